@@ -1,0 +1,179 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The perf.data format, for those who write it and those who read it.
+ *
+ * A file is
+ *
+ *	struct perfdata_header
+ *	the ids of each event (arrays of __u64)
+ *	header.attrs: per event, a perf_event_attr and the section of its ids
+ *	header.data: records, each led by a struct perf_event_header
+ *	one struct perfdata_section for each bit set in header.features
+ *	the features
+ *
+ * A writer first stores the header with data.size zero and no features, and
+ * completes it last.  In a file left like that, the records run to its end.
+ *
+ * A pipe is a struct perfdata_pipe_header and then records only: one
+ * PERFDATA_RECORD_ATTR per event, features as PERFDATA_RECORD_FEATURE, and
+ * the data.
+ *
+ * Numbers are in the writer's byte order.  A "string" below is a __u32 length
+ * and that many bytes, padded with at least one NUL to PERFDATA_NAME_ALIGN.
+ */
+#ifndef PMUTAP_PROFILE_FORMAT_H
+#define PMUTAP_PROFILE_FORMAT_H
+
+#include <linux/perf_event.h>
+#include <linux/types.h>
+
+#define PERFDATA_MAGIC		0x32454c4946524550ULL	/* "PERFILE2" */
+#define PERFDATA_NAME_ALIGN	64
+#define PERFDATA_FEATURE_BITS	256
+
+struct perfdata_section {
+	__u64 offset;
+	__u64 size;
+};
+
+struct perfdata_pipe_header {
+	__u64 magic;
+	__u64 size;			/* of this structure */
+};
+
+struct perfdata_header {
+	__u64 magic;
+	__u64 size;			/* of this structure */
+	__u64 attr_size;		/* of an attr and the section after it */
+	struct perfdata_section attrs;
+	struct perfdata_section data;
+	struct perfdata_section unused;
+	__u64 features[PERFDATA_FEATURE_BITS / 64];
+};
+
+enum perfdata_feature {
+	PERFDATA_FEAT_BUILD_ID = 2,	/* struct perfdata_build_id, repeated */
+	PERFDATA_FEAT_HOSTNAME = 3,	/* string */
+	PERFDATA_FEAT_OSRELEASE = 4,	/* string: uname -r */
+	PERFDATA_FEAT_VERSION = 5,	/* string: the recorder's */
+	PERFDATA_FEAT_ARCH = 6,		/* string: uname -m */
+	PERFDATA_FEAT_NRCPUS = 7,	/* __u32 available, online */
+	PERFDATA_FEAT_CMDLINE = 11,	/* __u32 count, and that many strings */
+	/*
+	 * __u32 events, __u32 size of an attr, and then for each event
+	 * its attr, __u32 count of ids, its name as a string, and the ids.
+	 */
+	PERFDATA_FEAT_EVENT_DESC = 12,
+	PERFDATA_FEAT_SAMPLE_TIME = 21,	/* __u64 first, last */
+	PERFDATA_FEAT_DIR_FORMAT = 24,	/* the records are in other files */
+};
+
+/* Records that the recorder makes itself.  None ends with a sample_id. */
+enum perfdata_record_type {
+	PERFDATA_RECORD_FIRST = 64,
+	PERFDATA_RECORD_ATTR = 64,		/* an attr, then its ids */
+	PERFDATA_RECORD_TRACING_DATA = 66,	/* __u32 bytes that follow it */
+	PERFDATA_RECORD_BUILD_ID = 67,		/* struct perfdata_build_id */
+	/*
+	 * A bare header, written after each pass over all the rings.  No later
+	 * record is older than the newest one before the previous such mark,
+	 * which lets a reader sort by time in bounded memory.
+	 */
+	PERFDATA_RECORD_FINISHED_ROUND = 68,
+	PERFDATA_RECORD_AUXTRACE = 71,		/* __u64 bytes that follow it */
+	PERFDATA_RECORD_EVENT_UPDATE = 78,	/* struct perfdata_event_update */
+	PERFDATA_RECORD_FEATURE = 80,		/* __u64 feature, then its data */
+	PERFDATA_RECORD_COMPRESSED = 81,	/* a piece of one zstd stream */
+	PERFDATA_RECORD_FINISHED_INIT = 82,	/* a bare header */
+	PERFDATA_RECORD_COMPRESSED2 = 83,	/* __u64 size, then such a piece */
+};
+
+#define PERFDATA_BUILD_ID_MAX		20
+/* In header.misc, beside the CPU mode: the "size" field is valid. */
+#define PERFDATA_MISC_BUILD_ID_SIZE	(1 << 15)
+
+struct perfdata_build_id {
+	struct perf_event_header header;
+	__s32 pid;			/* -1: the machine that recorded */
+	__u8 id[PERFDATA_BUILD_ID_MAX];
+	__u8 size;
+	__u8 reserved[3];
+	char filename[];		/* padded to PERFDATA_NAME_ALIGN */
+};
+
+#define PERFDATA_UPDATE_NAME	2
+
+struct perfdata_event_update {
+	struct perf_event_header header;
+	__u64 type;			/* PERFDATA_UPDATE_NAME */
+	__u64 id;			/* any id of the event */
+	char name[];
+};
+
+/*
+ * The kernel's records, which <linux/perf_event.h> describes only in comments.
+ * Names are padded with NULs to eight bytes, and a sample_id follows each.
+ */
+struct perfdata_mmap {
+	struct perf_event_header header;
+	__u32 pid, tid;
+	__u64 start, len, pgoff;
+	char filename[];
+};
+
+struct perfdata_mmap2 {
+	struct perf_event_header header;
+	__u32 pid, tid;
+	__u64 start, len, pgoff;
+	union {
+		struct {
+			__u32 maj, min;
+			__u64 ino, ino_generation;
+		};
+		struct {		/* PERF_RECORD_MISC_MMAP_BUILD_ID */
+			__u8 build_id_size;
+			__u8 reserved[3];
+			__u8 build_id[PERFDATA_BUILD_ID_MAX];
+		};
+	};
+	__u32 prot, flags;
+	char filename[];
+};
+
+struct perfdata_comm {
+	struct perf_event_header header;
+	__u32 pid, tid;
+	char comm[];
+};
+
+struct perfdata_task {			/* FORK and EXIT */
+	struct perf_event_header header;
+	__u32 pid, ppid;
+	__u32 tid, ptid;
+	__u64 time;
+};
+
+struct perfdata_lost {
+	struct perf_event_header header;
+	__u64 id, lost;
+};
+
+/*
+ * The kernel is a PERF_RECORD_MMAP in kernel mode with pid -1.  Its name is
+ * PERFDATA_KERNEL_NAME followed by that of a symbol, usually "_text", whose
+ * address is in pgoff.  A module is the same, named by its path or "[name]".
+ */
+#define PERFDATA_KERNEL_NAME	"[kernel.kallsyms]"
+#define PERFDATA_VDSO_NAME	"[vdso]"
+
+/*
+ * Copies of what was running are kept by build id where perf keeps them: under
+ * $PERF_BUILDID_DIR, or else ~/.debug.  For the id 12abcd and the name NAME,
+ *
+ *	NAME/12abcd/		holds "elf", "debug", "kallsyms" or "vdso"
+ *	.build-id/12/abcd	is a relative link to that directory
+ */
+#define PERFDATA_CACHE_ENV	"PERF_BUILDID_DIR"
+#define PERFDATA_CACHE_HOME	".debug"
+
+#endif /* PMUTAP_PROFILE_FORMAT_H */
