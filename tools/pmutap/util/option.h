@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The arguments of options.  A bad one ends the program with a message. */
+#ifndef PMUTAP_UTIL_OPTION_H
+#define PMUTAP_UTIL_OPTION_H
+
+#include <stdint.h>
+
+/* A whole number from @least to @most. */
+uint64_t option_number(const char *option, const char *text, uint64_t least, uint64_t most);
+/* Nanoseconds, from 1.5s, 20ms, 2h and so on; a bare number is seconds. */
+uint64_t option_duration(const char *option, const char *text);
+/* Bytes, from 512K, 1.5G and so on. */
+uint64_t option_size(const char *option, const char *text);
+/* Millionths, from 5 or 0.5%. */
+uint64_t option_percent(const char *option, const char *text);
+
+#endif
