@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What a test program includes: the kselftest harness and all the helpers. */
+#ifndef SELFTESTS_HARNESS_H
+#define SELFTESTS_HARNESS_H
+
+#include <kselftest_harness.h>
+
+#include "child.h"
+#include "load.h"
+#include "sampler.h"
+#include "system.h"
+
+/* Skip the test, naming what the machine lacks, unless a condition holds. */
+#define REQUIRE(condition, capability)						\
+	do {									\
+		if (!(condition))						\
+			SKIP(_exit(KSFT_SKIP), "needs %s", capability);		\
+	} while (0)
+
+#define REQUIRE_MODULE()	REQUIRE(default_backend() == ON_MODULE, "the module")
+#define REQUIRE_PMU()		REQUIRE(has_pmu(), "a PMU")
+#define REQUIRE_CPUS(n)		REQUIRE(nr_cpus() >= (n), #n " CPUs")
+#define REQUIRE_EXACT_TIME()	REQUIRE(time_is_exact(), "a guest run with --icount")
+
+static inline bool is_within(double seen, double low, double high, const char *what)
+{
+	if (seen >= low && seen <= high)
+		return true;
+	fprintf(TH_LOG_STREAM, "# %s is %.10g, outside %.10g to %.10g\n", what, seen, low, high);
+	return false;
+}
+
+static inline bool is_near(double seen, double expected, double percent, const char *what)
+{
+	double margin = expected * percent / 100;
+
+	return is_within(seen, expected - margin, expected + margin, what);
+}
+
+#define EXPECT_WITHIN(seen, low, high)	EXPECT_TRUE(is_within(seen, low, high, #seen))
+#define EXPECT_NEAR(seen, expected, percent) \
+	EXPECT_TRUE(is_near(seen, expected, percent, #seen))
+
+#endif /* SELFTESTS_HARNESS_H */

@@ -1,0 +1,85 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "load.h"
+#include "system.h"
+
+/* Long turns, because an emulator pays by the branch. */
+#define TURN	100
+
+#if defined(__aarch64__)
+#define LOOP	"1: .rept 98; nop; .endr; subs %0, %0, #1; b.ne 1b"
+#elif defined(__x86_64__)
+#define LOOP	"1: .rept 98; nop; .endr; dec %0; jnz 1b"
+#else
+#error "no instruction loop for this architecture"
+#endif
+
+/* Calling it gives a function a frame, which a leaf might go without. */
+static __attribute__((noipa)) __u64 turns_for(__u64 instructions)
+{
+	return instructions < TURN ? 1 : instructions / TURN;
+}
+
+#define DEFINE_SPIN(name)						\
+KNOWN_CODE(name) void name(__u64 instructions)				\
+{									\
+	__u64 turns = turns_for(instructions);				\
+									\
+	asm volatile(LOOP : "+r" (turns) : : "cc");			\
+}
+
+DEFINE_SPIN(spin)
+DEFINE_SPIN(spin_a)
+DEFINE_SPIN(spin_b)
+DEFINE_SPIN(spin_c)
+
+KNOWN_CODE(spin_deep) void spin_deep(unsigned int depth, __u64 instructions)
+{
+	if (depth > 1)
+		spin_deep(depth - 1, instructions);
+	else
+		spin(instructions);
+	keep_frame();
+}
+
+static __u64 cpu_time(void)
+{
+	return clock_ns(CLOCK_THREAD_CPUTIME_ID);
+}
+
+void burn_user(__u64 ns)
+{
+	__u64 end = cpu_time() + ns;
+
+	while (cpu_time() < end)
+		spin(100000);
+}
+
+KNOWN_CODE(burn_kernel) void burn_kernel(__u64 ns)
+{
+	static char buffer[65536];
+	int fd = must(open("/dev/zero", O_RDONLY));
+	__u64 end = cpu_time() + ns;
+
+	while (cpu_time() < end)
+		must(read(fd, buffer, sizeof(buffer)));
+	close(fd);
+}
+
+bool time_is_exact(void)
+{
+	const __u64 instructions = 200000;
+	int exact = 0;
+
+	/* An interrupt may lengthen some of the rounds. */
+	for (int round = 0; round < 6; round++) {
+		__u64 start = now_ns(), elapsed;
+
+		spin(instructions);
+		elapsed = now_ns() - start;
+		exact += elapsed > instructions * 0.99 && elapsed < instructions * 1.01;
+	}
+	return exact >= 3;
+}

@@ -1,0 +1,178 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <errno.h>
+#include <fcntl.h>
+#include <grp.h>
+#include <sched.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "system.h"
+
+void die(const char *format, ...)
+{
+	va_list args;
+
+	fflush(stdout);
+	fputs("# ", stderr);
+	va_start(args, format);
+	vfprintf(stderr, format, args);
+	va_end(args);
+	fputc('\n', stderr);
+	_exit(EXIT_FAILURE);
+}
+
+long must_succeed(long result, const char *call, const char *file, int line)
+{
+	if (result < 0)
+		die("%s:%d: %s: %m", file, line, call);
+	return result;
+}
+
+int errno_if_negative(long result)
+{
+	return result < 0 ? errno : 0;
+}
+
+__u64 clock_ns(clockid_t clock)
+{
+	struct timespec now;
+
+	must(clock_gettime(clock, &now));
+	return now.tv_sec * SEC + now.tv_nsec;
+}
+
+__u64 now_ns(void)
+{
+	return clock_ns(CLOCK_MONOTONIC);
+}
+
+void sleep_ns(__u64 ns)
+{
+	struct timespec left = { .tv_sec = ns / SEC, .tv_nsec = ns % SEC };
+
+	while (errno_of(nanosleep(&left, &left)) == EINTR)
+		;
+}
+
+size_t page_size(void)
+{
+	return sysconf(_SC_PAGESIZE);
+}
+
+int nr_cpus(void)
+{
+	return sysconf(_SC_NPROCESSORS_ONLN);
+}
+
+void pin_to_cpu(int cpu)
+{
+	cpu_set_t set;
+
+	CPU_ZERO(&set);
+	CPU_SET(cpu, &set);
+	must(sched_setaffinity(0, sizeof(set), &set));
+}
+
+void unpin(void)
+{
+	cpu_set_t set;
+
+	memset(&set, 0xff, sizeof(set));
+	must(sched_setaffinity(0, sizeof(set), &set));
+}
+
+void set_fifo_priority(int priority)
+{
+	struct sched_param param = { .sched_priority = priority };
+
+	must(sched_setscheduler(0, priority ? SCHED_FIFO : SCHED_OTHER, &param));
+}
+
+int read_text(const char *path, char *text, size_t size)
+{
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
+	ssize_t length;
+	int err;
+
+	if (fd < 0)
+		return -errno;
+	length = read(fd, text, size - 1);
+	err = errno_of(length);
+	close(fd);
+	text[err ? 0 : length] = '\0';
+	return -err;
+}
+
+int write_text(const char *path, const char *text)
+{
+	int fd = open(path, O_WRONLY | O_CLOEXEC);
+	int err;
+
+	if (fd < 0)
+		return -errno;
+	err = errno_of(write(fd, text, strlen(text)));
+	close(fd);
+	return -err;
+}
+
+int set_cpu_online(int cpu, bool online)
+{
+	char path[64];
+
+	snprintf(path, sizeof(path), "/sys/devices/system/cpu/cpu%d/online", cpu);
+	return write_text(path, online ? "1" : "0");
+}
+
+long read_number(const char *path)
+{
+	char text[32];
+
+	return read_text(path, text, sizeof(text)) ? -1 : strtol(text, NULL, 0);
+}
+
+bool file_contains(const char *path, const char *text)
+{
+	char content[16384];
+
+	return !read_text(path, content, sizeof(content)) && strstr(content, text);
+}
+
+int shell(const char *format, ...)
+{
+	va_list args;
+	char *command;
+	int status;
+
+	va_start(args, format);
+	must(vasprintf(&command, format, args));
+	va_end(args);
+	status = must(system(command));
+	free(command);
+	return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+}
+
+void become_user(unsigned int uid)
+{
+	must(setgroups(0, NULL));
+	must(setresgid(uid, uid, uid));
+	must(setresuid(uid, uid, uid));
+	must(prctl(PR_SET_DUMPABLE, 1));
+}
+
+bool is_kernel_address(__u64 address)
+{
+	return address >> 63;
+}
+
+__u64 random_next(__u64 *state)
+{
+	*state ^= *state << 13;
+	*state ^= *state >> 7;
+	*state ^= *state << 17;
+	return *state;
+}
