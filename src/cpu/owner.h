@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * A CPU's running counters and its rings have one owner at a time: code on
+ * that CPU with interrupts off.  That does not hold off an NMI, so the owner
+ * also raises a flag.  An NMI that finds the flag raised touches nothing that
+ * the owner might, and has its trigger counted as skipped.
+ *
+ * The flag is only ever seen from its own CPU, so compiler barriers order it.
+ */
+#ifndef PMUTAP_CPU_OWNER_H
+#define PMUTAP_CPU_OWNER_H
+
+#include <linux/bug.h>
+#include <linux/lockdep.h>
+#include <linux/percpu.h>
+
+DECLARE_PER_CPU(bool, pmutap_cpu_owned);
+
+/* For code that cannot have interrupted an owner: anything but an NMI. */
+static __always_inline void pmutap_cpu_own(void)
+{
+	lockdep_assert_irqs_disabled();
+	raw_cpu_write(pmutap_cpu_owned, true);
+	barrier();
+}
+
+/* For a handler that may be an NMI. */
+static __always_inline bool pmutap_cpu_try_own(void)
+{
+	bool *owned = raw_cpu_ptr(&pmutap_cpu_owned);
+
+	if (unlikely(READ_ONCE(*owned)))
+		return false;
+	WRITE_ONCE(*owned, true);
+	barrier();
+	return true;
+}
+
+static __always_inline void pmutap_cpu_disown(void)
+{
+	barrier();
+	raw_cpu_write(pmutap_cpu_owned, false);
+}
+
+static __always_inline void pmutap_assert_owner(void)
+{
+	if (IS_ENABLED(CONFIG_PROVE_LOCKING))
+		WARN_ON_ONCE(!raw_cpu_read(pmutap_cpu_owned));
+}
+
+#endif /* PMUTAP_CPU_OWNER_H */

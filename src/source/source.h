@@ -1,0 +1,146 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * A source is something that counts and interrupts.  It knows nothing of
+ * tasks' contexts, groups, rings or period policy: it advances a meter, and
+ * calls back when the meter's period has run out.
+ */
+#ifndef PMUTAP_SOURCE_SOURCE_H
+#define PMUTAP_SOURCE_SOURCE_H
+
+#include <linux/list.h>
+#include <linux/types.h>
+#include <uapi/linux/pmutap.h>
+
+struct cpumask;
+struct pt_regs;
+struct task_struct;
+
+/* An open call, once it has been copied in and found well-formed. */
+struct pmutap_request {
+	struct perf_event_attr attr;
+	struct pmutap_options options;
+	const struct cpumask *pacers;	/* NULL unless the user chose them */
+	struct task_struct *task;	/* NULL for a CPU-wide event */
+	struct cgroup *cgroup;		/* NULL unless PERF_FLAG_PID_CGROUP */
+	int cpu;			/* or -1 to follow the task */
+	bool privileged;
+	const char *reason;		/* out: why it was refused */
+};
+
+/* @reason is a constant sentence that gives the user the cause and the cure. */
+static inline int pmutap_refuse(struct pmutap_request *req, int err, const char *reason)
+{
+	req->reason = reason;
+	return err;
+}
+
+/* What a source made of a request.  It starts zeroed, and is constant after open. */
+struct pmutap_config {
+	const struct pmutap_source *source;
+	u64 code;		/* the source's own */
+	u64 aux;		/* likewise */
+	u64 min_period;
+	bool sampling;		/* set before open: the event has a period */
+	bool cpu_wide;		/* set before open: no task, and no cgroup */
+	bool user_read;		/* user space may read the register itself */
+};
+
+/**
+ * struct pmutap_meter - one event's count on one task or CPU
+ * @count: the total so far
+ * @left: counts until the period ends; never reached if there is no period.
+ *	It may be zero or less at start, and the period then ends at once.
+ * @prev: the source's own; usually its last raw reading
+ * @expire: to be called when @left is zero or less.  Takes the sample, and
+ *	leaves @left positive, having counted any further whole periods as late.
+ * @skip: the same, for when no sample can be taken.  Every period that has
+ *	ended is put down to @cause.
+ * @config: what to count
+ * @task: whose meter this is, or NULL for a CPU's.  During a context switch it
+ *	is started before that task is current.
+ * @deadline: the source's own
+ * @node: likewise
+ * @slot: likewise
+ *
+ * While it runs, a meter belongs to the owner of its CPU (see cpu/owner.h), who
+ * alone may call @expire and @skip.  Both are safe in an NMI, and neither
+ * starts or stops any meter.
+ */
+struct pmutap_meter {
+	u64 count;
+	s64 left;
+	u64 prev;
+	void (*expire)(struct pmutap_meter *meter, struct pt_regs *regs);
+	void (*skip)(struct pmutap_meter *meter, enum pmutap_outcome cause);
+	const struct pmutap_config *config;
+	struct task_struct *task;
+	u64 deadline;
+	struct hlist_node node;
+	int slot;
+};
+
+static inline void pmutap_meter_advance(struct pmutap_meter *meter, u64 delta)
+{
+	WRITE_ONCE(meter->count, meter->count + delta);
+	meter->left -= delta;
+}
+
+/**
+ * struct pmutap_source - the operations of a source; most may be NULL
+ * @hardware: meters compete for counters, so they are multiplexed
+ * @nanoseconds: it counts time, so a frequency is just a period
+ * @init: at load.  A machine that lacks the source is not an error.
+ * @exit: at unload, with nothing open; waits for the last handler
+ * @open: -ENOENT if the event is not this source's, or the machine lacks it.
+ *	Otherwise fills in the configuration and takes what the event needs.
+ * @close: gives that back; no meter of the event is running
+ * @fits: could these events all run together on an otherwise idle @cpu, or on
+ *	some CPU if that is -1?
+ * @cpu_up: this CPU came online or woke from suspend, or the module is loading
+ * @cpu_down: the reverse; every meter has been stopped
+ * @start: -EAGAIN if no counter is free, -ENODEV if this CPU cannot count it
+ * @stop: brings @count and @left up to date.  No callback follows it.
+ * @update: brings @count up to date.  May be called from within @expire.
+ * @user_access: let the running task read the counters, or no longer
+ * @user_index: perf_event_mmap_page's index for a running meter, whose 32-bit
+ *	register held @prev at the last update
+ *
+ * @init to @fits may sleep, are serialised, and are called without
+ * cpus_read_lock().  The rest are called by the CPU's owner, perhaps under a
+ * run queue's lock.  @now is local_clock().
+ */
+struct pmutap_source {
+	bool hardware;
+	bool nanoseconds;
+
+	int (*init)(void);
+	void (*exit)(void);
+	int (*open)(struct pmutap_request *req, struct pmutap_config *config);
+	void (*close)(const struct pmutap_config *config);
+	bool (*fits)(const struct pmutap_config *const *configs, unsigned int nr, int cpu);
+
+	void (*cpu_up)(void);
+	void (*cpu_down)(void);
+	int (*start)(struct pmutap_meter *meter, u64 now);
+	void (*stop)(struct pmutap_meter *meter, u64 now);
+	void (*update)(struct pmutap_meter *meter, u64 now);
+	void (*user_access)(bool allow);
+	u32 (*user_index)(const struct pmutap_meter *meter);
+};
+
+extern const struct pmutap_source pmutap_pmuv3_source;
+extern const struct pmutap_source pmutap_x86_source;
+extern const struct pmutap_source pmutap_nmi_clock_source;
+extern const struct pmutap_source pmutap_timer_source;
+extern const struct pmutap_source pmutap_soft_source;
+
+/* The same operations, over all sources. */
+int pmutap_source_open(struct pmutap_request *req, struct pmutap_config *config);
+void pmutap_source_close(const struct pmutap_config *config);
+bool pmutap_source_fits(const struct pmutap_config *const *configs, unsigned int nr, int cpu);
+void pmutap_source_cpu_up(void);
+void pmutap_source_cpu_down(void);
+int pmutap_source_init(void);
+void pmutap_source_exit(void);
+
+#endif /* PMUTAP_SOURCE_SOURCE_H */
