@@ -18,7 +18,7 @@ struct pmutap_bpf_sample {
 	u64 running;
 };
 
-/* May sleep.  Returns an ERR_PTR() on failure. */
+/* May sleep.  Returns an ERR_PTR(): -EOPNOTSUPP if the program is unsafe on this event. */
 struct pmutap_bpf *pmutap_bpf_get(int prog_fd, const struct perf_event_attr *attr);
 
 /* May sleep.  An RCU grace period has passed since @bpf could be found. */
