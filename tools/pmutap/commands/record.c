@@ -1,0 +1,168 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The command line of `pmutap record`. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "commands/command.h"
+#include "record/recorder.h"
+#include "util/option.h"
+
+enum {
+	OPT_DURATION = OPT_SAMPLING_END,
+	OPT_PAUSED,
+	OPT_OVERWRITE,
+	OPT_SWITCH_OUTPUT,
+	OPT_SWITCH_MAX_FILES,
+	OPT_BUILDID_ALL,
+	OPT_NO_STATUS,
+};
+
+static const char short_options[] = "+" TARGET_SHORT_OPTIONS SAMPLING_SHORT_OPTIONS "o:Nqh";
+
+static const struct option long_options[] = {
+	TARGET_LONG_OPTIONS,
+	SAMPLING_LONG_OPTIONS,
+	{ "output", required_argument, NULL, 'o' },
+	{ "duration", required_argument, NULL, OPT_DURATION },
+	{ "paused", no_argument, NULL, OPT_PAUSED },
+	{ "overwrite", no_argument, NULL, OPT_OVERWRITE },
+	{ "flight-recorder", no_argument, NULL, OPT_OVERWRITE },
+	{ "switch-output", optional_argument, NULL, OPT_SWITCH_OUTPUT },
+	{ "switch-max-files", required_argument, NULL, OPT_SWITCH_MAX_FILES },
+	{ "no-buildid-cache", no_argument, NULL, 'N' },
+	{ "buildid-all", no_argument, NULL, OPT_BUILDID_ALL },
+	{ "no-status", no_argument, NULL, OPT_NO_STATUS },
+	{ "quiet", no_argument, NULL, 'q' },
+	{ "help", no_argument, NULL, 'h' },
+	{}
+};
+
+static void help(void)
+{
+	fputs("Examples:\n"
+	      "  pmutap record -g -- make                 a command, with call chains\n"
+	      "  pmutap record -p 1234 --duration 10s     a running process\n"
+	      "  pmutap record -e wall-clock -g -p 1234   where its threads run and wait\n"
+	      "  pmutap record -a --background --switch-output=1h --switch-max-files 24\n"
+	      "\n"
+	      "Usage: pmutap record [OPTION...] [-- COMMAND...]\n"
+	      "\n"
+	      "What to observe, if not COMMAND:\n"
+	      TARGET_HELP
+	      "\n"
+	      "How to sample:\n", stdout);
+	fputs(sampling_help, stdout);
+	fputs("\n"
+	      "When, and where to:\n"
+	      "  -o, --output FILE       perf.data by default; - for standard output\n"
+	      "      --duration TIME     stop after this long, and end COMMAND\n"
+	      "      --paused            start stopped; SIGUSR1 starts and stops any recording\n"
+	      "      --overwrite         a flight recorder: SIGUSR2 writes the newest samples\n"
+	      "      --switch-output[=TIME|SIZE]\n"
+	      "                          a new file on SIGUSR2, and after 10m, 100M and so on\n"
+	      "      --switch-max-files N\n"
+	      "                          keep only the newest N of those files\n"
+	      "  -N, --no-buildid-cache  copy no binaries to ~/.debug\n"
+	      "      --buildid-all       with -a or -C, copy them all, not just containers'\n"
+	      "      --no-status         no live line on the terminal\n"
+	      "  -q, --quiet             no live line and no closing line\n", stdout);
+}
+
+/* As in perf, 10m is a time and 10M a size. */
+static void choose_rotation(struct record_options *options, const char *text)
+{
+	options->rotate = true;
+	if (!text || !strcmp(text, "signal"))
+		return;
+	if (strpbrk(text, "BKMG"))
+		options->rotate_size = option_size("--switch-output", text);
+	else
+		options->rotate_time = option_duration("--switch-output", text);
+	if (!options->rotate_size && options->rotate_time < 10 * NSEC_PER_MSEC)
+		die_usage("--switch-output wants a size, or 10ms at least, not '%s'", text);
+}
+
+static void take_option(struct record_options *options, int option, const char *arg)
+{
+	switch (option) {
+	case 'o':
+		options->path = arg;
+		break;
+	case OPT_DURATION:
+		options->duration = option_duration("--duration", arg) ?: 1;
+		break;
+	case OPT_PAUSED:
+		options->sampling.paused = true;
+		break;
+	case OPT_OVERWRITE:
+		options->sampling.overwrite = true;
+		break;
+	case OPT_SWITCH_OUTPUT:
+		choose_rotation(options, arg);
+		break;
+	case OPT_SWITCH_MAX_FILES:
+		options->max_files = option_number("--switch-max-files", arg, 1, 1000000);
+		break;
+	case 'N':
+		options->cache = CACHE_NOTHING;
+		break;
+	case OPT_BUILDID_ALL:
+		options->cache = CACHE_EVERYTHING;
+		break;
+	case 'q':
+		options->quiet = true;
+		options->no_status = true;
+		break;
+	case OPT_NO_STATUS:
+		options->no_status = true;
+		break;
+	case 'h':
+		help();
+		exit(EXIT_SUCCESS);
+	default:
+		die_usage("`pmutap record --help` lists the options");
+	}
+}
+
+static void check_output(const struct record_options *options)
+{
+	bool several = options->rotate || options->sampling.overwrite;
+	bool to_stdout = !strcmp(options->path, "-");
+	struct stat st;
+
+	if (to_stdout && isatty(STDOUT_FILENO))
+		die_usage("-o - writes binary data; pipe it, as in `| pmutap report -i -`");
+	if (several && (to_stdout || (!stat(options->path, &st) && !S_ISREG(st.st_mode))))
+		die_usage("--switch-output and --overwrite write several files; name one with -o");
+	if (options->max_files && !several)
+		die_usage("--switch-max-files is for --switch-output or --overwrite");
+	if (options->rotate_size && options->sampling.overwrite)
+		die_usage("the size of a flight recorder's files is that of its rings; set it with -m");
+}
+
+static int record_main(int argc, char **argv)
+{
+	struct record_options options = {
+		.argv = argv,
+		.path = "perf.data",
+		.cache = CACHE_UNREACHABLE,
+	};
+	int option;
+
+	while ((option = getopt_long(argc, argv, short_options, long_options, NULL)) != -1)
+		if (!target_option(&options.target, option, optarg) &&
+		    !sampling_option(&options.sampling, option, optarg))
+			take_option(&options, option, optarg);
+	target_finish(&options.target, argv + optind);
+	sampling_check(&options.sampling);
+	check_output(&options);
+	/* A whole machine maps gigabytes, most of which are never hit. */
+	if (options.cache == CACHE_UNREACHABLE && !options.target.whole_cpus)
+		options.cache = CACHE_EVERYTHING;
+	return record(&options);
+}
+
+DEFINE_COMMAND(record, "sample a command, a process or the machine into perf.data", record_main);

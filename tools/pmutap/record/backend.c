@@ -1,0 +1,201 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "record/backend.h"
+#include "util/alloc.h"
+#include "util/file.h"
+#include "util/message.h"
+
+/* The kernel's perf raises a shorter period of a clock to this. */
+#define PERF_MIN_TIMER_PERIOD	10000
+
+enum backend_choice option_backend(const char *text)
+{
+	if (!strcmp(text, "module"))
+		return BACKEND_MODULE;
+	if (!strcmp(text, "perf"))
+		return BACKEND_PERF;
+	if (strcmp(text, "auto"))
+		die_usage("--backend wants module, perf or auto, not '%s'", text);
+	return BACKEND_AUTO;
+}
+
+static bool is_denial(int err)
+{
+	return err == -EACCES || err == -EPERM;
+}
+
+static bool module_loaded(void)
+{
+	return !access("/sys/module/pmutap", F_OK);
+}
+
+const char *device_problem(int err)
+{
+	if (is_denial(err))
+		return "you may not open " PMUTAP_DEVICE;
+	if (err != -ENOENT)
+		return strerror(-err);
+	return module_loaded() ? PMUTAP_DEVICE " is missing here" : "the module is not loaded";
+}
+
+const char *device_cure(int err)
+{
+	if (is_denial(err))
+		return "sudo usermod -aG pmutap $USER, and log in again";
+	if (module_loaded())
+		return "give the container the device, as in --device " PMUTAP_DEVICE;
+	return "sudo modprobe pmutap";
+}
+
+static void raise_limit(int resource)
+{
+	struct rlimit limit;
+
+	if (getrlimit(resource, &limit))
+		return;
+	limit.rlim_cur = limit.rlim_max;
+	setrlimit(resource, &limit);
+}
+
+void backend_open(struct backend *backend, enum backend_choice choice, const char *lost)
+{
+	int device = choice == BACKEND_PERF ? PMUTAP_KERNEL_PERF : pmutap_device_open();
+	struct pmutap_info *limits = &backend->limits;
+
+	raise_limit(RLIMIT_NOFILE);
+	raise_limit(RLIMIT_MEMLOCK);
+	*backend = (struct backend){ .device = device, .limits.size = sizeof(*limits) };
+	if (device >= 0) {
+		if (pmutap_device_info(device, limits))
+			die(PMUTAP_DEVICE " is not the pmutap module's device");
+		return;
+	}
+	if (choice == BACKEND_MODULE)
+		die("%s; try: %s", device_problem(device), device_cure(device));
+	if (choice == BACKEND_AUTO)
+		pr_note("%s, so this uses the kernel's perf\nlost by that: %s\nto mend it: %s",
+			device_problem(device), lost, device_cure(device));
+	backend->device = PMUTAP_KERNEL_PERF;
+	limits->max_freq = read_number("/proc/sys/kernel/perf_event_max_sample_rate", 1000);
+	limits->max_stack = read_number("/proc/sys/kernel/perf_event_max_stack", 127);
+	limits->min_timer_period = PERF_MIN_TIMER_PERIOD;
+}
+
+void backend_require_module(const struct backend *backend, const char *feature)
+{
+	if (!backend_is_module(backend))
+		die("%s needs the pmutap module; the kernel's perf has nothing like it", feature);
+}
+
+static char *explain_descriptors(const struct backend *backend)
+{
+	struct rlimit limit;
+
+	getrlimit(RLIMIT_NOFILE, &limit);
+	return xasprintf("the limit of %llu open files is too low; raise it with `ulimit -n`%s",
+			 (unsigned long long)limit.rlim_cur, backend_is_module(backend) ? "" :
+			 ", or load the module, which needs no descriptor for each thread");
+}
+
+struct pmutap_session *backend_session(const struct backend *backend, const struct target *target,
+				       const struct cpu_list *cpus)
+{
+	struct pmutap_session_opts opts = {
+		.size = sizeof(opts),
+		.flags = PMUTAP_SESSION_PROCESSES,
+		.pids = target->pids,
+		.nr_pids = target->nr_pids,
+		.cpus = cpus->cpus,
+		.nr_cpus = cpus->count,
+	};
+	struct pmutap_session *session;
+	int err;
+
+	if (target_is_command(target)) {
+		opts.flags = 0;
+		opts.pids = &target->child.pid;
+		opts.nr_pids = 1;
+	}
+	err = pmutap_session_new(backend->device, &opts, &session);
+	if (err)
+		die("cannot observe the target: %s",
+		    err == -EMFILE ? explain_descriptors(backend) : strerror(-err));
+	return session;
+}
+
+int backend_add_event(struct backend *backend, struct pmutap_session *session,
+		      struct event_spec *spec, const struct pmutap_options *options, int leader)
+{
+	struct event_spec user = *spec;
+	int result;
+
+	spec->attr.size = sizeof(spec->attr);
+	result = pmutap_session_add(session, &spec->attr, options, leader);
+	if (result != -EACCES || spec->modes_given)
+		return result;
+
+	user.attr = spec->attr;
+	user.name = xstrdup(spec->name);
+	event_restrict_to_user(&user);
+	result = pmutap_session_add(session, &user.attr, options, leader);
+	if (result < 0) {
+		free(user.name);
+		return result;
+	}
+	if (!backend->said_user_only)
+		pr_note("observing user space only; the kernel needs sudo or CAP_PERFMON");
+	backend->said_user_only = true;
+	free(spec->name);
+	*spec = user;
+	return result;
+}
+
+bool event_unavailable(int err)
+{
+	return err == -ENOENT || err == -EOPNOTSUPP || err == -ENODEV || err == -EBUSY;
+}
+
+static char *explain_denial(const struct backend *backend)
+{
+	const char *cure = "the kernel, whole CPUs and others' processes need sudo or CAP_PERFMON";
+
+	if (backend_is_module(backend))
+		return xasprintf("permission denied; %s", cure);
+	return xasprintf("permission denied (kernel.perf_event_paranoid is %ld); %s",
+			 read_number("/proc/sys/kernel/perf_event_paranoid", 0), cure);
+}
+
+char *backend_explain(const struct backend *backend, const struct pmutap_session *session,
+		      const struct event_spec *spec, int err)
+{
+	const char *reason = pmutap_session_reason(session);
+
+	if (err == -EMFILE && !*reason)
+		return explain_descriptors(backend);
+	if (*reason)
+		return xasprintf("%s%s", reason,
+				 is_denial(err) && !strstr(reason, "sudo") ? "; try sudo" : "");
+	if (is_denial(err))
+		return explain_denial(backend);
+	if (err == -ENOENT && spec->attr.type == PERF_TYPE_HARDWARE &&
+	    spec->attr.config == PERF_COUNT_HW_CPU_CYCLES)
+		return xstrdup("this machine has no PMU, as is usual in a virtual machine");
+	if (err == -ENOENT)
+		return xstrdup("this machine does not have it; `pmutap list` shows what it has");
+	if (err == -EBUSY)
+		return xstrdup("another user holds the counters; `pmutap doctor` names it");
+	if (err == -ENODEV)
+		return xstrdup("one of the CPUs is offline, or lacks it");
+	return xstrdup(strerror(-err));
+}
+
+void backend_refuse(const struct backend *backend, const struct pmutap_session *session,
+		    const struct event_spec *spec, int err)
+{
+	die("cannot open %s: %s", spec->name, backend_explain(backend, session, spec, err));
+}

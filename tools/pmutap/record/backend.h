@@ -1,0 +1,65 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Who serves the events, the module or the kernel's perf, and why one was refused. */
+#ifndef PMUTAP_RECORD_BACKEND_H
+#define PMUTAP_RECORD_BACKEND_H
+
+#include <pmutap.h>
+
+#include "record/events.h"
+#include "record/target.h"
+#include "util/macros.h"
+
+enum backend_choice {
+	BACKEND_AUTO,
+	BACKEND_MODULE,
+	BACKEND_PERF,
+};
+
+struct backend {
+	int device;
+	struct pmutap_info limits;	/* for the kernel's perf, as far as it tells */
+	bool said_user_only;
+};
+
+#define BACKEND_HELP \
+	"      --backend WHICH     module or perf; by default the module, if it is loaded\n"
+
+enum backend_choice option_backend(const char *text);
+/* Why pmutap_device_open() gave @err, and the command that mends it. */
+const char *device_problem(int err);
+const char *device_cure(int err);
+
+/*
+ * Falls back on the kernel's perf, if it may, saying that @lost is lost by
+ * that.  Raises the soft limits, so fork the user's command first.
+ */
+void backend_open(struct backend *backend, enum backend_choice choice, const char *lost);
+
+static inline bool backend_is_module(const struct backend *backend)
+{
+	return backend->device != PMUTAP_KERNEL_PERF;
+}
+
+/* End the program unless the module is there to provide @feature. */
+void backend_require_module(const struct backend *backend, const char *feature);
+
+/* A session on @target's tasks and on @cpus, which may be empty. */
+struct pmutap_session *backend_session(const struct backend *backend, const struct target *target,
+				       const struct cpu_list *cpus);
+
+/*
+ * pmutap_session_add(), which settles for user space, aloud, if the kernel is
+ * out of bounds and the user did not ask for it.
+ */
+int backend_add_event(struct backend *backend, struct pmutap_session *session,
+		      struct event_spec *spec, const struct pmutap_options *options, int leader);
+
+/* Whether @err means that the machine cannot do it, rather than that we may not. */
+bool event_unavailable(int err);
+/* The cause of @err from backend_add_event(), and its cure; to be freed. */
+char *backend_explain(const struct backend *backend, const struct pmutap_session *session,
+		      const struct event_spec *spec, int err);
+__noreturn void backend_refuse(const struct backend *backend, const struct pmutap_session *session,
+			       const struct event_spec *spec, int err);
+
+#endif

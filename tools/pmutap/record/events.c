@@ -1,0 +1,198 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "record/events.h"
+#include "record/pfm.h"
+#include "util/alloc.h"
+#include "util/message.h"
+
+#define HARDWARE(event)	PERF_TYPE_HARDWARE, PERF_COUNT_HW_##event, PMUTAP_CLOCK_TIMER
+#define SOFTWARE(event)	PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##event, PMUTAP_CLOCK_TIMER
+#define CLOCK(source)	PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK, PMUTAP_CLOCK_##source
+
+static const struct {
+	const char *name, *alias;
+	__u32 type, config;
+	enum pmutap_clock clock;
+	const char *about;
+} generic_events[] = {
+	{ "cycles", "cpu-cycles", HARDWARE(CPU_CYCLES), "CPU cycles" },
+	{ "instructions", "", HARDWARE(INSTRUCTIONS), "instructions retired" },
+	{ "branches", "branch-instructions", HARDWARE(BRANCH_INSTRUCTIONS), "branches retired" },
+	{ "branch-misses", "", HARDWARE(BRANCH_MISSES), "branches mispredicted" },
+	{ "cache-references", "", HARDWARE(CACHE_REFERENCES), "cache accesses" },
+	{ "cache-misses", "", HARDWARE(CACHE_MISSES), "cache misses" },
+	{ "bus-cycles", "", HARDWARE(BUS_CYCLES), "bus cycles" },
+	{ "ref-cycles", "", HARDWARE(REF_CPU_CYCLES), "cycles at a constant rate" },
+	{ "stalled-cycles-frontend", "idle-cycles-frontend", HARDWARE(STALLED_CYCLES_FRONTEND),
+	  "cycles with nothing to issue" },
+	{ "stalled-cycles-backend", "idle-cycles-backend", HARDWARE(STALLED_CYCLES_BACKEND),
+	  "cycles unable to issue" },
+	{ "cpu-clock", "", CLOCK(TIMER), "time on a CPU, by a timer" },
+	{ "task-clock", "", SOFTWARE(TASK_CLOCK), "a task's time on a CPU" },
+	{ "nmi-clock", "", CLOCK(NMI), "time on a CPU, even with interrupts off" },
+	{ "wall-clock", "", CLOCK(WALL), "every thread's time, running or not" },
+	{ "context-switches", "cs", SOFTWARE(CONTEXT_SWITCHES), "task switches" },
+	{ "cpu-migrations", "migrations", SOFTWARE(CPU_MIGRATIONS), "moves between CPUs" },
+	{ "page-faults", "faults", SOFTWARE(PAGE_FAULTS), "page faults" },
+};
+
+/* In the order of enum perf_hw_cache_id, and of the operations and results. */
+static const char * const caches[] = {
+	"L1-dcache", "L1-icache", "LLC", "dTLB", "iTLB", "branch", "node",
+};
+
+static const char * const cache_operations[][2] = {
+	{ "loads", "load-misses" },
+	{ "stores", "store-misses" },
+	{ "prefetches", "prefetch-misses" },
+};
+
+#define NR_CACHE_KINDS	(ARRAY_SIZE(cache_operations) * 2)
+#define NR_KNOWN	(ARRAY_SIZE(generic_events) + ARRAY_SIZE(caches) * NR_CACHE_KINDS)
+
+/* The generic events and then the cache events, by number. */
+static struct event_spec known_event(size_t index)
+{
+	struct event_spec spec = {};
+	size_t cache, operation, result;
+
+	if (index < ARRAY_SIZE(generic_events)) {
+		spec.name = xstrdup(generic_events[index].name);
+		spec.attr.type = generic_events[index].type;
+		spec.attr.config = generic_events[index].config;
+		spec.clock = generic_events[index].clock;
+		spec.about = generic_events[index].about;
+		return spec;
+	}
+	index -= ARRAY_SIZE(generic_events);
+	cache = index / NR_CACHE_KINDS;
+	operation = index % NR_CACHE_KINDS / 2;
+	result = index % 2;
+	spec.name = xasprintf("%s-%s", caches[cache], cache_operations[operation][result]);
+	spec.attr.type = PERF_TYPE_HW_CACHE;
+	spec.attr.config = cache | operation << 8 | result << 16;
+	return spec;
+}
+
+static bool find_known(const char *name, struct event_spec *result)
+{
+	for (size_t i = 0; i < NR_KNOWN; i++) {
+		struct event_spec spec = known_event(i);
+		bool found = !strcasecmp(name, spec.name) ||
+			     (i < ARRAY_SIZE(generic_events) &&
+			      !strcasecmp(name, generic_events[i].alias));
+
+		free(spec.name);
+		if (found) {
+			*result = spec;
+			return true;
+		}
+	}
+	return false;
+}
+
+static bool find_raw(const char *name, struct perf_event_attr *attr)
+{
+	size_t digits = strspn(name + 1, "0123456789abcdefABCDEF");
+
+	if (name[0] != 'r' || !digits || digits > 16 || name[1 + digits])
+		return false;
+	attr->type = PERF_TYPE_RAW;
+	attr->config = strtoull(name + 1, NULL, 16);
+	return true;
+}
+
+static bool are_modifiers(const char *text)
+{
+	return *text && !text[strspn(text, "ukID")];
+}
+
+static void apply_modifiers(struct event_spec *spec, const char *modifiers)
+{
+	if (strpbrk(modifiers, "uk")) {
+		spec->modes_given = true;
+		spec->attr.exclude_user = !strchr(modifiers, 'u');
+		spec->attr.exclude_kernel = !strchr(modifiers, 'k');
+		spec->attr.exclude_hv = 1;
+	}
+	spec->attr.exclude_idle = !!strchr(modifiers, 'I');
+	spec->attr.pinned = !!strchr(modifiers, 'D');
+}
+
+static struct event_spec parse_event(const char *text, size_t length)
+{
+	char *name = xstrndup(text, length), *colon = strrchr(name, ':');
+	struct event_spec spec = {};
+	const char *modifiers = "";
+
+	if (colon && are_modifiers(colon + 1)) {
+		*colon = '\0';
+		modifiers = colon + 1;
+	}
+	if (!*name || !(find_known(name, &spec) || find_raw(name, &spec.attr) ||
+			pfm_find(name, &spec.attr)))
+		die_usage("there is no event '%s'\n%s", name,
+			  "`pmutap list` has the names; rHEX is a raw event; :ukID are the modifiers");
+	apply_modifiers(&spec, modifiers);
+	spec.name = xstrndup(text, length);
+	free(name);
+	return spec;
+}
+
+void event_list_parse(struct event_list *list, const char *whole)
+{
+	const char *text = whole;
+	bool in_group = false;
+
+	do {
+		bool follower = in_group;
+		struct event_spec spec;
+		size_t length;
+
+		if (!in_group && *text == '{') {
+			in_group = true;
+			text++;
+		}
+		length = strcspn(text, ",{}");
+		spec = parse_event(text, length);
+		spec.follower = follower;
+		*ARRAY_PUSH(list->specs, list->count, list->capacity) = spec;
+		text += length;
+		if (in_group && *text == '}') {
+			in_group = false;
+			text++;
+		}
+		if (*text ? *text != ',' : in_group)
+			die_usage("cannot read the events '%s'; a group is written {a,b}", whole);
+	} while (*text++);
+}
+
+void event_list_add_known(struct event_list *list)
+{
+	for (size_t i = 0; i < NR_KNOWN; i++)
+		*ARRAY_PUSH(list->specs, list->count, list->capacity) = known_event(i);
+}
+
+void event_list_free(struct event_list *list)
+{
+	for (size_t i = 0; i < list->count; i++)
+		free(list->specs[i].name);
+	free(list->specs);
+	*list = (struct event_list){};
+}
+
+void event_restrict_to_user(struct event_spec *spec)
+{
+	const char *colon = strrchr(spec->name, ':');
+	char *name = xasprintf("%s%su", spec->name, colon && are_modifiers(colon + 1) ? "" : ":");
+
+	free(spec->name);
+	spec->name = name;
+	spec->attr.exclude_kernel = 1;
+	spec->attr.exclude_hv = 1;
+	spec->attr.exclude_callchain_kernel = !!(spec->attr.sample_type & PERF_SAMPLE_CALLCHAIN);
+}

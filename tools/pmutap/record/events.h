@@ -1,0 +1,54 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Events by name, spelled as perf spells them. */
+#ifndef PMUTAP_RECORD_EVENTS_H
+#define PMUTAP_RECORD_EVENTS_H
+
+#include <linux/pmutap.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+/**
+ * struct event_spec - an event that the user asked for
+ * @name: with its modifiers
+ * @attr: what it counts, and in which modes
+ * @clock: the source of a cpu-clock event
+ * @modes_given: by :u or :k, so they are not ours to change
+ * @follower: in a group with the event before it
+ * @about: for `pmutap list`; may be NULL
+ */
+struct event_spec {
+	char *name;
+	struct perf_event_attr attr;
+	enum pmutap_clock clock;
+	bool modes_given;
+	bool follower;
+	const char *about;
+};
+
+struct event_list {
+	struct event_spec *specs;
+	size_t count, capacity;
+};
+
+/* Add "cycles:u,{r11,instructions}" and the like; bad text ends the program. */
+void event_list_parse(struct event_list *list, const char *text);
+/* Add every generic, software and cache event. */
+void event_list_add_known(struct event_list *list);
+void event_list_free(struct event_list *list);
+
+/* Leave out the kernel, and say so in the name. */
+void event_restrict_to_user(struct event_spec *spec);
+
+static inline bool event_is_software(const struct event_spec *spec)
+{
+	return spec->attr.type == PERF_TYPE_SOFTWARE;
+}
+
+/* Whether it counts nanoseconds. */
+static inline bool event_is_clock(const struct event_spec *spec)
+{
+	return event_is_software(spec) && (spec->attr.config == PERF_COUNT_SW_CPU_CLOCK ||
+					   spec->attr.config == PERF_COUNT_SW_TASK_CLOCK);
+}
+
+#endif

@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Where the running kernel and its modules lie. */
+#ifndef PMUTAP_RECORD_KERNEL_H
+#define PMUTAP_RECORD_KERNEL_H
+
+#include "symbols/build_id.h"
+
+#define KERNEL_HIDDEN_CURE	"sudo sysctl kernel.kptr_restrict=1, and run as root"
+
+struct kernel_part {
+	char *name;		/* PERFDATA_KERNEL_NAME, a module's file, or "[module]" */
+	__u64 start, size;
+	struct build_id id;
+};
+
+struct kernel_layout {
+	const char *symbol;	/* the one at the start of the first part */
+	struct kernel_part *parts;
+	size_t count, capacity;	/* the kernel first; none if addresses are hidden */
+};
+
+void kernel_layout_read(struct kernel_layout *layout);
+void kernel_layout_free(struct kernel_layout *layout);
+/* Put the kernel's symbols in the build-id cache. */
+void kernel_layout_save(const struct kernel_layout *layout);
+
+#endif

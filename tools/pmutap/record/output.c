@@ -1,0 +1,165 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Every file must explain its own samples.  A new one starts with a snapshot of
+ * /proc that is taken before the old one gets its last samples, followed by the
+ * side-band records read since.  So a process is either in the snapshot, or born
+ * in those records, or gone before the new file's first sample.
+ *
+ * A flight recorder holds these records back until it dumps.  To bound them it
+ * takes a new snapshot now and then, and forgets what came before the last.
+ */
+#include <stdlib.h>
+#include <string.h>
+
+#include "record/output.h"
+#include "util/message.h"
+
+/* A flight recorder's side-band records between two snapshots. */
+#define HISTORY_BYTES	(8 << 20)
+
+static void write_pending(struct output *output)
+{
+	size_t skip = output->history.size ? output->snapshot_bytes + output->carried_bytes : 0;
+	struct bytes *pending = &output->pending;
+
+	writer_add(&output->writer, &output->history);
+	if (pending->size)
+		writer_add_span(&output->writer,
+				(struct iovec[2]){ { pending->data + skip, pending->size - skip } });
+	if (!output->overwrite)
+		pending->size = 0;
+}
+
+static void write_samples(struct output *output)
+{
+	struct pmutap_ring *ring;
+
+	for (size_t i = 0; (ring = pmutap_session_ring(output->sampler->samples, i)); i++) {
+		struct iovec span[2];
+		ssize_t bytes = pmutap_ring_peek(ring, span);
+
+		if (bytes < 0)
+			die("cannot read a ring: %s", strerror(-bytes));
+		if (!bytes)
+			continue;
+		tally_span(&output->tally, span, writer_add_span(&output->writer, span));
+		pmutap_ring_release(ring, bytes);
+	}
+}
+
+static void count_bytes(struct output *output)
+{
+	output->tally.bytes = output->finished_bytes + output->writer.size;
+}
+
+static void write_round(struct output *output)
+{
+	uint64_t before = output->writer.size;
+
+	write_pending(output);
+	write_samples(output);
+	if (output->writer.size != before)
+		writer_end_round(&output->writer);
+	count_bytes(output);
+}
+
+static void begin_file(struct output *output)
+{
+	writer_begin(&output->writer, files_create(&output->files), &output->description);
+	if (!output->overwrite)
+		write_pending(output);
+	writer_end_round(&output->writer);
+	output->start_bytes = output->writer.size;
+}
+
+static void finish_file(struct output *output)
+{
+	struct sideband *sideband = &output->sideband;
+
+	writer_finish(&output->writer, &output->description);
+	count_bytes(output);
+	output->finished_bytes = output->tally.bytes;
+	binaries_save(&sideband->binaries);
+	if (sideband->binaries.policy != CACHE_NOTHING && output->tally.in_kernel)
+		kernel_layout_save(&sideband->kernel);
+}
+
+void output_begin(struct output *output)
+{
+	sideband_snapshot(&output->sideband, &output->pending);
+	output->snapshot_bytes = output->pending.size;
+	begin_file(output);
+}
+
+/* A snapshot and what the rings then held, which also joins the pending records. */
+static struct bytes fresh_start(struct output *output, size_t *snapshot_bytes)
+{
+	struct bytes fresh = {};
+
+	sideband_snapshot(&output->sideband, &fresh);
+	*snapshot_bytes = fresh.size;
+	sideband_read(&output->sideband, &fresh);
+	if (fresh.size)
+		bytes_add(&output->pending, fresh.data + *snapshot_bytes,
+			  fresh.size - *snapshot_bytes);
+	return fresh;
+}
+
+static void age_history(struct output *output)
+{
+	struct bytes fresh = fresh_start(output, &output->snapshot_bytes);
+
+	free(output->history.data);
+	output->history = output->pending;
+	output->pending = fresh;
+	output->carried_bytes = fresh.size - output->snapshot_bytes;
+}
+
+void output_read_sideband(struct output *output)
+{
+	sideband_read(&output->sideband, &output->pending);
+	if (output->overwrite && output->pending.size - output->snapshot_bytes > HISTORY_BYTES)
+		age_history(output);
+}
+
+void output_drain(struct output *output)
+{
+	output_read_sideband(output);
+	if (!output->overwrite)
+		write_round(output);
+}
+
+const char *output_rotate(struct output *output)
+{
+	size_t snapshot_bytes;
+	struct bytes fresh = fresh_start(output, &snapshot_bytes);
+	const char *name;
+
+	write_round(output);
+	finish_file(output);
+	free(output->pending.data);
+	output->pending = fresh;
+	output->snapshot_bytes = snapshot_bytes;
+	output->history.size = 0;
+	if (output->writer.error)
+		return NULL;
+	name = files_put_aside(&output->files);
+	begin_file(output);
+	return name;
+}
+
+void output_finish(struct output *output)
+{
+	uint64_t lost = session_lost(output->sampler->samples);
+
+	if (output->writer.fd < 0)
+		return;
+	sideband_read(&output->sideband, &output->pending);
+	write_round(output);
+	/* A ring reports a loss only with its next record, and there will be none. */
+	if (!output->overwrite && lost > output->tally.lost) {
+		sideband_add_lost(&output->sideband, &output->pending, lost - output->tally.lost);
+		write_pending(output);
+	}
+	finish_file(output);
+}

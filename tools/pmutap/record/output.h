@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* From the rings to the files: draining, rotation, and the flight recorder's dumps. */
+#ifndef PMUTAP_RECORD_OUTPUT_H
+#define PMUTAP_RECORD_OUTPUT_H
+
+#include "record/files.h"
+#include "record/summary.h"
+#include "record/writer.h"
+
+struct output {
+	const struct sampler *sampler;
+	struct sideband sideband;
+	struct description description;
+	struct files files;
+	struct writer writer;
+	struct tally tally;
+	uint64_t finished_bytes;	/* in the earlier files */
+	uint64_t start_bytes;		/* what this file held before its first sample */
+
+	/* Side-band records that are not yet written. */
+	struct bytes pending;
+	/* The flight recorder: those that came before them, from a snapshot on. */
+	struct bytes history;
+	size_t snapshot_bytes;		/* at the start of @pending */
+	size_t carried_bytes;		/* after them, and at the end of @history too */
+	bool overwrite;
+};
+
+/* With the side-band events running: start the first file, or end the program. */
+void output_begin(struct output *output);
+void output_read_sideband(struct output *output);
+/* Write what the rings hold; a flight recorder leaves its samples where they are. */
+void output_drain(struct output *output);
+/* Finish the file and begin another, unless that fails.  Returns the finished one's name. */
+const char *output_rotate(struct output *output);
+/* With the events stopped: finish the last file. */
+void output_finish(struct output *output);
+
+/* The bytes that this file has gained since it was begun. */
+static inline uint64_t output_growth(const struct output *output)
+{
+	return output->writer.size - output->start_bytes;
+}
+
+#endif

@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* A recording from start to end. */
+#ifndef PMUTAP_RECORD_RECORDER_H
+#define PMUTAP_RECORD_RECORDER_H
+
+#include "record/binaries.h"
+#include "record/sampling.h"
+
+struct record_options {
+	struct target target;
+	struct sampling sampling;
+	char **argv;
+	const char *path;
+	uint64_t duration;
+	enum cache_policy cache;
+	bool quiet, no_status;
+
+	bool rotate;			/* on SIGUSR2, and at either of these: */
+	uint64_t rotate_time, rotate_size;
+	size_t max_files;
+};
+
+/* Returns the exit status. */
+int record(struct record_options *options);
+
+#endif

@@ -1,0 +1,291 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "record/sampler.h"
+#include "util/alloc.h"
+#include "util/message.h"
+#include "util/text.h"
+
+#define RING_BYTES		(512 << 10)
+#define LARGE_RING_BYTES	(4 << 20)	/* for copied stacks, or a flight recorder */
+#define SIDEBAND_RING_BYTES	(256 << 10)
+
+/* Descriptors that the output and /proc need once the events have taken theirs. */
+#define SPARE_FDS		6
+
+#define LOST_WITHOUT_MODULE \
+	"wall-clock, nmi-clock, jitter, the CPU budget, hotplug, cheaper samples, losses by cause"
+
+/* What is being opened. */
+struct plan {
+	struct sampler *sampler;
+	struct sampling *sampling;
+	const struct target *target;
+};
+
+/* What both sessions' events share, so that one layout ends all side-band records. */
+static void set_common(const struct plan *plan, struct perf_event_attr *attr)
+{
+	attr->sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU;
+	if (plan->sampling->events.count > 1)
+		attr->sample_type |= PERF_SAMPLE_IDENTIFIER;
+	attr->read_format = PERF_FORMAT_ID | PERF_FORMAT_LOST;
+	attr->sample_id_all = 1;
+	attr->exclude_guest = 1;
+	attr->disabled = 1;
+	attr->inherit = !plan->target->whole_cpus;
+	attr->enable_on_exec = target_is_command(plan->target);
+}
+
+static void set_sideband(const struct plan *plan, struct perf_event_attr *attr)
+{
+	attr->mmap = 1;
+	attr->mmap2 = 1;
+	attr->build_id = 1;
+	attr->comm = 1;
+	attr->comm_exec = 1;
+	attr->task = 1;
+	/* Unwind tables lie in segments that are not executable. */
+	attr->mmap_data = plan->sampling->call_graph == CALL_GRAPH_DWARF;
+}
+
+static int add_event(const struct plan *plan, struct event_spec *spec, int leader)
+{
+	struct sampler *sampler = plan->sampler;
+	struct pmutap_options options;
+	int result;
+
+	set_common(plan, &spec->attr);
+	if (plan->sampling->paused)
+		spec->attr.enable_on_exec = 0;
+	sampling_configure(plan->sampling, &sampler->backend, spec, &options);
+	result = backend_add_event(&sampler->backend, sampler->samples, spec, &options, leader);
+	if (result != -EOPNOTSUPP || !(options.flags & PMUTAP_F_FINISH_STACKS))
+		return result;
+	/* Not every kernel exports the means; such stacks are then marked and counted. */
+	options.flags &= ~PMUTAP_F_FINISH_STACKS;
+	return backend_add_event(&sampler->backend, sampler->samples, spec, &options, leader);
+}
+
+static void add_named_events(const struct plan *plan)
+{
+	struct event_list *events = &plan->sampling->events;
+	int leader = PMUTAP_NO_LEADER;
+
+	for (size_t i = 0; i < events->count; i++) {
+		struct event_spec *spec = &events->specs[i];
+		int result = add_event(plan, spec, spec->follower ? leader : PMUTAP_NO_LEADER);
+
+		if (result < 0)
+			backend_refuse(&plan->sampler->backend, plan->sampler->samples, spec,
+				       result);
+		if (!spec->follower)
+			leader = result;
+	}
+}
+
+/* Make @name the only event, and try it. */
+static int try_source(const struct plan *plan, const char *name)
+{
+	struct event_list *events = &plan->sampling->events;
+
+	event_list_free(events);
+	event_list_parse(events, name);
+	return add_event(plan, events->specs, PMUTAP_NO_LEADER);
+}
+
+static void add_best_source(const struct plan *plan)
+{
+	struct event_list *events = &plan->sampling->events;
+	struct sampler *sampler = plan->sampler;
+	int err = try_source(plan, "cycles");
+	char *why;
+
+	if (!err) {
+		pr_note("sampling %s, since this machine has a PMU", events->specs->name);
+		return;
+	}
+	if (!event_unavailable(err))
+		backend_refuse(&sampler->backend, sampler->samples, events->specs, err);
+	why = backend_explain(&sampler->backend, sampler->samples, events->specs, err);
+
+	/* Pacers keep two CPUs awake, which is not for the background. */
+	if (!backend_is_module(&sampler->backend) || plan->sampling->background ||
+	    try_source(plan, "nmi-clock")) {
+		err = try_source(plan, "cpu-clock");
+		if (err)
+			backend_refuse(&sampler->backend, sampler->samples, events->specs, err);
+	}
+	pr_note("sampling %s, %s\ncycles cannot be had: %s", events->specs->name,
+		events->specs->clock == PMUTAP_CLOCK_NMI ? "which sees code with interrupts off" :
+		"a timer, which is blind while interrupts are off", why);
+	free(why);
+}
+
+static void add_sideband_event(const struct plan *plan)
+{
+	struct sampler *sampler = plan->sampler;
+	struct pmutap_options options = { .size = sizeof(options) };
+	struct event_spec spec = {
+		.name = "the event that tracks processes",
+		.attr = {
+			.type = PERF_TYPE_SOFTWARE,
+			.config = PERF_COUNT_SW_DUMMY,
+			.sample_period = 1,
+			.exclude_kernel = 1,
+			.exclude_hv = 1,
+			/* At once: a container's files can be reached only while it lives. */
+			.watermark = 1,
+			.wakeup_watermark = 1,
+		},
+		.modes_given = true,
+	};
+	int err;
+
+	set_common(plan, &spec.attr);
+	set_sideband(plan, &spec.attr);
+	if (backend_is_module(&sampler->backend))
+		options.flags = PMUTAP_F_HOTPLUG;
+	err = backend_add_event(&sampler->backend, sampler->sideband, &spec, &options,
+				PMUTAP_NO_LEADER);
+	if (err)
+		backend_refuse(&sampler->backend, sampler->sideband, &spec, err);
+}
+
+static void open_events(const struct plan *plan, const struct cpu_list *all_cpus)
+{
+	const struct target *target = plan->target;
+	struct sampler *sampler = plan->sampler;
+	int spare[SPARE_FDS];
+
+	for (size_t i = 0; i < SPARE_FDS; i++)
+		spare[i] = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0);
+	/* A task that runs on the chosen CPUs may have been started on any. */
+	sampler->sideband = backend_session(&sampler->backend, target, all_cpus);
+	sampler->samples = backend_session(&sampler->backend, target,
+					   target->cpus.count ? &target->cpus : all_cpus);
+	if (plan->sampling->events.count)
+		add_named_events(plan);
+	else
+		add_best_source(plan);
+	add_sideband_event(plan);
+	for (size_t i = 0; i < SPARE_FDS; i++)
+		close(spare[i]);
+}
+
+static uint64_t locked_memory_limit(void)
+{
+	struct rlimit limit;
+
+	return getrlimit(RLIMIT_MEMLOCK, &limit) ? RLIM_INFINITY : limit.rlim_cur;
+}
+
+/* Map rings of @bytes, or as near as the limits allow unless @exact; return their size. */
+static size_t map_rings(struct pmutap_session *session, size_t bytes, __u32 flags, bool exact)
+{
+	struct pmutap_ring_opts opts = { .size = sizeof(opts), .flags = flags };
+	size_t page = getpagesize();
+
+	for (opts.pages = bytes / page ?: 1;; opts.pages /= 2) {
+		int err = pmutap_session_map(session, &opts);
+
+		if (!err)
+			return opts.pages * page;
+		if (err != -EPERM && err != -ENOMEM)
+			die("cannot map the rings: %s", strerror(-err));
+		if (exact || opts.pages == 1)
+			die("rings of %s for each CPU exceed the %s of memory that you may lock\n%s",
+			    format_size(opts.pages * page).text,
+			    format_size(locked_memory_limit()).text,
+			    "raise `ulimit -l`, or ask for less with -m");
+	}
+}
+
+static void map_sessions(struct sampler *sampler, const struct sampling *sampling, size_t nr_cpus)
+{
+	bool large = sampling->overwrite || sampling->call_graph == CALL_GRAPH_DWARF;
+	size_t wanted = sampling->ring_pages ? (size_t)sampling->ring_pages * getpagesize() :
+			large ? LARGE_RING_BYTES : RING_BYTES;
+	size_t sideband = SIDEBAND_RING_BYTES;
+	uint64_t most = sampler->backend.limits.max_ring_bytes;
+
+	if (most && wanted > most)
+		die("a ring holds at most %s; ask for less with -m", format_size(most).text);
+	/* Leave most of a tight limit to the samples.  Root has none. */
+	while (geteuid() && sideband * nr_cpus > locked_memory_limit() / 4)
+		sideband /= 2;
+	map_rings(sampler->sideband, sideband, 0, false);
+	sampler->ring_bytes = map_rings(sampler->samples, wanted,
+					sampling->overwrite ? PMUTAP_RING_OVERWRITE : 0,
+					sampling->ring_pages);
+	if (sampler->ring_bytes < wanted)
+		pr_warning("rings hold %s rather than %s, to fit the memory that you may lock\n%s",
+			   format_size(sampler->ring_bytes).text, format_size(wanted).text,
+			   "if samples are lost, raise `ulimit -l`");
+}
+
+static void describe_events(const struct plan *plan)
+{
+	const struct event_list *list = &plan->sampling->events;
+	struct sampler *sampler = plan->sampler;
+
+	sampler->nr_events = list->count;
+	sampler->events = xcalloc(list->count, sizeof(*sampler->events));
+	for (size_t i = 0; i < list->count; i++) {
+		struct sampled_event *event = &sampler->events[i];
+
+		event->name = list->specs[i].name;
+		event->attr = list->specs[i].attr;
+		event->attr.write_backward = 0;
+		event->nr_ids = pmutap_session_ids(sampler->samples, i, NULL, 0);
+		event->ids = xcalloc(event->nr_ids, sizeof(*event->ids));
+		if (pmutap_session_ids(sampler->samples, i, event->ids, event->nr_ids) < 0)
+			die("cannot get the ids of %s", event->name);
+		sampler->sees_kernel |= !event->attr.exclude_kernel;
+	}
+	set_sideband(plan, &sampler->events[0].attr);
+}
+
+void sampler_open(struct sampler *sampler, struct sampling *sampling, const struct target *target)
+{
+	struct plan plan = { sampler, sampling, target };
+	struct cpu_list cpus;
+
+	*sampler = (struct sampler){};
+	backend_open(&sampler->backend, sampling->backend, LOST_WITHOUT_MODULE);
+	sampling_check_backend(sampling, &sampler->backend);
+	cpus = backend_is_module(&sampler->backend) ? cpus_possible() : cpus_online();
+	open_events(&plan, &cpus);
+	map_sessions(sampler, sampling, cpus.count);
+	describe_events(&plan);
+	free(cpus.cpus);
+}
+
+void sampler_close(struct sampler *sampler)
+{
+	pmutap_session_free(sampler->samples);
+	pmutap_session_free(sampler->sideband);
+	for (size_t i = 0; i < sampler->nr_events; i++)
+		free(sampler->events[i].ids);
+	free(sampler->events);
+}
+
+void session_switch(struct pmutap_session *session, bool on)
+{
+	int err = on ? pmutap_session_enable(session) : pmutap_session_disable(session);
+
+	if (err)
+		die("cannot %s the events: %s", on ? "start" : "stop", strerror(-err));
+}
+
+uint64_t session_lost(struct pmutap_session *session)
+{
+	struct pmutap_count count = { .size = sizeof(count) };
+
+	return pmutap_session_count(session, PMUTAP_ALL_EVENTS, &count) ? 0 : count.lost;
+}

@@ -1,0 +1,74 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* How to sample: the options that record and top share, and what they mean for an event. */
+#ifndef PMUTAP_RECORD_SAMPLING_H
+#define PMUTAP_RECORD_SAMPLING_H
+
+#include <stdint.h>
+
+#include "record/backend.h"
+
+enum call_graph {
+	CALL_GRAPH_NONE,
+	CALL_GRAPH_FP,
+	CALL_GRAPH_DWARF,
+};
+
+/* Zero always stands for the default. */
+struct sampling {
+	enum backend_choice backend;
+	struct event_list events;
+	uint64_t frequency, period;
+	enum call_graph call_graph;
+	uint32_t max_stack, stack_bytes;
+	uint32_t ring_pages;
+	uint32_t budget;
+	bool background, no_jitter;
+	bool overwrite, paused;
+	struct cpu_list pacers;
+	bool idle_rate_given, light;
+	uint64_t idle_rate, min_wait;
+};
+
+enum {
+	OPT_BACKEND = 256,
+	OPT_CALL_GRAPH,
+	OPT_NO_JITTER,
+	OPT_BUDGET,
+	OPT_BACKGROUND,
+	OPT_PACERS,
+	OPT_IDLE_RATE,
+	OPT_LIGHT,
+	OPT_MIN_WAIT,
+	OPT_SAMPLING_END,
+};
+
+#define SAMPLING_SHORT_OPTIONS	"e:F:c:gm:"
+#define SAMPLING_LONG_OPTIONS						\
+	{ "event", required_argument, NULL, 'e' },			\
+	{ "freq", required_argument, NULL, 'F' },			\
+	{ "count", required_argument, NULL, 'c' },			\
+	{ "mmap-pages", required_argument, NULL, 'm' },			\
+	{ "backend", required_argument, NULL, OPT_BACKEND },		\
+	{ "call-graph", required_argument, NULL, OPT_CALL_GRAPH },	\
+	{ "no-jitter", no_argument, NULL, OPT_NO_JITTER },		\
+	{ "budget", required_argument, NULL, OPT_BUDGET },		\
+	{ "background", no_argument, NULL, OPT_BACKGROUND },		\
+	{ "pacers", required_argument, NULL, OPT_PACERS },		\
+	{ "idle-rate", required_argument, NULL, OPT_IDLE_RATE },	\
+	{ "light", no_argument, NULL, OPT_LIGHT },			\
+	{ "min-wait", required_argument, NULL, OPT_MIN_WAIT }
+
+extern const char sampling_help[];
+
+/* Returns false if @option is not one of the above. */
+bool sampling_option(struct sampling *sampling, int option, const char *arg);
+/* After the options: refuse those that contradict each other. */
+void sampling_check(const struct sampling *sampling);
+/* Refuse what @backend cannot do. */
+void sampling_check_backend(const struct sampling *sampling, const struct backend *backend);
+
+/* Set the rate and the contents of @spec's samples, and the module's @options for it. */
+void sampling_configure(const struct sampling *sampling, const struct backend *backend,
+			struct event_spec *spec, struct pmutap_options *options);
+
+#endif

@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The records that give samples their meaning: what is mapped where, and what
+ * threads are called.  They come from the rings and, for what was there before
+ * we were, from /proc.  All are filed under the first sampled event.
+ */
+#ifndef PMUTAP_RECORD_SIDEBAND_H
+#define PMUTAP_RECORD_SIDEBAND_H
+
+#include "record/binaries.h"
+#include "record/kernel.h"
+#include "record/sampler.h"
+
+struct sideband {
+	const struct sampler *sampler;
+	const struct target *target;
+	struct binaries binaries;
+	struct kernel_layout kernel;
+	unsigned char *followed;	/* a bit for each process, unless we watch them all */
+	bool described;			/* by a first snapshot, which gave the warnings */
+};
+
+void sideband_init(struct sideband *sideband, const struct sampler *sampler,
+		   const struct target *target, enum cache_policy policy);
+
+/* Append the records that wait in the rings. */
+void sideband_read(struct sideband *sideband, struct bytes *out);
+/* Append records that describe the kernel and the observed processes as they are now. */
+void sideband_snapshot(struct sideband *sideband, struct bytes *out);
+/* Append a record that says that @count samples were lost. */
+void sideband_add_lost(const struct sideband *sideband, struct bytes *out, uint64_t count);
+/* Append a build-id record for everything seen. */
+void sideband_list_build_ids(const struct sideband *sideband, struct bytes *out);
+
+#endif

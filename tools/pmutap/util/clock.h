@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PMUTAP_UTIL_CLOCK_H
+#define PMUTAP_UTIL_CLOCK_H
+
+#include <limits.h>
+#include <stdint.h>
+#include <time.h>
+
+#include "util/macros.h"
+
+#define NEVER	UINT64_MAX
+
+static inline uint64_t now_ns(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * NSEC_PER_SEC + now.tv_nsec;
+}
+
+/* The time @span from now, where a span of zero means no limit. */
+static inline uint64_t deadline_in(uint64_t span)
+{
+	return span ? now_ns() + span : NEVER;
+}
+
+/* A timeout for poll(2) that does not end before @deadline. */
+static inline int ms_until(uint64_t deadline)
+{
+	uint64_t now = now_ns();
+
+	if (deadline <= now)
+		return 0;
+	return min((deadline - now - 1) / NSEC_PER_MSEC + 1, (uint64_t)INT_MAX);
+}
+
+#endif
