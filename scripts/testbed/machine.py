@@ -1,0 +1,59 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""What kind of machine a guest is, and how to tell QEMU and the kernel so."""
+
+from dataclasses import dataclass
+
+from .arch import ARM64, Arch
+
+# A stalled or crashed kernel stops at once, and with -no-reboot so does QEMU.
+_KERNEL_OPTIONS = (
+    "loglevel=5 printk.devkmsg=on panic=-1 oops=panic softlockup_panic=1 "
+    "sysctl.kernel.panic_on_rcu_stall=1 cryptomgr.notests"
+)
+
+
+@dataclass(frozen=True)
+class Machine:
+    arch: Arch
+    kernel: str
+    cpus: int = 2
+    memory: int = 2048
+    icount: bool = False
+    vhe: bool = False
+    kvm: bool = False
+    cpu: str = ""
+    append: str = ""
+    load: bool = True
+
+    def device(self, name: str, *options: str) -> list[str]:
+        """A virtio device whose requests QEMU takes up before the guest runs on."""
+        model = f"{name}-device" if self.arch == ARM64 else f"{name}-pci,ioeventfd=off"
+        return ["-device", ",".join((model, *options))]
+
+    def _board(self) -> tuple[str, str]:
+        if self.arch != ARM64:
+            return "q35,sata=off,smbus=off,i8042=off", "qemu64"
+        if self.vhe:
+            return "virt,gic-version=3,virtualization=on", "max,pauth-impdef=on,sve=off"
+        return "virt,gic-version=3", "cortex-a72"
+
+    def _command_line(self) -> str:
+        # The x86 kernel's checks of its timers fail when the host is busy.
+        options = ["console=ttyAMA0" if self.arch == ARM64 else
+                   "console=ttyS0 no_timer_check tsc=reliable", _KERNEL_OPTIONS]
+        # Under icount an idle guest's clock leaps ahead while it waits for the host's disk.
+        options.append("sysctl.kernel.hung_task_timeout_secs=0" if self.icount else
+                       "sysctl.kernel.hung_task_panic=1")
+        return " ".join((*options, self.append))
+
+    def qemu(self) -> list[str]:
+        board, cpu = self._board()
+        command = [f"qemu-system-{self.arch.gnu}", "-nodefaults", "-no-user-config", "-no-reboot",
+                   "-display", "none", "-machine", board, "-accel", "kvm" if self.kvm else "tcg",
+                   "-cpu", self.cpu or ("host" if self.kvm else cpu), "-smp", str(self.cpus),
+                   "-m", str(self.memory), "-append", self._command_line()]
+        if self.arch == ARM64:
+            command += ["-global", "virtio-mmio.ioeventfd=off"]
+        if self.icount:
+            command += ["-icount", "shift=0,sleep=off"]
+        return command
