@@ -10,13 +10,12 @@ TREE := $(OUT)/module
 GUEST := $(OUT)/lib/modules/$(KRELEASE)
 
 DIRECTORIES := $(wildcard src include $(if $(TEST_MODULES),selftests/modules))
-FILES := $(wildcard Kbuild) $(call find,$(DIRECTORIES),*.[chS])
+FILES := $(wildcard Kbuild) $(call find,$(DIRECTORIES),*.[chS]) $(call find,$(DIRECTORIES),Kbuild)
 
 # Both selftests/modules/NAME.c and selftests/modules/NAME/*.c make NAME.ko.
 TEST_SOURCES := $(call buildable,$(filter selftests/modules/%.c,$(FILES)))
 TEST_NAMES := $(sort $(foreach file,$(TEST_SOURCES),$(word 3,$(subst /, ,$(basename $(file))))))
 test_objects = $(patsubst %.c,%.o,$(filter selftests/modules/$1.c selftests/modules/$1/%,$(TEST_SOURCES)))
-MODULES := $(if $(wildcard Kbuild),pmutap) $(TEST_NAMES)
 
 # Development builds take every warning seriously, and save the time that full debug data costs.
 KBUILD_FLAGS := $(if $(CROSS_COMPILE),ARCH=$(ARCH) CROSS_COMPILE=$(CROSS_COMPILE)) \
@@ -34,13 +33,15 @@ sparse: $(TREE)/.built
 $(TREE)/Kbuild: $(call remember,$(OUT)/module.members,$(FILES) $(TEST_SOURCES) $(KDIR)) scripts/make/module.mk
 	$(Q)test -e $(KDIR)/Makefile || { echo "No kernel headers in $(KDIR):" \
 		"install linux-headers-$(KRELEASE), or set KDIR." >&2; exit 1; }
-	$(Q)mkdir -p $(TREE) && find $(TREE) -type l -delete
+	$(Q)mkdir -p $(TREE) && find $(TREE) \( -type l -o -name '*.ko' \) -delete
 	$(Q)for directory in $(DIRECTORIES); do mkdir -p $(TREE)/$$directory && \
 		cp -rsT $(CURDIR)/$$directory $(TREE)/$$directory || exit; done
 	$(Q){ $(if $(wildcard Kbuild),echo 'include $(CURDIR)/Kbuild';) \
 		$(if $(GCOV),echo 'GCOV_PROFILE := y';) \
 		$(foreach name,$(TEST_NAMES),echo 'obj-m += $(name).o'; \
-			echo '$(name)-y := $(call test_objects,$(name))';) :; } >$@
+			echo '$(name)-y := $(call test_objects,$(name))';) \
+		$(foreach file,$(filter selftests/modules/Kbuild,$(FILES)),echo 'include $(CURDIR)/$(file)';) \
+		:; } >$@
 
 $(TREE)/.built: $(TREE)/Kbuild $(FILES)
 	@printf '  %-7s %s\n' KBUILD '$(TREE)'
@@ -49,6 +50,6 @@ $(TREE)/.built: $(TREE)/Kbuild $(FILES)
 
 $(GUEST)/modules.dep: $(TREE)/.built
 	$(Q)rm -rf $(GUEST)/extra && mkdir -p $(GUEST)/extra
-	$(Q)cp $(MODULES:%=$(TREE)/%.ko) $(GUEST)/extra
+	$(Q)cp $(TREE)/*.ko $(GUEST)/extra
 	$(Q)touch $(addprefix $(GUEST)/modules.,order builtin builtin.modinfo)
 	$(Q)depmod -b $(OUT) $(KRELEASE)
