@@ -52,23 +52,12 @@ const char *device_cure(int err)
 	return "sudo modprobe pmutap";
 }
 
-static void raise_limit(int resource)
-{
-	struct rlimit limit;
-
-	if (getrlimit(resource, &limit))
-		return;
-	limit.rlim_cur = limit.rlim_max;
-	setrlimit(resource, &limit);
-}
-
 void backend_open(struct backend *backend, enum backend_choice choice, const char *lost)
 {
 	int device = choice == BACKEND_PERF ? PMUTAP_KERNEL_PERF : pmutap_device_open();
 	struct pmutap_info *limits = &backend->limits;
 
-	raise_limit(RLIMIT_NOFILE);
-	raise_limit(RLIMIT_MEMLOCK);
+	raise_own_limits();
 	*backend = (struct backend){ .device = device, .limits.size = sizeof(*limits) };
 	if (device >= 0) {
 		if (pmutap_device_info(device, limits))

@@ -31,7 +31,7 @@ const char *device_cure(int err);
 
 /*
  * Falls back on the kernel's perf, if it may, saying that @lost is lost by
- * that.  Raises the soft limits, so fork the user's command first.
+ * that.  Also raises our soft limits.
  */
 void backend_open(struct backend *backend, enum backend_choice choice, const char *lost);
 

@@ -4,6 +4,7 @@
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -20,6 +21,21 @@
 
 /* How long a command may take to end before we say what we are waiting for. */
 #define PATIENCE_MS	2000
+
+static const int raised[] = { RLIMIT_NOFILE, RLIMIT_MEMLOCK };
+static struct rlimit given_limits[ARRAY_SIZE(raised)];
+static bool limits_raised;
+
+void raise_own_limits(void)
+{
+	for (size_t i = 0; !limits_raised && i < ARRAY_SIZE(raised); i++) {
+		struct rlimit *given = &given_limits[i];
+
+		getrlimit(raised[i], given);
+		setrlimit(raised[i], &(struct rlimit){ given->rlim_max, given->rlim_max });
+	}
+	limits_raised = true;
+}
 
 static int cannot_run(const char *name, int error)
 {
@@ -65,6 +81,8 @@ static __noreturn void become_command(int gate, char **argv, bool mute)
 		_exit(EXIT_FAILURE);
 	if (mute)
 		dup2(STDERR_FILENO, STDOUT_FILENO);
+	for (size_t i = 0; limits_raised && i < ARRAY_SIZE(raised); i++)
+		setrlimit(raised[i], &given_limits[i]);
 	signals_release();
 	execvp(argv[0], argv);
 	_exit(cannot_run(argv[0], errno));

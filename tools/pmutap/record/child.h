@@ -14,6 +14,9 @@ struct child {
 	int status;		/* as from wait(2) */
 };
 
+/* Raise our soft limits on files and locked memory; a command still gets the old ones. */
+void raise_own_limits(void);
+
 /*
  * Fork, with signals held.  A command that cannot be run ends the program with
  * the shell's status for that.  With @mute its output goes to standard error.

@@ -1,0 +1,132 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* `pmutap list`: the events that this machine has, found by opening each. */
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "commands/command.h"
+#include "commands/help.h"
+#include "record/pfm.h"
+#include "record/probe.h"
+#include "util/text.h"
+
+enum {
+	OPT_ALL = 256,
+	OPT_BACKEND,
+};
+
+struct listing {
+	struct backend backend;
+	const char *word;
+	bool all;
+	const char *heading;	/* until it has been printed */
+	size_t shown;
+};
+
+static const char help[] =
+	"Examples:\n"
+	"  pmutap list               every event that can be opened here\n"
+	"  pmutap list --all cache   those about caches, and why some cannot\n"
+	"\n"
+	"Usage: pmutap list [OPTION...] [WORD]\n"
+	"\n"
+	"      --all               show the events that this machine lacks too\n"
+	BACKEND_HELP;
+
+static void show(struct listing *listing, const struct event_spec *spec)
+{
+	const char *about = spec->about ?: "";
+	char *why;
+	int err;
+
+	if (!strcasestr(spec->name, listing->word) && !strcasestr(about, listing->word))
+		return;
+	err = probe_event(&listing->backend, spec, &why);
+	/* What is only busy or forbidden is still something that the machine has. */
+	if (listing->all || !event_unavailable(err) || err == -EBUSY) {
+		if (listing->heading)
+			printf("%s%s:\n", listing->shown ? "\n" : "", listing->heading);
+		listing->heading = NULL;
+		listing->shown++;
+		printf("  %-*s%s", err || *about ? 29 : 0, spec->name,
+		       err ? " unavailable: " : *about ? " " : "");
+		text_put(stdout, err == -ENOENT ? "not on this machine" : why ?: about);
+		putchar('\n');
+	}
+	free(why);
+}
+
+static void show_type(struct listing *listing, const struct event_list *known, __u32 type,
+		      const char *heading)
+{
+	listing->heading = heading;
+	for (size_t i = 0; i < known->count; i++)
+		if (known->specs[i].attr.type == type)
+			show(listing, &known->specs[i]);
+}
+
+static void show_vendor_event(const char *name, const char *about, void *listing)
+{
+	struct event_spec spec = { .name = (char *)name, .about = about };
+
+	if (pfm_find(name, &spec.attr))
+		show(listing, &spec);
+}
+
+static void show_everything(struct listing *listing)
+{
+	struct event_list known = {};
+	char *why;
+	int err = probe_named(&listing->backend, "cycles", &why);
+
+	event_list_add_known(&known);
+	show_type(listing, &known, PERF_TYPE_HARDWARE, "Hardware events");
+	show_type(listing, &known, PERF_TYPE_SOFTWARE, "Clocks and software events");
+	show_type(listing, &known, PERF_TYPE_HW_CACHE, "Cache events");
+	event_list_free(&known);
+
+	listing->heading = "This CPU's own events, from libpfm4";
+	if (!err || listing->all)
+		pfm_for_each(show_vendor_event, listing);
+	fflush(stdout);
+	if (err)
+		pr_note("there are no hardware events: %s", why);
+	else if (!pfm_available())
+		pr_note("for this CPU's own events by name: sudo apt install libpfm4");
+	free(why);
+}
+
+static int list_main(int argc, char **argv)
+{
+	static const struct option options[] = {
+		{ "all", no_argument, NULL, OPT_ALL },
+		{ "backend", required_argument, NULL, OPT_BACKEND },
+		{ "help", no_argument, NULL, 'h' },
+		{}
+	};
+	enum backend_choice choice = BACKEND_AUTO;
+	struct listing listing = {};
+	int option;
+
+	while ((option = getopt_long(argc, argv, "h", options, NULL)) != -1) {
+		if (option == OPT_ALL)
+			listing.all = true;
+		else if (option == OPT_BACKEND)
+			choice = option_backend(optarg);
+		else
+			help_or_refuse(option, argv[0], help);
+	}
+	if (argc - optind > 1)
+		die_usage("`pmutap list` looks for one word, not %d", argc - optind);
+	listing.word = argv[optind] ?: "";
+
+	backend_open(&listing.backend, choice, "wall-clock and nmi-clock");
+	show_everything(&listing);
+	if (!listing.shown)
+		die("no event here matches '%s'; --all also looks at those that it lacks",
+		    listing.word);
+	return EXIT_SUCCESS;
+}
+
+DEFINE_COMMAND(list, "show the events that this machine has", list_main);

@@ -1,0 +1,236 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* `pmutap stat`: count events while something runs. */
+#include <errno.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "commands/command.h"
+#include "commands/help.h"
+#include "record/sampler.h"
+#include "record/signals.h"
+#include "stat/print.h"
+#include "util/alloc.h"
+#include "util/clock.h"
+#include "util/option.h"
+
+#define DEFAULT_EVENTS \
+	"context-switches,cpu-migrations,page-faults,cycles,instructions,branches,branch-misses"
+#define LOST_WITHOUT_MODULE	"cheaper reads and task switches, and -p without a race"
+
+enum {
+	OPT_DURATION = OPT_SAMPLING_END,
+};
+
+struct stat_run {
+	struct target target;
+	struct event_list events;
+	bool default_events;
+	enum backend_choice choice;
+	uint64_t interval, duration, repeats;
+	const char *path;
+	struct stat_style style;
+
+	struct backend backend;
+	struct counters counters;
+	uint64_t start;
+	bool interrupted;
+	/* The signals, and then each named process until it exits. */
+	struct pollfd *watched;
+};
+
+static const char help[] =
+	"Examples:\n"
+	"  pmutap stat -- make                        the usual counts, with ratios\n"
+	"  pmutap stat -r 5 -e cycles,instructions -- ./bench\n"
+	"  pmutap stat -a -I 1000 -x ,                the machine, each second, as CSV\n"
+	"\n"
+	"Usage: pmutap stat [OPTION...] [-- COMMAND...]\n"
+	"\n"
+	TARGET_HELP
+	"  -e, --event EVENT,...   what to count; {a,b} is a group\n"
+	"  -I, --interval-print MS print the counts of each interval\n"
+	"  -r, --repeat N          run COMMAND N times; give means and their errors\n"
+	"      --duration TIME     stop after this long, and end COMMAND\n"
+	"  -x, --field-separator S CSV\n"
+	"  -j, --json-output       one JSON object for each line\n"
+	"  -o, --output FILE       rather than standard error\n"
+	BACKEND_HELP;
+
+static const struct option long_options[] = {
+	TARGET_LONG_OPTIONS,
+	{ "event", required_argument, NULL, 'e' },
+	{ "interval-print", required_argument, NULL, 'I' },
+	{ "repeat", required_argument, NULL, 'r' },
+	{ "duration", required_argument, NULL, OPT_DURATION },
+	{ "field-separator", required_argument, NULL, 'x' },
+	{ "json-output", no_argument, NULL, 'j' },
+	{ "output", required_argument, NULL, 'o' },
+	{ "backend", required_argument, NULL, OPT_BACKEND },
+	{ "help", no_argument, NULL, 'h' },
+	{}
+};
+
+static void take_option(struct stat_run *run, int option, const char *arg)
+{
+	switch (option) {
+	case 'e':
+		event_list_parse(&run->events, arg);
+		break;
+	case 'I':
+		run->interval = option_number("-I", arg, 1, INT_MAX) * NSEC_PER_MSEC;
+		break;
+	case 'r':
+		run->repeats = option_number("-r", arg, 1, INT_MAX);
+		break;
+	case OPT_DURATION:
+		run->duration = option_duration("--duration", arg) ?: 1;
+		break;
+	case 'x':
+		run->style.separator = strcmp(arg, "\\t") ? arg : "\t";
+		break;
+	case 'j':
+		run->style.json = true;
+		break;
+	case 'o':
+		run->path = arg;
+		break;
+	case OPT_BACKEND:
+		run->choice = option_backend(arg);
+		break;
+	default:
+		help_or_refuse(option, "pmutap stat", help);
+	}
+}
+
+static void check_options(struct stat_run *run)
+{
+	run->style.intervals = run->interval;
+	run->style.repeats = run->repeats > 1;
+	if (run->style.repeats && (run->interval || !run->target.command))
+		die_usage("-r repeats a command, and does not go with -I");
+	if (run->style.separator && (run->style.json || !*run->style.separator))
+		die_usage("-x wants a separator, and does not go with -j");
+	for (size_t i = 0; i < run->events.count; i++)
+		if (run->events.specs[i].clock)
+			die_usage("%s is for `pmutap record`; to count time, use task-clock",
+				  run->events.specs[i].name);
+	run->default_events = !run->events.count;
+	if (run->default_events)
+		event_list_parse(&run->events, run->target.whole_cpus ?
+				 "cpu-clock," DEFAULT_EVENTS : "task-clock," DEFAULT_EVENTS);
+}
+
+static void watch_processes(struct stat_run *run)
+{
+	run->watched = xcalloc(1 + run->target.nr_pids, sizeof(*run->watched));
+	run->watched[0] = (struct pollfd){ .fd = signals_hold(), .events = POLLIN };
+	for (size_t i = 0; i < run->target.nr_pids; i++) {
+		int fd = syscall(SYS_pidfd_open, run->target.pids[i], 0);
+
+		if (fd < 0)
+			die("cannot watch process %d: %s", run->target.pids[i], strerror(errno));
+		run->watched[1 + i] = (struct pollfd){ .fd = fd, .events = POLLIN };
+	}
+}
+
+/* Sleep until @deadline at the latest; return whether the run is over. */
+static bool wait_for_end(struct stat_run *run, uint64_t deadline)
+{
+	bool alive = !run->target.nr_pids;
+	int number;
+
+	poll(run->watched, 1 + run->target.nr_pids, ms_until(deadline));
+	for (struct pollfd *fd = run->watched + run->target.nr_pids; fd > run->watched; fd--) {
+		if (fd->revents) {
+			close(fd->fd);
+			fd->fd = -1;
+		}
+		alive |= fd->fd >= 0;
+	}
+	while (!run->interrupted && (number = signals_next()))
+		run->interrupted = signal_asks_to_stop(number);
+	return !alive || run->interrupted || child_poll(&run->target.child);
+}
+
+static void print_interval(struct stat_run *run)
+{
+	counters_print(&run->counters, &run->style,
+		       (double)(run->counters.read_at - run->start) / NSEC_PER_SEC);
+	counters_forget(&run->counters);
+}
+
+static void count_until_end(struct stat_run *run)
+{
+	uint64_t end = deadline_in(run->duration), next = deadline_in(run->interval);
+
+	while (!wait_for_end(run, min(end, next)) && now_ns() < end) {
+		if (now_ns() < next)
+			continue;
+		counters_read(&run->counters);
+		print_interval(run);
+		next += ALIGN(now_ns() - next + 1, run->interval);
+	}
+}
+
+static void open_output(struct stat_run *run)
+{
+	run->style.out = !run->path ? stderr :
+			 strcmp(run->path, "-") ? fopen(run->path, "we") : stdout;
+	if (!run->style.out)
+		die("cannot write %s: %s", run->path, strerror(errno));
+}
+
+static int count_once(struct stat_run *run)
+{
+	struct target *target = &run->target;
+
+	if (target->command)
+		child_prepare(&target->child, target->command, false);
+	if (!run->watched) {
+		backend_open(&run->backend, run->choice, LOST_WITHOUT_MODULE);
+		watch_processes(run);
+	}
+	counters_open(&run->counters, &run->backend, target, run->default_events);
+	if (!run->style.out)
+		open_output(run);
+	if (!target_is_command(target))
+		session_switch(run->counters.session, true);
+	run->start = now_ns();
+	run->counters.read_at = run->start;
+	child_start(&target->child);
+
+	count_until_end(run);
+	session_switch(run->counters.session, false);
+	counters_read(&run->counters);
+	counters_close(&run->counters);
+	child_stop(&target->child, run->interrupted);
+	return child_wait(&target->child);
+}
+
+static int stat_main(int argc, char **argv)
+{
+	struct stat_run run = { .repeats = 1 };
+	int option, status;
+
+	while ((option = getopt_long(argc, argv, "+" TARGET_SHORT_OPTIONS "e:I:r:x:jo:h",
+				     long_options, NULL)) != -1)
+		if (!target_option(&run.target, option, optarg))
+			take_option(&run, option, optarg);
+	target_finish(&run.target, argv + optind);
+	check_options(&run);
+	counters_init(&run.counters, &run.events);
+
+	/* A failed run would spoil the mean. */
+	do
+		status = count_once(&run);
+	while (--run.repeats && !status && !run.interrupted);
+	print_interval(&run);
+	if (ferror(run.style.out))
+		die("cannot write the counts to %s", run.path ?: "standard error");
+	return status;
+}
+
+DEFINE_COMMAND(stat, "count events", stat_main);

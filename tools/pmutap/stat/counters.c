@@ -1,0 +1,139 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <errno.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "stat/counters.h"
+#include "util/alloc.h"
+#include "util/clock.h"
+#include "util/message.h"
+
+void series_add(struct series *series, double value)
+{
+	double distance = value - series->mean;
+
+	series->mean += distance / ++series->runs;
+	series->squares += distance * (value - series->mean);
+}
+
+double series_error(const struct series *series)
+{
+	if (series->runs < 2 || !series->mean)
+		return 0;
+	return 100 * sqrt(series->squares / (series->runs - 1) / series->runs) / series->mean;
+}
+
+void counters_init(struct counters *counters, struct event_list *events)
+{
+	*counters = (struct counters){ .count = events->count };
+	counters->items = xcalloc(events->count, sizeof(*counters->items));
+	for (size_t i = 0; i < events->count; i++)
+		counters->items[i].spec = &events->specs[i];
+}
+
+/* A task's counter follows it to every CPU, unless the user chose some. */
+static struct pmutap_session *new_session(const struct backend *backend,
+					  const struct target *target)
+{
+	struct pmutap_session *session;
+	struct cpu_list cpus;
+
+	if (target->cpus.count || !target->whole_cpus)
+		return backend_session(backend, target, &target->cpus);
+	cpus = cpus_online();
+	session = backend_session(backend, target, &cpus);
+	free(cpus.cpus);
+	return session;
+}
+
+static void say_why_once(const struct backend *backend, const struct counters *counters,
+			 const struct counter *counter)
+{
+	static bool said;
+	char *why;
+
+	if (said || (counter->event == -ENOENT && counter->spec->attr.config))
+		return;
+	why = backend_explain(backend, counters->session, counter->spec, counter->event);
+	pr_note("%s cannot be counted: %s", counter->spec->name, why);
+	free(why);
+	said = true;
+}
+
+void counters_open(struct counters *counters, struct backend *backend, const struct target *target,
+		   bool optional)
+{
+	int leader = PMUTAP_NO_LEADER;
+
+	counters->session = new_session(backend, target);
+	for (size_t i = 0; i < counters->count; i++) {
+		struct counter *counter = &counters->items[i];
+		struct event_spec *spec = counter->spec;
+
+		/* A group starts as one, with its leader. */
+		spec->attr.disabled = !spec->follower;
+		spec->attr.enable_on_exec = !spec->follower && target_is_command(target);
+		spec->attr.inherit = !target->whole_cpus;
+		spec->attr.exclude_guest = 1;
+		counter->before = (struct pmutap_count){};
+		counter->event = backend_add_event(backend, counters->session, spec, NULL,
+						   spec->follower ? leader : PMUTAP_NO_LEADER);
+		if (!spec->follower)
+			leader = counter->event;
+		if (counter->event >= 0)
+			continue;
+		if (!optional || !event_unavailable(counter->event))
+			backend_refuse(backend, counters->session, spec, counter->event);
+		say_why_once(backend, counters, counter);
+	}
+}
+
+void counters_close(struct counters *counters)
+{
+	pmutap_session_free(counters->session);
+	counters->session = NULL;
+}
+
+static void read_counter(struct pmutap_session *session, struct counter *counter)
+{
+	struct pmutap_count now = { .size = sizeof(now) }, *before = &counter->before;
+	int err = pmutap_session_count(session, counter->event, &now);
+	uint64_t enabled = now.enabled - before->enabled, running = now.running - before->running;
+
+	if (err == -EBUSY)	/* pinned, and it lost its counter */
+		return;
+	if (err)
+		die("cannot read %s: %s", counter->spec->name, strerror(-err));
+	/* A whole run is scaled CPU by CPU; an interval can be scaled only as a whole. */
+	if (running && !before->running)
+		series_add(&counter->value, now.scaled);
+	else if (running)
+		series_add(&counter->value, (double)(now.value - before->value) * enabled / running);
+	else if (!enabled)	/* the target slept throughout */
+		series_add(&counter->value, 0);
+	counter->enabled += enabled;
+	counter->running += running;
+	*before = now;
+}
+
+void counters_read(struct counters *counters)
+{
+	uint64_t now = now_ns();
+
+	for (size_t i = 0; i < counters->count; i++)
+		if (counters->items[i].event >= 0)
+			read_counter(counters->session, &counters->items[i]);
+	series_add(&counters->elapsed, now - counters->read_at);
+	counters->read_at = now;
+}
+
+void counters_forget(struct counters *counters)
+{
+	for (size_t i = 0; i < counters->count; i++) {
+		counters->items[i].value = (struct series){};
+		counters->items[i].enabled = 0;
+		counters->items[i].running = 0;
+	}
+	counters->elapsed = (struct series){};
+}

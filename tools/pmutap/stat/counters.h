@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The events that `pmutap stat` counts, and what they came to. */
+#ifndef PMUTAP_STAT_COUNTERS_H
+#define PMUTAP_STAT_COUNTERS_H
+
+#include <stdint.h>
+
+#include "record/backend.h"
+
+/* A measurement that was made @runs times. */
+struct series {
+	size_t runs;
+	double mean;
+	double squares;		/* the sum of the squared distances from the mean */
+};
+
+void series_add(struct series *series, double value);
+/* The standard error of the mean, as a percentage of it. */
+double series_error(const struct series *series);
+
+struct counter {
+	struct event_spec *spec;
+	int event;			/* in the session; negative if the machine lacks it */
+	struct pmutap_count before;	/* at the last reading */
+	struct series value;		/* scaled; no runs if it never got a counter */
+	uint64_t enabled, running;
+};
+
+struct counters {
+	struct pmutap_session *session;
+	struct counter *items;
+	size_t count;
+	struct series elapsed;		/* nanoseconds */
+	uint64_t read_at;
+};
+
+void counters_init(struct counters *counters, struct event_list *events);
+/* Open the events for a run.  Unless they are @optional, a missing one ends the program. */
+void counters_open(struct counters *counters, struct backend *backend, const struct target *target,
+		   bool optional);
+void counters_close(struct counters *counters);
+/* Take what was counted since the last reading as one more run. */
+void counters_read(struct counters *counters);
+void counters_forget(struct counters *counters);
+
+#endif

@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Counts and their ratios as a table, or in perf stat's CSV and JSON layouts. */
+#ifndef PMUTAP_STAT_PRINT_H
+#define PMUTAP_STAT_PRINT_H
+
+#include <stdio.h>
+
+#include "stat/counters.h"
+
+struct stat_style {
+	FILE *out;
+	const char *separator;	/* CSV */
+	bool json;
+	bool intervals;
+	bool repeats;
+};
+
+/* @seconds is when the interval ended, if there are intervals. */
+void counters_print(const struct counters *counters, const struct stat_style *style,
+		    double seconds);
+
+#endif
