@@ -17,7 +17,7 @@ class Machine:
     arch: Arch
     kernel: str
     cpus: int = 2
-    memory: int = 2048
+    memory: int = 1024
     icount: bool = False
     vhe: bool = False
     kvm: bool = False
