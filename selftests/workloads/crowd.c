@@ -35,7 +35,7 @@ static pthread_t start(void *(*function)(void *), void *arg)
 	pthread_attr_setguardsize(&attr, 0);
 	pthread_attr_setstacksize(&attr, PTHREAD_STACK_MIN);
 	if (pthread_create(&thread, &attr, function, arg))
-		errx(1, "cannot start a thread");
+		errx(1, "cannot create a thread");
 	return thread;
 }
 

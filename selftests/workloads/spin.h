@@ -8,10 +8,9 @@
 
 /* A function that keeps its name, its frame and its place in the call chain. */
 #define NAMED	__attribute__((noipa, optimize("no-optimize-sibling-calls")))
-#define INLINED	inline __attribute__((always_inline))
 
 /* Long enough that looking at the clock after it takes no share worth counting. */
-static INLINED void spin_briefly(void)
+static __always_inline void spin_briefly(void)
 {
 	for (int i = 0; i < 100000; i++)
 		__asm__ volatile("");
@@ -25,7 +24,7 @@ static inline double cpu_ms(void)
 	return now.tv_sec * 1e3 + now.tv_nsec / 1e6;
 }
 
-static INLINED void spin_for(double ms)
+static __always_inline void spin_for(double ms)
 {
 	double end = cpu_ms() + ms;
 
