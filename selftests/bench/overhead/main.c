@@ -1,0 +1,271 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The table of rows, and the running and printing of each. */
+#include <math.h>
+#include <sched.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/utsname.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "bench.h"
+#include "lib/child.h"
+
+#define MAX_SAMPLE_RATE	"/proc/sys/kernel/perf_event_max_sample_rate"
+
+typedef double (*measure_fn)(const struct setup *setup);
+
+struct row {
+	const char *name;
+	const char *what;
+	measure_fn measure;
+	struct setup setup;
+	const char *unit;	/* NULL for instructions, or nanoseconds */
+	const char *target;
+	measure_fn floor;
+};
+
+/* Instructions on emulated arm64: an overflow handler that only starts the next period. */
+static double sample_floor(const struct setup *setup)
+{
+	return 760;
+}
+
+/* Likewise, a sched_switch probe that does nothing. */
+static double switch_floor(const struct setup *setup)
+{
+	return 50;
+}
+
+static const struct row rows[] = {
+	{ "sample", "a cycles sample: IP, TID, TIME, PERIOD", sample_cost,
+	  .target = "<= 0.50", .floor = sample_floor },
+	{ "sample-chain", "with a 36-entry call chain", sample_cost, { .chain = 36 },
+	  .target = "<= 0.40" },
+	{ "sample-bpf", "with a BPF program that keeps it", sample_cost, { .bpf = true } },
+	{ "sample-clock", "a cpu-clock sample", sample_cost, { CPU_CLOCK }, .target = "<= 0.75" },
+	{ "sample-nmi", "an nmi-clock sample; perf: cpu-clock", sample_cost, { NMI_CLOCK } },
+	{ "rate", "samples on one CPU, drained, none lost", sample_rate, .unit = "/s",
+	  .target = ">= 2.50" },
+	{ "wakeup", "from a sample to its reader", wakeup_latency },
+	{ "read", "read() of a running counter", read_cost, .target = "<= 0.70",
+	  .floor = read_floor },
+	{ "read-remote", "read() from another CPU", remote_read_cost },
+	{ "read-user", "a counter read in user space", user_read_cost },
+	{ "switch", "a pipe round trip of a counted task", switch_cost, .target = "<= 0.40",
+	  .floor = switch_floor },
+	{ "switch-bystander", "of two tasks, while a third is counted", bystander_cost,
+	  .floor = switch_floor },
+	{ "unused-switch", "a whole round trip; perf: no module", unused_switch_time,
+	  .target = "== 1.00" },
+	{ "unused-syscall", "a whole system call; perf: no module", unused_syscall_time,
+	  .target = "== 1.00" },
+	{ "memory-event", "kernel memory for an event", event_memory, .unit = "bytes" },
+	{ "memory-task", "for a thread that inherits one", task_memory, .unit = "bytes" },
+	{ "record-xz", "record -g -F 10000 on xz, all included", record_xz_cost, .unit = "ms",
+	  .target = "<= 0.50" },
+	{ "record-true", "record -- true, start to finish", record_true_time, .unit = "ms",
+	  .target = "<= 0.25" },
+	{ "wall-1000", "wall-clock, 100 Hz, 1,000 sleepers", sleepers_share,
+	  { WALL_CLOCK, .threads = 1000 }, .unit = "% CPU", .target = "< 2 %" },
+	{ "wall-10000", "10,000 sleepers", sleepers_share, { WALL_CLOCK, .threads = 10000 },
+	  .unit = "% CPU" },
+	{ "wall-switch", "a round trip; perf: a stack per switch", wall_switch_cost,
+	  { WALL_CLOCK } },
+	{ "wall-switch-light", "the same in the light mode", wall_switch_cost, { WALL_LIGHT } },
+	{ "sample-10", "a sample, 10 threads observed", sample_cost, { .threads = 10 } },
+	{ "sample-1000", "1,000 threads", sample_cost, { .threads = 1000 } },
+	{ "sample-10000", "10,000 threads", sample_cost, { .threads = 10000 } },
+	{ "switch-10", "a round trip, 10 threads observed", switch_cost, { .threads = 10 } },
+	{ "switch-1000", "1,000 threads", switch_cost, { .threads = 1000 } },
+	{ "switch-10000", "10,000 threads", switch_cost, { .threads = 10000 } },
+	{ "sample-cpus", "a sample, an event for each CPU", sample_cost, { .every_cpu = true } },
+	{ "switch-cpus", "a round trip, an event for each CPU", switch_cost,
+	  { .every_cpu = true } },
+};
+
+#define for_each_row(row) \
+	for (const struct row *row = rows; row < rows + sizeof(rows) / sizeof(*rows); row++)
+
+struct result {
+	double value;
+	bool failed;
+	char note[PMUTAP_REASON_MAX + 32];
+};
+
+struct context bench;
+static struct result *shared;	/* with the process that measures */
+static bool any_failed;
+
+static __attribute__((noreturn)) void give_up(bool failed, const char *format, va_list args)
+{
+	vsnprintf(shared->note, sizeof(shared->note), format, args);
+	shared->failed = failed;
+	exit(0);
+}
+
+void unavailable(const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	give_up(false, format, args);
+}
+
+void fail(const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	give_up(true, format, args);
+}
+
+static struct result measure(measure_fn function, const struct setup *setup, bool module)
+{
+	char max_rate[32] = "";
+	int status = -1;
+	pid_t child;
+
+	read_text(MAX_SAMPLE_RATE, max_rate, sizeof(max_rate));
+	/* perf takes its scheduler hooks out a second after its last event has gone. */
+	sleep_ns(1500 * MSEC);
+	*shared = (struct result) { .value = NAN };
+	fflush(stdout);
+	child = fork();
+	if (!child) {
+		bench.module = module;
+		if (module && access(PMUTAP_DEVICE, R_OK | W_OK))
+			unavailable("%s: %m", PMUTAP_DEVICE);
+		pin_to_cpu(bench.cpu);
+		shared->value = function(setup);
+		exit(0);
+	}
+	if (child < 0 || waitpid(child, &status, 0) < 0 || status)
+		*shared = (struct result) { NAN, true, "the measurement crashed" };
+
+	/* The kernel lowers this for good when samples take long. */
+	if (read_number(MAX_SAMPLE_RATE) != atol(max_rate))
+		write_text(MAX_SAMPLE_RATE, max_rate);
+	any_failed |= shared->failed;
+	return *shared;
+}
+
+static void print_figure(int width, double value, int decimals)
+{
+	if (isnan(value))
+		printf(" %*s", width, "-");
+	else
+		printf(" %*.*f", width, decimals, value);
+}
+
+static void print_note(const char *who, const struct result *result)
+{
+	if (*result->note)
+		printf("    %s: %s%s\n", who, result->failed ? "FAILED: " : "", result->note);
+}
+
+static double floor_of(const struct row *row)
+{
+#ifndef __aarch64__
+	return NAN;
+#endif
+	if (!row->floor || !bench.emulated)
+		return NAN;
+	return measure(row->floor, &row->setup, false).value;
+}
+
+static void run_row(const struct row *row)
+{
+	struct result perf = measure(row->measure, &row->setup, false);
+	struct result module = measure(row->measure, &row->setup, true);
+	const char *unit = row->unit ?: bench.emulated ? "insns" : "ns";
+	int decimals = strchr("m%", *unit) ? 2 : 0;
+	double floor = floor_of(row);
+
+	printf("%-17s", row->name);
+	print_figure(8, perf.value, decimals);
+	print_figure(8, module.value, decimals);
+	printf(" %-5s", unit);
+	print_figure(6, module.value / perf.value, 2);
+	printf("  %-7s", row->target ?: "");
+	print_figure(5, floor, 0);
+	printf("  %s\n", row->what);
+	print_note("perf", &perf);
+	print_note("pmutap", &module);
+}
+
+static void print_heading(void)
+{
+	struct utsname system;
+
+	uname(&system);
+	printf("\n%s, Linux %s, %ld CPU(s), %s\n", system.machine, system.release,
+	       sysconf(_SC_NPROCESSORS_ONLN),
+	       bench.emulated ? "emulated: a nanosecond is one instruction" : "in real time");
+	printf("%-17s %8s %8s %-5s %6s  %-7s %5s\n",
+	       "row", "perf", "pmutap", "unit", "ratio", "target", "floor");
+}
+
+static const struct row *find_row(const char *name)
+{
+	for_each_row(row) {
+		if (!strcmp(row->name, name))
+			return row;
+	}
+	fprintf(stderr, "There is no row \"%s\".  The rows are:\n", name);
+	for_each_row(row)
+		fprintf(stderr, "  %-18s %s\n", row->name, row->what);
+	exit(2);
+}
+
+static void choose_cpus(void)
+{
+	cpu_set_t allowed;
+
+	sched_getaffinity(0, sizeof(allowed), &allowed);
+	bench.cpu = -1;
+	for (int cpu = CPU_SETSIZE - 1; cpu >= 0; cpu--) {
+		if (CPU_ISSET(cpu, &allowed)) {
+			bench.other_cpu = bench.cpu;
+			bench.cpu = cpu;
+		}
+	}
+}
+
+static bool is_listed(const char *name, char **names)
+{
+	while (*names && strcmp(*names, name))
+		names++;
+	return *names;
+}
+
+/* overhead [--icount] [ROW... | --except ROW...] */
+int main(int argc, char **argv)
+{
+	char **names = argv + 1;
+	bool except;
+
+	bench.emulated = *names && !strcmp(*names, "--icount");
+	names += bench.emulated;
+	except = !*names || !strcmp(*names, "--except");
+	names += *names && except;
+	for (char **name = names; *name; name++)
+		find_row(*name);
+
+	shared = shared_memory(sizeof(*shared));
+	choose_cpus();
+	if (bench.emulated) {
+		write_text("/proc/sys/kernel/threads-max", "30000");
+		/* A kernel that has just booted still has work of its own. */
+		sleep_ns(5 * SEC);
+	}
+
+	print_heading();
+	for_each_row(row) {
+		if (is_listed(row->name, names) != except)
+			run_row(row);
+	}
+	return any_failed;
+}

@@ -1,0 +1,209 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* What samples cost, how many there can be, and how soon a reader has one. */
+#include <poll.h>
+#include <pthread.h>
+#include <sched.h>
+#include <time.h>
+
+#include "bench.h"
+
+/* Long enough that nothing is throttled; cycles or nanoseconds. */
+#define PERIOD		100000
+#define INSTRUCTIONS	100000000
+#define BIG_RING	(4 << 20)
+/* The size that perf record gives its rings. */
+#define USUAL_RING	(512 << 10)
+
+struct load {
+	struct tally tally;
+	int depth;
+	double alone;		/* nanoseconds that it takes unobserved */
+};
+
+static double time_load(void *arg)
+{
+	const struct load *load = arg;
+	__u64 start = now_ns();
+
+	spin_deep(1 + load->depth, INSTRUCTIONS);
+	return now_ns() - start;
+}
+
+static double time_per_sample(void *arg)
+{
+	struct load *load = arg;
+	double elapsed;
+
+	drain(&load->tally);
+	load->tally.samples = 0;
+	load->tally.longest = 0;
+	elapsed = time_load(load);
+	drain(&load->tally);
+	if (!load->tally.samples || load->tally.lost)
+		fail("%llu samples, %llu lost", load->tally.samples, load->tally.lost);
+	return (elapsed - load->alone) / load->tally.samples;
+}
+
+static struct perf_event_attr sampler_attr(const struct setup *setup, __u64 period)
+{
+	struct perf_event_attr attr = counter_attr(setup->source);
+
+	attr.sample_period = period;
+	attr.sample_type = SAMPLE_BASIC | (setup->chain ? PERF_SAMPLE_CALLCHAIN : 0);
+	return attr;
+}
+
+double sample_cost(const struct setup *setup)
+{
+	struct perf_event_attr attr = sampler_attr(setup, PERIOD);
+	struct load load = { .alone = typical(time_load, &load) };
+	double cost;
+
+	load.tally = map_ring(open_observer(&attr, setup), BIG_RING);
+	if (setup->bpf)
+		attach_bpf(load.tally.fd);
+	if (!setup->chain)
+		return typical_for(setup, time_per_sample, &load);
+
+	/* See how many entries the way here takes, and recurse for the rest. */
+	typical(time_per_sample, &load);
+	load.depth = setup->chain - load.tally.longest;
+	cost = typical(time_per_sample, &load);
+	if (load.tally.longest != (__u64)setup->chain)
+		fail("call chains of %llu entries", load.tally.longest);
+	return cost;
+}
+
+static void wait_and_drain(struct tally *tally, int timeout_ms)
+{
+	struct pollfd ready = { .fd = tally->fd, .events = POLLIN };
+
+	poll(&ready, 1, timeout_ms);
+	drain(tally);
+}
+
+struct reader {
+	struct tally tally;
+	bool done;
+	double result;
+};
+
+static void spin_until_done(struct reader *reader)
+{
+	while (!__atomic_load_n(&reader->done, __ATOMIC_ACQUIRE))
+		spin(10000);
+}
+
+/* Keep this thread busy, under observation, while @read runs on another. */
+static void feed_reader(struct reader *reader, void *(*read)(void *))
+{
+	pthread_t thread;
+
+	if (pthread_create(&thread, NULL, read, reader))
+		fail("cannot start the reader");
+	spin_until_done(reader);
+	pthread_join(thread, NULL);
+}
+
+static __u64 drain_for(struct tally *tally, __u64 duration)
+{
+	__u64 start = now_ns();
+
+	while (now_ns() - start < duration)
+		wait_and_drain(tally, 100);
+	return now_ns() - start;
+}
+
+static void *read_flood(void *arg)
+{
+	struct reader *reader = arg;
+	struct tally *tally = &reader->tally;
+	__u64 elapsed;
+
+	/* Leave out the start, before any throttle has had its say. */
+	drain_for(tally, 100 * MSEC);
+	tally->samples = 0;
+	elapsed = drain_for(tally, bench.emulated ? 200 * MSEC : 2 * SEC);
+	reader->result = (double)tally->samples * SEC / elapsed;
+	__atomic_store_n(&reader->done, true, __ATOMIC_RELEASE);
+	return NULL;
+}
+
+double sample_rate(const struct setup *setup)
+{
+	struct perf_event_attr attr = sampler_attr(setup, 2000);
+	struct reader reader = { .tally = map_ring(open_observer(&attr, setup), USUAL_RING) };
+
+	feed_reader(&reader, read_flood);
+	if (reader.tally.lost)
+		fail("%llu samples lost at %.0f a second", reader.tally.lost, reader.result);
+	return reader.result;
+}
+
+static void *read_promptly(void *arg)
+{
+	struct sched_param priority = { .sched_priority = 1 };
+	struct reader *reader = arg;
+	double delays[41];
+	int count = 0;
+
+	/* The reader's own wait for the CPU is not the sampler's doing. */
+	if (sched_setscheduler(0, SCHED_FIFO, &priority))
+		unavailable("SCHED_FIFO: %m");
+	drain(&reader->tally);
+	while (count < 41) {
+		struct pollfd ready = { .fd = reader->tally.fd, .events = POLLIN };
+		__u64 woken;
+
+		if (poll(&ready, 1, 1000) != 1)
+			fail("no wake-up within a second");
+		woken = now_ns();
+		drain(&reader->tally);
+		delays[count++] = woken - reader->tally.last_time;
+	}
+	reader->result = median(delays, count);
+	__atomic_store_n(&reader->done, true, __ATOMIC_RELEASE);
+	return NULL;
+}
+
+/* From the time in a sample to the reader's return from poll(). */
+double wakeup_latency(const struct setup *setup)
+{
+	struct perf_event_attr attr = sampler_attr(setup, 5000000);
+	struct reader reader = {};
+
+	attr.wakeup_events = 1;
+	attr.use_clockid = 1;
+	attr.clockid = CLOCK_MONOTONIC;
+	reader.tally = map_ring(open_observer(&attr, setup), USUAL_RING);
+	feed_reader(&reader, read_promptly);
+	return reader.result;
+}
+
+/* The share of a CPU, in percent, that sampling sleepers at 100 Hz takes, reader included. */
+double sleepers_share(const struct setup *setup)
+{
+	struct perf_event_attr attr = sampler_attr(setup, SEC / 100);
+	const __u64 duration = 5 * SEC;
+	__u64 start, quiet, elapsed;
+	struct tally tally;
+	double busy;
+
+	if (!bench.module)
+		unavailable("no wall clock");
+	attr.sample_type |= PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_WEIGHT;
+	attr.disabled = 1;
+	tally = map_ring(open_observer(&attr, setup), BIG_RING);
+
+	start = busy_time();
+	sleep_ns(duration);
+	quiet = busy_time() - start;
+
+	start = busy_time();
+	event_enable(tally.fd);
+	elapsed = drain_for(&tally, duration);
+	busy = busy_time() - start;
+	if (tally.samples < (__u64)setup->threads || tally.lost)
+		fail("%llu samples, %llu lost", tally.samples, tally.lost);
+	return 100 * (busy - quiet) / elapsed;
+}
