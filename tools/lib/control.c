@@ -7,8 +7,8 @@
 #include "session.h"
 #include "sized.h"
 
-static int for_each_fd(struct pmutap_session *session, int event,
-		       int (*fn)(int fd, void *context), void *context)
+static int apply(struct pmutap_session *session, int event,
+		 int (*fn)(int fd, void *context), void *context)
 {
 	bool all = event == PMUTAP_ALL_EVENTS;
 	size_t count = fds_per_event(session) * (all ? session->nr_events : 1);
@@ -39,7 +39,7 @@ static int send_request(int fd, void *context)
 int pmutap_session_ioctl(struct pmutap_session *session, int event, unsigned long request,
 			 unsigned long arg)
 {
-	return for_each_fd(session, event, send_request, &(struct request){ request, arg });
+	return apply(session, event, send_request, &(struct request){ request, arg });
 }
 
 int pmutap_session_enable(struct pmutap_session *session)
@@ -71,7 +71,7 @@ int pmutap_session_ids(struct pmutap_session *session, int event, __u64 *ids, si
 {
 	struct id_list list = { .ids = ids, .room = room };
 
-	return for_each_fd(session, event, add_id, &list) ?: (int)list.count;
+	return apply(session, event, add_id, &list) ?: (int)list.count;
 }
 
 static int add_count(int fd, void *context)
@@ -99,7 +99,7 @@ int pmutap_session_count(struct pmutap_session *session, int event, struct pmuta
 {
 	struct pmutap_count sum = {};
 
-	return for_each_fd(session, event, add_count, &sum) ?:
+	return apply(session, event, add_count, &sum) ?:
 	       sized_write(count, &sum, sizeof(sum));
 }
 
@@ -124,6 +124,6 @@ int pmutap_session_stats(struct pmutap_session *session, int event, struct pmuta
 {
 	union stats_words sum = {};
 
-	return for_each_fd(session, event, add_stats, &sum) ?:
+	return apply(session, event, add_stats, &sum) ?:
 	       sized_write(stats, &sum.stats, sizeof(sum.stats));
 }

@@ -13,8 +13,6 @@
 #define PMUTAP_VERSION "unknown"
 #endif
 
-extern const struct command __start_pmutap_commands[], __stop_pmutap_commands[];
-
 #define for_each_command(command) \
 	for (command = __start_pmutap_commands; command < __stop_pmutap_commands; command++)
 

@@ -17,6 +17,8 @@ struct command {
 	int (*run)(int argc, char **argv);
 };
 
+extern const struct command __start_pmutap_commands[], __stop_pmutap_commands[];
+
 /* The linker gathers the commands, so adding one is adding a file. */
 #define DEFINE_COMMAND(_name, _summary, _run)				\
 	static const struct command command_##_name			\

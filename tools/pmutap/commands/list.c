@@ -57,7 +57,7 @@ static void show(struct listing *listing, const struct event_spec *spec)
 	free(why);
 }
 
-static void show_type(struct listing *listing, const struct event_list *known, __u32 type,
+static void show_type(struct listing *listing, const struct spec_list *known, __u32 type,
 		      const char *heading)
 {
 	listing->heading = heading;
@@ -76,15 +76,15 @@ static void show_vendor_event(const char *name, const char *about, void *listing
 
 static void show_everything(struct listing *listing)
 {
-	struct event_list known = {};
+	struct spec_list known = {};
 	char *why;
 	int err = probe_named(&listing->backend, "cycles", &why);
 
-	event_list_add_known(&known);
+	spec_list_add_known(&known);
 	show_type(listing, &known, PERF_TYPE_HARDWARE, "Hardware events");
 	show_type(listing, &known, PERF_TYPE_SOFTWARE, "Clocks and software events");
 	show_type(listing, &known, PERF_TYPE_HW_CACHE, "Cache events");
-	event_list_free(&known);
+	spec_list_free(&known);
 
 	listing->heading = "This CPU's own events, from libpfm4";
 	if (!err || listing->all)

@@ -22,9 +22,7 @@ enum {
 
 static const char short_options[] = "+" TARGET_SHORT_OPTIONS SAMPLING_SHORT_OPTIONS "o:Nqh";
 
-static const struct option long_options[] = {
-	TARGET_LONG_OPTIONS,
-	SAMPLING_LONG_OPTIONS,
+static const struct option own_options[] = {
 	{ "output", required_argument, NULL, 'o' },
 	{ "duration", required_argument, NULL, OPT_DURATION },
 	{ "paused", no_argument, NULL, OPT_PAUSED },
@@ -145,6 +143,7 @@ static void check_output(const struct record_options *options)
 
 static int record_main(int argc, char **argv)
 {
+	struct option *long_options = join_options(own_options, target_options, sampling_options);
 	struct record_options options = {
 		.argv = argv,
 		.path = "perf.data",
@@ -156,6 +155,7 @@ static int record_main(int argc, char **argv)
 		if (!target_option(&options.target, option, optarg) &&
 		    !sampling_option(&options.sampling, option, optarg))
 			take_option(&options, option, optarg);
+	free(long_options);
 	target_finish(&options.target, argv + optind);
 	sampling_check(&options.sampling);
 	check_output(&options);

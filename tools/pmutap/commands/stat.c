@@ -26,7 +26,7 @@ enum {
 
 struct stat_run {
 	struct target target;
-	struct event_list events;
+	struct spec_list events;
 	bool default_events;
 	enum backend_choice choice;
 	uint64_t interval, duration, repeats;
@@ -59,8 +59,7 @@ static const char help[] =
 	"  -o, --output FILE       rather than standard error\n"
 	BACKEND_HELP;
 
-static const struct option long_options[] = {
-	TARGET_LONG_OPTIONS,
+static const struct option own_options[] = {
 	{ "event", required_argument, NULL, 'e' },
 	{ "interval-print", required_argument, NULL, 'I' },
 	{ "repeat", required_argument, NULL, 'r' },
@@ -77,7 +76,7 @@ static void take_option(struct stat_run *run, int option, const char *arg)
 {
 	switch (option) {
 	case 'e':
-		event_list_parse(&run->events, arg);
+		spec_list_parse(&run->events, arg);
 		break;
 	case 'I':
 		run->interval = option_number("-I", arg, 1, INT_MAX) * NSEC_PER_MSEC;
@@ -119,7 +118,7 @@ static void check_options(struct stat_run *run)
 				  run->events.specs[i].name);
 	run->default_events = !run->events.count;
 	if (run->default_events)
-		event_list_parse(&run->events, run->target.whole_cpus ?
+		spec_list_parse(&run->events, run->target.whole_cpus ?
 				 "cpu-clock," DEFAULT_EVENTS : "task-clock," DEFAULT_EVENTS);
 }
 
@@ -212,6 +211,7 @@ static int count_once(struct stat_run *run)
 
 static int stat_main(int argc, char **argv)
 {
+	struct option *long_options = join_options(own_options, target_options, NULL);
 	struct stat_run run = { .repeats = 1 };
 	int option, status;
 
@@ -219,6 +219,7 @@ static int stat_main(int argc, char **argv)
 				     long_options, NULL)) != -1)
 		if (!target_option(&run.target, option, optarg))
 			take_option(&run, option, optarg);
+	free(long_options);
 	target_finish(&run.target, argv + optind);
 	check_options(&run);
 	counters_init(&run.counters, &run.events);

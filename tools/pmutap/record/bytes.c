@@ -14,6 +14,11 @@ void *bytes_add(struct bytes *bytes, const void *data, size_t size)
 	return data ? memcpy(end, data, size) : memset(end, 0, size);
 }
 
+void bytes_add_u32(struct bytes *bytes, __u32 value)
+{
+	bytes_add(bytes, &value, sizeof(value));
+}
+
 void bytes_add_name(struct bytes *bytes, const char *name, size_t align)
 {
 	size_t length = strlen(name);

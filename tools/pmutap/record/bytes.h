@@ -13,7 +13,7 @@ struct bytes {
 
 /* Append @size bytes, zeroes if @data is NULL.  The result lasts until the next call. */
 void *bytes_add(struct bytes *bytes, const void *data, size_t size);
-#define bytes_add_value(bytes, type, value)	bytes_add(bytes, &(type){ value }, sizeof(type))
+void bytes_add_u32(struct bytes *bytes, __u32 value);
 /* Append @name and at least one NUL, up to a multiple of @align. */
 void bytes_add_name(struct bytes *bytes, const char *name, size_t align);
 

@@ -15,7 +15,7 @@ void add_attr(struct bytes *out, const struct sampled_event *event)
 
 static void add_string(struct bytes *out, const char *string)
 {
-	bytes_add_value(out, __u32, ALIGN(strlen(string) + 1, PERFDATA_NAME_ALIGN));
+	bytes_add_u32(out, ALIGN(strlen(string) + 1, PERFDATA_NAME_ALIGN));
 	bytes_add_name(out, string, PERFDATA_NAME_ALIGN);
 }
 
@@ -23,8 +23,8 @@ static void add_cpu_counts(struct bytes *out)
 {
 	struct cpu_list possible = cpus_possible(), online = cpus_online();
 
-	bytes_add_value(out, __u32, possible.cpus[possible.count - 1] + 1);
-	bytes_add_value(out, __u32, online.count);
+	bytes_add_u32(out, possible.cpus[possible.count - 1] + 1);
+	bytes_add_u32(out, online.count);
 	free(possible.cpus);
 	free(online.cpus);
 }
@@ -35,20 +35,20 @@ static void add_command_line(struct bytes *out, char **argv)
 
 	while (argv[count])
 		count++;
-	bytes_add(out, &count, sizeof(count));
+	bytes_add_u32(out, count);
 	while (*argv)
 		add_string(out, *argv++);
 }
 
 static void add_events(struct bytes *out, const struct description *description)
 {
-	bytes_add_value(out, __u32, description->nr_events);
-	bytes_add_value(out, __u32, FILE_ATTR_SIZE);
+	bytes_add_u32(out, description->nr_events);
+	bytes_add_u32(out, FILE_ATTR_SIZE);
 	for (size_t i = 0; i < description->nr_events; i++) {
 		const struct sampled_event *event = &description->events[i];
 
 		add_attr(out, event);
-		bytes_add_value(out, __u32, event->nr_ids);
+		bytes_add_u32(out, event->nr_ids);
 		add_string(out, event->name);
 		bytes_add(out, event->ids, event->nr_ids * sizeof(*event->ids));
 	}

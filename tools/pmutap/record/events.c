@@ -9,14 +9,16 @@
 #include "util/alloc.h"
 #include "util/message.h"
 
-#define HARDWARE(event)	PERF_TYPE_HARDWARE, PERF_COUNT_HW_##event, PMUTAP_CLOCK_TIMER
-#define SOFTWARE(event)	PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##event, PMUTAP_CLOCK_TIMER
-#define CLOCK(source)	PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK, PMUTAP_CLOCK_##source
+#define HARDWARE(event)	{ PERF_TYPE_HARDWARE, PERF_COUNT_HW_##event, PMUTAP_CLOCK_TIMER }
+#define SOFTWARE(event)	{ PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##event, PMUTAP_CLOCK_TIMER }
+#define CLOCK(source)	{ PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK, PMUTAP_CLOCK_##source }
 
 static const struct {
 	const char *name, *alias;
-	__u32 type, config;
-	enum pmutap_clock clock;
+	struct {
+		__u32 type, config;
+		enum pmutap_clock clock;
+	};
 	const char *about;
 } generic_events[] = {
 	{ "cycles", "cpu-cycles", HARDWARE(CPU_CYCLES), "CPU cycles" },
@@ -143,7 +145,7 @@ static struct event_spec parse_event(const char *text, size_t length)
 	return spec;
 }
 
-void event_list_parse(struct event_list *list, const char *whole)
+void spec_list_parse(struct spec_list *list, const char *whole)
 {
 	const char *text = whole;
 	bool in_group = false;
@@ -171,18 +173,18 @@ void event_list_parse(struct event_list *list, const char *whole)
 	} while (*text++);
 }
 
-void event_list_add_known(struct event_list *list)
+void spec_list_add_known(struct spec_list *list)
 {
 	for (size_t i = 0; i < NR_KNOWN; i++)
 		*ARRAY_PUSH(list->specs, list->count, list->capacity) = known_event(i);
 }
 
-void event_list_free(struct event_list *list)
+void spec_list_free(struct spec_list *list)
 {
 	for (size_t i = 0; i < list->count; i++)
 		free(list->specs[i].name);
 	free(list->specs);
-	*list = (struct event_list){};
+	*list = (struct spec_list){};
 }
 
 void event_restrict_to_user(struct event_spec *spec)

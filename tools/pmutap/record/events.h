@@ -25,16 +25,16 @@ struct event_spec {
 	const char *about;
 };
 
-struct event_list {
+struct spec_list {
 	struct event_spec *specs;
 	size_t count, capacity;
 };
 
 /* Add "cycles:u,{r11,instructions}" and the like; bad text ends the program. */
-void event_list_parse(struct event_list *list, const char *text);
+void spec_list_parse(struct spec_list *list, const char *text);
 /* Add every generic, software and cache event. */
-void event_list_add_known(struct event_list *list);
-void event_list_free(struct event_list *list);
+void spec_list_add_known(struct spec_list *list);
+void spec_list_free(struct spec_list *list);
 
 /* Leave out the kernel, and say so in the name. */
 void event_restrict_to_user(struct event_spec *spec);

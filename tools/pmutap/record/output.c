@@ -22,10 +22,8 @@ static void write_pending(struct output *output)
 	size_t skip = output->history.size ? output->snapshot_bytes + output->carried_bytes : 0;
 	struct bytes *pending = &output->pending;
 
-	writer_add(&output->writer, &output->history);
-	if (pending->size)
-		writer_add_span(&output->writer,
-				(struct iovec[2]){ { pending->data + skip, pending->size - skip } });
+	writer_add(&output->writer, output->history.data, output->history.size);
+	writer_add(&output->writer, pending->data + skip, pending->size - skip);
 	if (!output->overwrite)
 		pending->size = 0;
 }

@@ -36,11 +36,11 @@ int probe_event(const struct backend *backend, const struct event_spec *spec, ch
 
 int probe_named(const struct backend *backend, const char *name, char **why)
 {
-	struct event_list list = {};
+	struct spec_list list = {};
 	int err;
 
-	event_list_parse(&list, name);
+	spec_list_parse(&list, name);
 	err = probe_event(backend, list.specs, why);
-	event_list_free(&list);
+	spec_list_free(&list);
 	return err;
 }

@@ -74,7 +74,7 @@ static int add_event(const struct plan *plan, struct event_spec *spec, int leade
 
 static void add_named_events(const struct plan *plan)
 {
-	struct event_list *events = &plan->sampling->events;
+	struct spec_list *events = &plan->sampling->events;
 	int leader = PMUTAP_NO_LEADER;
 
 	for (size_t i = 0; i < events->count; i++) {
@@ -92,16 +92,16 @@ static void add_named_events(const struct plan *plan)
 /* Make @name the only event, and try it. */
 static int try_source(const struct plan *plan, const char *name)
 {
-	struct event_list *events = &plan->sampling->events;
+	struct spec_list *events = &plan->sampling->events;
 
-	event_list_free(events);
-	event_list_parse(events, name);
+	spec_list_free(events);
+	spec_list_parse(events, name);
 	return add_event(plan, events->specs, PMUTAP_NO_LEADER);
 }
 
 static void add_best_source(const struct plan *plan)
 {
-	struct event_list *events = &plan->sampling->events;
+	struct spec_list *events = &plan->sampling->events;
 	struct sampler *sampler = plan->sampler;
 	int err = try_source(plan, "cycles");
 	char *why;
@@ -231,7 +231,7 @@ static void map_sessions(struct sampler *sampler, const struct sampling *samplin
 
 static void describe_events(const struct plan *plan)
 {
-	const struct event_list *list = &plan->sampling->events;
+	const struct spec_list *list = &plan->sampling->events;
 	struct sampler *sampler = plan->sampler;
 
 	sampler->nr_events = list->count;

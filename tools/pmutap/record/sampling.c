@@ -34,6 +34,23 @@
 #define LEAF_REGS	0
 #endif
 
+const struct option sampling_options[] = {
+	{ "event", required_argument, NULL, 'e' },
+	{ "freq", required_argument, NULL, 'F' },
+	{ "count", required_argument, NULL, 'c' },
+	{ "mmap-pages", required_argument, NULL, 'm' },
+	{ "backend", required_argument, NULL, OPT_BACKEND },
+	{ "call-graph", required_argument, NULL, OPT_CALL_GRAPH },
+	{ "no-jitter", no_argument, NULL, OPT_NO_JITTER },
+	{ "budget", required_argument, NULL, OPT_BUDGET },
+	{ "background", no_argument, NULL, OPT_BACKGROUND },
+	{ "pacers", required_argument, NULL, OPT_PACERS },
+	{ "idle-rate", required_argument, NULL, OPT_IDLE_RATE },
+	{ "light", no_argument, NULL, OPT_LIGHT },
+	{ "min-wait", required_argument, NULL, OPT_MIN_WAIT },
+	{}
+};
+
 const char sampling_help[] =
 	"  -e, --event EVENT,...   by default the best of cycles, nmi-clock and cpu-clock\n"
 	"  -F, --freq HZ|max       samples a second (4000; wall-clock 100; dwarf 1000)\n"
@@ -101,7 +118,7 @@ bool sampling_option(struct sampling *sampling, int option, const char *arg)
 {
 	switch (option) {
 	case 'e':
-		event_list_parse(&sampling->events, arg);
+		spec_list_parse(&sampling->events, arg);
 		break;
 	case 'F':
 		sampling->frequency = strcmp(arg, "max") ?

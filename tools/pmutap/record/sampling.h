@@ -16,7 +16,7 @@ enum call_graph {
 /* Zero always stands for the default. */
 struct sampling {
 	enum backend_choice backend;
-	struct event_list events;
+	struct spec_list events;
 	uint64_t frequency, period;
 	enum call_graph call_graph;
 	uint32_t max_stack, stack_bytes;
@@ -43,21 +43,8 @@ enum {
 };
 
 #define SAMPLING_SHORT_OPTIONS	"e:F:c:gm:"
-#define SAMPLING_LONG_OPTIONS						\
-	{ "event", required_argument, NULL, 'e' },			\
-	{ "freq", required_argument, NULL, 'F' },			\
-	{ "count", required_argument, NULL, 'c' },			\
-	{ "mmap-pages", required_argument, NULL, 'm' },			\
-	{ "backend", required_argument, NULL, OPT_BACKEND },		\
-	{ "call-graph", required_argument, NULL, OPT_CALL_GRAPH },	\
-	{ "no-jitter", no_argument, NULL, OPT_NO_JITTER },		\
-	{ "budget", required_argument, NULL, OPT_BUDGET },		\
-	{ "background", no_argument, NULL, OPT_BACKGROUND },		\
-	{ "pacers", required_argument, NULL, OPT_PACERS },		\
-	{ "idle-rate", required_argument, NULL, OPT_IDLE_RATE },	\
-	{ "light", no_argument, NULL, OPT_LIGHT },			\
-	{ "min-wait", required_argument, NULL, OPT_MIN_WAIT }
 
+extern const struct option sampling_options[];
 extern const char sampling_help[];
 
 /* Returns false if @option is not one of the above. */

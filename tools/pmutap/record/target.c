@@ -9,6 +9,13 @@
 #include "util/message.h"
 #include "util/option.h"
 
+const struct option target_options[] = {
+	{ "all-cpus", no_argument, NULL, 'a' },
+	{ "cpu", required_argument, NULL, 'C' },
+	{ "pid", required_argument, NULL, 'p' },
+	{}
+};
+
 static void add_processes(struct target *target, const char *list)
 {
 	char *copy = xstrdup(list), *rest = copy, *item;

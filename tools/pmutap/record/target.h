@@ -18,14 +18,12 @@ struct target {
 };
 
 #define TARGET_SHORT_OPTIONS	"aC:p:"
-#define TARGET_LONG_OPTIONS				\
-	{ "all-cpus", no_argument, NULL, 'a' },		\
-	{ "cpu", required_argument, NULL, 'C' },	\
-	{ "pid", required_argument, NULL, 'p' }
 #define TARGET_HELP							\
 	"  -a, --all-cpus          the whole machine\n"			\
 	"  -C, --cpu LIST          these CPUs, such as 0,2-5\n"		\
 	"  -p, --pid PID,...       these processes, with all their threads\n"
+
+extern const struct option target_options[];
 
 /* Returns false if @option is not one of the above. */
 bool target_option(struct target *target, int option, const char *arg);

@@ -90,10 +90,10 @@ static void add_stream_start(struct bytes *out, const struct description *descri
 	for (size_t i = 0; i < description->nr_events; i++)
 		add_attr_record(out, &description->events[i]);
 	/* Build ids and the events' names travel in records of their own. */
-	for (int feature = PERFDATA_FEAT_HOSTNAME; feature <= PERFDATA_FEAT_CMDLINE; feature++) {
+	for (__u64 feature = PERFDATA_FEAT_HOSTNAME; feature <= PERFDATA_FEAT_CMDLINE; feature++) {
 		size_t start = begin_plain_record(out, PERFDATA_RECORD_FEATURE);
 
-		bytes_add_value(out, __u64, feature);
+		bytes_add(out, &feature, sizeof(feature));
 		if (add_feature(out, description, feature) &&
 		    ALIGN(out->size - start, sizeof(__u64)) <= UINT16_MAX)
 			record_end(out, start);
@@ -138,7 +138,7 @@ void writer_begin(struct writer *writer, int fd, const struct description *descr
 
 	start.size = 0;
 	add_event_names(&start, description);
-	writer_add(writer, &start);
+	writer_add(writer, start.data, start.size);
 	free(start.data);
 }
 
@@ -162,16 +162,18 @@ size_t writer_add_span(struct writer *writer, const struct iovec span[2])
 	return whole;
 }
 
-void writer_add(struct writer *writer, const struct bytes *records)
+void writer_add(struct writer *writer, const void *records, size_t size)
 {
-	writer_add_span(writer, (struct iovec[2]){ { records->data, records->size } });
+	struct iovec span[2] = { { (void *)records, size } };
+
+	writer_add_span(writer, span);
 }
 
 void writer_end_round(struct writer *writer)
 {
 	struct perf_event_header mark = { PERFDATA_RECORD_FINISHED_ROUND, 0, sizeof(mark) };
 
-	writer_add_span(writer, (struct iovec[2]){ { &mark, sizeof(mark) } });
+	writer_add(writer, &mark, sizeof(mark));
 	if (!writer->stream)
 		update_header(writer);
 }

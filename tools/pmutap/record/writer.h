@@ -20,7 +20,7 @@ void writer_begin(struct writer *writer, int fd, const struct description *descr
 
 /* Write the records in @span.  Returns the bytes of those that got there whole. */
 size_t writer_add_span(struct writer *writer, const struct iovec span[2]);
-void writer_add(struct writer *writer, const struct bytes *records);
+void writer_add(struct writer *writer, const void *records, size_t size);
 /* After a pass over all the rings. */
 void writer_end_round(struct writer *writer);
 /* Complete the file, as far as there is room, and close it. */

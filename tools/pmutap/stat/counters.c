@@ -24,7 +24,7 @@ double series_error(const struct series *series)
 	return 100 * sqrt(series->squares / (series->runs - 1) / series->runs) / series->mean;
 }
 
-void counters_init(struct counters *counters, struct event_list *events)
+void counters_init(struct counters *counters, struct spec_list *events)
 {
 	*counters = (struct counters){ .count = events->count };
 	counters->items = xcalloc(events->count, sizeof(*counters->items));

@@ -34,7 +34,7 @@ struct counters {
 	uint64_t read_at;
 };
 
-void counters_init(struct counters *counters, struct event_list *events);
+void counters_init(struct counters *counters, struct spec_list *events);
 /* Open the events for a run.  Unless they are @optional, a missing one ends the program. */
 void counters_open(struct counters *counters, struct backend *backend, const struct target *target,
 		   bool optional);

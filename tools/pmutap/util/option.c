@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <strings.h>
 
+#include "util/alloc.h"
 #include "util/message.h"
 #include "util/option.h"
 
@@ -12,6 +13,19 @@ struct unit {
 	const char *suffix;
 	uint64_t scale;
 };
+
+struct option *join_options(const struct option *a, const struct option *b, const struct option *c)
+{
+	const struct option *tables[] = { a, b, c };
+	size_t count = 0, capacity = 0;
+	struct option *all = NULL;
+
+	for (size_t i = 0; i < ARRAY_SIZE(tables); i++)
+		for (const struct option *option = tables[i]; option && option->name; option++)
+			*ARRAY_PUSH(all, count, capacity) = *option;
+	*ARRAY_PUSH(all, count, capacity) = (struct option){};
+	return all;
+}
 
 uint64_t option_number(const char *option, const char *text, uint64_t least, uint64_t most)
 {

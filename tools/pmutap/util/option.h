@@ -3,7 +3,11 @@
 #ifndef PMUTAP_UTIL_OPTION_H
 #define PMUTAP_UTIL_OPTION_H
 
+#include <getopt.h>
 #include <stdint.h>
+
+/* One table for getopt_long(), to be freed, from two or three. */
+struct option *join_options(const struct option *a, const struct option *b, const struct option *c);
 
 /* A whole number from @least to @most. */
 uint64_t option_number(const char *option, const char *text, uint64_t least, uint64_t most);
