@@ -3,14 +3,19 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "child.h"
 #include "load.h"
 #include "system.h"
+
+#define SPIN_OPTION	"--spin"
 
 void gate_init(struct gate *gate)
 {
@@ -90,14 +95,80 @@ void run_in_child(void (*body)(void *arg), void *arg)
 	child_run(&child);
 }
 
-void body_spin(void *arg)
+void body_spin(void *instructions)
 {
-	spin((uintptr_t)arg);
+	spin((uintptr_t)instructions);
 }
 
-void body_spin_forever(void *arg)
+void body_exec_spin(void *instructions)
 {
-	spin(~0ULL);
+	exec_spin(THIS_PROGRAM, (uintptr_t)instructions);
+}
+
+KNOWN_CODE(body_spin_forever) void body_spin_forever(void *unused)
+{
+	for (;;)
+		spin(MSEC);
+}
+
+void body_sleep_forever(void *unused)
+{
+	for (;;)
+		pause();
+}
+
+void exec_spin(const char *program, __u64 instructions)
+{
+	char count[24];
+
+	snprintf(count, sizeof(count), "%llu", instructions);
+	must(execl(program, program, SPIN_OPTION, count, NULL));
+}
+
+/* The other half of exec_spin(); glibc gives constructors main()'s arguments. */
+static void __attribute__((constructor)) spin_if_asked(int argc, char **argv)
+{
+	if (argc == 3 && !strcmp(argv[1], SPIN_OPTION)) {
+		spin(strtoull(argv[2], NULL, 10));
+		_exit(0);
+	}
+}
+
+static void *thread_main(void *data)
+{
+	struct thread *thread = data;
+
+	thread->tid = gettid();
+	sem_post(&thread->started);
+	thread->body(thread->arg);
+	return NULL;
+}
+
+void thread_start(struct thread *thread, void (*body)(void *arg), void *arg)
+{
+	thread->body = body;
+	thread->arg = arg;
+	must(sem_init(&thread->started, 0, 0));
+	errno = pthread_create(&thread->handle, NULL, thread_main, thread);
+	if (errno)
+		die("cannot start a thread: %m");
+	must(TEMP_FAILURE_RETRY(sem_wait(&thread->started)));
+}
+
+void thread_join(struct thread *thread)
+{
+	pthread_join(thread->handle, NULL);
+	/* A thread wakes its joiner before its events have ended. */
+	while (!syscall(SYS_tgkill, getpid(), thread->tid, 0))
+		sleep_ns(10 * USEC);
+}
+
+void run_in_thread(void (*body)(void *arg), void *arg)
+{
+	struct thread thread;
+
+	thread_start(&thread, body, arg);
+	thread_join(&thread);
 }
 
 void wait_until_asleep(pid_t tid)

@@ -1,8 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* A child process that waits until the events on it are ready. */
+/* Processes and threads for a test to observe. */
 #ifndef SELFTESTS_CHILD_H
 #define SELFTESTS_CHILD_H
 
+#include <linux/types.h>
+#include <pthread.h>
+#include <semaphore.h>
+#include <stdint.h>
 #include <sys/types.h>
 
 /* A counting semaphore that works across fork(). */
@@ -32,9 +36,29 @@ void child_kill(struct child *child);
 /* Fork, release and join. */
 void run_in_child(void (*body)(void *arg), void *arg);
 
-/* Bodies: @arg is a number of instructions, and nothing. */
-void body_spin(void *arg);
-void body_spin_forever(void *arg);
+/* Bodies.  Those that end take their length as INSTRUCTIONS(n). */
+#define INSTRUCTIONS(n)	((void *)(uintptr_t)(n))
+void body_spin(void *instructions);
+void body_exec_spin(void *instructions);
+void body_spin_forever(void *unused);
+void body_sleep_forever(void *unused);
+
+/* Execute this program, or a copy of it, to run spin() and nothing else. */
+#define THIS_PROGRAM	"/proc/self/exe"
+void exec_spin(const char *program, __u64 instructions);
+
+/* A thread of this process; its id is known when thread_start() returns. */
+struct thread {
+	pthread_t handle;
+	pid_t tid;
+	void (*body)(void *arg);
+	void *arg;
+	sem_t started;
+};
+
+void thread_start(struct thread *thread, void (*body)(void *arg), void *arg);
+void thread_join(struct thread *thread);
+void run_in_thread(void (*body)(void *arg), void *arg);
 
 /* Wait until a thread sleeps. */
 void wait_until_asleep(pid_t tid);

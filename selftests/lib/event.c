@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -10,6 +11,7 @@
 #include <unistd.h>
 
 #include "event.h"
+#include "load.h"
 #include "system.h"
 
 static int session = -1;
@@ -164,6 +166,21 @@ __u64 event_id(int fd)
 	return id;
 }
 
+void event_spin(int fd, __u64 instructions)
+{
+	event_enable(fd);
+	spin(instructions);
+	event_disable(fd);
+}
+
+int event_poll(int fd, int milliseconds)
+{
+	struct pollfd pollfd = { .fd = fd, .events = POLLIN };
+
+	must(poll(&pollfd, 1, milliseconds));
+	return pollfd.revents;
+}
+
 __u64 event_count(int fd)
 {
 	struct reading reading;
@@ -197,6 +214,18 @@ struct pmutap_info module_info(void)
 
 	must(ioctl(session_fd(), PMUTAP_IOC_INFO, &info));
 	return info;
+}
+
+bool events_alive_fall_to(__u64 count)
+{
+	__u64 deadline = now_ns() + 10 * SEC;
+
+	while (module_info().events_alive > count) {
+		if (now_ns() > deadline)
+			return false;
+		sleep_ns(MSEC);
+	}
+	return true;
 }
 
 void stats_print(const struct pmutap_stats *stats)
@@ -252,6 +281,16 @@ struct perf_event_attr sampling_attr(__u32 type, __u64 config, __u64 period)
 	return attr;
 }
 
+struct perf_event_attr cpu_clock_attr(__u64 period)
+{
+	return sampling_attr(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK, period);
+}
+
+struct perf_event_attr dummy_attr(void)
+{
+	return sampling_attr(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY, 1);
+}
+
 bool has_event(__u32 type, __u64 config)
 {
 	struct perf_event_attr attr = counting_attr(type, config);
@@ -274,5 +313,5 @@ struct perf_event_attr best_attr(__u64 period)
 {
 	if (has_pmu())
 		return sampling_attr(PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES, period);
-	return sampling_attr(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK, period);
+	return cpu_clock_attr(period);
 }

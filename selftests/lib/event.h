@@ -65,6 +65,10 @@ void event_enable(int fd);
 void event_disable(int fd);
 void event_reset(int fd);
 __u64 event_id(int fd);
+/* Enable the event, spin() and disable it. */
+void event_spin(int fd, __u64 instructions);
+/* The events that poll() reports within a time, asking for POLLIN. */
+int event_poll(int fd, int milliseconds);
 
 /* The first value that read() gives, in any format but PERF_FORMAT_GROUP. */
 __u64 event_count(int fd);
@@ -85,6 +89,8 @@ struct reading event_read(int fd);
 
 struct pmutap_stats event_stats(int fd);
 struct pmutap_info module_info(void);
+/* Wait for the module to free events, which may take a grace period. */
+bool events_alive_fall_to(__u64 count);
 
 /*
  * Whether a stopped event's outcomes add up to its triggers, and @delivered of
@@ -102,6 +108,10 @@ struct perf_event_attr counting_attr(__u32 type, __u64 config);
 
 /* A disabled sampling event with the fields of SAMPLE_BASIC. */
 struct perf_event_attr sampling_attr(__u32 type, __u64 config, __u64 period);
+
+/* Shorthands for the two above; a period of zero gives a counting event. */
+struct perf_event_attr cpu_clock_attr(__u64 period);
+struct perf_event_attr dummy_attr(void);
 
 bool has_event(__u32 type, __u64 config);
 bool has_pmu(void);

@@ -3,7 +3,10 @@
 #ifndef SELFTESTS_HARNESS_H
 #define SELFTESTS_HARNESS_H
 
+#include <fcntl.h>
 #include <kselftest_harness.h>
+#include <poll.h>
+#include <sys/ioctl.h>
 
 #include "child.h"
 #include "load.h"
@@ -13,7 +16,7 @@
 /* Skip the test, naming what the machine lacks, unless a condition holds. */
 #define REQUIRE(condition, capability)						\
 	do {									\
-		if (!(condition))						\
+		if (!(condition) && _metadata->exit_code != KSFT_FAIL)		\
 			SKIP(_exit(KSFT_SKIP), "needs %s", capability);		\
 	} while (0)
 

@@ -44,16 +44,11 @@ KNOWN_CODE(spin_deep) void spin_deep(unsigned int depth, __u64 instructions)
 	keep_frame();
 }
 
-static __u64 cpu_time(void)
-{
-	return clock_ns(CLOCK_THREAD_CPUTIME_ID);
-}
-
 void burn_user(__u64 ns)
 {
-	__u64 end = cpu_time() + ns;
+	__u64 end = cpu_time_ns() + ns;
 
-	while (cpu_time() < end)
+	while (cpu_time_ns() < end)
 		spin(100000);
 }
 
@@ -61,9 +56,9 @@ KNOWN_CODE(burn_kernel) void burn_kernel(__u64 ns)
 {
 	static char buffer[65536];
 	int fd = must(open("/dev/zero", O_RDONLY));
-	__u64 end = cpu_time() + ns;
+	__u64 end = cpu_time_ns() + ns;
 
-	while (cpu_time() < end)
+	while (cpu_time_ns() < end)
 		must(read(fd, buffer, sizeof(buffer)));
 	close(fd);
 }

@@ -160,3 +160,12 @@ struct frames sample_frames(const struct sample *sample, __u64 context)
 		frames.nr++;
 	return frames;
 }
+
+unsigned int frames_within(struct frames frames, __u64 start, __u64 end)
+{
+	unsigned int count = 0;
+
+	for (__u64 i = 0; i < frames.nr; i++)
+		count += frames.ip[i] >= start && frames.ip[i] < end;
+	return count;
+}

@@ -60,6 +60,13 @@ struct frames {
 /* The frames that follow PERF_CONTEXT_KERNEL or PERF_CONTEXT_USER. */
 struct frames sample_frames(const struct sample *sample, __u64 context);
 
+/* How many of the frames lie in a range, or in a KNOWN_CODE function. */
+unsigned int frames_within(struct frames frames, __u64 start, __u64 end);
+#define FRAMES_IN_CODE(name, frames) ({						\
+	extern const char __start_code_##name[], __stop_code_##name[];		\
+	frames_within(frames, (__u64)__start_code_##name, (__u64)__stop_code_##name); \
+})
+
 struct lost_record {
 	struct perf_event_header header;
 	__u64 id;

@@ -51,6 +51,11 @@ __u64 now_ns(void)
 	return clock_ns(CLOCK_MONOTONIC);
 }
 
+__u64 cpu_time_ns(void)
+{
+	return clock_ns(CLOCK_THREAD_CPUTIME_ID);
+}
+
 void sleep_ns(__u64 ns)
 {
 	struct timespec left = { .tv_sec = ns / SEC, .tv_nsec = ns % SEC };
@@ -167,6 +172,27 @@ void become_user(unsigned int uid)
 bool is_kernel_address(__u64 address)
 {
 	return address >> 63;
+}
+
+struct address_range kernel_function(const char *name)
+{
+	FILE *symbols = fopen("/proc/kallsyms", "re");
+	struct address_range range = {};
+	char line[1024], ending[128];
+
+	if (!symbols)
+		die("/proc/kallsyms: %m");
+	snprintf(ending, sizeof(ending), " %s\n", name);
+	while (range.end <= range.start && fgets(line, sizeof(line), symbols)) {
+		if (range.start)
+			range.end = strtoull(line, NULL, 16);
+		else if (strstr(line, ending))
+			range.start = strtoull(line, NULL, 16);
+	}
+	fclose(symbols);
+	if (!range.end)
+		die("the kernel has no function %s", name);
+	return range;
 }
 
 __u64 random_next(__u64 *state)

@@ -28,6 +28,8 @@ int errno_if_negative(long result);
 
 __u64 clock_ns(clockid_t clock);
 __u64 now_ns(void);
+/* The CPU time of the calling thread. */
+__u64 cpu_time_ns(void);
 void sleep_ns(__u64 ns);
 
 size_t page_size(void);
@@ -52,6 +54,13 @@ int shell(const char *format, ...) __attribute__((format(printf, 1, 2)));
 void become_user(unsigned int uid);
 
 bool is_kernel_address(__u64 address);
+
+struct address_range {
+	__u64 start, end;
+};
+
+/* Where a function of the kernel lies.  This is slow: it reads kallsyms. */
+struct address_range kernel_function(const char *name);
 
 /* The same numbers for the same seed, which must not be zero. */
 __u64 random_next(__u64 *state);
