@@ -6,18 +6,35 @@ NATIVE := OUT=build/native
 ARCH_OPTION := $(if $(filter command line,$(origin ARCH)),--arch $(ARCH))
 WHERE := $(ARCH_OPTION) $(if $(KERNEL),--kernel $(KERNEL))
 
-.PHONY: all module tools deps test test-debug lint coverage bench fuzz clean help
+INSTALL_GOALS := install-module install-tools install-dkms uninstall
 
-all: module tools
+.PHONY: all module tools deps install $(INSTALL_GOALS) deb demo
+.PHONY: test test-debug lint coverage bench fuzz clean help
+
+all: tools module
 
 module:
 	@$(MAKE) -f scripts/make/module.mk $(NATIVE) module
 
 tools:
-	@$(MAKE) -f scripts/make/tools.mk $(NATIVE) tools
+	@$(MAKE) -f scripts/make/tools.mk $(NATIVE) tools || \
+		{ echo "If a header, library or compiler is missing, run 'make deps'." >&2; false; }
 
 deps:
 	@scripts/install-deps build libs
+	@test -e /lib/modules/$$(uname -r)/build || scripts/install-deps linux-headers-$$(uname -r)
+
+install: install-tools install-module
+install-tools: tools
+install-module: module
+$(INSTALL_GOALS):
+	@$(MAKE) -f scripts/make/install.mk $(NATIVE) $@
+
+deb:
+	@scripts/packaging/make-deb
+
+demo:
+	@scripts/demo $(if $(ARCH_OPTION),$(ARCH))
 
 lint:
 	@scripts/lint $(FILES)
@@ -43,6 +60,9 @@ clean:
 help:
 	@echo 'make              the module and the tools, for the running kernel'
 	@echo 'make deps         install the Debian packages that this needs'
+	@echo 'make install      install them [PREFIX= DESTDIR=]; make uninstall undoes it'
+	@echo 'make deb          Debian packages in build/deb/'
+	@echo 'make demo         profile a real program in a guest [ARCH=x86_64]'
 	@echo 'make test         lint, and the tests on the stock kernels [ARCH= KERNEL= TESTS=]'
 	@echo 'make test-debug   the tests on the debug, real-time and 16K-page kernels'
 	@echo 'make lint         checkpatch, sparse, shellcheck and mypy [FILES=]'

@@ -2,6 +2,8 @@
 # What all the rules share. They run from the top of the tree and write only under $(OUT).
 
 VERSION := 0.1.0
+SONAME := libpmutap.so.1
+KRELEASE ?= $(shell uname -r)
 ARCH ?= $(patsubst aarch64,arm64,$(shell uname -m))
 
 MAKEFLAGS += --no-builtin-rules

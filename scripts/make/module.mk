@@ -4,7 +4,6 @@
 
 include scripts/make/common.mk
 
-KRELEASE ?= $(shell uname -r)
 KDIR ?= /lib/modules/$(KRELEASE)/build
 TREE := $(OUT)/module
 GUEST := $(OUT)/lib/modules/$(KRELEASE)
@@ -32,7 +31,7 @@ sparse: $(TREE)/.built
 
 $(TREE)/Kbuild: $(call remember,$(OUT)/module.members,$(FILES) $(TEST_SOURCES) $(KDIR)) scripts/make/module.mk
 	$(Q)test -e $(KDIR)/Makefile || { echo "No kernel headers in $(KDIR):" \
-		"install linux-headers-$(KRELEASE), or set KDIR." >&2; exit 1; }
+		"run 'make deps', or set KDIR." >&2; exit 1; }
 	$(Q)mkdir -p $(TREE) && find $(TREE) \( -type l -o -name '*.ko' \) -delete
 	$(Q)for directory in $(DIRECTORIES); do mkdir -p $(TREE)/$$directory && \
 		cp -rsT $(CURDIR)/$$directory $(TREE)/$$directory || exit; done

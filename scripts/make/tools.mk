@@ -13,7 +13,6 @@ CLANG ?= clang
 BPFTOOL ?= $(firstword $(wildcard /usr/sbin/bpftool) bpftool)
 CFLAGS ?= -O2 -g
 
-SONAME := libpmutap.so.$(firstword $(subst ., ,$(VERSION)))
 TRIPLET := $(patsubst arm64,aarch64,$(ARCH))-linux-gnu
 SYSROOT_FLAGS := $(if $(SYSROOT),--sysroot=$(SYSROOT))
 SYSROOT_LDFLAGS := $(SYSROOT_FLAGS) $(if $(SYSROOT),-L$(SYSROOT)/usr/lib/$(TRIPLET))
@@ -40,7 +39,7 @@ FLAGS := $(call remember,$(OUT)/obj/flags,$(CC) $(BASE_CFLAGS:--sysroot=%=) $(CP
 
 .PHONY: tools
 tools: $(OUT)/lib/libpmutap.so $(OUT)/lib/libpmutap.a $(EXAMPLES) \
-	$(if $(PRELOAD_OBJECTS),$(OUT)/lib/pmutap/libpmutap-preload.so) $(if $(shell grep -rl ^DEFINE_COMMAND tools/pmutap),$(OUT)/bin/pmutap)
+	$(if $(PRELOAD_OBJECTS),$(OUT)/lib/pmutap/libpmutap-preload.so) $(OUT)/bin/pmutap
 	@:
 
 $(OUT)/obj/tools/lib/%.o: PART_CFLAGS = -fPIC
@@ -76,13 +75,13 @@ $(OUT)/%.a:
 $(OUT)/lib/libpmutap.a: $(call members,lib,$(LIB_OBJECTS))
 $(OUT)/obj/cli.a: $(call members,cli,$(filter-out $(CLI_MAIN),$(CLI_OBJECTS)))
 
-$(OUT)/lib/libpmutap.so.$(VERSION): $(call members,lib,$(LIB_OBJECTS)) tools/lib/libpmutap.map
+$(OUT)/lib/$(SONAME): $(call members,lib,$(LIB_OBJECTS)) tools/lib/libpmutap.map
 	$(call say,LD)
 	$(Q)$(CC) -shared $(link_flags) -Wl,-soname,$(SONAME),-z,defs \
 		-Wl,--version-script=tools/lib/libpmutap.map
 
-$(OUT)/lib/libpmutap.so: $(OUT)/lib/libpmutap.so.$(VERSION)
-	$(Q)ln -sf $(<F) $(@D)/$(SONAME) && ln -sf $(SONAME) $@
+$(OUT)/lib/libpmutap.so: $(OUT)/lib/$(SONAME)
+	$(Q)ln -sf $(SONAME) $@
 
 $(OUT)/lib/pmutap/libpmutap-preload.so: $(call members,preload,$(PRELOAD_OBJECTS)) $(OUT)/lib/libpmutap.a
 	$(call say,LD)

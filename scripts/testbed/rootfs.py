@@ -41,6 +41,14 @@ def _configure(tree: Path) -> None:
                     *(python / name for name in _COMMON_PYTHON))
 
 
+def _register(debs: list[Path], tree: Path) -> None:
+    """Tell dpkg what is there, so that it can check the dependencies of what a test installs."""
+    database = tree / "var/lib/dpkg"
+    (database / "info").mkdir(parents=True, exist_ok=True)
+    (database / "status").write_text("".join(
+        f"{host.output('dpkg-deb', '--field', deb)}Status: install ok installed\n\n" for deb in debs))
+
+
 def get(arch: Arch, extra: tuple[str, ...] = ()) -> Root:
     packages = sorted({*debian.package_list("guest", "libs"), *extra})
 
@@ -54,6 +62,8 @@ def get(arch: Arch, extra: tuple[str, ...] = ()) -> Root:
             (tree / name).mkdir()
         with debian.download(arch, packages, dependencies=True) as debs:
             debian.unpack(debs, tree, *_UNWANTED)
+            if "dpkg" in extra:
+                _register(debs, tree)
         _make_links_relative(tree)
         _configure(tree)
         # Not compressed: an emulated CPU would have to undo it.

@@ -1,0 +1,36 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash
+# Completion for pmutap. Commands, options and events come from the program, so they never go stale.
+
+_pmutap_words() {
+	local program=$1 previous=$2 current=$3
+
+	if ((COMP_CWORD == 1)); then
+		"$program" --help | sed -n '/^Commands/,/^$/s/^  *\([a-z]\+\) .*/\1/p'
+		return
+	fi
+	case $previous in
+	-e | --event) "$program" list | sed -n 's/^  *\([^ ]\+\).*/\1/p' ;;
+	-p | --pid) (cd /proc && printf '%s\n' [0-9]*) ;;
+	--format) echo folded svg pprof speedscope ;;
+	--clock) echo timer nmi wall ;;
+	--call-graph) echo fp dwarf ;;
+	*) [[ $current != -* ]] ||
+		"$program" "${COMP_WORDS[1]}" --help | grep -E '^ +-' | grep -oE -e '--[a-z][a-z-]*' ;;
+	esac
+}
+
+_pmutap() {
+	local index
+
+	for ((index = 2; index < COMP_CWORD; index++)); do
+		if [ "${COMP_WORDS[index]}" = -- ]; then
+			_command_offset $((index + 1))
+			return
+		fi
+	done
+	mapfile -t COMPREPLY < <(_pmutap_words "$1" "$3" "$2" 2>/dev/null | tr ' ' '\n' |
+		awk -v prefix="$2" 'index($0, prefix) == 1 || prefix == ""' | sort -u)
+}
+
+complete -o default -F _pmutap pmutap
