@@ -130,7 +130,7 @@ int backend_add_event(struct backend *backend, struct pmutap_session *session,
 
 	user.attr = spec->attr;
 	user.name = xstrdup(spec->name);
-	event_restrict_to_user(&user);
+	spec_restrict_to_user(&user);
 	result = pmutap_session_add(session, &user.attr, options, leader);
 	if (result < 0) {
 		free(user.name);

@@ -187,7 +187,7 @@ void spec_list_free(struct spec_list *list)
 	*list = (struct spec_list){};
 }
 
-void event_restrict_to_user(struct event_spec *spec)
+void spec_restrict_to_user(struct event_spec *spec)
 {
 	const char *colon = strrchr(spec->name, ':');
 	char *name = xasprintf("%s%su", spec->name, colon && are_modifiers(colon + 1) ? "" : ":");

@@ -37,18 +37,18 @@ void spec_list_add_known(struct spec_list *list);
 void spec_list_free(struct spec_list *list);
 
 /* Leave out the kernel, and say so in the name. */
-void event_restrict_to_user(struct event_spec *spec);
+void spec_restrict_to_user(struct event_spec *spec);
 
-static inline bool event_is_software(const struct event_spec *spec)
+static inline bool spec_is_software(const struct event_spec *spec)
 {
 	return spec->attr.type == PERF_TYPE_SOFTWARE;
 }
 
 /* Whether it counts nanoseconds. */
-static inline bool event_is_clock(const struct event_spec *spec)
+static inline bool spec_is_clock(const struct event_spec *spec)
 {
-	return event_is_software(spec) && (spec->attr.config == PERF_COUNT_SW_CPU_CLOCK ||
-					   spec->attr.config == PERF_COUNT_SW_TASK_CLOCK);
+	return spec_is_software(spec) && (spec->attr.config == PERF_COUNT_SW_CPU_CLOCK ||
+					  spec->attr.config == PERF_COUNT_SW_TASK_CLOCK);
 }
 
 #endif

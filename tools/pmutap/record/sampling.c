@@ -179,7 +179,7 @@ static bool uses_clock(const struct sampling *sampling, enum pmutap_clock clock)
 static bool only_clocks(const struct sampling *sampling)
 {
 	for (size_t i = 0; i < sampling->events.count; i++)
-		if (!event_is_clock(&sampling->events.specs[i]))
+		if (!spec_is_clock(&sampling->events.specs[i]))
 			return false;
 	return sampling->events.count;
 }
@@ -219,7 +219,7 @@ static uint64_t smallest_period(const struct sampling *sampling, const struct pm
 			  spec->clock == PMUTAP_CLOCK_NMI ? limits->min_nmi_period :
 							    limits->min_timer_period;
 
-	if (!event_is_clock(spec))
+	if (!spec_is_clock(spec))
 		return 1;
 	return sampling->background ? max(period, BACKGROUND_MIN_PERIOD) : period;
 }
@@ -301,7 +301,7 @@ static void set_module_options(const struct sampling *sampling, const struct eve
 	options->clock = spec->clock;
 	options->flags = PMUTAP_F_HOTPLUG;
 	options->budget = sampling->budget ?: sampling->background ? BACKGROUND_BUDGET : 0;
-	if (!sampling->no_jitter && (event_is_clock(spec) || !event_is_software(spec)))
+	if (!sampling->no_jitter && (spec_is_clock(spec) || !spec_is_software(spec)))
 		options->flags |= PMUTAP_F_JITTER;
 	if (sampling->call_graph == CALL_GRAPH_FP)
 		options->flags |= PMUTAP_F_MARK_CUT | PMUTAP_F_FINISH_STACKS;

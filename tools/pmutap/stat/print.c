@@ -47,7 +47,7 @@ static double sibling(const struct counters *counters, const struct perf_event_a
 static double cpu_time(const struct counters *counters)
 {
 	for (size_t i = 0; i < counters->count; i++)
-		if (event_is_clock(counters->items[i].spec))
+		if (spec_is_clock(counters->items[i].spec))
 			return counters->items[i].value.mean;
 	return 0;
 }
@@ -79,7 +79,7 @@ static void set_metric(struct line *line, const struct counters *counters)
 	const struct perf_event_attr *attr = &spec->attr;
 	bool generic = attr->type == PERF_TYPE_HARDWARE;
 
-	if (event_is_clock(spec) && set_ratio(line, counters->elapsed.mean, 1, "CPUs utilized"))
+	if (spec_is_clock(spec) && set_ratio(line, counters->elapsed.mean, 1, "CPUs utilized"))
 		return;
 	if (generic && attr->config == PERF_COUNT_HW_CPU_CYCLES &&
 	    set_ratio(line, cpu_time(counters), 1, "GHz"))
@@ -108,7 +108,7 @@ static struct line make_line(const struct counters *counters, const struct count
 		strcpy(line.value, counter->event < 0 ? "<not supported>" : "<not counted>");
 		return line;
 	}
-	if (event_is_clock(counter->spec)) {
+	if (spec_is_clock(counter->spec)) {
 		snprintf(line.value, sizeof(line.value), "%.2f", value / NSEC_PER_MSEC);
 		line.unit = "msec";
 	} else if (for_people) {
