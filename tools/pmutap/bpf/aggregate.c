@@ -1,0 +1,146 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <bpf/bpf.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#include "bpf/aggregate.h"
+#include "bpf/loader.h"
+#include "bpf/weighted.h"
+#include "util/alloc.h"
+#include "util/message.h"
+#include "util/text.h"
+
+#include "tally.skel.h"
+
+/* The store has room for stacks of this depth on average. */
+#define FRAMES_PER_STACK	32
+
+struct aggregate {
+	struct tally_bpf *bpf;
+	struct weighted_format format;
+	unsigned int stacks;
+	__u64 *store;
+	size_t store_size;
+};
+
+static struct tally_config configure(const struct aggregate *aggregate)
+{
+	const struct perf_event_attr *attr = &aggregate->format.attr;
+	__u32 depth = attr->sample_type & PERF_SAMPLE_CALLCHAIN ? aggregate->format.depth : 0;
+
+	return (struct tally_config){
+		.room = (__u64)aggregate->stacks * FRAMES_PER_STACK,
+		.kernel_depth = attr->exclude_callchain_kernel ? 0 : depth,
+		.user_depth = attr->exclude_callchain_user ? 0 : depth,
+		.want_link = !!(attr->sample_type & PERF_SAMPLE_REGS_USER),
+		.have_task_regs = kernel_has_btf(),
+	};
+}
+
+static void load(struct aggregate *aggregate, const struct filter *filter)
+{
+	struct tally_bpf *bpf = tally_bpf__open();
+
+	if (!bpf)
+		die("--aggregate: cannot open the program: %s", strerror(errno));
+	bpf->rodata->rules = filter->rules;
+	bpf->rodata->view = filter->view;
+	bpf->rodata->config = configure(aggregate);
+	aggregate->store_size = (bpf->rodata->config.room + 2 * MAX_DEPTH) * sizeof(__u64);
+	bpf_map__set_max_entries(bpf->maps.tallies, aggregate->stacks);
+	bpf_map__set_value_size(bpf->maps.store, aggregate->store_size);
+	load_skeleton(bpf->skeleton, "--aggregate");
+	filter_set_cgroups(filter, bpf->maps.cgroups);
+
+	aggregate->bpf = bpf;
+	aggregate->store = mmap(NULL, aggregate->store_size, PROT_READ, MAP_SHARED,
+				bpf_map__fd(bpf->maps.store), 0);
+	if (aggregate->store == MAP_FAILED)
+		die("--aggregate: cannot map the stacks: %s", strerror(errno));
+}
+
+struct aggregate *aggregate_new(const struct filter *filter, unsigned int stacks,
+				const struct perf_event_attr *attr, __u64 flags, __u64 id)
+{
+	struct aggregate *aggregate = xcalloc(1, sizeof(*aggregate));
+
+	aggregate->stacks = stacks;
+	aggregate->format = (struct weighted_format){
+		.attr = *attr,
+		.id = id,
+		.depth = min(attr->sample_max_stack ?: MAX_DEPTH, MAX_DEPTH),
+		.mark_cut = flags & PMUTAP_F_MARK_CUT,
+	};
+	load(aggregate, filter);
+	return aggregate;
+}
+
+void aggregate_free(struct aggregate *aggregate)
+{
+	munmap(aggregate->store, aggregate->store_size);
+	tally_bpf__destroy(aggregate->bpf);
+	free(aggregate);
+}
+
+int aggregate_program(const struct aggregate *aggregate)
+{
+	return bpf_program__fd(aggregate->bpf->progs.pmutap_tally);
+}
+
+/* Empty the map into the arrays, which have room for a full one. */
+static __u32 take_tallies(struct aggregate *aggregate, struct stack_key *keys,
+			  struct stack_tally *tallies)
+{
+	__u32 count = aggregate->stacks, position;
+	int err = bpf_map_lookup_and_delete_batch(bpf_map__fd(aggregate->bpf->maps.tallies), NULL,
+						  &position, keys, tallies, &count, NULL);
+
+	if (err && err != -ENOENT)
+		die("--aggregate: cannot read the counts: %s", strerror(-err));
+	return count;
+}
+
+static void report(const struct aggregate *aggregate, const struct tally_totals *totals,
+		   __u64 samples, __u32 stacks)
+{
+	pr_note("aggregated %s samples into %s stacks", format_count(samples).text,
+		format_count(stacks).text);
+	if (totals->no_room)
+		pr_warning("the stack map was full: %s samples of further stacks are missing\n"
+			   "It has room for %u; give it more with --aggregate=STACKS.",
+			   format_count(totals->no_room).text, aggregate->stacks);
+	if (totals->collided)
+		pr_warning("%s samples are missing because their stack's hash collided with another's",
+			   format_count(totals->collided).text);
+}
+
+int aggregate_flush(struct aggregate *aggregate, pmutap_record_fn fn, void *context)
+{
+	struct stack_tally *tallies = xcalloc(aggregate->stacks, sizeof(*tallies));
+	struct stack_key *keys = xcalloc(aggregate->stacks, sizeof(*keys));
+	struct tally_totals *totals = &aggregate->bpf->bss->totals;
+	__u64 samples = 0, missing = totals->no_room + totals->collided;
+	__u32 count = take_tallies(aggregate, keys, tallies);
+	struct weighted_record record;
+	int stop = 0;
+
+	for (__u32 i = 0; i < count && !stop; i++) {
+		weighted_sample(&record, &aggregate->format, &keys[i], &tallies[i],
+				aggregate->store + tallies[i].first_frame);
+		samples += tallies[i].samples;
+		stop = fn(&record.header, context);
+	}
+	if (missing && !stop) {
+		weighted_loss(&record, &aggregate->format, missing);
+		stop = fn(&record.header, context);
+	}
+	if (!stop)
+		report(aggregate, totals, samples, count);
+
+	memset(totals, 0, sizeof(*totals));
+	free(keys);
+	free(tallies);
+	return stop;
+}

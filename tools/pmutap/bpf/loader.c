@@ -1,0 +1,138 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "bpf/loader.h"
+#include "util/alloc.h"
+#include "util/message.h"
+#include "util/text.h"
+
+/* The verifier's reason comes last, and older kernels keep only a log's start. */
+#define LOG_SIZE	((16 << 20) - 1)
+#define LINES_SHOWN	12
+
+static char complaints[4096];
+
+static __printf(2, 0) int keep_complaint(enum libbpf_print_level level, const char *format,
+					 va_list args)
+{
+	size_t used = strlen(complaints);
+
+	if (level == LIBBPF_WARN)
+		vsnprintf(complaints + used, sizeof(complaints) - used, format, args);
+	return 0;
+}
+
+void loader_init(void)
+{
+	libbpf_set_print(keep_complaint);
+}
+
+bool kernel_has_btf(void)
+{
+	return !access(KERNEL_BTF, R_OK);
+}
+
+static __noreturn void exit_with_end_of(char *log)
+{
+	char *start = log + strlen(log), *line;
+
+	for (int lines = 0; start > log; start--)
+		if (start[-1] == '\n' && lines++ == LINES_SHOWN)
+			break;
+	while ((line = strsep(&start, "\n"))) {
+		if (!*line)
+			continue;
+		fputs("        ", stderr);
+		text_put(stderr, line);
+		fputc('\n', stderr);
+	}
+	exit(EXIT_FAILURE);
+}
+
+static char *watch_verifier(struct bpf_program *program)
+{
+	char *log = xcalloc(1, LOG_SIZE);
+
+	bpf_program__set_log_buf(program, log, LOG_SIZE);
+	return log;
+}
+
+static __noreturn void explain_load(const char *what, int err, char *log)
+{
+	if (*log) {
+		pr_error("%s: the kernel's verifier rejected the program:", what);
+		exit_with_end_of(log);
+	}
+	if (err == -EPERM)
+		die("%s: loading BPF needs CAP_BPF and CAP_PERFMON; run as root", what);
+	pr_error("%s: cannot load the program: %s", what, strerror(-err));
+	exit_with_end_of(complaints);
+}
+
+void load_skeleton(struct bpf_object_skeleton *skeleton, const char *option)
+{
+	char *log = watch_verifier(*skeleton->progs[0].prog);
+	int err = bpf_object__load_skeleton(skeleton);
+
+	if (err)
+		explain_load(option, err, log);
+	free(log);
+}
+
+/* @name is NULL if the object is to have just one. */
+static struct bpf_program *choose_program(struct bpf_object *object, const char *path,
+					  const char *name)
+{
+	struct bpf_program *program, *chosen = NULL;
+
+	bpf_object__for_each_program(program, object) {
+		bool wanted = bpf_program__type(program) == BPF_PROG_TYPE_PERF_EVENT &&
+			      (!name || !strcmp(bpf_program__name(program), name));
+
+		bpf_program__set_autoload(program, wanted);
+		if (wanted && chosen)
+			die("%s has several perf_event programs; choose one, as in --bpf %s:%s",
+			    path, path, bpf_program__name(chosen));
+		if (wanted)
+			chosen = program;
+	}
+	if (!chosen)
+		die("%s has no SEC(\"perf_event\") program%s%s", path, name ? " named " : "",
+		    name ?: "");
+	return chosen;
+}
+
+static struct bpf_object *open_object(const char *path)
+{
+	struct bpf_object *object;
+
+	if (access(path, R_OK))
+		die("--bpf: cannot read %s: %s", path, strerror(errno));
+	object = bpf_object__open_file(path, NULL);
+	if (object)
+		return object;
+	pr_error("%s is not a usable BPF object; build one with `clang -O2 -g -target bpf -c`", path);
+	exit_with_end_of(complaints);
+}
+
+struct bpf_object *load_file(const char *spec, struct bpf_program **program)
+{
+	const char *colon = access(spec, F_OK) ? strrchr(spec, ':') : NULL;
+	char *path = colon ? xstrndup(spec, colon - spec) : xstrdup(spec);
+	struct bpf_object *object = open_object(path);
+	char *log;
+	int err;
+
+	*program = choose_program(object, path, colon ? colon + 1 : NULL);
+	log = watch_verifier(*program);
+	err = bpf_object__load(object);
+	if (err)
+		explain_load(path, err, log);
+	free(log);
+	free(path);
+	return object;
+}

@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Getting BPF objects into the kernel.  A failure ends the program with its reason. */
+#ifndef PMUTAP_BPF_LOADER_H
+#define PMUTAP_BPF_LOADER_H
+
+#include <bpf/libbpf.h>
+#include <stdbool.h>
+
+#define KERNEL_BTF	"/sys/kernel/btf/vmlinux"
+
+bool kernel_has_btf(void);
+
+/* Call first: from here on, libbpf's complaints are kept to explain a failure. */
+void loader_init(void);
+
+/* Load a skeleton with one program.  @option says to the user what it is for. */
+void load_skeleton(struct bpf_object_skeleton *skeleton, const char *option);
+
+/* Load the perf_event program that FILE or FILE:PROGRAM names, and no other. */
+struct bpf_object *load_file(const char *spec, struct bpf_program **program);
+
+#endif

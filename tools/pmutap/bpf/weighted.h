@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Turning counted stacks into the records that their event would have written. */
+#ifndef PMUTAP_BPF_WEIGHTED_H
+#define PMUTAP_BPF_WEIGHTED_H
+
+#include <linux/perf_event.h>
+#include <stdbool.h>
+
+#include "bpf/shared.h"
+
+/* The fields that a sum of samples can have. */
+#define WEIGHTED_FIELDS								\
+	(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |	\
+	 PERF_SAMPLE_ID | PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD | PERF_SAMPLE_CALLCHAIN |	\
+	 PERF_SAMPLE_REGS_USER)
+
+struct weighted_format {
+	struct perf_event_attr attr;
+	__u64 id;
+	unsigned int depth;	/* frames of each mode, at most */
+	bool mark_cut;
+};
+
+struct weighted_record {
+	struct perf_event_header header;
+	__u64 words[2 * MAX_DEPTH + 128];	/* the frames; the registers and the rest */
+};
+
+/* A PERF_RECORD_SAMPLE whose period is the sum for the stack. */
+void weighted_sample(struct weighted_record *record, const struct weighted_format *format,
+		     const struct stack_key *key, const struct stack_tally *tally,
+		     const __u64 *frames);
+
+/* A PERF_RECORD_LOST_SAMPLES, dated now. */
+void weighted_loss(struct weighted_record *record, const struct weighted_format *format,
+		   __u64 samples);
+
+#endif
