@@ -10,7 +10,6 @@
 #include "bpf/weighted.h"
 #include "util/alloc.h"
 #include "util/message.h"
-#include "util/text.h"
 
 #include "tally.skel.h"
 
@@ -102,26 +101,13 @@ static __u32 take_tallies(struct aggregate *aggregate, struct stack_key *keys,
 	return count;
 }
 
-static void report(const struct aggregate *aggregate, const struct tally_totals *totals,
-		   __u64 samples, __u32 stacks)
-{
-	pr_note("aggregated %s samples into %s stacks", format_count(samples).text,
-		format_count(stacks).text);
-	if (totals->no_room)
-		pr_warning("the stack map was full: %s samples of further stacks are missing\n"
-			   "It has room for %u; give it more with --aggregate=STACKS.",
-			   format_count(totals->no_room).text, aggregate->stacks);
-	if (totals->collided)
-		pr_warning("%s samples are missing because their stack's hash collided with another's",
-			   format_count(totals->collided).text);
-}
-
-int aggregate_flush(struct aggregate *aggregate, pmutap_record_fn fn, void *context)
+int aggregate_flush(struct aggregate *aggregate, struct stack_counts *counts, pmutap_record_fn fn,
+		    void *context)
 {
 	struct stack_tally *tallies = xcalloc(aggregate->stacks, sizeof(*tallies));
 	struct stack_key *keys = xcalloc(aggregate->stacks, sizeof(*keys));
 	struct tally_totals *totals = &aggregate->bpf->bss->totals;
-	__u64 samples = 0, missing = totals->no_room + totals->collided;
+	__u64 missing = totals->no_room + totals->collided;
 	__u32 count = take_tallies(aggregate, keys, tallies);
 	struct weighted_record record;
 	int stop = 0;
@@ -129,16 +115,17 @@ int aggregate_flush(struct aggregate *aggregate, pmutap_record_fn fn, void *cont
 	for (__u32 i = 0; i < count && !stop; i++) {
 		weighted_sample(&record, &aggregate->format, &keys[i], &tallies[i],
 				aggregate->store + tallies[i].first_frame);
-		samples += tallies[i].samples;
+		counts->stacks++;
+		counts->samples += tallies[i].samples;
 		stop = fn(&record.header, context);
 	}
 	if (missing && !stop) {
 		weighted_loss(&record, &aggregate->format, missing);
 		stop = fn(&record.header, context);
 	}
-	if (!stop)
-		report(aggregate, totals, samples, count);
 
+	counts->no_room += totals->no_room;
+	counts->collided += totals->collided;
 	memset(totals, 0, sizeof(*totals));
 	free(keys);
 	free(tallies);

@@ -5,6 +5,7 @@
 
 #include <pmutap.h>
 
+#include "bpf/counts.h"
 #include "bpf/filter.h"
 
 struct aggregate;
@@ -18,6 +19,7 @@ void aggregate_free(struct aggregate *aggregate);
 int aggregate_program(const struct aggregate *aggregate);
 
 /* See sieve_flush(). */
-int aggregate_flush(struct aggregate *aggregate, pmutap_record_fn fn, void *context);
+int aggregate_flush(struct aggregate *aggregate, struct stack_counts *counts, pmutap_record_fn fn,
+		    void *context);
 
 #endif

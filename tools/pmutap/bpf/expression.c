@@ -78,9 +78,9 @@ static void advance(struct parser *p)
 	p->token.length = token_length(p->text + p->token.start);
 }
 
-static bool span_is(const struct parser *p, struct span span, const char *word)
+static bool span_is(const struct parser *p, struct span part, const char *word)
 {
-	return span.length == strlen(word) && !memcmp(p->text + span.start, word, span.length);
+	return part.length == strlen(word) && !memcmp(p->text + part.start, word, part.length);
 }
 
 static bool accept(struct parser *p, const char *word)

@@ -12,9 +12,11 @@
 
 #define MAX_PID_LEVEL	32
 
-/* Frozen before loading, so the verifier removes whatever they do not need. */
-const volatile struct rules rules;
-const volatile struct pid_view view;
+/* Set by the recorder.  A constant to the verifier, which removes the code that it rules out. */
+#define SETTING		SEC(".rodata")
+
+struct rules rules SETTING;
+struct pid_view view SETTING;
 
 struct {
 	__uint(type, BPF_MAP_TYPE_CGROUP_ARRAY);
@@ -96,7 +98,7 @@ static __always_inline int filter_keeps(const struct facts *facts)
 	__u32 at = 0;
 
 	for (__u32 steps = 0; steps < rules.count && at < MAX_RULES; steps++) {
-		const volatile struct rule *rule = &rules.rule[at];
+		const struct rule *rule = &rules.rule[at];
 		int holds;
 
 		if (rule->field == FIELD_CGROUP)

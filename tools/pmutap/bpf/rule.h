@@ -45,7 +45,7 @@ struct facts {
 	union comm comm;
 };
 
-static inline int rule_holds(const volatile struct rule *rule, const struct facts *facts)
+static inline int rule_holds(const struct rule *rule, const struct facts *facts)
 {
 	__u32 field = rule->field;
 

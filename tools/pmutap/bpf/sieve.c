@@ -76,9 +76,14 @@ void sieve_free(struct sieve *sieve)
 	free(sieve);
 }
 
+bool sieve_aggregates(const struct sieve *sieve)
+{
+	return sieve && sieve->request.stacks;
+}
+
 void sieve_adjust(const struct sieve *sieve, struct perf_event_attr *attr)
 {
-	if (!sieve || !sieve->request.stacks)
+	if (!sieve_aggregates(sieve))
 		return;
 	if (attr->sample_type & ~WEIGHTED_FIELDS)
 		die_usage("--aggregate counts frame-pointer stacks, and can keep no stack copy,\n"
@@ -115,7 +120,7 @@ void sieve_attach(struct sieve *sieve, struct pmutap_session *session, int event
 		die_usage("BPF sees only the running thread, so it cannot go with wall-clock;\n"
 			  "choose threads with -p, or afterwards in `pmutap report`");
 
-	if (sieve->request.stacks)
+	if (sieve_aggregates(sieve))
 		program = add_aggregate(sieve, session, event, attr, options ? options->flags : 0);
 	else
 		program = bpf_program__fd(sieve->program);
@@ -128,11 +133,12 @@ void sieve_attach(struct sieve *sieve, struct pmutap_session *session, int event
 		die("cannot attach the BPF program: %s", strerror(-err));
 }
 
-int sieve_flush(struct sieve *sieve, pmutap_record_fn fn, void *context)
+int sieve_flush(struct sieve *sieve, struct stack_counts *counts, pmutap_record_fn fn,
+		void *context)
 {
 	int stop = 0;
 
 	for (size_t i = 0; sieve && i < sieve->nr_aggregates && !stop; i++)
-		stop = aggregate_flush(sieve->aggregates[i], fn, context);
+		stop = aggregate_flush(sieve->aggregates[i], counts, fn, context);
 	return stop;
 }

@@ -8,6 +8,9 @@
 #define PMUTAP_BPF_SIEVE_H
 
 #include <pmutap.h>
+#include <stdbool.h>
+
+#include "bpf/counts.h"
 
 #define SIEVE_DEFAULT_STACKS	65536
 #define SIEVE_MAX_STACKS	(1U << 20)
@@ -24,6 +27,8 @@ struct sieve;
 struct sieve *sieve_new(const struct sieve_request *request);
 void sieve_free(struct sieve *sieve);
 
+bool sieve_aggregates(const struct sieve *sieve);
+
 /* For every event of the session, the tracking one too, before it is opened. */
 void sieve_adjust(const struct sieve *sieve, struct perf_event_attr *attr);
 
@@ -33,10 +38,11 @@ void sieve_attach(struct sieve *sieve, struct pmutap_session *session, int event
 
 /*
  * With the events disabled: hand @fn one sample for each stack counted so far,
- * tell the user of those that found no room, and start afresh.  Each sample has
- * the time at which its stack was first seen, so a file that takes them must
- * have no FINISHED_ROUND record before them.  Returns what @fn stopped with.
+ * add to @counts, and start afresh.  Each sample has the time at which its stack
+ * was first seen, so a file that takes them must have no FINISHED_ROUND record
+ * before them.  Returns what @fn stopped with.
  */
-int sieve_flush(struct sieve *sieve, pmutap_record_fn fn, void *context);
+int sieve_flush(struct sieve *sieve, struct stack_counts *counts, pmutap_record_fn fn,
+		void *context);
 
 #endif

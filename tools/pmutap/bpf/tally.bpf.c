@@ -12,7 +12,7 @@
 #define FRAME_SIZE	sizeof(__u64)
 #define HASH_FACTOR	0x9e3779b97f4a7c15ULL
 
-const volatile struct tally_config config;
+struct tally_config config SETTING;
 struct tally_totals totals;
 
 struct {
@@ -44,17 +44,17 @@ struct {
 	__type(value, struct walk);
 } walks SEC(".maps");
 
-static const __u32 zero;
-
 static __always_inline __u64 unwind(struct bpf_perf_event_data *ctx, __u64 *frames, __u32 depth,
 				    __u64 flags)
 {
-	__u64 bytes;
+	__u64 nr;
 
 	if (!depth)
 		return 0;
-	bytes = bpf_get_stack(ctx, frames, depth * FRAME_SIZE, flags);
-	return bytes <= MAX_DEPTH * FRAME_SIZE ? bytes / FRAME_SIZE : 0;
+	nr = bpf_get_stack(ctx, frames, depth * FRAME_SIZE, flags) / FRAME_SIZE;
+	/* An error comes out as too many.  The verifier must see this very number tested. */
+	barrier_var(nr);
+	return nr <= MAX_DEPTH ? nr : 0;
 }
 
 #ifdef __TARGET_ARCH_arm64
@@ -79,7 +79,10 @@ static __always_inline __u64 user_link(struct bpf_perf_event_data *ctx, int in_u
 	return IS_BL(insn) || IS_BLR(insn) ? link : 0;
 }
 #else
-#define user_link(ctx, in_user)	0
+static __always_inline __u64 user_link(struct bpf_perf_event_data *ctx, int in_user)
+{
+	return 0;
+}
 #endif
 
 struct digest {
@@ -141,7 +144,7 @@ static __always_inline struct stack_tally *add_stack(struct walk *walk)
 {
 	__u64 nr = walk->tally.nr_kernel + walk->tally.nr_user;
 	__u64 first = __sync_fetch_and_add(&totals.frames_used, nr);
-	__u64 *frames = bpf_map_lookup_elem(&store, &zero);
+	__u64 *frames = bpf_map_lookup_elem(&store, &(__u32){ 0 });
 
 	barrier_var(nr);
 	if (!frames || first >= config.room || nr > 2 * MAX_DEPTH)
@@ -158,7 +161,7 @@ static __always_inline struct stack_tally *add_stack(struct walk *walk)
 SEC("perf_event")
 int pmutap_tally(struct bpf_perf_event_data *ctx)
 {
-	struct walk *walk = bpf_map_lookup_elem(&walks, &zero);
+	struct walk *walk = bpf_map_lookup_elem(&walks, &(__u32){ 0 });
 	struct stack_tally *tally;
 	struct facts facts;
 

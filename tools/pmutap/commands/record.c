@@ -18,11 +18,17 @@ enum {
 	OPT_SWITCH_MAX_FILES,
 	OPT_BUILDID_ALL,
 	OPT_NO_STATUS,
+	OPT_FILTER,
+	OPT_BPF,
+	OPT_AGGREGATE,
 };
 
 static const char short_options[] = "+" TARGET_SHORT_OPTIONS SAMPLING_SHORT_OPTIONS "o:Nqh";
 
 static const struct option own_options[] = {
+	{ "filter", required_argument, NULL, OPT_FILTER },
+	{ "bpf", required_argument, NULL, OPT_BPF },
+	{ "aggregate", optional_argument, NULL, OPT_AGGREGATE },
 	{ "output", required_argument, NULL, 'o' },
 	{ "duration", required_argument, NULL, OPT_DURATION },
 	{ "paused", no_argument, NULL, OPT_PAUSED },
@@ -54,6 +60,12 @@ static void help(void)
 	      "How to sample:\n", stdout);
 	fputs(sampling_help, stdout);
 	fputs("\n"
+	      "In the kernel, with BPF:\n"
+	      "      --filter EXPR       keep samples by pid, tid, comm, cgroup, cpu, user or kernel,\n"
+	      "                          as in 'comm ~ \"nginx*\" && user && cpu < 4'\n"
+	      "      --bpf FILE[:NAME]   keep those for which your own program does not return 0\n"
+	      "      --aggregate[=N]     count up to N stacks (65536), and write each just once\n"
+	      "\n"
 	      "When, and where to:\n"
 	      "  -o, --output FILE       perf.data by default; - for standard output\n"
 	      "      --duration TIME     stop after this long, and end COMMAND\n"
@@ -88,6 +100,20 @@ static void take_option(struct record_options *options, int option, const char *
 	switch (option) {
 	case 'o':
 		options->path = arg;
+		break;
+	case OPT_FILTER:
+		if (options->sieve.filter)
+			die_usage("give --filter once, and join the conditions with && or ||");
+		options->sieve.filter = arg;
+		break;
+	case OPT_BPF:
+		options->sieve.object = arg;
+		break;
+	case OPT_AGGREGATE:
+		options->sieve.stacks = arg ? option_number("--aggregate", arg, 1, SIEVE_MAX_STACKS) :
+					      SIEVE_DEFAULT_STACKS;
+		/* No sample arrives before the end, so the live line would stand still. */
+		options->no_status = true;
 		break;
 	case OPT_DURATION:
 		options->duration = option_duration("--duration", arg) ?: 1;
@@ -137,6 +163,8 @@ static void check_output(const struct record_options *options)
 		die_usage("--switch-output and --overwrite write several files; name one with -o");
 	if (options->max_files && !several)
 		die_usage("--switch-max-files is for --switch-output or --overwrite");
+	if (options->sieve.stacks && (options->rotate_size || options->sampling.overwrite))
+		die_usage("--aggregate writes its stacks as a file ends; use --switch-output=TIME");
 	if (options->rotate_size && options->sampling.overwrite)
 		die_usage("the size of a flight recorder's files is that of its rings; set it with -m");
 }

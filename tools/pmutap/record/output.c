@@ -64,16 +64,34 @@ static void write_round(struct output *output)
 static void begin_file(struct output *output)
 {
 	writer_begin(&output->writer, files_create(&output->files), &output->description);
+	output->writer.unordered = sieve_aggregates(output->sampler->sieve);
 	if (!output->overwrite)
 		write_pending(output);
 	writer_end_round(&output->writer);
 	output->start_bytes = output->writer.size;
 }
 
+static int take_stack(const struct perf_event_header *record, void *context)
+{
+	struct output *output = context;
+
+	bytes_add(&output->pending, record, record->size);
+	output->tally.in_kernel += record->misc == PERF_RECORD_MISC_KERNEL;
+	return 0;
+}
+
+static void write_stacks(struct output *output)
+{
+	sieve_flush(output->sampler->sieve, &output->tally.aggregated, take_stack, output);
+	write_pending(output);
+}
+
 static void finish_file(struct output *output)
 {
 	struct sideband *sideband = &output->sideband;
 
+	if (sieve_aggregates(output->sampler->sieve))
+		write_stacks(output);
 	writer_finish(&output->writer, &output->description);
 	count_bytes(output);
 	output->finished_bytes = output->tally.bytes;

@@ -34,10 +34,16 @@ struct recorder {
 
 static void rotate(struct recorder *recorder)
 {
+	/* Counted stacks can be taken out only while none are added. */
+	bool stop = sieve_aggregates(recorder->sampler.sieve) && !recorder->paused;
 	const char *name;
 
 	status_clear();
+	if (stop)
+		session_switch(recorder->sampler.samples, false);
 	name = output_rotate(&recorder->output);
+	if (stop)
+		session_switch(recorder->sampler.samples, true);
 	if (name && !recorder->options->quiet)
 		pr_note("wrote %s", name);
 	recorder->next_rotation = deadline_in(recorder->options->rotate_time);
@@ -160,6 +166,7 @@ static void start(struct recorder *recorder)
 	struct target *target = &options->target;
 	struct sampler *sampler = &recorder->sampler;
 
+	options->sampling.sieve = sieve_new(&options->sieve);
 	signals_hold();
 	if (target->command)
 		child_prepare(&target->child, target->command, to_stdout(options));
@@ -210,6 +217,7 @@ static void finish(struct recorder *recorder)
 		summary_print(sampler, &output->tally, output->overwrite, series ?: where);
 	free(series);
 	sampler_close(sampler);
+	sieve_free(options->sampling.sieve);
 }
 
 int record(struct record_options *options)

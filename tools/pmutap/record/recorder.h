@@ -9,6 +9,7 @@
 struct record_options {
 	struct target target;
 	struct sampling sampling;
+	struct sieve_request sieve;
 	char **argv;
 	const char *path;
 	uint64_t duration;

@@ -64,12 +64,17 @@ static int add_event(const struct plan *plan, struct event_spec *spec, int leade
 	if (plan->sampling->paused)
 		spec->attr.enable_on_exec = 0;
 	sampling_configure(plan->sampling, &sampler->backend, spec, &options);
+	sieve_adjust(sampler->sieve, &spec->attr);
 	result = backend_add_event(&sampler->backend, sampler->samples, spec, &options, leader);
-	if (result != -EOPNOTSUPP || !(options.flags & PMUTAP_F_FINISH_STACKS))
-		return result;
-	/* Not every kernel exports the means; such stacks are then marked and counted. */
-	options.flags &= ~PMUTAP_F_FINISH_STACKS;
-	return backend_add_event(&sampler->backend, sampler->samples, spec, &options, leader);
+	if (result == -EOPNOTSUPP && options.flags & PMUTAP_F_FINISH_STACKS) {
+		/* Not every kernel exports the means; such stacks are then marked and counted. */
+		options.flags &= ~PMUTAP_F_FINISH_STACKS;
+		result = backend_add_event(&sampler->backend, sampler->samples, spec, &options,
+					   leader);
+	}
+	if (result >= 0)
+		sieve_attach(sampler->sieve, sampler->samples, result, &spec->attr, &options);
+	return result;
 }
 
 static void add_named_events(const struct plan *plan)
@@ -149,6 +154,7 @@ static void add_sideband_event(const struct plan *plan)
 
 	set_common(plan, &spec.attr);
 	set_sideband(plan, &spec.attr);
+	sieve_adjust(sampler->sieve, &spec.attr);
 	if (backend_is_module(&sampler->backend))
 		options.flags = PMUTAP_F_HOTPLUG;
 	err = backend_add_event(&sampler->backend, sampler->sideband, &spec, &options,
@@ -256,7 +262,7 @@ void sampler_open(struct sampler *sampler, struct sampling *sampling, const stru
 	struct plan plan = { sampler, sampling, target };
 	struct cpu_list cpus;
 
-	*sampler = (struct sampler){};
+	*sampler = (struct sampler){ .sieve = sampling->sieve };
 	backend_open(&sampler->backend, sampling->backend, LOST_WITHOUT_MODULE);
 	sampling_check_backend(sampling, &sampler->backend);
 	cpus = backend_is_module(&sampler->backend) ? cpus_possible() : cpus_online();

@@ -21,6 +21,7 @@ struct sampler {
 	struct backend backend;
 	struct pmutap_session *samples;
 	struct pmutap_session *sideband;
+	struct sieve *sieve;
 	struct sampled_event *events;
 	size_t nr_events;
 	size_t ring_bytes;

@@ -5,6 +5,7 @@
 
 #include <stdint.h>
 
+#include "bpf/sieve.h"
 #include "record/backend.h"
 
 enum call_graph {
@@ -27,6 +28,7 @@ struct sampling {
 	struct cpu_list pacers;
 	bool idle_rate_given, light;
 	uint64_t idle_rate, min_wait;
+	struct sieve *sieve;
 };
 
 enum {

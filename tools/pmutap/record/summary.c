@@ -81,12 +81,18 @@ void status_clear(void)
 static struct pmutap_stats get_stats(const struct sampler *sampler, const struct tally *tally)
 {
 	struct pmutap_stats stats = { .size = sizeof(stats) };
+	uint64_t aggregated = tally->aggregated.samples + tally->aggregated.no_room +
+			      tally->aggregated.collided;
 
-	if (!pmutap_session_stats(sampler->samples, PMUTAP_ALL_EVENTS, &stats))
+	if (!pmutap_session_stats(sampler->samples, PMUTAP_ALL_EVENTS, &stats)) {
+		/* The program that counts a sample also drops it. */
+		stats.outcomes[PMUTAP_FILTERED_BPF] -= aggregated;
 		return stats;
+	}
 	stats.outcomes[PMUTAP_DELIVERED] = tally->kept + tally->unwritten;
 	stats.outcomes[PMUTAP_LOST_FULL] = session_lost(sampler->samples);
 	stats.triggers = stats.outcomes[PMUTAP_DELIVERED] + stats.outcomes[PMUTAP_LOST_FULL];
+	stats.triggers += aggregated;
 	stats.throttles = tally->throttles;
 	return stats;
 }
@@ -102,6 +108,11 @@ void summary_warn(const struct sampler *sampler, const struct tally *tally)
 			   format_count(full).text, 100.0 * full / stats.triggers,
 			   format_size(sampler->ring_bytes).text,
 			   "make the rings larger with -m, or sample less often with -F");
+	if (tally->aggregated.no_room)
+		pr_warning("%s samples (%.1f%%) were lost because the map of stacks was full\n%s",
+			   format_count(tally->aggregated.no_room).text,
+			   100.0 * tally->aggregated.no_room / stats.triggers,
+			   "make it larger with --aggregate=N, or empty it with --switch-output=TIME");
 	if (stats.throttles)
 		pr_warning("sampling was throttled %s times; lower -F, or raise %s",
 			   format_count(stats.throttles).text,
@@ -136,6 +147,9 @@ void summary_print(const struct sampler *sampler, const struct tally *tally, boo
 	uint64_t delivered = stats.outcomes[PMUTAP_DELIVERED];
 	struct bytes losses = {};
 
+	add_part(&losses, tally->aggregated.stacks, "stacks among them");
+	add_part(&losses, tally->aggregated.no_room, "lost (map full)");
+	add_part(&losses, tally->aggregated.collided, "lost (stack collision)");
 	for (int i = PMUTAP_DELIVERED + 1; i < PMUTAP_MAX_OUTCOMES; i++)
 		add_part(&losses, stats.outcomes[i], outcome_names[i] ?: "lost (other)");
 	add_part(&losses, tally->unwritten, "lost (write failed)");
@@ -146,7 +160,8 @@ void summary_print(const struct sampler *sampler, const struct tally *tally, boo
 	/* The kernel's perf does not count the samples that were overwritten. */
 	pr_note("%s%s samples taken, %s kept%s; %s in %s",
 		overwrite && !backend_is_module(&sampler->backend) ? "at least " : "",
-		format_count(stats.triggers).text, format_count(tally->kept).text, losses.data,
+		format_count(stats.triggers).text,
+		format_count(tally->kept + tally->aggregated.samples).text, losses.data,
 		format_size(tally->bytes).text, where);
 	free(losses.data);
 }

@@ -13,6 +13,7 @@ struct tally {
 	uint64_t lost;		/* according to LOST records */
 	uint64_t throttles;
 	uint64_t bytes;		/* in all the files */
+	struct stack_counts aggregated;
 };
 
 /* Count the first @written bytes of @span as kept and the rest as not. */

@@ -173,7 +173,8 @@ void writer_end_round(struct writer *writer)
 {
 	struct perf_event_header mark = { PERFDATA_RECORD_FINISHED_ROUND, 0, sizeof(mark) };
 
-	writer_add(writer, &mark, sizeof(mark));
+	if (!writer->unordered)
+		writer_add(writer, &mark, sizeof(mark));
 	if (!writer->stream)
 		update_header(writer);
 }

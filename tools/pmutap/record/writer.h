@@ -11,6 +11,7 @@
 struct writer {
 	int fd;
 	bool stream;			/* it cannot seek */
+	bool unordered;			/* a record may be older than any round */
 	int error;			/* the first; nothing is written after it */
 	uint64_t size;			/* of all that was written */
 	struct perfdata_header header;
