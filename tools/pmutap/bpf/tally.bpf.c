@@ -9,7 +9,7 @@
  */
 #include "facts.bpf.h"
 
-#define FRAME_SIZE	sizeof(__u64)
+#define WORD_BYTES	sizeof(__u64)
 #define HASH_FACTOR	0x9e3779b97f4a7c15ULL
 
 struct tally_config config SETTING;
@@ -27,7 +27,7 @@ struct {
 	__uint(map_flags, BPF_F_MMAPABLE);
 	__uint(max_entries, 1);
 	__uint(key_size, sizeof(__u32));
-	__uint(value_size, FRAME_SIZE);
+	__uint(value_size, WORD_BYTES);
 } store SEC(".maps");
 
 /* The sample in hand.  Programs of this type do not nest. */
@@ -51,7 +51,7 @@ static __always_inline __u64 unwind(struct bpf_perf_event_data *ctx, __u64 *fram
 
 	if (!depth)
 		return 0;
-	nr = bpf_get_stack(ctx, frames, depth * FRAME_SIZE, flags) / FRAME_SIZE;
+	nr = bpf_get_stack(ctx, frames, depth * WORD_BYTES, flags) / WORD_BYTES;
 	/* An error comes out as too many.  The verifier must see this very number tested. */
 	barrier_var(nr);
 	return nr <= MAX_DEPTH ? nr : 0;
@@ -149,7 +149,7 @@ static __always_inline struct stack_tally *add_stack(struct walk *walk)
 	barrier_var(nr);
 	if (!frames || first >= config.room || nr > 2 * MAX_DEPTH)
 		return NULL;
-	bpf_probe_read_kernel(frames + first, nr * FRAME_SIZE, walk->frames);
+	bpf_probe_read_kernel(frames + first, nr * WORD_BYTES, walk->frames);
 	walk->tally.first_frame = first;
 	walk->tally.time = bpf_ktime_get_ns();
 
