@@ -9,7 +9,7 @@
 #include <sys/auxv.h>
 #include <unistd.h>
 
-#include "build_id.h"
+#include "symbols/build_id.h"
 
 void build_id_set(struct build_id *id, const void *bytes, size_t size)
 {

@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PMUTAP_SYMBOLS_DEMANGLE_H
+#define PMUTAP_SYMBOLS_DEMANGLE_H
+
+#include <stdbool.h>
+
+/* Ends the name of the stub through which a shared library's function is called. */
+#define PLT_SUFFIX	"@plt"
+
+/* @symbol, interned, without its version and, if asked, as C++ or Rust spells it. */
+const char *symbol_display_name(const char *symbol, bool demangle);
+
+#endif

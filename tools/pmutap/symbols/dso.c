@@ -1,0 +1,185 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <stdlib.h>
+#include <string.h>
+
+#include "symbols/dso.h"
+#include "symbols/elf_file.h"
+#include "symbols/symtab.h"
+#include "util/alloc.h"
+
+void dso_set_init(struct dso_set *set, const struct symbol_options *options)
+{
+	*set = (struct dso_set){ .options = *options, .dsos = DICT_OF(struct dso) };
+	set->kernel.given_list = options->kallsyms;
+	if (!options->kallsyms && options->symfs)
+		set->kernel.given_list = intern_printf("%s/proc/kallsyms", options->symfs);
+}
+
+void dso_set_free(struct dso_set *set)
+{
+	struct dso *dso;
+
+	dict_for_each(&set->dsos, dso) {
+		image_free(dso->image);
+		jit_map_free(&dso->jit);
+	}
+	dict_clear(&set->dsos);
+	kernel_free(&set->kernel);
+}
+
+void dso_set_refresh(struct dso_set *set)
+{
+	struct dso *dso;
+
+	dict_for_each(&set->dsos, dso)
+		if (dso->kind == DSO_JIT)
+			dso->opened = false;
+}
+
+/* From "[name]" or "/lib/modules/.../na-me.ko.xz" to the kernel's name for it. */
+static const char *module_name(const char *path)
+{
+	char *name = xstrdup(basename(path) + (*path == '[' && !strchr(path, '/')));
+	const char *result;
+
+	name[strcspn(name, ".]")] = '\0';
+	for (char *dash = name; (dash = strchr(dash, '-'));)
+		*dash = '_';
+	result = intern(name);
+	free(name);
+	return result;
+}
+
+struct dso *dso_get(struct dso_set *set, enum dso_kind kind, const char *path,
+		    const struct build_id *id)
+{
+	struct {
+		const char *path;
+		uint32_t kind;
+		uint8_t id[PERFDATA_BUILD_ID_MAX];
+	} key = { intern(path), kind, {} };
+	struct dso *dso;
+	bool added;
+
+	if (id)
+		memcpy(key.id, id->bytes, sizeof(key.id));
+	dso = dict_get(&set->dsos, &key, sizeof(key), &added);
+	if (!added)
+		return dso;
+
+	dso->set = set;
+	dso->kind = kind;
+	dso->name = intern(basename(path));
+	dso->file.path = key.path;
+	dso->file.symfs = set->options.symfs ?: "";
+	if (id)
+		dso->file.id = *id;
+	if (kind == DSO_MODULE) {
+		dso->module.name = module_name(path);
+		dso->name = intern_printf("[%s]", dso->module.name);
+	}
+	return dso;
+}
+
+struct dso *dso_get_jit(struct dso_set *set, int pid)
+{
+	struct dso *dso = dso_get(set, DSO_JIT, intern_printf("/tmp/perf-%d.map", pid), NULL);
+
+	dso->name = intern("[JIT]");
+	return dso;
+}
+
+static void open_jit_map(struct dso *dso)
+{
+	char *path = xasprintf("%s%s", dso->file.symfs, dso->file.path);
+	FILE *file = open_regular(path);
+
+	dso->missing = !file;
+	if (file) {
+		jit_map_read(&dso->jit, file);
+		fclose(file);
+	}
+	free(path);
+}
+
+static void open_file(struct dso *dso)
+{
+	struct dso_set *set = dso->set;
+	Elf *elf;
+
+	/* The vDSO is part of the kernel, so the same kernel has the same one. */
+	if (!dso->file.id.size && !strcmp(dso->file.path, PERFDATA_VDSO_NAME) &&
+	    !set->options.symfs && kernel_is_running(&set->kernel) &&
+	    (set->kernel.id.size || set->kernel.release))
+		build_id_of_vdso(&dso->file.id);
+	dso->file.recorded = set->recorded;
+	elf = locate_binary(&dso->file, &dso->rebuilt);
+	dso->missing = !elf;
+	dso->rebuilt &= dso->missing;
+	if (elf)
+		dso->image = image_new(elf, &dso->file);
+}
+
+static void open_vmlinux(struct dso *dso)
+{
+	const struct kernel *kernel = &dso->set->kernel;
+	const char *given = dso->set->options.vmlinux;
+	struct wanted_file *file = &dso->file;
+	Elf *elf = NULL;
+
+	file->id = kernel->id;
+	if (given) {
+		file->symfs = "";
+		file->path = given;
+	} else {
+		file->path = intern_printf("/usr/lib/debug/boot/vmlinux-%s", kernel->release ?: "");
+	}
+	if (file->id.size)
+		elf = locate_binary(file, &dso->rebuilt);
+	else if (given)
+		elf = open_elf(given);
+	dso->rebuilt &= given && !elf;
+	if (!elf)
+		return;
+	dso->image = image_new(elf, file);
+	if (kernel->anchor_address)
+		dso->image_bias = symtab_value(dso->image->debug ?: elf, kernel->anchor) -
+				  kernel->anchor_address;
+}
+
+static void open_once(struct dso *dso)
+{
+	if (dso->opened)
+		return;
+	dso->opened = true;
+	if (dso->kind == DSO_FILE)
+		open_file(dso);
+	else if (dso->kind == DSO_JIT)
+		open_jit_map(dso);
+	else if (dso->kind == DSO_KERNEL)
+		open_vmlinux(dso);
+}
+
+struct image *dso_image(struct dso *dso, uint64_t *address)
+{
+	open_once(dso);
+	if (!dso->image)
+		return NULL;
+	if (dso->kind == DSO_FILE)
+		return elf_address_of(dso->image->elf, *address, address) ? dso->image : NULL;
+	*address += dso->image_bias;
+	return dso->image;
+}
+
+const char *dso_jit_function(struct dso *dso, uint64_t address)
+{
+	const char *name;
+
+	open_once(dso);
+	name = jit_map_find(&dso->jit, address);
+	if (name || !dso->parent)
+		return name;
+	/* Code from before a fork is in the parent's map. */
+	open_once(dso->parent);
+	return jit_map_find(&dso->parent->jit, address);
+}

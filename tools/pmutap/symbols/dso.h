@@ -1,0 +1,71 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * A DSO, in perf's word, is anything that holds code.  An address in it is an
+ * offset into the file for DSO_FILE, and the one in memory for the others.
+ * All the strings here are interned.
+ */
+#ifndef PMUTAP_SYMBOLS_DSO_H
+#define PMUTAP_SYMBOLS_DSO_H
+
+#include "symbols/image.h"
+#include "symbols/jit_map.h"
+#include "symbols/kernel.h"
+
+struct symbol_options {
+	const char *symfs;	/* the recorded machine's root, or NULL */
+	const char *kallsyms;	/* or NULL */
+	const char *vmlinux;	/* or NULL */
+	bool mangled;		/* leave C++ and Rust names as they are */
+	bool inlines;		/* give inlined functions frames of their own */
+	bool lines;		/* give frames their source lines */
+};
+
+enum dso_kind {
+	DSO_FILE,
+	DSO_JIT,		/* a process's anonymous memory */
+	DSO_KERNEL,
+	DSO_MODULE,
+	DSO_KERNEL_SYMBOL,	/* one function, such as a BPF program */
+	DSO_UNMAPPED,		/* stands for all addresses outside any mapping */
+	DSO_LABEL,		/* no code: a remark in a stack */
+};
+
+struct dso {
+	struct dso_set *set;
+	enum dso_kind kind;
+	const char *name;		/* short, for display */
+	struct wanted_file file;
+	struct kernel_module module;	/* DSO_MODULE */
+	struct dso *parent;		/* DSO_JIT: that of the process that mapped it */
+
+	/* Known once something has been looked up. */
+	bool opened;
+	bool missing;
+	bool rebuilt;			/* missing, and another has its path */
+	struct image *image;
+	uint64_t image_bias;		/* DSO_KERNEL: from an address to @image's */
+	struct jit_map jit;
+};
+
+struct dso_set {
+	struct symbol_options options;
+	struct kernel kernel;
+	time_t recorded;		/* when the recording ended, or zero */
+	struct dict dsos;
+};
+
+void dso_set_init(struct dso_set *set, const struct symbol_options *options);
+void dso_set_free(struct dso_set *set);
+/* Have the next look-ups see what runtimes have added to their maps. */
+void dso_set_refresh(struct dso_set *set);
+
+/* Find or make one.  @id may be NULL. */
+struct dso *dso_get(struct dso_set *set, enum dso_kind kind, const char *path,
+		    const struct build_id *id);
+struct dso *dso_get_jit(struct dso_set *set, int pid);
+
+/* The ELF image of @dso or NULL.  *@address is turned into the image's. */
+struct image *dso_image(struct dso *dso, uint64_t *address);
+const char *dso_jit_function(struct dso *dso, uint64_t address);
+
+#endif

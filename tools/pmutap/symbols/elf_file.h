@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Small questions about an ELF file. */
+#ifndef PMUTAP_SYMBOLS_ELF_FILE_H
+#define PMUTAP_SYMBOLS_ELF_FILE_H
+
+#include <gelf.h>
+#include <stdbool.h>
+#include <stdio.h>
+
+/*
+ * A recording can name any path.  These open only regular files, so that a
+ * FIFO or a device neither blocks them nor notices, and otherwise give NULL.
+ */
+FILE *open_regular(const char *path);
+Elf *open_elf(const char *path);
+
+int elf_machine(Elf *elf);
+/* The section of that name, if it has contents, or NULL. */
+Elf_Scn *elf_section(Elf *elf, const char *name, GElf_Shdr *header);
+bool elf_has_section(Elf *elf, const char *name);
+/* The address at which the byte at @offset in the file is linked. */
+bool elf_address_of(Elf *elf, uint64_t offset, uint64_t *address);
+
+#endif

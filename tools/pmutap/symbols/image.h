@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * A binary together with its debug files.  Addresses are those at which it is
+ * linked.  Each kind of information is read when it is first asked for.
+ */
+#ifndef PMUTAP_SYMBOLS_IMAGE_H
+#define PMUTAP_SYMBOLS_IMAGE_H
+
+#include "symbols/locate.h"
+#include "symbols/source.h"
+
+struct image {
+	Elf *elf;
+	const struct wanted_file *origin;
+
+	/* private: */
+	bool has_symbols, has_dwarf, has_sources;
+	Elf *debug, *shared;
+	Dwarf *dwarf, *shared_dwarf;
+	Dwarf_CFI *eh_frame;
+	struct range_table symbols;
+	struct source_index sources;
+	struct dict unwind_rules;
+};
+
+/* Takes over @elf.  @origin must outlast the image. */
+struct image *image_new(Elf *elf, const struct wanted_file *origin);
+void image_free(struct image *image);
+
+/* The function at @address, which has no name if that was stripped, or NULL. */
+const struct range *image_function(struct image *image, uint64_t address);
+/* See source_find(). */
+size_t image_sources(struct image *image, uint64_t address, struct source_position *positions);
+/* How to find the caller from @address, or NULL. */
+Dwarf_Frame *image_unwind_rules(struct image *image, uint64_t address);
+
+#endif

@@ -1,0 +1,81 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * A line is "START SIZE NAME".  The numbers are hexadecimal, with 0x from the
+ * JVM and .NET and without from V8 and CPython; the name may hold anything.
+ */
+#include <ctype.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "symbols/jit_map.h"
+#include "util/dict.h"
+
+#define BYTE_ORDER_MARK	"\xef\xbb\xbf"
+
+static bool parse_number(char **text, uint64_t *number)
+{
+	if (!isxdigit((unsigned char)**text))
+		return false;
+	errno = 0;
+	*number = strtoull(*text, text, 16);
+	if (errno || !isblank((unsigned char)**text))
+		return false;
+	*text += strspn(*text, " \t");
+	return true;
+}
+
+static bool parse_line(struct jit_map *map, char *line)
+{
+	struct mapping code = {};
+	uint64_t size;
+
+	for (size_t end = strlen(line); end && isspace((unsigned char)line[end - 1]);)
+		line[--end] = '\0';
+	if (!strncmp(line, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)))
+		line += strlen(BYTE_ORDER_MARK);
+	line += strspn(line, " \t");
+	if (!*line || *line == '#')
+		return true;
+	if (!parse_number(&line, &code.start) || !parse_number(&line, &size) ||
+	    __builtin_add_overflow(code.start, size, &code.end))
+		return false;
+	code.object = (void *)intern(line);
+	range_map_insert(&map->code, &code);
+	return true;
+}
+
+void jit_map_read(struct jit_map *map, FILE *file)
+{
+	size_t capacity = 0;
+	char *line = NULL;
+	ssize_t length;
+
+	if (fseek(file, map->bytes_read, SEEK_SET))
+		return;
+	while ((length = getline(&line, &capacity, file)) > 0) {
+		bool whole = line[length - 1] == '\n';
+		bool good = parse_line(map, line);
+
+		/* The runtime may be in the middle of its last line. */
+		if (!whole)
+			break;
+		map->bytes_read += length;
+		map->nr_lines++;
+		if (!good && !map->first_bad_line)
+			map->first_bad_line = map->nr_lines;
+	}
+	free(line);
+}
+
+const char *jit_map_find(const struct jit_map *map, uint64_t address)
+{
+	const struct mapping *code = range_map_find(&map->code, address);
+
+	return code ? code->object : NULL;
+}
+
+void jit_map_free(struct jit_map *map)
+{
+	range_map_clear(&map->code);
+}

@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The perf-PID.map files in which runtimes name the code that they generate. */
+#ifndef PMUTAP_SYMBOLS_JIT_MAP_H
+#define PMUTAP_SYMBOLS_JIT_MAP_H
+
+#include <stdio.h>
+
+#include "symbols/range_map.h"
+
+struct jit_map {
+	struct range_map code;
+	long bytes_read;		/* up to the end of the last whole line */
+	size_t nr_lines;
+	size_t first_bad_line;		/* counted from one; zero if there is none */
+};
+
+/* Add what has come to @file since the last call.  Later lines win. */
+void jit_map_read(struct jit_map *map, FILE *file);
+const char *jit_map_find(const struct jit_map *map, uint64_t address);
+void jit_map_free(struct jit_map *map);
+
+#endif

@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The recorded kernel's functions.  They come from a list of its symbols,
+ * which may be of another boot, when everything lay elsewhere.
+ */
+#ifndef PMUTAP_SYMBOLS_KERNEL_H
+#define PMUTAP_SYMBOLS_KERNEL_H
+
+#include "symbols/build_id.h"
+#include "symbols/kallsyms.h"
+
+enum kernel_list {
+	KERNEL_LIST_GIVEN,	/* --kallsyms, or proc/kallsyms under --symfs */
+	KERNEL_LIST_CACHED,
+	KERNEL_LIST_RUNNING,
+	NR_KERNEL_LISTS,
+};
+
+struct kernel {
+	const char *given_list;		/* a path, or NULL */
+	/* What the recording says; NULL or zero where it does not. */
+	struct build_id id;
+	const char *release;
+	const char *anchor;		/* a symbol, */
+	uint64_t anchor_address;	/* and where it was */
+
+	/* private: */
+	struct kallsyms lists[NR_KERNEL_LISTS];
+	bool tried[NR_KERNEL_LISTS];
+};
+
+struct kernel_module {
+	const char *name;
+	struct build_id id;
+	uint64_t start, end;
+};
+
+/* Whether this is the kernel that is running, as far as can be told. */
+bool kernel_is_running(const struct kernel *kernel);
+/* The function at the recorded @address, or NULL.  @module is NULL outside one. */
+const char *kernel_function(struct kernel *kernel, const struct kernel_module *module,
+			    uint64_t address);
+void kernel_free(struct kernel *kernel);
+
+#endif

@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Find, on this machine, the files that a recording names. */
+#ifndef PMUTAP_SYMBOLS_LOCATE_H
+#define PMUTAP_SYMBOLS_LOCATE_H
+
+#include <elfutils/libdw.h>
+#include <time.h>
+
+#include "symbols/build_id.h"
+
+struct wanted_file {
+	const char *path;
+	struct build_id id;	/* with an id, a file may be taken from anywhere */
+	const char *symfs;	/* the recorded machine's root; "" for this one's */
+	int pid;		/* a process that had it mapped, or zero */
+	time_t recorded;	/* when the recording ended, or zero */
+};
+
+/* The file or NULL, in which case *@rebuilt says if another has taken its place. */
+Elf *locate_binary(const struct wanted_file *wanted, bool *rebuilt);
+/* A file with the debug information or the symbols that @binary lacks, or NULL. */
+Elf *locate_debug(const struct wanted_file *wanted, Elf *binary);
+/* The file that dwz made of what @dwarf shares with others, or NULL. */
+Elf *locate_shared_debug(const struct wanted_file *wanted, Dwarf *dwarf);
+/* The path of @leaf in the build-id cache, to be freed, or NULL. */
+char *locate_in_cache(const struct build_id *id, const char *leaf);
+
+#endif

@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What DWARF knows of an address: its line, and the functions inlined there. */
+#ifndef PMUTAP_SYMBOLS_SOURCE_H
+#define PMUTAP_SYMBOLS_SOURCE_H
+
+#include <elfutils/libdw.h>
+
+#include "symbols/range_table.h"
+#include "util/dict.h"
+
+#define MAX_INLINE_DEPTH	64
+
+struct source_position {
+	const char *function;	/* perhaps mangled; NULL in the last position */
+	const char *file;	/* or NULL */
+	unsigned int line;
+};
+
+struct source_index {
+	struct range_table by_address;	/* of struct source_unit */
+	struct dict units;
+	struct dict functions;
+};
+
+void source_index_init(struct source_index *index, Dwarf *dwarf);
+void source_index_free(struct source_index *index);
+
+/*
+ * Fill in one position for each function inlined at @address, innermost first,
+ * and last one for the function that holds them.  Returns how many there are.
+ */
+size_t source_find(struct source_index *index, uint64_t address,
+		   struct source_position positions[MAX_INLINE_DEPTH + 1]);
+
+#endif

@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The functions of an ELF file, by the address at which they are linked. */
+#ifndef PMUTAP_SYMBOLS_SYMTAB_H
+#define PMUTAP_SYMBOLS_SYMTAB_H
+
+#include <libelf.h>
+
+#include "symbols/range_table.h"
+
+/*
+ * Fill @table from @elf and its separate @debug file, if any; names point into
+ * these.  A function that was stripped but has unwind information gets a range
+ * without a name.
+ */
+void symtab_read(struct range_table *table, Elf *elf, Elf *debug);
+/* The value of the symbol @name, of any type, or zero. */
+uint64_t symtab_value(Elf *elf, const char *name);
+
+#endif
