@@ -11,8 +11,8 @@
  *	one struct perfdata_section for each bit set in header.features
  *	the features
  *
- * A writer first stores the header with data.size zero and no features, and
- * completes it last.  In a file left like that, the records run to its end.
+ * A writer completes the header last.  While data.size is zero or no feature
+ * is set, the file is unfinished and its records run to its end.
  *
  * A pipe is a struct perfdata_pipe_header and then records only: one
  * PERFDATA_RECORD_ATTR per event, features as PERFDATA_RECORD_FEATURE, and
@@ -151,6 +151,14 @@ struct perfdata_task {			/* FORK and EXIT */
 	__u32 pid, ppid;
 	__u32 tid, ptid;
 	__u64 time;
+};
+
+struct perfdata_ksymbol {
+	struct perf_event_header header;
+	__u64 start;
+	__u32 len;
+	__u16 type, flags;
+	char name[];
 };
 
 struct perfdata_lost {

@@ -1,0 +1,42 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <linux/pmutap.h>
+#include <string.h>
+
+#include "profile/filter.h"
+
+static bool allows(const struct dict *set, const void *key, size_t size)
+{
+	return !set->count || dict_find(set, key, size);
+}
+
+bool filter_keeps(const struct filter *filter, const struct thread_label *thread, int cpu,
+		  unsigned int state)
+{
+	return allows(&filter->pids, &thread->pid, sizeof(thread->pid)) &&
+	       allows(&filter->tids, &thread->tid, sizeof(thread->tid)) &&
+	       allows(&filter->comms, thread->comm, strlen(thread->comm)) &&
+	       (!filter->cpus.count || cpu_list_has(&filter->cpus, cpu)) &&
+	       (!filter->states || filter->states & 1U << (state ?: PMUTAP_THREAD_RUNNING));
+}
+
+static uint64_t time_of(const struct time_bound *bound, struct time_span samples, uint64_t if_open)
+{
+	switch (bound->base) {
+	case TIME_ABSOLUTE:
+		return bound->value;
+	case TIME_RELATIVE:
+		return samples.first + bound->value;
+	case TIME_SHARE:
+		return samples.first +
+		       (unsigned __int128)(samples.last - samples.first) * bound->value / 1000000;
+	default:
+		return if_open;
+	}
+}
+
+struct time_span filter_window(const struct filter *filter, struct time_span samples)
+{
+	return (struct time_span){
+		time_of(&filter->from, samples, 0), time_of(&filter->until, samples, UINT64_MAX),
+	};
+}

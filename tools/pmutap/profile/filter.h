@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Which samples a profile keeps.  A filter of zeroes keeps all. */
+#ifndef PMUTAP_PROFILE_FILTER_H
+#define PMUTAP_PROFILE_FILTER_H
+
+#include "profile/machine.h"
+#include "profile/sample.h"
+#include "util/cpus.h"
+
+enum time_base {
+	TIME_OPEN,		/* no bound */
+	TIME_ABSOLUTE,		/* nanoseconds of the recording's clock */
+	TIME_RELATIVE,		/* nanoseconds since the first sample */
+	TIME_SHARE,		/* millionths of the way from the first to the last */
+};
+
+struct time_bound {
+	enum time_base base;
+	uint64_t value;
+};
+
+struct time_span {
+	uint64_t first, last;
+};
+
+struct filter {
+	struct dict pids, tids;		/* sets of int */
+	struct dict comms;		/* a set of strings */
+	struct cpu_list cpus;
+	unsigned int states;		/* a bit for each enum pmutap_thread_state */
+	struct time_bound from, until;
+};
+
+bool filter_keeps(const struct filter *filter, const struct thread_label *thread, int cpu,
+		  unsigned int state);
+/* The times that are kept of a recording that spans @samples. */
+struct time_span filter_window(const struct filter *filter, struct time_span samples);
+
+#endif

@@ -1,0 +1,92 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * A profile: the weight of each distinct stack in a stream of records, from a
+ * file or live.  Samples are summed as they come, and none is kept.
+ */
+#ifndef PMUTAP_PROFILE_PROFILE_H
+#define PMUTAP_PROFILE_PROFILE_H
+
+#include "profile/event.h"
+#include "profile/filter.h"
+#include "profile/order.h"
+#include "profile/stack.h"
+
+/* Zeroes are good defaults. */
+struct profile_options {
+	struct symbol_options symbols;
+	struct filter filter;
+	bool by_cpu;			/* keep the samples of different CPUs apart */
+};
+
+/* What samples must share to be summed. */
+struct entry_key {
+	const struct event *event;
+	const struct thread_label *thread;
+	int32_t cpu;			/* -1 unless by_cpu */
+	uint16_t state;			/* enum pmutap_thread_state, or zero */
+	uint16_t depth;
+	uint32_t stack[];		/* for stack_location(), innermost first */
+};
+
+struct entry {
+	uint64_t samples, weight;
+};
+
+struct profile {
+	struct profile_options options;
+	struct machine machine;
+	struct event_list events;
+	struct stack_table stacks;
+	struct dict entries;
+
+	const char *command;		/* that was recorded, or NULL */
+	struct time_span span;		/* of all the samples */
+	bool needs_span;		/* the filter wanted it before it was known */
+	uint64_t seen;			/* samples, kept or not */
+	uint64_t lost_records;		/* by PERF_RECORD_LOST */
+	uint64_t lost_samples;		/* by PERF_RECORD_LOST_SAMPLES, which may repeat those */
+	uint64_t malformed;		/* records that were skipped */
+
+	/* private: */
+	struct order order;
+	struct entry_key *key;
+};
+
+struct profile *profile_new(const struct profile_options *options);
+void profile_free(struct profile *profile);
+
+/* @name may be NULL. */
+struct event *profile_add_event(struct profile *profile, const struct perf_event_attr *attr,
+				const uint64_t *ids, size_t nr_ids, const char *name);
+/*
+ * Take the next record, which is aligned and at least a header long: one of the
+ * kernel's, or PERFDATA_RECORD_{FINISHED_ROUND,BUILD_ID}.  Others are ignored.
+ * It takes effect two rounds later, or at profile_flush().
+ */
+void profile_feed(struct profile *profile, const struct perf_event_header *record);
+void profile_flush(struct profile *profile);
+/* Forget the samples, but not the threads, mappings and symbols. */
+void profile_clear_samples(struct profile *profile);
+
+/* Innermost first. */
+struct frame_list {
+	const struct frame **frames;
+	size_t count, capacity;
+};
+
+/* Set the first two and call stack_walk_next() until it returns false. */
+struct stack_walk {
+	struct profile *profile;
+	const struct event *event;	/* NULL for all */
+
+	const struct entry *entry;
+	const struct entry_key *key;
+	struct frame_list stack;
+
+	/* private: */
+	size_t next;
+};
+
+bool stack_walk_next(struct stack_walk *walk);
+
+#endif

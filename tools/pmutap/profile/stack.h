@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* From a sample to its stack: a list of numbered locations, innermost first. */
+#ifndef PMUTAP_PROFILE_STACK_H
+#define PMUTAP_PROFILE_STACK_H
+
+#include "profile/machine.h"
+#include "profile/sample.h"
+#include "symbols/frame.h"
+
+/* Enough for any chain that fits a record, with the frames added here. */
+#define MAX_STACK_DEPTH		8200
+
+/* A place in the code.  It gets its names only when they are asked for. */
+struct location {
+	struct dso *dso;
+	uint64_t address;
+	struct frame *frames;
+	size_t nr_frames;
+};
+
+/* Why a stack stops short of its outermost function. */
+enum stack_cut {
+	CUT_DEPTH,
+	CUT_FAULT,
+	CUT_COPY,
+	CUT_UNWIND,
+	NR_CUTS,
+};
+
+struct stack_table {
+	struct machine *machine;
+	struct dict locations;
+	struct dso *cuts[NR_CUTS];	/* the label that ends such a stack */
+
+	/* private: */
+	struct resolved_address *recent;
+};
+
+void stack_table_init(struct stack_table *table, struct machine *machine);
+void stack_table_clear(struct stack_table *table);
+void stack_table_free(struct stack_table *table);
+
+/* Fill in the stack of @sample, and give its depth, which is at least one. */
+size_t stack_of_sample(struct stack_table *table, const struct address_space *space,
+		       const struct sample *sample, uint32_t stack[MAX_STACK_DEPTH]);
+/* The location with that number, with its frames. */
+const struct location *stack_location(struct stack_table *table, uint32_t number);
+
+#endif
