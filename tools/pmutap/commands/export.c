@@ -1,0 +1,179 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* pmutap export: a recording as a flame graph, or in another tool's format. */
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "commands/command.h"
+#include "commands/input.h"
+#include "output/advice.h"
+#include "output/export.h"
+
+struct format {
+	const char *name;
+	void (*write)(const struct export *export);
+	const char *file;	/* used in place of a terminal; NULL if it reads well there */
+	const char *suffixes[3];
+};
+
+static const struct format formats[] = {
+	{ "folded", export_folded, NULL, { ".folded", ".txt" } },
+	{ "svg", export_svg, "flamegraph.svg", { ".svg" } },
+	{ "pprof", export_pprof, "profile.pb.gz", { ".pb.gz", ".pprof" } },
+	{ "speedscope", export_speedscope, "profile.speedscope.json", { ".json" } },
+};
+
+struct request {
+	struct input input;
+	struct export export;
+	const struct format *format;
+	const char *output;
+};
+
+enum {
+	OPT_FORMAT = OPT_FIRST_FREE,
+	OPT_TITLE,
+	OPT_THREADS,
+	OPT_SAMPLES,
+};
+
+static const struct option options[] = {
+	INPUT_LONG_OPTIONS,
+	{ "format", required_argument, NULL, OPT_FORMAT },
+	{ "output", required_argument, NULL, 'o' },
+	{ "title", required_argument, NULL, OPT_TITLE },
+	{ "threads", no_argument, NULL, OPT_THREADS },
+	{ "samples", no_argument, NULL, OPT_SAMPLES },
+	{ "help", no_argument, NULL, 'h' },
+	{}
+};
+
+static const char help[] =
+	"Examples:\n"
+	"  pmutap export -o flame.svg                   a flame graph, for a browser\n"
+	"  pmutap export --state blocked -o waits.svg   only the waits (wall-clock)\n"
+	"  pmutap export --format pprof -o cpu.pb.gz    for `go tool pprof`\n"
+	"  pmutap export --format folded | grep malloc\n"
+	"\n"
+	"Usage: pmutap export [--format FORMAT] [-o FILE] [OPTION...]\n"
+	"\n"
+	"      --format FORMAT    folded, svg, pprof or speedscope; by default, what the\n"
+	"                         name of the output ends in\n"
+	"  -o, --output FILE      where to write (standard output; a file that is then\n"
+	"                         named, if that is a terminal)\n"
+	"      --title TEXT       the heading (the recorded command line)\n"
+	"      --threads          keep threads of the same name apart\n"
+	"      --samples          weigh each sample as one, not by its period\n"
+	"\n";
+
+static const struct format *format_named(const char *name)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(formats); i++)
+		if (!strcmp(name, formats[i].name))
+			return &formats[i];
+	die_usage("--format wants folded, svg, pprof or speedscope, not '%s'", name);
+}
+
+static const struct format *format_of_path(const char *path)
+{
+	for (size_t i = 0; path && i < ARRAY_SIZE(formats); i++)
+		for (const char * const *suffix = formats[i].suffixes; *suffix; suffix++)
+			if (strlen(path) >= strlen(*suffix) &&
+			    !strcasecmp(path + strlen(path) - strlen(*suffix), *suffix))
+				return &formats[i];
+	die_usage("say what to write: --format folded, svg, pprof or speedscope");
+}
+
+static void take_option(struct request *request, int option, const char *argument)
+{
+	switch (option) {
+	case OPT_FORMAT:
+		request->format = format_named(argument);
+		break;
+	case 'o':
+		request->output = argument;
+		break;
+	case OPT_TITLE:
+		request->export.title = argument;
+		break;
+	case OPT_THREADS:
+		request->export.tree.threads = true;
+		break;
+	case OPT_SAMPLES:
+		request->export.tree.count_samples = true;
+		break;
+	case 'h':
+		printf("%s%s", help, input_help);
+		exit(EXIT_SUCCESS);
+	default:
+		input_option(&request->input, option, argument);
+	}
+}
+
+static void refuse_to_overwrite(const char *input, const char *output)
+{
+	struct stat in, out;
+
+	if (strcmp(input, "-") ? stat(input, &in) : fstat(STDIN_FILENO, &in))
+		return;
+	if (S_ISREG(in.st_mode) && !stat(output, &out) && in.st_dev == out.st_dev &&
+	    in.st_ino == out.st_ino)
+		die_usage("%s is the recording itself; give -o another name", output);
+}
+
+static void parse_options(struct request *request, int argc, char **argv)
+{
+	int option;
+
+	while ((option = getopt_long(argc, argv, INPUT_SHORT_OPTIONS "o:h", options, NULL)) >= 0)
+		take_option(request, option, optarg);
+	input_operands(&request->input, argc - optind, argv + optind);
+	if (!request->format)
+		request->format = format_of_path(request->output);
+	if (!request->output && isatty(STDOUT_FILENO))
+		request->output = request->format->file;
+	if (request->output && !strcmp(request->output, "-"))
+		request->output = NULL;
+	if (request->output)
+		refuse_to_overwrite(request->input.path, request->output);
+	request->input.options.symbols.lines = request->format->write == export_pprof;
+}
+
+static void write_output(struct request *request)
+{
+	const char *name = request->output ?: "standard output";
+	FILE *out = request->output ? fopen(request->output, "we") : stdout;
+
+	if (!out)
+		die("cannot create %s: %s", name, strerror(errno));
+	request->export.out = out;
+	request->format->write(&request->export);
+	if (fflush(out) || ferror(out) || (request->output && fclose(out)))
+		die("cannot write %s: %s", name, strerror(errno));
+}
+
+static int export_main(int argc, char **argv)
+{
+	struct request request = { .input.options.symbols.inlines = true };
+	struct export *export = &request.export;
+	const struct event *other;
+
+	parse_options(&request, argc, argv);
+	export->profile = input_load(&request.input, request.input.path);
+	export->event = input_next_event(&request.input, export->profile, NULL);
+	export->title = export->title ?: export->profile->command ?: export->event->name;
+	other = input_next_event(&request.input, export->profile, export->event);
+	if (other)
+		pr_note("exporting %s; choose another event, such as %s, with -e",
+			export->event->name, other->name);
+	write_output(&request);
+	advise(export->profile);
+	if (request.output)
+		pr_note("wrote %s", request.output);
+	profile_free(export->profile);
+	return EXIT_SUCCESS;
+}
+
+DEFINE_COMMAND(export, "write a flame graph, or another tool's format", export_main);

@@ -1,0 +1,271 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* pmutap report: where the time went, as text. */
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "commands/command.h"
+#include "commands/input.h"
+#include "output/advice.h"
+#include "output/listing.h"
+#include "util/option.h"
+
+#define TERMINAL_ROWS		40
+#define LEAST_BRANCH_PERCENT	0.5
+
+struct report {
+	struct input input;
+	struct table_layout layout;
+	struct listing listing;
+	struct tree_options tree;
+	bool as_tree;
+	const char *baseline;
+};
+
+enum {
+	OPT_CHILDREN = OPT_FIRST_FREE,
+	OPT_NO_CHILDREN,
+	OPT_PERIOD,
+	OPT_PERCENT_LIMIT,
+	OPT_LIMIT,
+	OPT_CALLERS,
+	OPT_CALLEES,
+	OPT_DEPTH,
+	OPT_DIFF,
+	OPT_STDIO,
+};
+
+static const struct option options[] = {
+	INPUT_LONG_OPTIONS,
+	{ "sort", required_argument, NULL, 's' },
+	{ "children", no_argument, NULL, OPT_CHILDREN },
+	{ "no-children", no_argument, NULL, OPT_NO_CHILDREN },
+	{ "show-nr-samples", no_argument, NULL, 'n' },
+	{ "show-total-period", no_argument, NULL, OPT_PERIOD },
+	{ "field-separator", required_argument, NULL, 't' },
+	{ "percent-limit", required_argument, NULL, OPT_PERCENT_LIMIT },
+	{ "limit", required_argument, NULL, OPT_LIMIT },
+	{ "call-graph", no_argument, NULL, 'g' },
+	{ "callers", required_argument, NULL, OPT_CALLERS },
+	{ "callees", required_argument, NULL, OPT_CALLEES },
+	{ "depth", required_argument, NULL, OPT_DEPTH },
+	{ "diff", required_argument, NULL, OPT_DIFF },
+	{ "stdio", no_argument, NULL, OPT_STDIO },
+	{ "help", no_argument, NULL, 'h' },
+	{}
+};
+
+static const char help[] =
+	"Examples:\n"
+	"  pmutap report                      the hottest functions in perf.data\n"
+	"  pmutap report --sort line          the hottest source lines\n"
+	"  pmutap report --callers malloc     how malloc is reached\n"
+	"  pmutap report --state blocked -g   where threads wait (wall-clock)\n"
+	"  pmutap report --diff perf.data.old what changed since the last recording\n"
+	"\n"
+	"Usage: pmutap report [OPTION...]\n"
+	"\n"
+	"Self is the share of samples taken in a row's own code; Total adds all it calls.\n"
+	"\n"
+	"  -s, --sort KEY,...     what makes a row (file,function): function, file, thread,\n"
+	"                         command, process, cpu, state, source, line\n"
+	"      --children         order by Total, not by Self\n"
+	"      --no-children      show only Self\n"
+	"  -n, --show-nr-samples  add the number of samples\n"
+	"      --show-total-period  add their summed periods\n"
+	"  -t, --field-separator C  separate the fields with C, as in CSV\n"
+	"      --percent-limit P  leave out what is below P%\n"
+	"      --limit N          show N rows (40 on a terminal); 0 for all\n"
+	"  -g, --call-graph       show the tree of all calls\n"
+	"      --callers FUNCTION the tree of its callers\n"
+	"      --callees FUNCTION the tree of what it calls\n"
+	"      --depth N          only N levels of a tree\n"
+	"      --diff FILE        the change in each share since the recording FILE\n"
+	"\n";
+
+static void take_option(struct report *report, int option, const char *argument)
+{
+	struct listing *listing = &report->listing;
+
+	switch (option) {
+	case 's':
+		table_layout_parse(&report->layout, argument);
+		break;
+	case OPT_CHILDREN:
+	case OPT_NO_CHILDREN:
+		report->layout.by_total = option == OPT_CHILDREN;
+		listing->hide_total = option == OPT_NO_CHILDREN;
+		break;
+	case 'n':
+		listing->show_samples = true;
+		break;
+	case OPT_PERIOD:
+		listing->show_weight = true;
+		break;
+	case 't':
+		if (strlen(argument) != 1 || strchr("\".\n", *argument))
+			die_usage("-t wants one character, such as a comma, not '%s'", argument);
+		listing->separator = *argument;
+		break;
+	case OPT_PERCENT_LIMIT:
+		listing->least_percent = option_percent("--percent-limit", argument) / 1e4;
+		break;
+	case OPT_LIMIT:
+		listing->most_rows = option_number("--limit", argument, 0, INT32_MAX);
+		break;
+	case 'g':
+	case OPT_CALLERS:
+	case OPT_CALLEES:
+		if (report->as_tree)
+			die_usage("give only one of -g, --callers and --callees");
+		report->as_tree = true;
+		report->tree.focus = argument;
+		report->tree.callers = option == OPT_CALLERS;
+		break;
+	case OPT_DEPTH:
+		listing->most_depth = option_number("--depth", argument, 1, INT32_MAX);
+		break;
+	case OPT_DIFF:
+		report->baseline = argument;
+		break;
+	case OPT_STDIO:
+		/* perf's way to ask for text, which is all there is here. */
+		break;
+	case 'h':
+		printf("%s%s", help, input_help);
+		exit(EXIT_SUCCESS);
+	default:
+		input_option(&report->input, option, argument);
+	}
+}
+
+static void parse_options(struct report *report, int argc, char **argv)
+{
+	struct profile_options *reading = &report->input.options;
+	struct table_layout *layout = &report->layout;
+	int option;
+
+	while ((option = getopt_long(argc, argv, INPUT_SHORT_OPTIONS "s:nt:gh", options, NULL)) >= 0)
+		take_option(report, option, optarg);
+	input_operands(&report->input, argc - optind, argv + optind);
+	if (report->as_tree && (report->baseline || layout->count))
+		die_usage("--sort and --diff are for tables, not for -g, --callers or --callees");
+	if (report->baseline && !strcmp(report->baseline, "-") && !strcmp(report->input.path, "-"))
+		die_usage("only one of the two recordings can come from standard input");
+	if (!layout->count)
+		table_layout_parse(layout, "file,function");
+	if (report->listing.least_percent < 0)
+		report->listing.least_percent = report->as_tree ? LEAST_BRANCH_PERCENT : 0;
+	reading->by_cpu = table_layout_has(layout, COLUMN_CPU);
+	reading->symbols.lines = table_layout_has(layout, COLUMN_SRCLINE) ||
+				 table_layout_has(layout, COLUMN_SRCFILE);
+}
+
+static void show_table(const struct report *report, struct profile *profile,
+		       const struct event *event)
+{
+	struct table *table = table_build(profile, event, &report->layout);
+
+	list_summary(&report->listing, "", event);
+	list_table(&report->listing, table, event);
+	table_free(table);
+}
+
+/* Returns false if the function in focus is in none of the event's stacks. */
+static bool show_tree(const struct report *report, struct profile *profile,
+		      const struct event *event)
+{
+	struct tree tree;
+	bool found;
+
+	tree_build(&tree, profile, event, &report->tree);
+	found = tree.root->frame || !report->tree.focus;
+	if (found) {
+		list_summary(&report->listing, "", event);
+		list_tree(&report->listing, &tree, report->tree.callers);
+	}
+	if (!(event->attr.sample_type & PERF_SAMPLE_CALLCHAIN))
+		pr_warning("%s was recorded without call chains; record with -g", event->name);
+	tree_free(&tree);
+	return found;
+}
+
+/* The event of the same name, whatever its modifiers, or else the first. */
+static const struct event *counterpart(const struct report *report, const struct profile *baseline,
+				       const struct event *event)
+{
+	const char *bare = intern_printf("%.*s", (int)strcspn(event->name, ":"), event->name);
+	const struct event *other;
+
+	other = input_next_event(&(struct input){ .event = event->name }, baseline, NULL) ?:
+		input_next_event(&(struct input){ .event = bare }, baseline, NULL);
+	if (other)
+		return other;
+	other = input_next_event(&report->input, baseline, NULL);
+	pr_warning("%s has no samples of %s; comparing with its %s", report->baseline, event->name,
+		   other->name);
+	return other;
+}
+
+static void show_difference(const struct report *report, struct profile *baseline,
+			    struct profile *profile, const struct event *event)
+{
+	const struct event *old_event = counterpart(report, baseline, event);
+	struct table *before = table_build(baseline, old_event, &report->layout);
+	struct table *after = table_build(profile, event, &report->layout);
+
+	list_summary(&report->listing, "Before: ", old_event);
+	list_summary(&report->listing, "After:  ", event);
+	list_difference(&report->listing, before, after);
+	table_free(before);
+	table_free(after);
+}
+
+static void finish(struct profile *profile)
+{
+	fflush(stdout);
+	advise(profile);
+	profile_free(profile);
+}
+
+static int report_main(int argc, char **argv)
+{
+	struct report report = {
+		.listing = {
+			.out = stdout,
+			.least_percent = -1,
+			.most_rows = isatty(STDOUT_FILENO) ? TERMINAL_ROWS : 0,
+		},
+		.tree.by_weight = true,
+	};
+	struct profile *profile, *baseline = NULL;
+	const struct event *event = NULL;
+	bool shown = false;
+
+	parse_options(&report, argc, argv);
+	if (report.baseline)
+		baseline = input_load(&report.input, report.baseline);
+	profile = input_load(&report.input, report.input.path);
+	while ((event = input_next_event(&report.input, profile, event))) {
+		if (shown)
+			putchar('\n');
+		if (baseline)
+			show_difference(&report, baseline, profile, event);
+		else if (!report.as_tree)
+			show_table(&report, profile, event);
+		else if (!show_tree(&report, profile, event))
+			continue;
+		shown = true;
+	}
+	if (baseline)
+		finish(baseline);
+	finish(profile);
+	if (!shown)
+		die("no stack has a function '%s'; spell it as `pmutap report` does, and add --inline if it is inlined",
+		    report.tree.focus);
+	if (ferror(stdout))
+		die("cannot write the whole report to standard output");
+	return EXIT_SUCCESS;
+}
+
+DEFINE_COMMAND(report, "show where a recording's time went", report_main);

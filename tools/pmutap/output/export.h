@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The formats of other tools.  The caller checks @out for errors. */
+#ifndef PMUTAP_OUTPUT_EXPORT_H
+#define PMUTAP_OUTPUT_EXPORT_H
+
+#include "output/tree.h"
+
+struct export {
+	FILE *out;
+	struct profile *profile;
+	const struct event *event;
+	struct tree_options tree;
+	const char *title;
+};
+
+void export_folded(const struct export *export);
+void export_svg(const struct export *export);
+void export_pprof(const struct export *export);
+void export_speedscope(const struct export *export);
+
+#endif

@@ -1,0 +1,114 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// Zoom and search for the flame graph that svg.c draws.  Names are only ever
+// read from text nodes and written to them, so none can become markup.
+"use strict";
+
+const LABELLED_WIDTH = 20;
+const SVG = "http://www.w3.org/2000/svg";
+const HTML = "http://www.w3.org/1999/xhtml";
+
+const root = document.documentElement;
+const details = document.getElementById("details");
+const hint = details.textContent + ". Click a frame to zoom, / to search, Esc to reset.";
+const frames = new Map(Array.from(document.querySelectorAll(".frame"), node => [node, {
+	node,
+	name: node.querySelector("text").textContent,
+	start: Number(node.dataset.start),
+	end: Number(node.dataset.start) + Number(node.dataset.weight),
+	depth: Number(node.dataset.depth),
+}]));
+const all = frames.values().next().value;
+let focus = all;
+
+function add(parent, namespace, tag, attributes) {
+	const node = parent.appendChild(document.createElementNS(namespace, tag));
+
+	for (const [name, value] of Object.entries(attributes))
+		node.setAttribute(name, value);
+	return node;
+}
+
+function zoom(target) {
+	const span = target.end - target.start || 1;
+	const pixels = root.getBoundingClientRect().width;
+
+	focus = target;
+	for (const frame of frames.values()) {
+		const start = Math.max(frame.start, target.start);
+		const share = (Math.min(frame.end, target.end) - start) / span;
+
+		frame.node.classList.toggle("hidden", share <= 0);
+		if (share <= 0)
+			continue;
+		frame.node.classList.toggle("ancestor", frame.depth < target.depth);
+		frame.node.classList.toggle("narrow", share * pixels < LABELLED_WIDTH);
+		frame.node.setAttribute("x", 100 * (start - target.start) / span + "%");
+		frame.node.setAttribute("width", 100 * share + "%");
+	}
+}
+
+// Names such as operator[] and f(int) should be found as they are typed.
+function matcher(query) {
+	try {
+		const pattern = new RegExp(query);
+
+		return name => name.includes(query) || pattern.test(name);
+	} catch {
+		return name => name.includes(query);
+	}
+}
+
+// Frames come parents first and left to right, so nested matches count once.
+function search(query) {
+	const matches = query ? matcher(query) : () => false;
+	let weight = 0, counted = 0;
+
+	for (const frame of frames.values()) {
+		const match = frame !== all && matches(frame.name);
+
+		frame.node.classList.toggle("match", match);
+		if (match && frame.start >= counted) {
+			weight += frame.end - frame.start;
+			counted = frame.end;
+		}
+	}
+	matched.textContent = query ? (100 * weight / all.end).toFixed(2) + "% matched" : "";
+}
+
+const corner = add(root, SVG, "svg", { x: "100%", overflow: "visible" });
+const matched = add(corner, SVG, "text", { id: "matched", x: -256, y: 47, "text-anchor": "end" });
+const box = add(corner, SVG, "foreignObject", { x: -248, y: 30, width: 240, height: 26 });
+const input = add(box, HTML, "input", {
+	id: "search",
+	placeholder: "Search (text or regular expression)",
+	style: "width: 100%; box-sizing: border-box",
+});
+
+input.addEventListener("input", () => search(input.value));
+root.addEventListener("click", event => {
+	const frame = frames.get(event.target.closest(".frame"));
+
+	if (frame)
+		zoom(frame);
+});
+root.addEventListener("mouseover", event => {
+	const node = event.target.closest(".frame");
+
+	details.textContent = node ? node.querySelector("title").textContent : hint;
+});
+window.addEventListener("keydown", event => {
+	if (event.key === "Escape") {
+		input.value = "";
+		search("");
+		zoom(all);
+	} else if ((event.key === "/" && event.target !== input) ||
+		   (event.key === "f" && (event.ctrlKey || event.metaKey))) {
+		event.preventDefault();
+		input.focus();
+	}
+});
+window.addEventListener("resize", () => zoom(focus));
+
+root.setAttribute("width", "100%");
+details.textContent = hint;
+zoom(all);

@@ -1,0 +1,281 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "output/listing.h"
+#include "output/units.h"
+#include "util/alloc.h"
+
+#define PERCENT_WIDTH	8
+#define COUNT_WIDTH	12
+/* A longer name pushes the rest of its own line aside, rather than that of all. */
+#define MAX_NAME_WIDTH	48
+
+/* Writes the fields of one line after another. */
+struct printer {
+	const struct listing *listing;
+	const struct table_layout *layout;
+	int widths[NR_COLUMNS];
+	bool heading;		/* print each field's title instead of its value */
+	bool in_line;
+};
+
+static void separate(struct printer *p)
+{
+	char separator = p->listing->separator;
+
+	if (!p->in_line)
+		fputs(p->heading ? "#" : separator ? "" : " ", p->listing->out);
+	else if (separator)
+		fputc(separator, p->listing->out);
+	else
+		fputs("  ", p->listing->out);
+	p->in_line = true;
+}
+
+static void end_line(struct printer *p)
+{
+	fputc('\n', p->listing->out);
+	p->in_line = false;
+	p->heading = false;
+}
+
+static void put_number(struct printer *p, const char *title, int width, const char *text)
+{
+	separate(p);
+	fprintf(p->listing->out, "%*s", p->listing->separator ? 0 : width, p->heading ? title : text);
+}
+
+static void put_percent(struct printer *p, const char *title, double value, bool is_change)
+{
+	char text[40];
+
+	snprintf(text, sizeof(text), is_change ? "%+.2f%s" : "%.2f%s", value,
+		 p->listing->separator ? "" : "%");
+	put_number(p, title, PERCENT_WIDTH, text);
+}
+
+static void put_count(struct printer *p, const char *title, uint64_t value)
+{
+	char text[24];
+
+	snprintf(text, sizeof(text), "%" PRIu64, value);
+	put_number(p, title, COUNT_WIDTH, text);
+}
+
+static int characters_in(const char *text)
+{
+	int count = 0;
+
+	for (; *text; text++)
+		count += (*text & 0xc0) != 0x80;
+	return count;
+}
+
+/* Quoted as in CSV, if it needs to be. */
+static void put_separated(FILE *out, const char *text, char separator)
+{
+	if (!strchr(text, separator) && !strchr(text, '"')) {
+		fputs(text, out);
+		return;
+	}
+	fputc('"', out);
+	for (; *text; text++) {
+		if (*text == '"')
+			fputc('"', out);
+		fputc(*text, out);
+	}
+	fputc('"', out);
+}
+
+static void put_names(struct printer *p, const struct row *row)
+{
+	for (size_t i = 0; i < p->layout->count; i++) {
+		const char *text = p->heading ? column_title(p->layout->columns[i]) :
+						printable(row->names[i]);
+		int padding = i + 1 < p->layout->count ? p->widths[i] - characters_in(text) : 0;
+
+		separate(p);
+		if (p->listing->separator)
+			put_separated(p->listing->out, text, p->listing->separator);
+		else
+			fprintf(p->listing->out, "%s%*s", text, max(padding, 0), "");
+	}
+	end_line(p);
+}
+
+static void make_room(struct printer *p, const struct row *row)
+{
+	for (size_t i = 0; i < p->layout->count; i++) {
+		int title = strlen(column_title(p->layout->columns[i]));
+		int name = min(characters_in(printable(row->names[i])), MAX_NAME_WIDTH);
+
+		if (name > p->widths[i] || title > p->widths[i])
+			p->widths[i] = name > title ? name : title;
+	}
+}
+
+static bool is_shown(const struct listing *listing, size_t index, double percent)
+{
+	return (!listing->most_rows || index < listing->most_rows) &&
+	       percent >= listing->least_percent;
+}
+
+static void mention_rest(const struct listing *listing, size_t shown, size_t count)
+{
+	if (shown < count && shown == listing->most_rows)
+		fprintf(listing->out, "# %zu more; --limit 0 shows all\n", count - shown);
+}
+
+void list_summary(const struct listing *listing, const char *label, const struct event *event)
+{
+	bool clock = event_is_clock(event);
+
+	fprintf(listing->out, "# %s%s: %s samples, %s%s\n", label, printable(event->name),
+		format_count(event->samples).text, format_weight(event->weight, clock).text,
+		clock ? "" : " events");
+	if (!event_has_states(event))
+		return;
+	for (int state = PMUTAP_THREAD_RUNNING; state < NR_STATES; state++)
+		fprintf(listing->out, "# %6.2f%% %s%s, %s\n",
+			percent_of(event->state_weight[state], event->weight), state_name(state),
+			state == PMUTAP_THREAD_RUNNABLE ? " (waiting for a CPU)" : "",
+			format_weight(event->state_weight[state], clock).text);
+}
+
+static void put_row(struct printer *p, const struct row *row, const struct event *event)
+{
+	static const char * const titles[NR_STATES] = { NULL, "Running", "Runnable", "Blocked" };
+
+	put_percent(p, "Self", percent_of(row->self, event->weight), false);
+	if (!p->listing->hide_total)
+		put_percent(p, "Total", percent_of(row->total, event->weight), false);
+	if (!p->listing->hide_total && event_has_states(event))
+		for (int state = PMUTAP_THREAD_RUNNING; state < NR_STATES; state++)
+			put_percent(p, titles[state],
+				    percent_of(row->state_total[state], event->weight), false);
+	if (p->listing->show_samples)
+		put_count(p, "Samples", row->samples);
+	if (p->listing->show_weight)
+		put_count(p, "Period", row->self);
+	put_names(p, row);
+}
+
+void list_table(const struct listing *listing, const struct table *table, const struct event *event)
+{
+	struct printer p = { .listing = listing, .layout = &table->layout, .heading = true };
+	size_t shown, count = table->count;
+
+	while (listing->hide_total && count && !table->rows[count - 1]->samples)
+		count--;
+	for (shown = 0; shown < count; shown++) {
+		const struct row *row = table->rows[shown];
+		uint64_t weight = table->layout.by_total ? row->total : row->self;
+
+		if (!is_shown(listing, shown, percent_of(weight, table->weight)))
+			break;
+		make_room(&p, row);
+	}
+	put_row(&p, &(struct row){}, event);
+	for (size_t i = 0; i < shown; i++)
+		put_row(&p, table->rows[i], event);
+	mention_rest(listing, shown, count);
+}
+
+struct change {
+	const struct row *row;
+	double before, after;
+};
+
+static double share_in(const struct table *table, const struct row *like)
+{
+	const struct row *row = table_find(table, like);
+
+	return row ? percent_of(table->layout.by_total ? row->total : row->self, table->weight) : 0;
+}
+
+static double size_of_change(const struct change *change)
+{
+	return __builtin_fabs(change->after - change->before);
+}
+
+static int largest_first(const void *left, const void *right, void *layout)
+{
+	const struct change *a = left, *b = right;
+
+	if (size_of_change(a) != size_of_change(b))
+		return size_of_change(a) > size_of_change(b) ? -1 : 1;
+	return compare_row_names(a->row, b->row, layout);
+}
+
+static size_t find_changes(const struct table *before, const struct table *after,
+			   struct change *changes)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < after->count + before->count; i++) {
+		const struct row *row = i < after->count ? after->rows[i] :
+							   before->rows[i - after->count];
+		struct change change = { row, share_in(before, row), share_in(after, row) };
+
+		if ((i < after->count || !table_find(after, row)) && (change.before || change.after))
+			changes[count++] = change;
+	}
+	qsort_r(changes, count, sizeof(*changes), largest_first, (void *)&after->layout);
+	return count;
+}
+
+static void put_change(struct printer *p, const struct change *change)
+{
+	put_percent(p, "Before", change->before, false);
+	put_percent(p, "After", change->after, false);
+	put_percent(p, "Change", change->after - change->before, true);
+	put_names(p, change->row);
+}
+
+void list_difference(const struct listing *listing, const struct table *before,
+		     const struct table *after)
+{
+	struct printer p = { .listing = listing, .layout = &after->layout, .heading = true };
+	struct change *changes = xcalloc(before->count + after->count + 1, sizeof(*changes));
+	size_t count = find_changes(before, after, changes), shown = 0;
+
+	for (; shown < count && is_shown(listing, shown, size_of_change(&changes[shown])); shown++)
+		make_room(&p, changes[shown].row);
+	put_change(&p, &(struct change){});
+	for (size_t i = 0; i < shown; i++)
+		put_change(&p, &changes[i]);
+	mention_rest(listing, shown, count);
+	free(changes);
+}
+
+static void put_branch(struct printer *p, const struct tree *tree, const struct tree_node *node,
+		       bool callers)
+{
+	const char *name = intern_printf("%*s%s%s", 2 * node->depth, "", node->name,
+					 node->frame && node->frame->inlined ? " (inlined)" : "");
+
+	put_percent(p, "Total", percent_of(node->total, tree->event->weight), false);
+	if (!callers)
+		put_percent(p, "Self", percent_of(node->self, tree->event->weight), false);
+	put_names(p, &(struct row){ .names = &name });
+}
+
+void list_tree(const struct listing *listing, const struct tree *tree, bool callers)
+{
+	static const struct table_layout layout = { .columns = { COLUMN_SYMBOL }, .count = 1 };
+	struct printer p = { .listing = listing, .layout = &layout, .heading = true };
+	const struct tree_node *node = tree->root;
+
+	put_branch(&p, tree, node, callers);
+	while (node) {
+		bool shown = !node->depth ||
+			     percent_of(node->total, tree->root->total) >= listing->least_percent;
+
+		if (shown)
+			put_branch(&p, tree, node, callers);
+		node = tree_next(node, shown && (!listing->most_depth ||
+						 node->depth < listing->most_depth));
+	}
+}

@@ -1,0 +1,258 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * pprof's profile.proto, compressed with gzip.  A message's repeated fields may
+ * come in any order, so each string, function, location and mapping is written
+ * when it is first needed.
+ */
+#define ZLIB_CONST
+#include <stdlib.h>
+#include <string.h>
+#include <zlib.h>
+
+#include "output/export.h"
+#include "output/units.h"
+#include "util/alloc.h"
+#include "util/message.h"
+
+/* The numbers of the fields. */
+enum {
+	PROFILE_SAMPLE_TYPE = 1, PROFILE_SAMPLE, PROFILE_MAPPING, PROFILE_LOCATION,
+	PROFILE_FUNCTION, PROFILE_STRING, PROFILE_DURATION = 10, PROFILE_PERIOD_TYPE,
+	PROFILE_PERIOD, PROFILE_COMMENT,
+};
+
+enum { VALUE_TYPE = 1, VALUE_UNIT };
+enum { SAMPLE_LOCATIONS = 1, SAMPLE_VALUES, SAMPLE_LABEL };
+enum { LABEL_KEY = 1, LABEL_STRING, LABEL_NUMBER };
+enum { MAPPING_ID = 1, MAPPING_LIMIT = 3, MAPPING_FILE = 5, MAPPING_BUILD_ID, MAPPING_SYMBOLIZED };
+enum { LOCATION_ID = 1, LOCATION_MAPPING, LOCATION_ADDRESS, LOCATION_LINE };
+enum { LINE_FUNCTION = 1, LINE_NUMBER };
+enum { FUNCTION_ID = 1, FUNCTION_NAME, FUNCTION_FILE = 4 };
+
+enum { WIRE_VARINT = 0, WIRE_BYTES = 2 };
+
+struct message {
+	unsigned char *bytes;
+	size_t size, capacity;
+};
+
+struct pprof {
+	struct profile *profile;
+	struct message top;
+	struct dict strings, functions, locations, mappings;
+};
+
+static void put_varint(struct message *to, uint64_t value)
+{
+	for (; value >= 0x80; value >>= 7)
+		*ARRAY_PUSH(to->bytes, to->size, to->capacity) = value | 0x80;
+	*ARRAY_PUSH(to->bytes, to->size, to->capacity) = value;
+}
+
+static void put_number(struct message *to, int field, uint64_t value)
+{
+	put_varint(to, field << 3 | WIRE_VARINT);
+	put_varint(to, value);
+}
+
+static void put_bytes(struct message *to, int field, const void *bytes, size_t size)
+{
+	put_varint(to, field << 3 | WIRE_BYTES);
+	put_varint(to, size);
+	to->bytes = xgrow(to->bytes, &to->capacity, to->size + size, 1);
+	memcpy(to->bytes + to->size, bytes, size);
+	to->size += size;
+}
+
+/* Frees @part. */
+static void put_message(struct message *to, int field, struct message *part)
+{
+	put_bytes(to, field, part->bytes, part->size);
+	free(part->bytes);
+}
+
+/* Number @key from one.  Returns true if it has not been numbered before. */
+static bool is_new(struct dict *dict, const void *key, size_t size, uint64_t *id)
+{
+	bool added;
+
+	*id = dict_index(dict_get(dict, key, size, &added)) + 1;
+	return added;
+}
+
+static uint64_t string_index(struct pprof *p, const char *text)
+{
+	uint64_t id;
+
+	if (is_new(&p->strings, text, strlen(text), &id)) {
+		text = printable(text);
+		put_bytes(&p->top, PROFILE_STRING, text, strlen(text));
+	}
+	return id - 1;
+}
+
+static uint64_t function_id(struct pprof *p, const struct frame *frame)
+{
+	const char *key[] = { frame->function, frame->file };
+	struct message function = {};
+	uint64_t id;
+
+	if (!is_new(&p->functions, key, sizeof(key), &id))
+		return id;
+	put_number(&function, FUNCTION_ID, id);
+	put_number(&function, FUNCTION_NAME, string_index(p, frame->function));
+	put_number(&function, FUNCTION_FILE, string_index(p, frame->file ?: ""));
+	put_message(&p->top, PROFILE_FUNCTION, &function);
+	return id;
+}
+
+/* Addresses are offsets already, so each mapping spans them all. */
+static uint64_t mapping_id(struct pprof *p, const struct dso *dso)
+{
+	char build_id[BUILD_ID_HEX_SIZE];
+	struct message mapping = {};
+	uint64_t id;
+
+	if (!is_new(&p->mappings, &dso, sizeof(dso), &id))
+		return id;
+	put_number(&mapping, MAPPING_ID, id);
+	put_number(&mapping, MAPPING_LIMIT, UINT64_MAX);
+	put_number(&mapping, MAPPING_FILE,
+		   string_index(p, dso->kind == DSO_FILE ? dso->file.path : dso->name));
+	put_number(&mapping, MAPPING_BUILD_ID,
+		   string_index(p, build_id_hex(&dso->file.id, build_id)));
+	put_number(&mapping, MAPPING_SYMBOLIZED, true);
+	put_message(&p->top, PROFILE_MAPPING, &mapping);
+	return id;
+}
+
+static uint64_t location_id(struct pprof *p, uint32_t number)
+{
+	const struct location *location = stack_location(&p->profile->stacks, number);
+	struct message message = {};
+	uint64_t id;
+
+	if (!is_new(&p->locations, &number, sizeof(number), &id))
+		return id;
+	put_number(&message, LOCATION_ID, id);
+	put_number(&message, LOCATION_MAPPING, mapping_id(p, location->dso));
+	put_number(&message, LOCATION_ADDRESS, location->address);
+	for (size_t i = 0; i < location->nr_frames; i++) {
+		struct message line = {};
+
+		put_number(&line, LINE_FUNCTION, function_id(p, &location->frames[i]));
+		put_number(&line, LINE_NUMBER, location->frames[i].line);
+		put_message(&message, LOCATION_LINE, &line);
+	}
+	put_message(&p->top, PROFILE_LOCATION, &message);
+	return id;
+}
+
+static void put_label(struct pprof *p, struct message *sample, const char *key, int field,
+		      uint64_t value)
+{
+	struct message label = {};
+
+	put_number(&label, LABEL_KEY, string_index(p, key));
+	put_number(&label, field, value);
+	put_message(sample, SAMPLE_LABEL, &label);
+}
+
+static void put_sample(struct pprof *p, const struct entry *entry, const struct entry_key *key)
+{
+	struct message sample = {}, stack = {}, values = {};
+
+	for (size_t i = 0; i < key->depth; i++)
+		put_varint(&stack, location_id(p, key->stack[i]));
+	put_message(&sample, SAMPLE_LOCATIONS, &stack);
+	put_varint(&values, entry->samples);
+	put_varint(&values, entry->weight);
+	put_message(&sample, SAMPLE_VALUES, &values);
+	put_label(p, &sample, "comm", LABEL_STRING, string_index(p, key->thread->comm));
+	put_label(p, &sample, "pid", LABEL_NUMBER, key->thread->pid);
+	put_label(p, &sample, "tid", LABEL_NUMBER, key->thread->tid);
+	if (key->state)
+		put_label(p, &sample, "state", LABEL_STRING, string_index(p, state_name(key->state)));
+	put_message(&p->top, PROFILE_SAMPLE, &sample);
+}
+
+static void put_value_type(struct pprof *p, int field, const char *type, const char *unit)
+{
+	struct message message = {};
+
+	put_number(&message, VALUE_TYPE, string_index(p, type));
+	put_number(&message, VALUE_UNIT, string_index(p, unit));
+	put_message(&p->top, field, &message);
+}
+
+/* Profile stores know "cpu" and "wall" by these names. */
+static void put_description(struct pprof *p, const struct event *event, const char *title)
+{
+	const char *type = event->name, *unit = "count";
+	const struct time_span *span = &p->profile->span;
+
+	if (event_is_clock(event)) {
+		type = event_has_states(event) ? "wall" : "cpu";
+		unit = "nanoseconds";
+	}
+	put_value_type(p, PROFILE_SAMPLE_TYPE, "samples", "count");
+	put_value_type(p, PROFILE_SAMPLE_TYPE, type, unit);
+	put_value_type(p, PROFILE_PERIOD_TYPE, type, unit);
+	put_number(&p->top, PROFILE_PERIOD, event->weight / (event->samples ?: 1));
+	put_number(&p->top, PROFILE_DURATION, span->last - span->first);
+	put_number(&p->top, PROFILE_COMMENT, string_index(p, title));
+}
+
+/* pprof takes the first mapping for the program. */
+static void put_program(struct pprof *p)
+{
+	const struct location *location;
+
+	dict_for_each(&p->profile->stacks.locations, location) {
+		const struct dso *dso = location->dso;
+
+		if (dso->kind == DSO_FILE && *dso->name != '[' && !strstr(dso->name, ".so")) {
+			mapping_id(p, dso);
+			return;
+		}
+	}
+}
+
+static void write_gzip(FILE *out, const struct message *message)
+{
+	const int gzip_window = MAX_WBITS + 16;
+	z_stream z = { .next_in = message->bytes, .avail_in = message->size };
+	unsigned char buffer[BUFSIZ];
+	int status;
+
+	if (message->size > INT32_MAX)
+		die("the profile is larger than the 2 GiB that pprof can read; narrow it with --time or --pid");
+	if (deflateInit2(&z, Z_DEFAULT_COMPRESSION, Z_DEFLATED, gzip_window, MAX_MEM_LEVEL,
+			 Z_DEFAULT_STRATEGY) != Z_OK)
+		die("out of memory");
+	do {
+		z.next_out = buffer;
+		z.avail_out = sizeof(buffer);
+		status = deflate(&z, Z_FINISH);
+		fwrite(buffer, 1, sizeof(buffer) - z.avail_out, out);
+	} while (status == Z_OK);
+	deflateEnd(&z);
+}
+
+void export_pprof(const struct export *export)
+{
+	struct stack_walk walk = { .profile = export->profile, .event = export->event };
+	struct pprof p = { .profile = export->profile };
+
+	string_index(&p, "");
+	put_description(&p, export->event, export->title);
+	put_program(&p);
+	while (stack_walk_next(&walk))
+		put_sample(&p, walk.entry, walk.key);
+	write_gzip(export->out, &p.top);
+	free(p.top.bytes);
+	dict_clear(&p.strings);
+	dict_clear(&p.functions);
+	dict_clear(&p.locations);
+	dict_clear(&p.mappings);
+}

@@ -1,0 +1,213 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * A flame graph as one SVG file.  It is complete without its script, which adds
+ * zoom and search.  Each frame is an <svg> of its own, which clips the label.
+ */
+#include <inttypes.h>
+#include <string.h>
+
+#include "output/export.h"
+#include "output/units.h"
+
+#define WIDTH		1200	/* until the script fits it to the window */
+#define HEADER_HEIGHT	84
+#define ROW_HEIGHT	17
+#define MARGIN		8
+#define LABELLED_WIDTH	20	/* the script has the same */
+/* In percent.  Narrower frames are left out, which bounds the size of a row. */
+#define LEAST_DRAWN	0.01
+
+extern const char flamegraph_script[];
+asm(".pushsection .rodata\n"
+    "flamegraph_script: .incbin \"flamegraph.js\"\n"
+    ".byte 0\n"
+    ".popsection");
+
+enum paint {
+	PAINT_USER,
+	PAINT_INLINED,
+	PAINT_JIT,
+	PAINT_KERNEL,
+	PAINT_RUNNING,
+	PAINT_RUNNABLE,
+	PAINT_BLOCKED,
+	PAINT_UNKNOWN,
+	PAINT_CUT,
+	PAINT_THREAD,
+	NR_PAINTS,
+};
+
+static const struct {
+	const char *legend;
+	int hue, saturation, lightness;
+} paints[NR_PAINTS] = {
+	[PAINT_USER] = { "user", 22, 90, 66 },
+	[PAINT_INLINED] = { "inlined", 44, 90, 70 },
+	[PAINT_JIT] = { "generated", 120, 45, 66 },
+	[PAINT_KERNEL] = { "kernel", 200, 60, 68 },
+	[PAINT_RUNNING] = { "running", 22, 90, 68 },
+	[PAINT_RUNNABLE] = { "runnable (waiting for a CPU)", 110, 45, 68 },
+	[PAINT_BLOCKED] = { "blocked", 215, 70, 74 },
+	[PAINT_UNKNOWN] = { "no symbol", 25, 25, 74 },
+	[PAINT_CUT] = { "cut stack", 350, 75, 68 },
+	[PAINT_THREAD] = { NULL, 0, 0, 86 },
+};
+
+struct canvas {
+	FILE *out;
+	struct tree tree;
+	unsigned int rows;
+	bool used[NR_PAINTS];
+};
+
+static void put_xml(FILE *out, const char *text)
+{
+	for (text = printable(text); *text; text++) {
+		/* U+FFFE and U+FFFF are good UTF-8, but not allowed in XML. */
+		if (!strncmp(text, "\xef\xbf\xbe", 3) || !strncmp(text, "\xef\xbf\xbf", 3)) {
+			fputs("&#xfffd;", out);
+			text += 2;
+		} else if (strchr("<>&\"", *text)) {
+			fputs(*text == '<' ? "&lt;" : *text == '>' ? "&gt;" :
+			      *text == '&' ? "&amp;" : "&quot;", out);
+		} else {
+			fputc(*text, out);
+		}
+	}
+}
+
+static bool in_kernel(const struct frame *frame)
+{
+	return frame && (frame->dso->kind == DSO_KERNEL || frame->dso->kind == DSO_MODULE ||
+			 frame->dso->kind == DSO_KERNEL_SYMBOL);
+}
+
+static enum paint paint_of(const struct tree_node *node)
+{
+	const struct frame *frame = node->frame;
+
+	if (frame && frame->dso->kind == DSO_LABEL)
+		return strncmp(frame->function, "[cut", 4) ? PAINT_UNKNOWN : PAINT_CUT;
+	if (node->state)
+		return PAINT_RUNNING + node->state - PMUTAP_THREAD_RUNNING;
+	if (!frame)
+		return PAINT_THREAD;
+	if (in_kernel(frame))
+		return PAINT_KERNEL;
+	if (frame->unknown)
+		return PAINT_UNKNOWN;
+	if (frame->dso->kind == DSO_JIT)
+		return PAINT_JIT;
+	return frame->inlined ? PAINT_INLINED : PAINT_USER;
+}
+
+/* A name has the same shade wherever it is; in a state's colour the kernel is darker. */
+static void put_fill(FILE *out, const struct tree_node *node)
+{
+	enum paint paint = paint_of(node);
+	unsigned int hash = 0;
+
+	for (const char *c = node->name; *c; c++)
+		hash = hash * 31 + (unsigned char)*c;
+	fprintf(out, "hsl(%d,%d%%,%d%%)", paints[paint].hue + (int)(hash % 17) - 8,
+		paints[paint].saturation, paints[paint].lightness + (int)(hash / 17 % 9) - 4 -
+		(node->state && in_kernel(node->frame) ? 10 : 0));
+}
+
+static void put_frame(const struct canvas *canvas, const struct tree_node *node)
+{
+	uint64_t all = canvas->tree.root->total;
+	double width = percent_of(node->total, all);
+	FILE *out = canvas->out;
+
+	fprintf(out, "<svg class=\"frame%s\" x=\"%.4f%%\" y=\"%u\" width=\"%.4f%%\" height=\"%d\"",
+		width * WIDTH / 100 < LABELLED_WIDTH ? " narrow" : "", percent_of(node->start, all),
+		HEADER_HEIGHT + (canvas->rows - 1 - node->depth) * ROW_HEIGHT, width, ROW_HEIGHT);
+	fprintf(out, " data-start=\"%" PRIu64 "\" data-weight=\"%" PRIu64 "\" data-depth=\"%u\"><title>",
+		node->start, node->total, node->depth);
+	put_xml(out, node->name);
+	fprintf(out, " (%s, %.2f%%)", format_weight(node->total, canvas->tree.nanoseconds).text,
+		width);
+	if (node->frame && node->frame->dso->kind != DSO_LABEL) {
+		fputs(node->frame->inlined ? " inlined in " : " in ", out);
+		put_xml(out, node->frame->dso->name);
+	}
+	fputs("</title><rect width=\"100%\" height=\"100%\" fill=\"", out);
+	put_fill(out, node);
+	fputs("\"/><text x=\"3\" y=\"12.5\">", out);
+	put_xml(out, node->name);
+	fputs("</text></svg>\n", out);
+}
+
+static bool is_drawn(const struct canvas *canvas, const struct tree_node *node)
+{
+	return !node->depth || percent_of(node->total, canvas->tree.root->total) >= LEAST_DRAWN;
+}
+
+static const struct tree_node *next_drawn(const struct canvas *canvas, const struct tree_node *node)
+{
+	node = tree_next(node, true);
+	while (node && !is_drawn(canvas, node))
+		node = tree_next(node, false);
+	return node;
+}
+
+static void put_legend(const struct canvas *canvas)
+{
+	size_t x = MARGIN;
+
+	for (int paint = 0; paint < NR_PAINTS; paint++) {
+		if (!canvas->used[paint] || !paints[paint].legend)
+			continue;
+		fprintf(canvas->out,
+			"<rect x=\"%zu\" y=\"37\" width=\"11\" height=\"11\" fill=\"hsl(%d,%d%%,%d%%)\"/><text x=\"%zu\" y=\"47\">%s</text>\n",
+			x, paints[paint].hue, paints[paint].saturation, paints[paint].lightness,
+			x + 15, paints[paint].legend);
+		x += 32 + 7 * strlen(paints[paint].legend);
+	}
+}
+
+static void put_header(const struct canvas *canvas, const char *title)
+{
+	const struct event *event = canvas->tree.event;
+	FILE *out = canvas->out;
+
+	fprintf(out, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
+		"<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%u\">\n",
+		WIDTH, HEADER_HEIGHT + canvas->rows * ROW_HEIGHT + MARGIN);
+	fputs("<style>\n"
+	      "text { font: 12px sans-serif; fill: #111 }\n"
+	      "#heading { font-size: 16px; font-weight: bold }\n"
+	      ".frame { cursor: pointer }\n"
+	      ".frame rect { stroke: white; stroke-width: 1 }\n"
+	      ".frame:hover rect { stroke: black }\n"
+	      ".narrow rect { stroke-width: 0.2 }\n"
+	      ".narrow text, .hidden { display: none }\n"
+	      ".ancestor { opacity: 0.55 }\n"
+	      ".match rect { fill: #e45fe4 }\n"
+	      "</style>\n"
+	      "<rect width=\"100%\" height=\"100%\" fill=\"white\"/>\n", out);
+	fprintf(out, "<text id=\"heading\" x=\"%d\" y=\"22\">", MARGIN);
+	put_xml(out, title);
+	fprintf(out, "</text>\n<text id=\"details\" x=\"%d\" y=\"70\">", MARGIN);
+	put_xml(out, event->name);
+	fprintf(out, ": %s samples</text>\n", format_count(event->samples).text);
+	put_legend(canvas);
+}
+
+void export_svg(const struct export *export)
+{
+	struct canvas canvas = { .out = export->out };
+	const struct tree_node *node;
+
+	tree_build(&canvas.tree, export->profile, export->event, &export->tree);
+	for (node = canvas.tree.root; node; node = next_drawn(&canvas, node)) {
+		canvas.rows = max(canvas.rows, node->depth + 1);
+		canvas.used[paint_of(node)] = true;
+	}
+	put_header(&canvas, export->title);
+	for (node = canvas.tree.root; node; node = next_drawn(&canvas, node))
+		put_frame(&canvas, node);
+	fprintf(canvas.out, "<script><![CDATA[\n%s]]></script>\n</svg>\n", flamegraph_script);
+	tree_free(&canvas.tree);
+}

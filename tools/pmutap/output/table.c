@@ -1,0 +1,173 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <stdlib.h>
+#include <string.h>
+
+#include "output/table.h"
+#include "util/alloc.h"
+#include "util/message.h"
+
+static const struct {
+	const char *title;
+	const char *keys[3];	/* ours, and perf's */
+} columns[NR_COLUMNS] = {
+	[COLUMN_COMM] = { "Command", { "command", "comm" } },
+	[COLUMN_PROCESS] = { "Process", { "process", "tgid" } },
+	[COLUMN_THREAD] = { "Thread", { "thread", "tid", "pid" } },
+	[COLUMN_CPU] = { "CPU", { "cpu" } },
+	[COLUMN_STATE] = { "State", { "state" } },
+	[COLUMN_DSO] = { "File", { "file", "dso" } },
+	[COLUMN_SYMBOL] = { "Function", { "function", "symbol", "sym" } },
+	[COLUMN_SRCFILE] = { "Source", { "source", "srcfile" } },
+	[COLUMN_SRCLINE] = { "Line", { "line", "srcline" } },
+};
+
+const char *column_title(enum column column)
+{
+	return columns[column].title;
+}
+
+static enum column column_of_key(const char *key)
+{
+	for (int column = 0; column < NR_COLUMNS; column++)
+		for (size_t i = 0; i < ARRAY_SIZE(columns->keys) && columns[column].keys[i]; i++)
+			if (!strcmp(key, columns[column].keys[i]))
+				return column;
+	die_usage("--sort has no key '%s'; use function, file, thread, command, process, cpu, state, source or line",
+		  key);
+}
+
+bool table_layout_has(const struct table_layout *layout, enum column column)
+{
+	for (size_t i = 0; i < layout->count; i++)
+		if (layout->columns[i] == column)
+			return true;
+	return false;
+}
+
+void table_layout_parse(struct table_layout *layout, const char *keys)
+{
+	char *copy = xstrdup(keys), *rest = copy, *key;
+
+	layout->count = 0;
+	while ((key = strsep(&rest, ","))) {
+		enum column column = column_of_key(key);
+
+		if (!table_layout_has(layout, column))
+			layout->columns[layout->count++] = column;
+	}
+	free(copy);
+}
+
+static const char *name_of_entry(enum column column, const struct entry_key *key)
+{
+	switch (column) {
+	case COLUMN_COMM:
+		return key->thread->comm;
+	case COLUMN_PROCESS:
+		return intern_printf("%d", key->thread->pid);
+	case COLUMN_THREAD:
+		return intern_printf("%d:%s", key->thread->tid, key->thread->comm);
+	case COLUMN_CPU:
+		return intern_printf("%d", key->cpu);
+	case COLUMN_STATE:
+		return intern(state_name(key->state));
+	default:
+		return NULL;
+	}
+}
+
+static const char *name_of_frame(enum column column, const struct frame *frame)
+{
+	switch (column) {
+	case COLUMN_DSO:
+		return frame->dso->kind == DSO_LABEL ? intern("") : frame->dso->name;
+	case COLUMN_SYMBOL:
+		return frame->function;
+	case COLUMN_SRCFILE:
+		return frame->file ?: frame->dso->name;
+	default:
+		return frame->file ? intern_printf("%s:%u", basename(frame->file), frame->line) :
+				     frame->function;
+	}
+}
+
+static void add_entry(struct table *table, const struct entry *entry, const struct entry_key *key,
+		      const struct frame_list *stack)
+{
+	const struct table_layout *layout = &table->layout;
+	const char *names[NR_COLUMNS];
+
+	for (size_t i = 0; i < layout->count; i++)
+		names[i] = name_of_entry(layout->columns[i], key);
+	for (size_t depth = 0; depth < stack->count; depth++) {
+		struct row *row;
+
+		for (size_t i = 0; i < layout->count; i++)
+			if (layout->columns[i] >= COLUMN_DSO)
+				names[i] = name_of_frame(layout->columns[i], stack->frames[depth]);
+		row = dict_get(&table->by_names, names, layout->count * sizeof(*names), NULL);
+		if (!depth) {
+			row->self += entry->weight;
+			row->samples += entry->samples;
+		}
+		/* A stack counts once, however often it passes through the row. */
+		if (row->last_entry != entry) {
+			row->total += entry->weight;
+			row->state_total[key->state] += entry->weight;
+			row->last_entry = entry;
+		}
+	}
+}
+
+int compare_row_names(const struct row *a, const struct row *b, const struct table_layout *layout)
+{
+	int order = 0;
+
+	for (size_t i = 0; i < layout->count && !order; i++)
+		order = strverscmp(a->names[i], b->names[i]);
+	return order;
+}
+
+static int heaviest_first(const void *left, const void *right, void *context)
+{
+	const struct row *a = *(struct row *const *)left, *b = *(struct row *const *)right;
+	const struct table_layout *layout = context;
+	int self = (a->self < b->self) - (a->self > b->self);
+	int total = (a->total < b->total) - (a->total > b->total);
+
+	return (layout->by_total ? total ?: self : self ?: total) ?: compare_row_names(a, b, layout);
+}
+
+struct table *table_build(struct profile *profile, const struct event *event,
+			  const struct table_layout *layout)
+{
+	struct table *table = xcalloc(1, sizeof(*table));
+	struct stack_walk walk = { .profile = profile, .event = event };
+	struct row *row;
+
+	table->layout = *layout;
+	table->weight = event->weight;
+	table->by_names = DICT_OF(struct row);
+	while (stack_walk_next(&walk))
+		add_entry(table, walk.entry, walk.key, &walk.stack);
+
+	table->rows = xcalloc(table->by_names.count + 1, sizeof(*table->rows));
+	dict_for_each(&table->by_names, row) {
+		row->names = dict_key(&table->by_names, row);
+		table->rows[table->count++] = row;
+	}
+	qsort_r(table->rows, table->count, sizeof(*table->rows), heaviest_first, &table->layout);
+	return table;
+}
+
+const struct row *table_find(const struct table *table, const struct row *like)
+{
+	return dict_find(&table->by_names, like->names, table->layout.count * sizeof(*like->names));
+}
+
+void table_free(struct table *table)
+{
+	dict_clear(&table->by_names);
+	free(table->rows);
+	free(table);
+}

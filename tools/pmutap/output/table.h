@@ -1,0 +1,63 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* A profile summed into rows: by function, by file, by thread, or by several of these. */
+#ifndef PMUTAP_OUTPUT_TABLE_H
+#define PMUTAP_OUTPUT_TABLE_H
+
+#include "profile/profile.h"
+
+enum column {
+	COLUMN_COMM,
+	COLUMN_PROCESS,
+	COLUMN_THREAD,
+	COLUMN_CPU,		/* needs profile_options.by_cpu */
+	COLUMN_STATE,
+	COLUMN_DSO,
+	COLUMN_SYMBOL,
+	COLUMN_SRCFILE,		/* these two need symbol_options.lines */
+	COLUMN_SRCLINE,
+	NR_COLUMNS,
+};
+
+struct table_layout {
+	enum column columns[NR_COLUMNS];
+	size_t count;
+	bool by_total;		/* the order of the rows; otherwise by self */
+};
+
+struct row {
+	const char * const *names;	/* one for each column, not yet safe to print */
+	uint64_t self;			/* weight of the samples that were in it, */
+	uint64_t samples;		/* and their number */
+	uint64_t total;			/* weight of those with it anywhere in their stack */
+	uint64_t state_total[NR_STATES];
+
+	/* private: */
+	const struct entry *last_entry;
+};
+
+struct table {
+	struct table_layout layout;
+	struct row **rows;		/* heaviest first */
+	size_t count;
+	uint64_t weight;
+
+	/* private: */
+	struct dict by_names;
+};
+
+/* Set the columns from the argument of --sort; a bad one ends the program. */
+void table_layout_parse(struct table_layout *layout, const char *keys);
+bool table_layout_has(const struct table_layout *layout, enum column column);
+const char *column_title(enum column column);
+
+/* The table outlives the profile. */
+struct table *table_build(struct profile *profile, const struct event *event,
+			  const struct table_layout *layout);
+/* The row with the names of a row of another table, or NULL. */
+const struct row *table_find(const struct table *table, const struct row *like);
+void table_free(struct table *table);
+
+/* Orders rows of equal weight. */
+int compare_row_names(const struct row *a, const struct row *b, const struct table_layout *layout);
+
+#endif
