@@ -35,7 +35,8 @@ class Machine:
             return "q35,sata=off,smbus=off,i8042=off", "qemu64"
         if self.vhe:
             return "virt,gic-version=3,virtualization=on", "max,pauth-impdef=on,sve=off"
-        return "virt,gic-version=3", "cortex-a72"
+        # The Cortex-A72 has no 16K pages.
+        return "virt,gic-version=3", "cortex-a76" if self.kernel == "16k" else "cortex-a72"
 
     def _command_line(self) -> str:
         # The x86 kernel's checks of its timers fail when the host is busy.
