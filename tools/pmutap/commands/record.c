@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "commands/command.h"
+#include "commands/help.h"
 #include "record/recorder.h"
 #include "util/option.h"
 
@@ -44,42 +45,40 @@ static const struct option own_options[] = {
 	{}
 };
 
-static void help(void)
-{
-	fputs("Examples:\n"
-	      "  pmutap record -g -- make                 a command, with call chains\n"
-	      "  pmutap record -p 1234 --duration 10s     a running process\n"
-	      "  pmutap record -e wall-clock -g -p 1234   where its threads run and wait\n"
-	      "  pmutap record -a --background --switch-output=1h --switch-max-files 24\n"
-	      "\n"
-	      "Usage: pmutap record [OPTION...] [-- COMMAND...]\n"
-	      "\n"
-	      "What to observe, if not COMMAND:\n"
-	      TARGET_HELP
-	      "\n"
-	      "How to sample:\n", stdout);
-	fputs(sampling_help, stdout);
-	fputs("\n"
-	      "In the kernel, with BPF:\n"
-	      "      --filter EXPR       keep samples by pid, tid, comm, cgroup, cpu, user or kernel,\n"
-	      "                          as in 'comm ~ \"nginx*\" && user && cpu < 4'\n"
-	      "      --bpf FILE[:NAME]   keep those for which your own program does not return 0\n"
-	      "      --aggregate[=N]     count up to N stacks (65536), and write each just once\n"
-	      "\n"
-	      "When, and where to:\n"
-	      "  -o, --output FILE       perf.data by default; - for standard output\n"
-	      "      --duration TIME     stop after this long, and end COMMAND\n"
-	      "      --paused            start stopped; SIGUSR1 starts and stops any recording\n"
-	      "      --overwrite         a flight recorder: SIGUSR2 writes the newest samples\n"
-	      "      --switch-output[=TIME|SIZE]\n"
-	      "                          a new file on SIGUSR2, and after 10m, 100M and so on\n"
-	      "      --switch-max-files N\n"
-	      "                          keep only the newest N of those files\n"
-	      "  -N, --no-buildid-cache  copy no binaries to ~/.debug\n"
-	      "      --buildid-all       with -a or -C, copy them all, not just containers'\n"
-	      "      --no-status         no live line on the terminal\n"
-	      "  -q, --quiet             no live line and no closing line\n", stdout);
-}
+static const char help[] =
+	"Examples:\n"
+	"  pmutap record -g -- make                 a command, with call chains\n"
+	"  pmutap record -p 1234 --duration 10s     a running process\n"
+	"  pmutap record -e wall-clock -g -p 1234   where its threads run and wait\n"
+	"  pmutap record -a --background --switch-output=1h --switch-max-files 24\n"
+	"\n"
+	"Usage: pmutap record [OPTION...] [-- COMMAND...]\n"
+	"\n"
+	"What to observe, if not COMMAND:\n"
+	TARGET_HELP
+	"\n"
+	"How to sample:\n"
+	SAMPLING_HELP
+	"\n"
+	"In the kernel, with BPF:\n"
+	"      --filter EXPR       keep samples by pid, tid, comm, cgroup, cpu, user or kernel,\n"
+	"                          as in 'comm ~ \"nginx*\" && user && cpu < 4'\n"
+	"      --bpf FILE[:NAME]   keep those for which your own program does not return 0\n"
+	"      --aggregate[=N]     count up to N stacks (65536), and write each just once\n"
+	"\n"
+	"When, and where to:\n"
+	"  -o, --output FILE       perf.data by default; - for standard output\n"
+	"      --duration TIME     stop after this long, and end COMMAND\n"
+	"      --paused            start stopped; SIGUSR1 starts and stops any recording\n"
+	"      --overwrite         a flight recorder: SIGUSR2 writes the newest samples\n"
+	"      --switch-output[=TIME|SIZE]\n"
+	"                          a new file on SIGUSR2, and after 10m, 100M and so on\n"
+	"      --switch-max-files N\n"
+	"                          keep only the newest N of those files\n"
+	"  -N, --no-buildid-cache  copy no binaries to ~/.debug\n"
+	"      --buildid-all       with -a or -C, copy them all, not just containers'\n"
+	"      --no-status         no live line on the terminal\n"
+	"  -q, --quiet             no live line and no closing line\n";
 
 /* As in perf, 10m is a time and 10M a size. */
 static void choose_rotation(struct record_options *options, const char *text)
@@ -143,11 +142,8 @@ static void take_option(struct record_options *options, int option, const char *
 	case OPT_NO_STATUS:
 		options->no_status = true;
 		break;
-	case 'h':
-		help();
-		exit(EXIT_SUCCESS);
 	default:
-		die_usage("`pmutap record --help` lists the options");
+		help_or_refuse(option, "pmutap record", help);
 	}
 }
 

@@ -47,7 +47,22 @@ enum {
 #define SAMPLING_SHORT_OPTIONS	"e:F:c:gm:"
 
 extern const struct option sampling_options[];
-extern const char sampling_help[];
+
+#define SAMPLING_HELP \
+	"  -e, --event EVENT,...   by default the best of cycles, nmi-clock and cpu-clock\n" \
+	"  -F, --freq HZ|max       samples a second (4000; wall-clock 100; dwarf 1000)\n" \
+	"  -c, --count N           or one sample in N events; clocks count nanoseconds\n" \
+	"  -g                      call chains, by frame pointers\n" \
+	"      --call-graph HOW    fp[,DEPTH], or dwarf[,BYTES] for code without them\n" \
+	"      --no-jitter         keep every period the same\n" \
+	"      --budget PERCENT    of each CPU that sampling may take (25)\n" \
+	"      --background        a budget of 1%, at 100 Hz and at most 1000\n" \
+	"      --pacers LIST       nmi-clock: the CPUs that send the NMIs\n" \
+	"      --idle-rate HZ      wall-clock: for threads that stay off the CPU (1; 0: as -F)\n" \
+	"      --light             wall-clock: no sweep; report a wait when it ends\n" \
+	"      --min-wait TIME     --light, leaving out shorter waits\n" \
+	"  -m, --mmap-pages SIZE   of each CPU's ring: pages, or bytes as in 4M\n" \
+	BACKEND_HELP
 
 /* Returns false if @option is not one of the above. */
 bool sampling_option(struct sampling *sampling, int option, const char *arg);

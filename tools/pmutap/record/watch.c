@@ -26,6 +26,8 @@ unsigned int watch_wait(struct watch *watch, uint64_t deadline)
 	poll(fds, ARRAY_SIZE(fds), ms_until(deadline));
 	for (size_t i = 0; i < ARRAY_SIZE(fds); i++)
 		woken |= !!fds[i].revents << i;
+	if (fds[ARRAY_SIZE(fds) - 1].revents & ~POLLIN)
+		woken |= WOKEN_BY_HANGUP;
 
 	if (woken & WOKEN_BY_SAMPLES && pmutap_session_wait(sampler->samples, 0) == 1 &&
 	    watch->target->nr_pids)

@@ -11,6 +11,7 @@ enum {
 	WOKEN_BY_SIGNAL		= 1 << 2,
 	WOKEN_BY_INPUT		= 1 << 3,
 	WOKEN_BY_EXIT		= 1 << 4,	/* of all the processes that were named */
+	WOKEN_BY_HANGUP		= 1 << 5,	/* of the input */
 };
 
 struct watch {

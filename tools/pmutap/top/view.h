@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What `pmutap top` shows, on a terminal that it takes over or as plain lines. */
+#ifndef PMUTAP_TOP_VIEW_H
+#define PMUTAP_TOP_VIEW_H
+
+#include "output/table.h"
+
+struct view {
+	bool plain;
+	const char *title;
+	const struct table *table;	/* NULL until there is one */
+	bool has_total;
+	size_t first_row;
+	size_t max_rows;		/* when plain */
+};
+
+/* Take over the terminal, unless the view is plain; messages wait until the exit. */
+void view_open(const struct view *view);
+void view_draw(struct view *view);
+void view_resize(void);
+/* The next key that is not one for scrolling, which this deals with; or zero. */
+int view_key(struct view *view);
+
+#endif
