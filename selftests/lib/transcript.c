@@ -121,6 +121,8 @@ bool backends_agree(void (*client)(void))
 	run_in_child(on_kernel, NULL);
 	write_text(MAX_SAMPLE_RATE, max_rate);
 	run_in_child(on_module, NULL);
+	/* Under SELFTEST_ON_PERF that was the kernel again. */
+	write_text(MAX_SAMPLE_RATE, max_rate);
 
 	if (!transcript->written && !transcript->known)
 		die("the client noted nothing");

@@ -45,7 +45,7 @@ struct tally {
 	__u64 samples;
 	__u64 lost;
 	__u64 last_time;	/* of the latest sample */
-	__u64 longest;		/* entries in the longest call chain from user mode */
+	__u64 last_chain;	/* entries in the latest call chain from spin() */
 };
 
 struct perf_event_attr counter_attr(enum source source);
@@ -59,6 +59,7 @@ void attach_bpf(int fd);
 typedef double (*trial_fn)(void *arg);
 
 __u64 busy_time(void);
+void run_in_real_time(void);
 double median(double *values, int count);
 double typical(trial_fn trial, void *arg);
 double typical_for(const struct setup *setup, trial_fn trial, void *arg);

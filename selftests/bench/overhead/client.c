@@ -70,7 +70,7 @@ struct tally map_ring(int fd, size_t bytes)
 /* Consume the ring.  Its samples hold SAMPLE_BASIC, then perhaps a call chain. */
 void drain(struct tally *tally)
 {
-	enum { LOST_COUNT = 2, SAMPLE_TIME = 3, SAMPLE_CHAIN = 5 };
+	enum { LOST_COUNT = 2, SAMPLE_IP = 1, SAMPLE_TIME = 3, SAMPLE_CHAIN = 5 };
 	const struct perf_event_header *header;
 
 	while ((header = ring_next(&tally->ring))) {
@@ -82,10 +82,8 @@ void drain(struct tally *tally)
 			continue;
 		tally->samples++;
 		tally->last_time = words[SAMPLE_TIME];
-		if (header->misc == PERF_RECORD_MISC_USER &&
-		    header->size > SAMPLE_CHAIN * sizeof(*words) &&
-		    words[SAMPLE_CHAIN] > tally->longest)
-			tally->longest = words[SAMPLE_CHAIN];
+		if (header->size > SAMPLE_CHAIN * sizeof(*words) && IN_CODE(spin, words[SAMPLE_IP]))
+			tally->last_chain = words[SAMPLE_CHAIN];
 	}
 }
 

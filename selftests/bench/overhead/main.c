@@ -42,13 +42,14 @@ static double switch_floor(const struct setup *setup)
 static const struct row rows[] = {
 	{ "sample", "a cycles sample: IP, TID, TIME, PERIOD", sample_cost,
 	  .target = "<= 0.50", .floor = sample_floor },
+	/* Before any dearer sample: perf remembers their cost, and would lower its limit. */
+	{ "rate", "samples on one CPU, drained, none lost", sample_rate, .unit = "/s",
+	  .target = ">= 2.50" },
 	{ "sample-chain", "with a 36-entry call chain", sample_cost, { .chain = 36 },
 	  .target = "<= 0.40" },
 	{ "sample-bpf", "with a BPF program that keeps it", sample_cost, { .bpf = true } },
 	{ "sample-clock", "a cpu-clock sample", sample_cost, { CPU_CLOCK }, .target = "<= 0.75" },
 	{ "sample-nmi", "an nmi-clock sample; perf: cpu-clock", sample_cost, { NMI_CLOCK } },
-	{ "rate", "samples on one CPU, drained, none lost", sample_rate, .unit = "/s",
-	  .target = ">= 2.50" },
 	{ "wakeup", "from a sample to its reader", wakeup_latency },
 	{ "read", "read() of a running counter", read_cost, .target = "<= 0.70",
 	  .floor = read_floor },

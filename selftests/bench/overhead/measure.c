@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <pthread.h>
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,7 +12,7 @@
 
 #include "bench.h"
 
-#define EMULATED_TRIALS	3
+#define EMULATED_TRIALS	7
 #define NATIVE_TRIALS	31
 
 /*
@@ -39,6 +40,14 @@ __u64 busy_time(void)
 	if (!idle)
 		unavailable("the kernel keeps no exact idle time");
 	return now_ns() - idle;
+}
+
+void run_in_real_time(void)
+{
+	const struct sched_param priority = { .sched_priority = 1 };
+
+	if (sched_setscheduler(0, SCHED_FIFO, &priority))
+		unavailable("SCHED_FIFO: %m");
 }
 
 static int compare(const void *left, const void *right)

@@ -2,14 +2,13 @@
 /* What samples cost, how many there can be, and how soon a reader has one. */
 #include <poll.h>
 #include <pthread.h>
-#include <sched.h>
 #include <time.h>
 
 #include "bench.h"
 
 /* Long enough that nothing is throttled; cycles or nanoseconds. */
 #define PERIOD		100000
-#define INSTRUCTIONS	100000000
+#define INSTRUCTIONS	40000000
 #define BIG_RING	(4 << 20)
 /* The size that perf record gives its rings. */
 #define USUAL_RING	(512 << 10)
@@ -36,7 +35,6 @@ static double time_per_sample(void *arg)
 
 	drain(&load->tally);
 	load->tally.samples = 0;
-	load->tally.longest = 0;
 	elapsed = time_load(load);
 	drain(&load->tally);
 	if (!load->tally.samples || load->tally.lost)
@@ -67,10 +65,10 @@ double sample_cost(const struct setup *setup)
 
 	/* See how many entries the way here takes, and recurse for the rest. */
 	typical(time_per_sample, &load);
-	load.depth = setup->chain - load.tally.longest;
+	load.depth = setup->chain - load.tally.last_chain;
 	cost = typical(time_per_sample, &load);
-	if (load.tally.longest != (__u64)setup->chain)
-		fail("call chains of %llu entries", load.tally.longest);
+	if (load.tally.last_chain != (__u64)setup->chain)
+		fail("call chains of %llu entries", load.tally.last_chain);
 	return cost;
 }
 
@@ -142,14 +140,12 @@ double sample_rate(const struct setup *setup)
 
 static void *read_promptly(void *arg)
 {
-	struct sched_param priority = { .sched_priority = 1 };
 	struct reader *reader = arg;
 	double delays[41];
 	int count = 0;
 
 	/* The reader's own wait for the CPU is not the sampler's doing. */
-	if (sched_setscheduler(0, SCHED_FIFO, &priority))
-		unavailable("SCHED_FIFO: %m");
+	run_in_real_time();
 	drain(&reader->tally);
 	while (count < 41) {
 		struct pollfd ready = { .fd = reader->tally.fd, .events = POLLIN };

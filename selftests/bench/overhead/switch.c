@@ -7,7 +7,7 @@
 
 #include "bench.h"
 
-#define TRIPS	500
+#define TRIPS	200
 
 struct partner {
 	int to, from;
@@ -18,6 +18,8 @@ static struct partner start_partner(pid_t *pid)
 	int there[2], back[2];
 	char byte;
 
+	/* The fair scheduler's own cost drifts by more than is to be measured. */
+	run_in_real_time();
 	if (pipe(there) || pipe(back))
 		fail("pipe: %m");
 	*pid = fork();
