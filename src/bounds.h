@@ -15,7 +15,7 @@
 /* Counters that one user without privilege may hold. */
 #define PMUTAP_MAX_PER_USER	65536
 /* Counters that one task or CPU may have for one CPU; they are walked with interrupts off. */
-#define PMUTAP_MAX_PER_LIST	512
+#define PMUTAP_MAX_PER_LIST	256
 
 #define PMUTAP_MIN_CYCLES	1000
 #define PMUTAP_MIN_TIMER_NS	(10 * NSEC_PER_USEC)

@@ -36,6 +36,9 @@ void pmutap_command_call_all(pmutap_command_fn *run, void *arg);
 /* Runs a command on this CPU, at once.  Any context but an owner's or an NMI. */
 void pmutap_command_run(pmutap_command_fn *run, void *arg);
 
+/* For a caller that found itself on the right CPU, and needed no command. */
+void pmutap_command_count_local(void);
+
 void pmutap_command_info(struct pmutap_info *info);
 
 int pmutap_command_init(void);

@@ -1,0 +1,89 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The only place that asks which kernel this is, or what it exports. */
+#ifndef PMUTAP_COMPAT_H
+#define PMUTAP_COMPAT_H
+
+#include <linux/fs.h>
+#include <linux/hrtimer.h>
+#include <linux/mm.h>
+#include <linux/task_work.h>
+#include <linux/version.h>
+
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 1, 0)
+#error "pmutap needs Linux 6.1 or later"
+#endif
+#if !defined(CONFIG_ARM64) && !defined(CONFIG_X86_64)
+#error "pmutap runs on arm64 and x86-64 only"
+#endif
+#if !defined(CONFIG_TRACEPOINTS) || !defined(CONFIG_KPROBES) || !defined(CONFIG_PERF_EVENTS) || \
+	!defined(CONFIG_HIGH_RES_TIMERS) || !defined(CONFIG_SMP) || !defined(CONFIG_PROC_FS)
+#error "pmutap needs a kernel with TRACEPOINTS, KPROBES, PERF_EVENTS, HIGH_RES_TIMERS, SMP and PROC_FS"
+#endif
+
+/* 6.3 put vma->vm_flags behind accessors. */
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 3, 0)
+static inline void vm_flags_set(struct vm_area_struct *vma, vm_flags_t flags)
+{
+	vma->vm_flags |= flags;
+}
+#endif
+
+/* 6.5 dropped the vmas argument of get_user_pages_remote(). */
+static inline long pmutap_get_remote_page(struct mm_struct *mm, unsigned long addr,
+					  unsigned int flags, struct page **page)
+{
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 5, 0)
+	return get_user_pages_remote(mm, addr, 1, flags, page, NULL, NULL);
+#else
+	return get_user_pages_remote(mm, addr, 1, flags, page, NULL);
+#endif
+}
+
+/* Since 6.7 a file mapped through overlayfs keeps the path that its user saw apart. */
+static inline const struct path *pmutap_user_path(struct file *file)
+{
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 7, 0)
+	return &file->f_path;
+#else
+	return file_user_path(file);
+#endif
+}
+
+/* 6.13 replaced hrtimer_init(). */
+static inline void pmutap_hrtimer_setup(struct hrtimer *timer,
+					enum hrtimer_restart (*fn)(struct hrtimer *),
+					enum hrtimer_mode mode)
+{
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 13, 0)
+	hrtimer_init(timer, CLOCK_MONOTONIC, mode);
+	timer->function = fn;
+#else
+	hrtimer_setup(timer, fn, CLOCK_MONOTONIC, mode);
+#endif
+}
+
+/* Debian exports task_work_add() and mainline does not; Kbuild looks. */
+#ifdef PMUTAP_EXPORTS_TASK_WORK
+#define PMUTAP_HAVE_TASK_WORK	true
+#define pmutap_task_work_add(task, work)	task_work_add(task, work, TWA_RESUME)
+#else
+#define PMUTAP_HAVE_TASK_WORK	false
+#define pmutap_task_work_add(task, work)	(-EOPNOTSUPP)
+#endif
+
+#ifdef CONFIG_ARM64
+/*
+ * The built-in driver's index for a counter.  6.12 made it the hardware's
+ * number; before, the cycle counter (31) came first and the rest moved up.
+ */
+static inline unsigned int pmutap_arm_pmu_index(unsigned int counter)
+{
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 12, 0)
+	return (counter + 1) % 32;
+#else
+	return counter;
+#endif
+}
+#endif /* CONFIG_ARM64 */
+
+#endif /* PMUTAP_COMPAT_H */

@@ -1,0 +1,105 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * CPU hotplug and system suspend.  Suspend unplugs every CPU but the boot CPU,
+ * which loses its registers all the same, so all are taken down beforehand.
+ */
+#include <linux/cpu.h>
+#include <linux/suspend.h>
+
+#include "cpu/command.h"
+#include "cpu/power.h"
+
+static const struct pmutap_power_ops *ops;
+static enum cpuhp_state hotplug_state;
+
+/* Written under cpus_read_lock(), which keeps the hotplug callbacks out. */
+static bool suspended;
+
+static void come_online(void *unused)
+{
+	ops->online();
+	if (!suspended)
+		ops->up();
+}
+
+static void go_offline(void *unused)
+{
+	if (!suspended)
+		ops->down();
+	ops->offline(suspended);
+}
+
+static int hotplug_startup(unsigned int cpu)
+{
+	int err = ops->prepare(cpu);
+
+	if (!err)
+		pmutap_command_run(come_online, NULL);
+	return err;
+}
+
+static int hotplug_teardown(unsigned int cpu)
+{
+	pmutap_command_run(go_offline, NULL);
+	return 0;
+}
+
+static void follow_suspend(void *unused)
+{
+	if (suspended)
+		ops->down();
+	else
+		ops->up();
+}
+
+static void set_suspended(bool now_suspended)
+{
+	cpus_read_lock();
+	if (suspended != now_suspended) {
+		suspended = now_suspended;
+		pmutap_command_call_all(follow_suspend, NULL);
+	}
+	cpus_read_unlock();
+}
+
+static int pm_notify(struct notifier_block *nb, unsigned long action, void *unused)
+{
+	switch (action) {
+	case PM_SUSPEND_PREPARE:
+	case PM_HIBERNATION_PREPARE:
+	case PM_RESTORE_PREPARE:
+		set_suspended(true);
+		break;
+	case PM_POST_SUSPEND:
+	case PM_POST_HIBERNATION:
+	case PM_POST_RESTORE:
+		set_suspended(false);
+		break;
+	}
+	return NOTIFY_OK;
+}
+
+static struct notifier_block pm_notifier = { .notifier_call = pm_notify };
+
+int pmutap_power_init(const struct pmutap_power_ops *power_ops)
+{
+	int ret;
+
+	ops = power_ops;
+	ret = cpuhp_setup_state(CPUHP_AP_ONLINE_DYN, "pmutap:online",
+				hotplug_startup, hotplug_teardown);
+	if (ret < 0)
+		return ret;
+	hotplug_state = ret;
+
+	ret = register_pm_notifier(&pm_notifier);
+	if (ret)
+		cpuhp_remove_state(hotplug_state);
+	return ret;
+}
+
+void pmutap_power_exit(void)
+{
+	unregister_pm_notifier(&pm_notifier);
+	cpuhp_remove_state(hotplug_state);
+}

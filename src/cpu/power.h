@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PMUTAP_CPU_POWER_H
+#define PMUTAP_CPU_POWER_H
+
+/**
+ * struct pmutap_power_ops - what to do as CPUs come and go
+ * @prepare: allocate for a CPU that is coming online.  May sleep and fail.
+ * @online: this CPU runs tasks from now on
+ * @up: its counters and timers may be used; follows @online, or a resume
+ * @down: they may not; precedes @offline, or a suspend
+ * @offline: this CPU is going, and will be back by itself if @suspending
+ *
+ * All but @prepare are called by the CPU's owner.
+ */
+struct pmutap_power_ops {
+	int (*prepare)(unsigned int cpu);
+	void (*online)(void);
+	void (*up)(void);
+	void (*down)(void);
+	void (*offline)(bool suspending);
+};
+
+int pmutap_power_init(const struct pmutap_power_ops *ops);
+void pmutap_power_exit(void);
+
+#endif /* PMUTAP_CPU_POWER_H */
