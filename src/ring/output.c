@@ -1,0 +1,297 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Who writes to which ring, and who hears of it.  A ring lives as long as it is
+ * mapped; when its last mapping goes, every output lets go of it.
+ *
+ *	writer -> irq_work -> notify worker -> poll waiters
+ *	writer -> irq_work -> signal
+ */
+#include <linux/mm.h>
+#include <linux/poll.h>
+
+#include "bounds.h"
+#include "compat.h"
+#include "ring/account.h"
+#include "ring/output.h"
+
+/* Nests inside mmap_lock, so nothing under it may touch user memory. */
+static DEFINE_MUTEX(outputs_mutex);
+static struct workqueue_struct *notify_wq;
+
+static struct pmutap_ring *ring_of(const struct pmutap_output *output)
+{
+	return rcu_dereference_protected(output->ring, lockdep_is_held(&outputs_mutex));
+}
+
+static void notify_worker(struct work_struct *work)
+{
+	struct pmutap_ring *ring = container_of(work, struct pmutap_ring, wake_work);
+	struct pmutap_output *output;
+
+	mutex_lock(&outputs_mutex);
+	list_for_each_entry(output, &ring->outputs, node)
+		wake_up_all(&output->waiters);
+	mutex_unlock(&outputs_mutex);
+}
+
+static void notify_irq(struct irq_work *work)
+{
+	queue_work(notify_wq, &container_of(work, struct pmutap_ring, wake_irq)->wake_work);
+}
+
+static void signal_irq(struct irq_work *work)
+{
+	struct pmutap_output *output = container_of(work, struct pmutap_output, signal_irq);
+	int band = xchg(&output->signal_band, 0);
+
+	if (band)
+		kill_fasync(&output->fasync, SIGIO, band);
+}
+
+void pmutap_output_signal(struct pmutap_output *output, int band)
+{
+	if (!READ_ONCE(output->fasync))
+		return;
+	/* POLL_HUP says all that POLL_IN does, and must not be lost to it. */
+	if (band == POLL_HUP)
+		WRITE_ONCE(output->signal_band, band);
+	else
+		cmpxchg(&output->signal_band, 0, band);
+	irq_work_queue(&output->signal_irq);
+}
+
+void pmutap_output_wake(struct pmutap_output *output, struct pmutap_ring *ring)
+{
+	/* Pairs with pmutap_output_poll(): who is told of records can see them. */
+	atomic_set_release(&ring->readable, 1);
+	irq_work_queue(&ring->wake_irq);
+	pmutap_output_signal(output, POLL_IN);
+}
+
+__poll_t pmutap_output_poll(struct pmutap_output *output)
+{
+	struct pmutap_ring *ring;
+	__poll_t events = EPOLLHUP;
+
+	rcu_read_lock();
+	ring = rcu_dereference(output->ring);
+	if (ring)
+		events = atomic_xchg(&ring->readable, 0) ? EPOLLIN : 0;
+	rcu_read_unlock();
+	return events;
+}
+
+static void attach(struct pmutap_output *output, struct pmutap_ring *ring)
+{
+	WRITE_ONCE(output->owns_page, false);
+	list_del_init(&output->node);
+	if (ring)
+		list_add_tail(&output->node, &ring->outputs);
+	rcu_assign_pointer(output->ring, ring);
+	wake_up_all(&output->waiters);
+}
+
+/* After a grace period no writer is left, so nothing raises the notification again. */
+static void free_worker(struct work_struct *work)
+{
+	struct pmutap_ring *ring = container_of(to_rcu_work(work), struct pmutap_ring, free_work);
+
+	irq_work_sync(&ring->wake_irq);
+	cancel_work_sync(&ring->wake_work);
+	pmutap_ring_free(ring);
+}
+
+static struct pmutap_ring *create_ring(struct vm_area_struct *vma, u32 watermark, bool backward)
+{
+	struct pmutap_account *account = pmutap_account_get();
+	struct pmutap_ring *ring;
+	int err = -EPERM;
+
+	if (!account)
+		return ERR_PTR(-ENOMEM);
+	if (!pmutap_account_add_pages(account, vma_pages(vma)))
+		goto put;
+
+	err = -ENOMEM;
+	ring = pmutap_ring_alloc(vma_pages(vma) - 1, watermark, backward,
+				 !(vma->vm_flags & VM_WRITE));
+	if (!ring)
+		goto uncharge;
+
+	ring->account = account;
+	ring->mappings = 1;
+	INIT_LIST_HEAD(&ring->outputs);
+	init_irq_work(&ring->wake_irq, notify_irq);
+	INIT_WORK(&ring->wake_work, notify_worker);
+	INIT_RCU_WORK(&ring->free_work, free_worker);
+	return ring;
+
+uncharge:
+	pmutap_account_sub_pages(account, vma_pages(vma));
+put:
+	pmutap_account_put(account);
+	return ERR_PTR(err);
+}
+
+static void put_ring(struct pmutap_ring *ring)
+{
+	struct pmutap_output *output, *next;
+
+	lockdep_assert_held(&outputs_mutex);
+	if (--ring->mappings)
+		return;
+
+	list_for_each_entry_safe(output, next, &ring->outputs, node)
+		attach(output, NULL);
+	pmutap_account_sub_pages(ring->account, ring->nr_pages);
+	pmutap_account_put(ring->account);
+	queue_rcu_work(notify_wq, &ring->free_work);
+}
+
+/* A mapping holds the file, and a mapped output cannot be redirected. */
+static void mapping_open(struct vm_area_struct *vma)
+{
+	struct pmutap_output *output = vma->vm_private_data;
+
+	mutex_lock(&outputs_mutex);
+	output->mappings++;
+	ring_of(output)->mappings++;
+	mutex_unlock(&outputs_mutex);
+}
+
+static void mapping_close(struct vm_area_struct *vma)
+{
+	struct pmutap_output *output = vma->vm_private_data;
+
+	mutex_lock(&outputs_mutex);
+	output->mappings--;
+	put_ring(ring_of(output));
+	mutex_unlock(&outputs_mutex);
+}
+
+static int mapping_may_split(struct vm_area_struct *vma, unsigned long addr)
+{
+	return -EINVAL;
+}
+
+static const struct vm_operations_struct mapping_ops = {
+	.open		= mapping_open,
+	.close		= mapping_close,
+	.may_split	= mapping_may_split,
+};
+
+/*
+ * Counts one more mapping of the output's ring.  If it has none, @fresh takes
+ * that place; if that is NULL too, so is the result.
+ */
+static struct pmutap_ring *get_ring(struct pmutap_output *output, unsigned long nr_pages,
+				    struct pmutap_ring *fresh)
+{
+	struct pmutap_ring *ring;
+
+	mutex_lock(&outputs_mutex);
+	ring = ring_of(output);
+	if (!ring && fresh) {
+		ring = fresh;
+		attach(output, ring);
+		WRITE_ONCE(output->owns_page, true);
+	}
+	if (ring && ring->nr_pages != nr_pages) {
+		ring = ERR_PTR(-EINVAL);
+	} else if (ring) {
+		ring->mappings++;
+		output->mappings++;
+	}
+	if (fresh)
+		put_ring(fresh);
+	mutex_unlock(&outputs_mutex);
+	return ring;
+}
+
+int pmutap_output_mmap(struct pmutap_output *output, struct vm_area_struct *vma,
+		       u32 watermark, bool backward)
+{
+	unsigned long nr_pages = vma_pages(vma);
+	struct pmutap_ring *ring;
+	int err;
+
+	if (!(vma->vm_flags & VM_SHARED) || vma->vm_pgoff ||
+	    (nr_pages > 1 && !is_power_of_2(nr_pages - 1)))
+		return -EINVAL;
+	if (nr_pages - 1 > PMUTAP_MAX_RING_BYTES / PAGE_SIZE)
+		return -ENOMEM;
+
+	ring = get_ring(output, nr_pages, NULL);
+	if (!ring) {
+		/* Outside the mutex: a large ring takes a while, and wake-ups would wait. */
+		ring = create_ring(vma, watermark, backward);
+		if (!IS_ERR(ring))
+			ring = get_ring(output, nr_pages, ring);
+	}
+	if (IS_ERR(ring))
+		return PTR_ERR(ring);
+
+	vm_flags_set(vma, VM_DONTCOPY | VM_DONTEXPAND | VM_DONTDUMP);
+	vma->vm_private_data = output;
+	err = vm_insert_pages(vma, vma->vm_start, ring->pages, &nr_pages);
+	if (err)
+		mapping_close(vma);
+	else
+		vma->vm_ops = &mapping_ops;
+	return err;
+}
+
+int pmutap_output_redirect(struct pmutap_output *output, struct pmutap_output *target)
+{
+	int err = 0;
+
+	mutex_lock(&outputs_mutex);
+	if (output->mappings || (target && !ring_of(target)))
+		err = -EINVAL;
+	else
+		attach(output, target ? ring_of(target) : NULL);
+	mutex_unlock(&outputs_mutex);
+	return err;
+}
+
+int pmutap_output_pause(struct pmutap_output *output, bool pause)
+{
+	struct pmutap_ring *ring;
+	int err = -EINVAL;
+
+	rcu_read_lock();
+	ring = rcu_dereference(output->ring);
+	if (ring && ring->size) {
+		WRITE_ONCE(ring->paused, pause);
+		err = 0;
+	}
+	rcu_read_unlock();
+	return err;
+}
+
+void pmutap_output_init(struct pmutap_output *output)
+{
+	init_irq_work(&output->signal_irq, signal_irq);
+	init_waitqueue_head(&output->waiters);
+	INIT_LIST_HEAD(&output->node);
+}
+
+void pmutap_output_destroy(struct pmutap_output *output)
+{
+	pmutap_output_redirect(output, NULL);
+	if (irq_work_is_busy(&output->signal_irq))
+		irq_work_sync(&output->signal_irq);
+}
+
+int pmutap_outputs_init(void)
+{
+	/* Unbound, so that a real-time task on the writer's CPU does not keep readers asleep. */
+	notify_wq = alloc_workqueue("pmutap_notify", WQ_UNBOUND | WQ_HIGHPRI, 0);
+	return notify_wq ? 0 : -ENOMEM;
+}
+
+void pmutap_outputs_exit(void)
+{
+	rcu_barrier();
+	destroy_workqueue(notify_wq);
+}

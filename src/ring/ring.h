@@ -1,0 +1,98 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The ring that a reader maps: a perf_event_mmap_page and 2^n data pages.
+ *
+ * It has one writer at a time, the owner of a CPU (see cpu/owner.h), so writing
+ * needs no atomic operation.  The kernel maps the start of the data a second
+ * time behind its end, so a record is contiguous even where it wraps.
+ *
+ *	writer					reader
+ *	A: load-acquire data_tail		C: load-acquire data_head
+ *	   write records			   read records
+ *	B: store-release data_head		D: store-release data_tail
+ *
+ * B pairs with C, so that the reader sees whole records.  D pairs with A, so
+ * that the writer overwrites only what has been read.  The reader can write
+ * anywhere in the mapping; data_tail is all that is read back, and it only
+ * decides whether a record is dropped.
+ */
+#ifndef PMUTAP_RING_RING_H
+#define PMUTAP_RING_RING_H
+
+#include <linux/irq_work.h>
+#include <linux/sizes.h>
+#include <linux/workqueue.h>
+#include <uapi/linux/perf_event.h>
+
+/* The largest multiple of eight that a record's header can give as its size. */
+#define PMUTAP_MAX_RECORD	(SZ_64K - sizeof(u64))
+
+struct pmutap_ring {
+	/* The writer's. */
+	u64 written;		/* bytes, ever; data_head, negated if backward */
+	u64 limit;		/* records may be built in place up to here */
+	u64 wake_at;
+	u64 mask;
+	void *data;
+	struct perf_event_mmap_page *page;
+	u32 samples;		/* since wakeup_events last woke the reader */
+	bool paused;		/* set from anywhere */
+	bool backward;
+	bool overwrite;
+	u64 lost;		/* records that no LOST record has told of yet */
+	u64 size;
+	u64 watermark;
+
+	atomic_t readable;	/* what poll will say next */
+	struct irq_work wake_irq;
+	struct work_struct wake_work;
+
+	struct page **pages;
+	unsigned long nr_pages;	/* the first page included */
+
+	/* These belong to output.c. */
+	struct list_head outputs;
+	unsigned int mappings;
+	struct pmutap_account *account;
+	struct rcu_work free_work;
+};
+
+struct pmutap_ring *pmutap_ring_alloc(unsigned long data_pages, u32 watermark,
+				      bool backward, bool overwrite);
+void pmutap_ring_free(struct pmutap_ring *ring);
+
+/* The rest is for the ring's writer, and safe in an NMI. */
+
+void *pmutap_ring_reopen(struct pmutap_ring *ring, size_t max_size);
+
+/*
+ * Where to build a record of at most @max_size bytes in place, to be followed
+ * by pmutap_ring_publish() or by nothing.  NULL if the record has to be built
+ * elsewhere and copied, which may still succeed.
+ */
+static __always_inline void *pmutap_ring_window(struct pmutap_ring *ring, size_t max_size)
+{
+	if (likely(ring->written + max_size <= ring->limit && !READ_ONCE(ring->paused)))
+		return ring->data + (ring->written & ring->mask);
+	return pmutap_ring_reopen(ring, max_size);
+}
+
+static __always_inline void pmutap_ring_publish(struct pmutap_ring *ring, size_t size)
+{
+	ring->written += size;
+	/* B, which pairs with the reader's C. */
+	smp_store_release(&ring->page->data_head, ring->written);
+}
+
+bool pmutap_ring_has_room(struct pmutap_ring *ring, size_t size);
+void pmutap_ring_copy(struct pmutap_ring *ring, const void *record, size_t size);
+void pmutap_ring_drop(struct pmutap_ring *ring);
+
+static __always_inline bool pmutap_ring_past_watermark(const struct pmutap_ring *ring)
+{
+	return ring->written > ring->wake_at;
+}
+
+void pmutap_ring_raise_watermark(struct pmutap_ring *ring);
+
+#endif /* PMUTAP_RING_RING_H */
