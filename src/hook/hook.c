@@ -1,0 +1,184 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Tracepoints and one kprobe, each registered only while an event needs it. */
+#include <linux/binfmts.h>
+#include <linux/kprobes.h>
+#include <linux/sched/coredump.h>
+#include <linux/tracepoint.h>
+#include <linux/workqueue.h>
+
+#include "hook/hook.h"
+
+/*
+ * Registering patches the kernel's text and unregistering waits for RCU.  Tools
+ * probe by opening and closing many events, so an unused hook stays this long.
+ */
+#define LINGER	(HZ / 10)
+
+static struct pmutap_hook_ops ops __read_mostly;
+
+static void probe_switch(void *data, bool preempt, struct task_struct *prev,
+			 struct task_struct *next, unsigned int prev_state)
+{
+	ops.task_switch(next, preempt || prev_state == TASK_RUNNING || task_is_running(prev));
+}
+
+static void probe_wakeup(void *data, struct task_struct *task)
+{
+	ops.wakeup(task);
+}
+
+static void probe_migrate(void *data, struct task_struct *task, int to_cpu)
+{
+	if (task_cpu(task) != to_cpu)
+		ops.migrate(task, to_cpu);
+}
+
+static void probe_fork(void *data, struct task_struct *child, unsigned long clone_flags)
+{
+	ops.fork(child);
+}
+
+static void probe_rename(void *data, struct task_struct *task, const char *comm)
+{
+	ops.rename(task, comm, task == current && task->in_execve);
+}
+
+static void probe_exec(void *data, struct task_struct *task, pid_t old_pid,
+		       struct linux_binprm *bprm)
+{
+	ops.exec(bprm->secureexec || get_dumpable(task->mm) != SUID_DUMP_USER);
+}
+
+static void probe_exit(void *data, struct task_struct *task)
+{
+	ops.exit();
+}
+
+static int probe_mapping(struct kprobe *kprobe, struct pt_regs *regs)
+{
+	ops.mapping((struct vm_area_struct *)regs_get_kernel_argument(regs, 0));
+	return 0;
+}
+
+static struct hook {
+	const char *name;
+	void *probe;
+	struct tracepoint *tracepoint;
+	unsigned int users;		/* hooks_mutex */
+	bool registered;		/* hooks_mutex */
+} hooks[PMUTAP_NR_HOOKS] = {
+	[PMUTAP_HOOK_SWITCH]	= { "sched_switch", probe_switch },
+	[PMUTAP_HOOK_WAKEUP]	= { "sched_wakeup", probe_wakeup },
+	[PMUTAP_HOOK_MIGRATE]	= { "sched_migrate_task", probe_migrate },
+	/* sched_process_fork misses io_uring's threads. */
+	[PMUTAP_HOOK_FORK]	= { "task_newtask", probe_fork },
+	[PMUTAP_HOOK_RENAME]	= { "task_rename", probe_rename },
+	[PMUTAP_HOOK_EXEC]	= { "sched_process_exec", probe_exec },
+	[PMUTAP_HOOK_EXIT]	= { "sched_process_exit", probe_exit },
+	/* No tracepoint sees a new mapping, so this names a function. */
+	[PMUTAP_HOOK_MAPPING]	= { "perf_event_mmap" },
+};
+
+static struct kprobe mapping_kprobe;
+static DEFINE_MUTEX(hooks_mutex);
+
+static int hook_register(struct hook *hook)
+{
+	if (hook->probe)
+		return tracepoint_probe_register(hook->tracepoint, hook->probe, NULL);
+
+	mapping_kprobe = (struct kprobe){ .symbol_name = hook->name, .pre_handler = probe_mapping };
+	return register_kprobe(&mapping_kprobe);
+}
+
+static void hook_unregister(struct hook *hook)
+{
+	if (hook->probe)
+		tracepoint_probe_unregister(hook->tracepoint, hook->probe, NULL);
+	else
+		unregister_kprobe(&mapping_kprobe);
+}
+
+static void drop_unused(struct work_struct *work)
+{
+	mutex_lock(&hooks_mutex);
+	for (struct hook *hook = hooks; hook < hooks + PMUTAP_NR_HOOKS; hook++) {
+		if (hook->registered && !hook->users) {
+			hook_unregister(hook);
+			hook->registered = false;
+		}
+	}
+	mutex_unlock(&hooks_mutex);
+}
+
+static DECLARE_DELAYED_WORK(drop_work, drop_unused);
+
+int pmutap_hooks_get(unsigned long wanted)
+{
+	unsigned int i;
+	int err = 0;
+
+	if (!wanted)
+		return 0;
+
+	mutex_lock(&hooks_mutex);
+	for_each_set_bit(i, &wanted, PMUTAP_NR_HOOKS) {
+		hooks[i].users++;
+		if (!err && !hooks[i].registered) {
+			err = hook_register(&hooks[i]);
+			hooks[i].registered = !err;
+		}
+	}
+	mutex_unlock(&hooks_mutex);
+
+	if (err)
+		pmutap_hooks_put(wanted);
+	return err;
+}
+
+void pmutap_hooks_put(unsigned long unwanted)
+{
+	unsigned int i;
+
+	if (!unwanted)
+		return;
+
+	mutex_lock(&hooks_mutex);
+	for_each_set_bit(i, &unwanted, PMUTAP_NR_HOOKS)
+		if (!--hooks[i].users)
+			mod_delayed_work(system_unbound_wq, &drop_work, LINGER);
+	mutex_unlock(&hooks_mutex);
+}
+
+static void match_tracepoint(struct tracepoint *tracepoint, void *unused)
+{
+	for (struct hook *hook = hooks; hook < hooks + PMUTAP_NR_HOOKS; hook++)
+		if (!strcmp(hook->name, tracepoint->name))
+			hook->tracepoint = tracepoint;
+}
+
+int pmutap_hooks_init(const struct pmutap_hook_ops *hook_ops)
+{
+	ops = *hook_ops;
+	for_each_kernel_tracepoint(match_tracepoint, NULL);
+
+	for (struct hook *hook = hooks; hook < hooks + PMUTAP_NR_HOOKS; hook++) {
+		if (hook->probe && !hook->tracepoint) {
+			pr_err("this kernel has no %s tracepoint\n", hook->name);
+			return -ENODEV;
+		}
+	}
+	return 0;
+}
+
+void pmutap_hooks_sync(void)
+{
+	tracepoint_synchronize_unregister();
+}
+
+void pmutap_hooks_exit(void)
+{
+	cancel_delayed_work_sync(&drop_work);
+	drop_unused(NULL);
+	pmutap_hooks_sync();
+}

@@ -1,0 +1,58 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PMUTAP_HOOK_HOOK_H
+#define PMUTAP_HOOK_HOOK_H
+
+#include <linux/types.h>
+
+struct task_struct;
+struct vm_area_struct;
+
+enum pmutap_hook {
+	PMUTAP_HOOK_SWITCH,
+	PMUTAP_HOOK_WAKEUP,
+	PMUTAP_HOOK_MIGRATE,
+	PMUTAP_HOOK_FORK,
+	PMUTAP_HOOK_RENAME,
+	PMUTAP_HOOK_EXEC,
+	PMUTAP_HOOK_EXIT,
+	PMUTAP_HOOK_MAPPING,
+	PMUTAP_NR_HOOKS,
+};
+
+/**
+ * struct pmutap_hook_ops - what tasks do
+ * @task_switch: current is still the old task
+ * @wakeup: @task can run again
+ * @migrate: @task moves to another CPU
+ * @fork: current made @child, which has not run yet
+ * @rename: @task is about to be called @comm.  With @exec it is current, has
+ *	its new and empty address space, and still has its old credentials.
+ * @exec: current's exec has succeeded, and the new program has yet to start
+ * @exit: current is exiting, and has no address space any more
+ * @mapping: current made or changed @vma, and holds mmap_lock
+ *
+ * None may sleep.  The first three run under scheduler locks with interrupts
+ * off, so they may not wake a task either.
+ */
+struct pmutap_hook_ops {
+	void (*task_switch)(struct task_struct *next, bool runnable);
+	void (*wakeup)(struct task_struct *task);
+	void (*migrate)(struct task_struct *task, int to_cpu);
+	void (*fork)(struct task_struct *child);
+	void (*rename)(struct task_struct *task, const char *comm, bool exec);
+	void (*exec)(bool gained_privilege);
+	void (*exit)(void);
+	void (*mapping)(struct vm_area_struct *vma);
+};
+
+/* @hooks is a mask of enum pmutap_hook.  Both sleep, and take cpus_read_lock(). */
+int pmutap_hooks_get(unsigned long hooks);
+void pmutap_hooks_put(unsigned long hooks);
+
+int pmutap_hooks_init(const struct pmutap_hook_ops *ops);
+/* Returns once the callbacks that were running have returned. */
+void pmutap_hooks_sync(void);
+/* Returns once no callback is running. */
+void pmutap_hooks_exit(void);
+
+#endif /* PMUTAP_HOOK_HOOK_H */
