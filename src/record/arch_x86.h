@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Included by arch.h only. */
+#ifndef PMUTAP_RECORD_ARCH_X86_H
+#define PMUTAP_RECORD_ARCH_X86_H
+
+#include <linux/nospec.h>
+
+#define PMUTAP_COMPAT_FRAME	{ .word = 4, .size = 8, .below = 0 }
+
+static __always_inline bool pmutap_arch_compat(struct pt_regs *regs)
+{
+	return !any_64bit_mode(regs);
+}
+
+static __always_inline u64 pmutap_arch_user_fp(struct pt_regs *regs)
+{
+	return pmutap_arch_compat(regs) ? (u32)regs->bp : regs->bp;
+}
+
+static __always_inline u64 pmutap_arch_address_mask(void)
+{
+	return U64_MAX;
+}
+
+/* @addr has been checked against @limit; keeps speculation from ignoring that. */
+static __always_inline u64 pmutap_arch_user_nospec(u64 addr, u64 limit)
+{
+	return array_index_nospec(addr, limit);
+}
+
+#endif /* PMUTAP_RECORD_ARCH_X86_H */

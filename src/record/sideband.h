@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Every record but samples.  The rules of record.h apply. */
+#ifndef PMUTAP_RECORD_SIDEBAND_H
+#define PMUTAP_RECORD_SIDEBAND_H
+
+#include "record/mapping.h"
+#include "record/record.h"
+
+void pmutap_write_comm(struct pmutap_stream *stream, struct pmutap_author *author,
+		       struct task_struct *task, const char *comm, bool exec);
+/* @type is PERF_RECORD_FORK or PERF_RECORD_EXIT. */
+void pmutap_write_task(struct pmutap_stream *stream, struct pmutap_author *author,
+		       u32 type, struct task_struct *task, struct task_struct *parent);
+void pmutap_write_mapping(struct pmutap_stream *stream, struct pmutap_author *author,
+			  const struct pmutap_mapping *map, bool mmap2, bool build_id);
+/* @other is the task on the far side of the switch, and NULL unless CPU-wide. */
+void pmutap_write_switch(struct pmutap_stream *stream, struct pmutap_author *author,
+			 u16 misc, struct task_struct *task, struct task_struct *other);
+/* @type is PERF_RECORD_THROTTLE or PERF_RECORD_UNTHROTTLE. */
+void pmutap_write_throttle(struct pmutap_stream *stream, struct pmutap_author *author, u32 type);
+void pmutap_write_read(struct pmutap_stream *stream, struct pmutap_author *author,
+		       struct task_struct *task, const u64 *values, unsigned int nr_values);
+
+#endif /* PMUTAP_RECORD_SIDEBAND_H */
