@@ -11,6 +11,7 @@
 #include <linux/types.h>
 #include <uapi/linux/pmutap.h>
 
+struct cgroup;
 struct cpumask;
 struct pt_regs;
 struct task_struct;
@@ -40,6 +41,7 @@ struct pmutap_config {
 	u64 code;		/* the source's own */
 	u64 aux;		/* likewise */
 	u64 min_period;
+	unsigned long hooks;	/* mask of the enum pmutap_hook that it needs */
 	bool sampling;		/* set before open: the event has a period */
 	bool cpu_wide;		/* set before open: no task, and no cgroup */
 	bool user_read;		/* user space may read the register itself */
@@ -50,11 +52,13 @@ struct pmutap_config {
  * @count: the total so far
  * @left: counts until the period ends; never reached if there is no period.
  *	It may be zero or less at start, and the period then ends at once.
+ * @period: the nominal period, without jitter or throttling; zero if it has none
  * @prev: the source's own; usually its last raw reading
  * @expire: to be called when @left is zero or less.  Takes the sample, and
  *	leaves @left positive, having counted any further whole periods as late.
  * @skip: the same, for when no sample can be taken.  Every period that has
  *	ended is put down to @cause.
+ * @reloaded: if set, to be called when the register of a running meter was rewritten
  * @config: what to count
  * @task: whose meter this is, or NULL for a CPU's.  During a context switch it
  *	is started before that task is current.
@@ -63,15 +67,17 @@ struct pmutap_config {
  * @slot: likewise
  *
  * While it runs, a meter belongs to the owner of its CPU (see cpu/owner.h), who
- * alone may call @expire and @skip.  Both are safe in an NMI, and neither
- * starts or stops any meter.
+ * alone may call back, from its stop operation too.  The callbacks are safe in
+ * an NMI, and none starts or stops any meter.
  */
 struct pmutap_meter {
 	u64 count;
 	s64 left;
+	u64 period;
 	u64 prev;
 	void (*expire)(struct pmutap_meter *meter, struct pt_regs *regs);
 	void (*skip)(struct pmutap_meter *meter, enum pmutap_outcome cause);
+	void (*reloaded)(struct pmutap_meter *meter);
 	const struct pmutap_config *config;
 	struct task_struct *task;
 	u64 deadline;

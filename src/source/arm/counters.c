@@ -1,0 +1,299 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * PMUv3 counters and their overflow.
+ *
+ * A counter is loaded with a negative number of at most 31 bits, sign-extended.
+ * It then carries out of bit 31 and of bit 63 at the same moment, so it does not
+ * matter how wide it is or how PMCR.LP and PMCR.LC are set.  Longer periods, and
+ * plain counting, take several laps.
+ */
+#include <linux/bitfield.h>
+#include <linux/cpu_pm.h>
+#include <asm/irq_regs.h>
+
+#include "cpu/owner.h"
+#include "source/arm/counters.h"
+#include "source/arm/events.h"
+#include "source/arm/irq.h"
+#include "source/arm/share.h"
+
+DEFINE_PER_CPU(struct pmutap_pmuv3, pmutap_pmuv3);
+
+#define for_each_counter(n, mask) \
+	for (u32 __rest = (mask), n; __rest && (n = __fls(__rest), true); __rest &= ~BIT(n))
+
+static __always_inline void fold(struct pmutap_meter *meter, unsigned int counter)
+{
+	u32 value = pmu_read_counter(counter);
+
+	pmutap_meter_advance(meter, (u32)(value - meter->prev));
+	meter->prev = value;
+}
+
+static __always_inline void load(struct pmutap_meter *meter, unsigned int counter)
+{
+	meter->prev = -clamp_t(s64, meter->left, 1, S32_MAX);
+	pmu_write_counter(counter, meter->prev);
+}
+
+static void program(struct pmutap_meter *meter)
+{
+	u32 bit = BIT(meter->slot);
+
+	pmu_write_type(meter->slot, meter->config->code);
+	load(meter, meter->slot);
+	write_sysreg(bit, pmintenset_el1);
+	/* The counter must not run with its old type or value. */
+	isb();
+	write_sysreg(bit, pmcntenset_el0);
+	pmu_set_running(true);
+}
+
+static void halt(struct pmutap_meter *meter)
+{
+	u32 bit = BIT(meter->slot);
+
+	write_sysreg(bit, pmcntenclr_el0);
+	write_sysreg(bit, pmintenclr_el1);
+	/* Once it has stopped, its value and its flag are final. */
+	isb();
+	fold(meter, meter->slot);
+	write_sysreg(bit, pmovsclr_el0);
+}
+
+u32 pmutap_pmuv3_usable(const struct pmutap_config *config, unsigned int cpu)
+{
+	const struct pmutap_pmuv3 *pmu = per_cpu_ptr(&pmutap_pmuv3, cpu);
+	const struct pmutap_builtin *builtin = per_cpu_ptr(&pmutap_builtin, cpu);
+	u32 event = config->code & PMEVTYPER_EVENT, type = config->aux & PMUV3_AUX_TYPE;
+
+	if ((type && type != builtin->type) || !(builtin->pmu || pmutap_pmuv3_irq_owned()))
+		return 0;
+	if (event == PMUV3_CPU_CYCLES)
+		return pmu->present;
+	if (config->aux & PMUV3_AUX_COMMON && !(pmu->implemented & BIT_ULL(event)))
+		return 0;
+	return pmu->present & ~BIT(CYCLE_COUNTER);
+}
+
+/* From the top down: the cycle counter if it will do, and away from perf's first choices. */
+int pmutap_pmuv3_start(struct pmutap_meter *meter, u64 now)
+{
+	struct pmutap_pmuv3 *pmu = this_cpu_ptr(&pmutap_pmuv3);
+	u32 usable = pmutap_pmuv3_usable(meter->config, smp_processor_id());
+
+	for_each_counter(counter, usable & ~pmu->held) {
+		if (!pmutap_share_claim(counter))
+			continue;
+		meter->slot = counter;
+		pmu->meters[counter] = meter;
+		WRITE_ONCE(pmu->held, pmu->held | BIT(counter));
+		program(meter);
+		return 0;
+	}
+	return usable ? -EAGAIN : -ENODEV;
+}
+
+void pmutap_pmuv3_stop(struct pmutap_meter *meter, u64 now)
+{
+	struct pmutap_pmuv3 *pmu = this_cpu_ptr(&pmutap_pmuv3);
+
+	halt(meter);
+	WRITE_ONCE(pmu->held, pmu->held & ~BIT(meter->slot));
+	pmutap_share_release(meter->slot);
+}
+
+void pmutap_pmuv3_update(struct pmutap_meter *meter, u64 now)
+{
+	fold(meter, meter->slot);
+}
+
+void pmutap_pmuv3_user_access(bool allow)
+{
+	this_cpu_ptr(&pmutap_pmuv3)->user_access = allow;
+	write_sysreg(allow ? PMUSERENR_READ : 0, pmuserenr_el0);
+}
+
+static __always_inline void reload(struct pmutap_meter *meter, unsigned int counter)
+{
+	load(meter, counter);
+	if (unlikely(meter->reloaded))
+		meter->reloaded(meter);
+}
+
+/*
+ * @overflowed is not empty.  The counters run on meanwhile, but each is loaded
+ * last, so what its own sample costs is neither counted nor part of a period.
+ */
+static __always_inline void serve(struct pmutap_pmuv3 *pmu, u32 overflowed)
+{
+	write_sysreg(overflowed, pmovsclr_el0);
+	if (unlikely(!pmutap_cpu_try_own())) {
+		irq_work_queue(&pmu->missed);
+		return;
+	}
+	do {
+		unsigned int counter = __fls(overflowed);
+		struct pmutap_meter *meter = pmu->meters[counter];
+
+		fold(meter, counter);
+		if (likely(meter->left <= 0))
+			meter->expire(meter, get_irq_regs());
+		reload(meter, counter);
+		overflowed &= ~BIT(counter);
+	} while (unlikely(overflowed));
+	pmutap_cpu_disown();
+}
+
+/* An NMI found the CPU owned, and left its counters running past zero. */
+static void serve_missed(struct irq_work *work)
+{
+	struct pmutap_pmuv3 *pmu = this_cpu_ptr(&pmutap_pmuv3);
+
+	pmutap_cpu_own();
+	for_each_counter(counter, pmu->held) {
+		struct pmutap_meter *meter = pmu->meters[counter];
+
+		fold(meter, counter);
+		if ((s32)meter->prev < 0)
+			continue;
+		if (meter->left <= 0)
+			meter->skip(meter, PMUTAP_SKIPPED_BUSY);
+		reload(meter, counter);
+	}
+	pmutap_cpu_disown();
+}
+
+static noinline irqreturn_t serve_ours(struct pmutap_pmuv3 *pmu)
+{
+	u32 ours = read_sysreg(pmovsclr_el0) & pmu->held;
+
+	if (!ours)
+		return IRQ_NONE;
+	serve(pmu, ours);
+	return IRQ_HANDLED;
+}
+
+irqreturn_t pmutap_pmuv3_own_irq(int irq, void *cookie)
+{
+	return serve_ours(this_cpu_ptr(&pmutap_pmuv3));
+}
+
+static void keep_user_access(const struct pmutap_pmuv3 *pmu)
+{
+	if (pmu->user_access)
+		write_sysreg(PMUSERENR_READ, pmuserenr_el0);
+}
+
+/*
+ * The built-in handler clears every overflow flag.  Stopping the PMU keeps one
+ * of ours from rising between our look and its own.
+ */
+static noinline irqreturn_t pass_on(struct pmutap_pmuv3 *pmu, struct arm_pmu *builtin)
+{
+	bool running = pmu->held && read_sysreg(pmcr_el0) & PMCR_ENABLE;
+	irqreturn_t handled;
+
+	if (running) {
+		pmu_set_running(false);
+		isb();
+	}
+	handled = serve_ours(pmu);
+	handled |= raw_cpu_read(pmutap_builtin.handle_irq)(builtin);
+	if (running)
+		pmu_set_running(true);
+	keep_user_access(pmu);
+	return handled;
+}
+
+irqreturn_t pmutap_pmuv3_shared_irq(struct arm_pmu *builtin)
+{
+	struct pmutap_pmuv3 *pmu = raw_cpu_ptr(&pmutap_pmuv3);
+	u64 overflowed = read_sysreg(pmovsclr_el0);
+
+	if (unlikely(!overflowed || overflowed & ~(u64)pmu->held))
+		return pass_on(pmu, builtin);
+	serve(pmu, overflowed);
+	return IRQ_HANDLED;
+}
+
+void pmutap_pmuv3_shared_start(struct arm_pmu *builtin)
+{
+	raw_cpu_read(pmutap_builtin.start)(builtin);
+	keep_user_access(this_cpu_ptr(&pmutap_pmuv3));
+}
+
+/* With no built-in driver, nobody else has brought the PMU to a known state. */
+static void reset(const struct pmutap_pmuv3 *pmu)
+{
+	write_sysreg(pmu->present, pmcntenclr_el0);
+	write_sysreg(pmu->present, pmintenclr_el1);
+	write_sysreg(pmu->present, pmovsclr_el0);
+	write_sysreg(PMCR_LONG_CYCLES, pmcr_el0);
+	isb();
+}
+
+void pmutap_pmuv3_cpu_up(void)
+{
+	struct pmutap_pmuv3 *pmu = this_cpu_ptr(&pmutap_pmuv3);
+	u32 version = FIELD_GET(DFR0_PMU_VERSION, read_sysreg(id_aa64dfr0_el1));
+
+	if (!version || version == PMU_VERSION_PRIVATE)
+		return;
+
+	pmu->implemented = (u32)read_sysreg(pmceid0_el0) | read_sysreg(pmceid1_el0) << 32;
+	pmu->present = (BIT(FIELD_GET(PMCR_NR_COUNTERS, read_sysreg(pmcr_el0))) - 1) |
+		       BIT(CYCLE_COUNTER);
+	if (pmutap_pmuv3_irq_owned()) {
+		reset(pmu);
+		pmutap_pmuv3_irq_enable();
+	}
+}
+
+/* Deep idle loses the registers, and the built-in driver resets them afterwards. */
+static int idle_notify(struct notifier_block *nb, unsigned long action, void *unused)
+{
+	struct pmutap_pmuv3 *pmu = this_cpu_ptr(&pmutap_pmuv3);
+	bool entering = action == CPU_PM_ENTER;
+
+	if (!entering && action != CPU_PM_EXIT && action != CPU_PM_ENTER_FAILED)
+		return NOTIFY_DONE;
+	if (!pmu->present || pmu->asleep == entering)
+		return NOTIFY_DONE;
+
+	pmutap_cpu_own();
+	pmu->asleep = entering;
+	if (!entering && pmutap_pmuv3_irq_owned())
+		reset(pmu);
+	for_each_counter(counter, pmu->held) {
+		if (entering)
+			halt(pmu->meters[counter]);
+		else
+			program(pmu->meters[counter]);
+	}
+	pmutap_cpu_disown();
+	return NOTIFY_OK;
+}
+
+/* After the built-in driver's notifier, whose priority is zero. */
+static struct notifier_block idle_notifier = { .notifier_call = idle_notify, .priority = -1 };
+
+int pmutap_pmuv3_counters_init(void)
+{
+	unsigned int cpu;
+
+	for_each_possible_cpu(cpu)
+		per_cpu(pmutap_pmuv3, cpu).missed = IRQ_WORK_INIT_HARD(serve_missed);
+	return cpu_pm_register_notifier(&idle_notifier);
+}
+
+void pmutap_pmuv3_counters_exit(void)
+{
+	unsigned int cpu;
+
+	cpu_pm_unregister_notifier(&idle_notifier);
+	/* Handlers and notifiers run with interrupts off, so this waits for the last. */
+	synchronize_rcu();
+	for_each_possible_cpu(cpu)
+		irq_work_sync(&per_cpu(pmutap_pmuv3, cpu).missed);
+}

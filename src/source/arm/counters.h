@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PMUTAP_SOURCE_ARM_COUNTERS_H
+#define PMUTAP_SOURCE_ARM_COUNTERS_H
+
+#include <linux/irq_work.h>
+#include <linux/irqreturn.h>
+
+#include "source/arm/regs.h"
+#include "source/source.h"
+
+struct arm_pmu;
+
+/*
+ * A PMUv3 configuration: config->code is the value of PMEVTYPER, and
+ * config->aux holds these.
+ */
+#define PMUV3_AUX_TYPE		GENMASK_ULL(31, 0)	/* only this driver's CPUs, if not zero */
+#define PMUV3_AUX_COMMON	BIT_ULL(32)		/* only CPUs whose PMCEID lists it */
+
+/* One CPU's PMU.  It is the owner's, but what it has may be read from anywhere. */
+struct pmutap_pmuv3 {
+	u32 held;			/* the counters that are ours */
+	u32 present;			/* those that it has; zero without a PMUv3 */
+	u64 implemented;		/* the common events that it has */
+	bool user_access;
+	bool asleep;
+	struct irq_work missed;
+	struct pmutap_meter *meters[NR_COUNTERS];
+};
+
+DECLARE_PER_CPU(struct pmutap_pmuv3, pmutap_pmuv3);
+
+/* The counters of @cpu that can count this. */
+u32 pmutap_pmuv3_usable(const struct pmutap_config *config, unsigned int cpu);
+
+/* The source's operations of the same names. */
+void pmutap_pmuv3_cpu_up(void);
+int pmutap_pmuv3_start(struct pmutap_meter *meter, u64 now);
+void pmutap_pmuv3_stop(struct pmutap_meter *meter, u64 now);
+void pmutap_pmuv3_update(struct pmutap_meter *meter, u64 now);
+void pmutap_pmuv3_user_access(bool allow);
+
+/* The interrupt, when it is ours; and what stands in front of the built-in driver. */
+irqreturn_t pmutap_pmuv3_own_irq(int irq, void *cookie);
+irqreturn_t pmutap_pmuv3_shared_irq(struct arm_pmu *builtin);
+void pmutap_pmuv3_shared_start(struct arm_pmu *builtin);
+
+int pmutap_pmuv3_counters_init(void);
+void pmutap_pmuv3_counters_exit(void);
+
+#endif /* PMUTAP_SOURCE_ARM_COUNTERS_H */

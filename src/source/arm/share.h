@@ -1,0 +1,50 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PMUTAP_SOURCE_ARM_SHARE_H
+#define PMUTAP_SOURCE_ARM_SHARE_H
+
+#include <linux/irqreturn.h>
+#include <linux/percpu.h>
+
+#include "compat.h"
+
+struct arm_pmu;
+
+/* The built-in driver of one CPU; all zero if it has none. */
+struct pmutap_builtin {
+	struct arm_pmu *pmu;
+	unsigned long *used;		/* its map of busy counters */
+	int type;			/* its number in perf_event_attr */
+	irqreturn_t (*handle_irq)(struct arm_pmu *pmu);
+	void (*start)(struct arm_pmu *pmu);
+};
+
+DECLARE_PER_CPU(struct pmutap_builtin, pmutap_builtin);
+
+/* Looks for the driver of @cpu, which is online and has a PMUv3.  May sleep. */
+int pmutap_share_find(unsigned int cpu);
+
+/* Puts these in place of the drivers' own, which they must call on; and puts those back. */
+void pmutap_share_begin(irqreturn_t (*handle_irq)(struct arm_pmu *pmu),
+			void (*start)(struct arm_pmu *pmu));
+void pmutap_share_end(void);
+
+/* For the CPU's owner. */
+static inline bool pmutap_share_claim(unsigned int counter)
+{
+	unsigned long *used = raw_cpu_read(pmutap_builtin.used);
+
+	return !used || !test_and_set_bit(pmutap_arm_pmu_index(counter), used);
+}
+
+static inline void pmutap_share_release(unsigned int counter)
+{
+	unsigned long *used = raw_cpu_read(pmutap_builtin.used);
+
+	if (used)
+		clear_bit(pmutap_arm_pmu_index(counter), used);
+}
+
+/* How many counters the driver of @cpu has marked busy at this moment, ours included. */
+unsigned int pmutap_share_busy(unsigned int cpu);
+
+#endif /* PMUTAP_SOURCE_ARM_SHARE_H */
