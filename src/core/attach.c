@@ -1,0 +1,248 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <linux/cpu.h>
+#include <linux/delay.h>
+#include <linux/sched/signal.h>
+#include <linux/slab.h>
+
+#include "core/attach.h"
+#include "core/context.h"
+#include "core/counter.h"
+#include "core/schedule.h"
+
+static unsigned int nr_watching_all;	/* the events' lock; the fork hook only reads it */
+
+static void drop_context(void *arg)
+{
+	struct pmutap_context *ctx = arg;
+
+	if (ctx->dead || ctx->nr_counters)
+		return;
+	if (nr_watching_all && ctx->seen && !(ctx->task->flags & PF_EXITING))
+		return;
+	/* Dead first: once it has left the CPU, anyone may hold it. */
+	pmutap_context_remove(ctx);
+	if (ctx->cpu >= 0)
+		pmutap_context_leave(this_cpu_ptr(&pmutap_cpu), ctx, local_clock());
+}
+
+void pmutap_context_prune(struct pmutap_context *ctx)
+{
+	if (ctx->task && !READ_ONCE(ctx->dead))
+		pmutap_context_call(ctx, drop_context, ctx);
+}
+
+static void synchronise(void *unused)
+{
+	pmutap_current_context();
+}
+
+static void mark_seen(void *ctx)
+{
+	((struct pmutap_context *)ctx)->seen = true;
+}
+
+/* Returns a reference to a context that the hooks are sure to keep up to date. */
+static struct pmutap_context *watch_task(struct task_struct *task)
+{
+	struct pmutap_context *ctx = pmutap_context_get(task, false);
+
+	if (!ctx)
+		return ERR_PTR(-ENOMEM);
+
+	/*
+	 * Either the task's next hook finds the context, or we see here what it
+	 * was doing.  Pairs with the barriers in the exit hook and the scheduler.
+	 */
+	smp_mb();
+	if (READ_ONCE(task->flags) & PF_EXITING) {
+		pmutap_context_prune(ctx);
+		pmutap_context_put(ctx);
+		return ERR_PTR(-ESRCH);
+	}
+	if (READ_ONCE(ctx->seen))
+		return ctx;
+
+	/* If it has left that CPU by then, it has been through the switch hook. */
+	if (READ_ONCE(task->on_rq) || READ_ONCE(task->on_cpu)) {
+		cpus_read_lock();
+		pmutap_command_call(task_cpu(task), synchronise, NULL);
+		cpus_read_unlock();
+	}
+	pmutap_context_call(ctx, mark_seen, ctx);
+	return ctx;
+}
+
+struct installation {
+	struct pmutap_counter *counter;
+	struct pmutap_context *ctx;
+	int err;
+};
+
+static void install(void *arg)
+{
+	struct installation *in = arg;
+	struct pmutap_event *event = in->counter->event;
+	struct pmutap_counter *leader = NULL;
+
+	in->err = pmutap_counter_admit(in->ctx, event);
+	if (in->err)
+		return;
+	if (event->leader != event) {
+		leader = pmutap_counter_find(in->ctx, event->leader);
+		if (!leader)
+			in->err = -ESRCH;
+	}
+	if (pmutap_counter_find(in->ctx, event))
+		in->err = -EEXIST;
+	if (!in->err)
+		pmutap_counter_link(in->counter, in->ctx, leader);
+}
+
+static int attach_context(struct pmutap_event *event, struct pmutap_context *ctx, u64 period)
+{
+	struct installation in = { .ctx = ctx };
+
+	in.counter = pmutap_counter_alloc(event, period, !event->attr.disabled, false);
+	if (IS_ERR(in.counter))
+		return PTR_ERR(in.counter);
+	if (!(event->options.flags & PMUTAP_F_PROCESS)) {
+		event->origin = in.counter;
+		in.counter->author.stream_id = event->stream.id;
+	}
+
+	pmutap_context_call(ctx, install, &in);
+	if (in.err) {
+		event->origin = NULL;
+		pmutap_counter_free(in.counter);
+	}
+	return in.err;
+}
+
+static int attach_task(struct pmutap_event *event, struct task_struct *task, u64 period)
+{
+	struct pmutap_context *ctx = watch_task(task);
+	int err;
+
+	if (IS_ERR(ctx))
+		return PTR_ERR(ctx);
+	err = attach_context(event, ctx, period);
+	if (err)
+		pmutap_context_prune(ctx);
+	pmutap_context_put(ctx);
+	return err;
+}
+
+static unsigned int list_threads(struct task_struct *process, struct task_struct **list,
+				 unsigned int room)
+{
+	struct task_struct *leader, *thread;
+	unsigned int nr = 0;
+
+	rcu_read_lock();
+	if (process) {
+		for_each_thread(process, thread)
+			if (nr++ < room)
+				list[nr - 1] = get_task_struct(thread);
+	} else {
+		for_each_process_thread(leader, thread)
+			if (nr++ < room)
+				list[nr - 1] = get_task_struct(thread);
+	}
+	rcu_read_unlock();
+	return nr;
+}
+
+/*
+ * Gives @event a counter on each thread of its process, or just every thread of
+ * the machine a context if it is NULL.  Returns an error, or whether another pass
+ * is needed: a thread that got a counter only now may have made one that got none.
+ */
+static int pass_over_threads(struct pmutap_event *event, u64 period)
+{
+	struct task_struct *process = event ? event->task : NULL, **list;
+	unsigned int room = 2 * list_threads(process, NULL, 0) + 1, nr;
+	bool again;
+	int err = 0;
+
+	list = kvmalloc_array(room, sizeof(*list), GFP_KERNEL);
+	if (!list)
+		return -ENOMEM;
+	nr = list_threads(process, list, room);
+	again = nr > room;
+
+	for (unsigned int i = 0; i < min(nr, room); i++) {
+		if (!err && event) {
+			err = attach_task(event, list[i], period);
+			again |= !err;
+		} else if (!err) {
+			struct pmutap_context *ctx = watch_task(list[i]);
+
+			err = PTR_ERR_OR_ZERO(ctx);
+			if (!err)
+				pmutap_context_put(ctx);
+		}
+		if (err == -ESRCH || err == -EEXIST)
+			err = 0;
+		put_task_struct(list[i]);
+		cond_resched();
+	}
+	kvfree(list);
+	return err ?: fatal_signal_pending(current) ? -EINTR : again;
+}
+
+static int cover_threads(struct pmutap_event *event, u64 period)
+{
+	int ret;
+
+	do {
+		ret = pass_over_threads(event, period);
+	} while (ret > 0);
+	return ret;
+}
+
+int pmutap_attach(struct pmutap_event *event, u64 period)
+{
+	if (!event->task)
+		return attach_context(event, per_cpu(pmutap_cpu_context, event->cpu), period);
+	if (!(event->options.flags & PMUTAP_F_PROCESS))
+		return attach_task(event, event->task, period);
+	return cover_threads(event, period) ?: list_empty(&event->counters) ? -ESRCH : 0;
+}
+
+bool pmutap_watching_all(void)
+{
+	return READ_ONCE(nr_watching_all);
+}
+
+int pmutap_watch_all(void)
+{
+	int err = 0;
+
+	WRITE_ONCE(nr_watching_all, nr_watching_all + 1);
+	/* A new task is in the task list before the fork hook reads that.  Pairs with its barrier. */
+	smp_mb();
+	if (nr_watching_all == 1)
+		err = cover_threads(NULL, 0);
+	if (err)
+		pmutap_unwatch_all();
+	return err;
+}
+
+void pmutap_unwatch_all(void)
+{
+	struct pmutap_context **list;
+
+	WRITE_ONCE(nr_watching_all, nr_watching_all - 1);
+	if (nr_watching_all)
+		return;
+
+	/* Waits for the fork hooks that have not seen that. */
+	synchronize_rcu();
+	while (!(list = pmutap_contexts_collect(-1)))
+		msleep(20);
+	for (struct pmutap_context **ctx = list; *ctx; ctx++) {
+		pmutap_context_prune(*ctx);
+		cond_resched();
+	}
+	pmutap_contexts_release(list);
+}

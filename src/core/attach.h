@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Bringing running tasks under observation.  All of it may sleep, under the events' lock. */
+#ifndef PMUTAP_CORE_ATTACH_H
+#define PMUTAP_CORE_ATTACH_H
+
+#include "core/types.h"
+
+/* Gives a new event its counters.  On failure it may have got some of them. */
+int pmutap_attach(struct pmutap_event *event, u64 period);
+
+/* Lets go of a task's context if nothing needs it any more. */
+void pmutap_context_prune(struct pmutap_context *ctx);
+
+/* While anyone asks for it, every task has a context, with or without counters. */
+int pmutap_watch_all(void);
+void pmutap_unwatch_all(void);
+/* For the fork hook. */
+bool pmutap_watching_all(void);
+
+#endif /* PMUTAP_CORE_ATTACH_H */

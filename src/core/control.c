@@ -1,0 +1,205 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "core/context.h"
+#include "core/control.h"
+#include "core/counter.h"
+#include "core/each.h"
+#include "core/event.h"
+#include "core/finish.h"
+#include "core/period.h"
+#include "core/schedule.h"
+#include "core/sweep.h"
+#include "core/values.h"
+#include "record/bpf.h"
+
+static void set_enabled(struct pmutap_counter *counter, u64 enabled)
+{
+	u64 now = local_clock();
+
+	if (enabled ? counter->state == PMUTAP_ON && !counter->spent : counter->state != PMUTAP_ON)
+		return;
+	pmutap_group_pause(counter->leader, now);
+	pmutap_counter_set_enabled(counter, enabled);
+	pmutap_group_resume(counter->leader, now);
+}
+
+static void reset(struct pmutap_counter *counter, u64 unused)
+{
+	u64 now = local_clock();
+
+	pmutap_counter_refresh(counter, now);
+	WRITE_ONCE(counter->meter.count, 0);
+	pmutap_page_update(counter, now);
+}
+
+static void control_one(struct pmutap_event *event, enum pmutap_action action)
+{
+	switch (action) {
+	case PMUTAP_ENABLE:
+		pmutap_call_each(event, set_enabled, true);
+		break;
+	case PMUTAP_DISABLE:
+		pmutap_sweep_flush(event);
+		pmutap_call_each(event, set_enabled, false);
+		pmutap_finish_cancel(event);
+		break;
+	case PMUTAP_RESET:
+		pmutap_call_each(event, reset, 0);
+		break;
+	}
+}
+
+/* The leader is enabled last and disabled first, so that the group starts and stops as one. */
+static void control_group(struct pmutap_event *leader, enum pmutap_action action)
+{
+	struct pmutap_event *member;
+
+	if (action != PMUTAP_ENABLE)
+		control_one(leader, action);
+	list_for_each_entry(member, &leader->members, members)
+		control_one(member, action);
+	if (action == PMUTAP_ENABLE)
+		control_one(leader, action);
+}
+
+void pmutap_event_control(struct pmutap_event *event, enum pmutap_action action, bool group)
+{
+	down_read(&pmutap_events_lock);
+	if (group)
+		control_group(event->leader, action);
+	else
+		control_one(event, action);
+	up_read(&pmutap_events_lock);
+}
+
+void pmutap_own_events_control(enum pmutap_action action)
+{
+	struct pmutap_event *event;
+
+	down_read(&pmutap_events_lock);
+	list_for_each_entry(event, &pmutap_events, node)
+		if (event->opener == task_pid(current))
+			control_one(event, action);
+	up_read(&pmutap_events_lock);
+}
+
+static bool has_copies(const struct pmutap_event *event)
+{
+	return event->attr.inherit || event->options.flags & PMUTAP_F_PROCESS;
+}
+
+static void refresh(struct pmutap_counter *counter, u64 overflows)
+{
+	counter->overflows_left += overflows;
+	set_enabled(counter, true);
+}
+
+int pmutap_event_refresh(struct pmutap_event *event, int overflows)
+{
+	if (has_copies(event) || !event->config.sampling)
+		return -EINVAL;
+
+	down_read(&pmutap_events_lock);
+	pmutap_call_each(event, refresh, overflows);
+	up_read(&pmutap_events_lock);
+	return 0;
+}
+
+static void set_period(struct pmutap_counter *counter, u64 period)
+{
+	u64 now = local_clock();
+
+	pmutap_group_pause(counter->leader, now);
+	pmutap_throttle_settle(counter);
+	pmutap_period_set(counter, period);
+	pmutap_group_resume(counter->leader, now);
+}
+
+/* A clock's frequency became a period at open, so there @value is one too, as in perf. */
+int pmutap_event_set_period(struct pmutap_event *event, u64 value)
+{
+	if (!event->config.sampling || !value || value > (event->interval ? PMUTAP_MAX_FREQ : S64_MAX))
+		return -EINVAL;
+
+	if (event->interval) {
+		WRITE_ONCE(event->interval, NSEC_PER_SEC / value);
+		return 0;
+	}
+	down_read(&pmutap_events_lock);
+	pmutap_call_each(event, set_period, value);
+	up_read(&pmutap_events_lock);
+	return 0;
+}
+
+int pmutap_event_set_bpf(struct pmutap_event *event, int prog_fd)
+{
+	struct pmutap_bpf *bpf = NULL, *old;
+
+	if (prog_fd >= 0) {
+		if (event->wall)
+			return -EOPNOTSUPP;
+		bpf = pmutap_bpf_get(prog_fd, &event->attr);
+		if (IS_ERR(bpf))
+			return PTR_ERR(bpf);
+	}
+
+	down_write(&pmutap_events_lock);
+	old = rcu_dereference_protected(event->bpf, lockdep_is_held(&pmutap_events_lock));
+	if (!bpf || !old) {
+		WRITE_ONCE(event->special, true);
+		rcu_assign_pointer(event->bpf, bpf);
+	}
+	up_write(&pmutap_events_lock);
+
+	if (!old)
+		return 0;
+	if (bpf) {
+		pmutap_bpf_put(bpf);
+		return -EEXIST;
+	}
+	synchronize_rcu();
+	pmutap_bpf_put(old);
+	return 0;
+}
+
+/* A ring is written by one CPU at a time: always the same one, or the one that runs one task. */
+static bool has_one_writer(const struct pmutap_event *event)
+{
+	return event->cpu >= 0 || !has_copies(event);
+}
+
+int pmutap_event_set_output(struct pmutap_event *event, struct pmutap_event *target)
+{
+	if (!target)
+		return pmutap_output_redirect(&event->stream.output, NULL);
+
+	if (target == event || target->cpu != event->cpu || !has_one_writer(event) ||
+	    (event->cpu < 0 && target->task != event->task) ||
+	    target->stream.clock != event->stream.clock ||
+	    target->attr.write_backward != event->attr.write_backward)
+		return -EINVAL;
+	return pmutap_output_redirect(&event->stream.output, &target->stream.output);
+}
+
+static void describe_in_page(void *counter)
+{
+	u64 now = local_clock();
+
+	pmutap_counter_refresh(counter, now);
+	pmutap_page_update(counter, now);
+}
+
+int pmutap_event_mmap(struct pmutap_event *event, struct vm_area_struct *vma)
+{
+	const struct perf_event_attr *attr = &event->attr;
+	int err;
+
+	if (!has_one_writer(event))
+		return -EINVAL;
+	err = pmutap_output_mmap(&event->stream.output, vma,
+				 attr->watermark ? attr->wakeup_watermark : 0, attr->write_backward);
+
+	/* No command may be awaited under mmap_lock; elsewhere the next start or stop does this. */
+	if (!err && event->origin)
+		pmutap_context_try(event->origin->ctx, describe_in_page, event->origin);
+	return err;
+}

@@ -1,0 +1,315 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <linux/cgroup.h>
+#include <linux/sched/signal.h>
+#include <linux/slab.h>
+
+#include "bounds.h"
+#include "core/attach.h"
+#include "core/budget.h"
+#include "core/counter.h"
+#include "core/each.h"
+#include "core/event.h"
+#include "core/finish.h"
+#include "core/period.h"
+#include "core/sweep.h"
+#include "core/wall.h"
+#include "hook/hook.h"
+#include "record/bpf.h"
+#include "record/sample.h"
+#include "ring/account.h"
+
+#define HOOK(name)	BIT(PMUTAP_HOOK_##name)
+#define TASK_HOOKS	(HOOK(SWITCH) | HOOK(FORK) | HOOK(RENAME) | HOOK(EXEC) | HOOK(EXIT))
+
+LIST_HEAD(pmutap_events);
+static u64 nr_opened;	/* the events' lock */
+
+static unsigned long hooks_needed(const struct pmutap_event *event)
+{
+	const struct perf_event_attr *attr = &event->attr;
+	unsigned long hooks = event->config.hooks;
+
+	if (event->task)
+		hooks |= TASK_HOOKS;
+	if (event->wall)
+		hooks |= TASK_HOOKS | HOOK(WAKEUP);
+	if (event->cgroup || attr->context_switch)
+		hooks |= HOOK(SWITCH);
+	if (attr->mmap || attr->mmap2 || attr->mmap_data)
+		hooks |= HOOK(MAPPING) | HOOK(FORK) | HOOK(EXIT);
+	if (attr->comm)
+		hooks |= HOOK(RENAME) | HOOK(FORK) | HOOK(EXIT);
+	if (attr->task)
+		hooks |= HOOK(FORK) | HOOK(EXIT);
+	return hooks;
+}
+
+static void describe(struct pmutap_event *event, const struct pmutap_request *req)
+{
+	const struct perf_event_attr *attr = &req->attr;
+
+	event->attr = *attr;
+	event->options = req->options;
+	event->cpu = req->cpu;
+	event->restricted = !req->privileged;
+	event->wall = req->options.clock == PMUTAP_CLOCK_WALL;
+
+	event->drop_user = attr->exclude_user;
+	event->drop_kernel = attr->exclude_kernel && !event->wall;
+	event->drop_idle = attr->exclude_idle || event->wall;
+	event->drop_guest = attr->exclude_guest && event->config.source->hardware;
+	event->special = event->restricted || event->wall || req->cgroup ||
+			 attr->sample_type & PERF_SAMPLE_READ;
+	event->varies = req->options.flags & PMUTAP_F_JITTER ||
+			(attr->freq && !event->config.source->nanoseconds);
+
+	event->leader = event;
+	INIT_LIST_HEAD(&event->members);
+	INIT_LIST_HEAD(&event->counters);
+	INIT_LIST_HEAD(&event->node);
+	raw_spin_lock_init(&event->lock);
+	kref_init(&event->ref);
+}
+
+static void take_references(struct pmutap_event *event, const struct pmutap_request *req,
+			    struct pmutap_session *session)
+{
+	struct pid_namespace *pid_ns = task_active_pid_ns(current);
+
+	if (pid_ns != &init_pid_ns)
+		event->stream.pid_ns = get_pid_ns(pid_ns);
+	if (req->task)
+		event->task = get_task_struct(req->task);
+#ifdef CONFIG_CGROUPS
+	if (req->cgroup)
+		cgroup_get(event->cgroup = req->cgroup);
+#endif
+	event->opener = get_task_pid(current, PIDTYPE_PID);
+	event->opener_process = get_task_pid(current, PIDTYPE_TGID);
+	event->session = session;
+	kref_get(&session->ref);
+}
+
+static void event_release(struct kref *ref)
+{
+	struct pmutap_event *event = container_of(ref, struct pmutap_event, ref);
+
+	pmutap_output_destroy(&event->stream.output);
+	if (event->origin)
+		pmutap_counter_free(event->origin);
+	pmutap_hooks_put(event->hooks);
+	if (event->account)
+		pmutap_account_put(event->account);
+	pmutap_session_put(event->session);
+	put_pid(event->opener_process);
+	put_pid(event->opener);
+#ifdef CONFIG_CGROUPS
+	if (event->cgroup)
+		cgroup_put(event->cgroup);
+#endif
+	if (event->task)
+		put_task_struct(event->task);
+	if (event->stream.pid_ns)
+		put_pid_ns(event->stream.pid_ns);
+	kfree(event);
+}
+
+void pmutap_event_put(struct pmutap_event *event)
+{
+	kref_put(&event->ref, event_release);
+}
+
+struct pmutap_event *pmutap_event_create(struct pmutap_request *req,
+					 struct pmutap_session *session, u64 (*clock)(void))
+{
+	struct pmutap_event *event = kzalloc(sizeof(*event), GFP_KERNEL_ACCOUNT);
+	int err;
+
+	if (!event)
+		return ERR_PTR(-ENOMEM);
+	event->config.sampling = req->attr.sample_period;
+	event->config.cpu_wide = !req->task && !req->cgroup;
+	err = pmutap_source_open(req, &event->config);
+	if (err) {
+		kfree(event);
+		return ERR_PTR(err);
+	}
+
+	describe(event, req);
+	take_references(event, req, session);
+	pmutap_stream_init(&event->stream, &req->attr, &req->options);
+	event->stream.id = pmutap_new_id();
+	event->stream.clock = clock;
+
+	if (event->restricted) {
+		event->account = pmutap_account_get();
+		err = event->account ? 0 : -ENOMEM;
+	}
+	if (!err)
+		err = pmutap_hooks_get(hooks_needed(event));
+	if (err) {
+		pmutap_event_close(event);
+		return ERR_PTR(err);
+	}
+	event->hooks = hooks_needed(event);
+	return event;
+}
+
+static int check_room(struct pmutap_event *event, struct pmutap_event *leader,
+		      struct pmutap_request *req)
+{
+	const struct pmutap_config *hardware[PMUTAP_MAX_GROUP];
+	struct pmutap_event *member = leader;
+	unsigned int size = 1, nr = 0;
+
+	do {
+		if (++size > PMUTAP_MAX_GROUP)
+			return pmutap_refuse(req, -E2BIG, "a group holds at most "
+					     __stringify(PMUTAP_MAX_GROUP) " events; split it");
+		if (member->config.source->hardware)
+			hardware[nr++] = &member->config;
+		member = list_next_entry(member, members);
+	} while (member != leader);
+
+	hardware[nr] = &event->config;
+	if (event->config.source->hardware && !pmutap_source_fits(hardware, nr + 1, event->cpu))
+		return pmutap_refuse(req, -EINVAL,
+				     "the group needs more counters than the PMU has; split it");
+	return 0;
+}
+
+static int join_group(struct pmutap_event *event, struct pmutap_event *leader,
+		      struct pmutap_request *req)
+{
+	int err;
+
+	if (leader->leader != leader || leader->task != event->task || leader->cpu != event->cpu ||
+	    leader->cgroup != event->cgroup || leader->stream.clock != event->stream.clock ||
+	    (event->task && leader->attr.inherit != event->attr.inherit) ||
+	    (leader->options.flags ^ event->options.flags) & PMUTAP_F_PROCESS ||
+	    event->attr.pinned || event->attr.exclusive)
+		return -EINVAL;
+	if (leader->wall || event->wall)
+		return pmutap_refuse(req, -EOPNOTSUPP,
+				     "wall-clock cannot be part of a group; open it by itself");
+	err = check_room(event, leader, req);
+	if (err)
+		return err;
+
+	event->leader = leader;
+	list_add_tail(&event->members, &leader->members);
+	return 0;
+}
+
+static void leave_group(struct pmutap_event *event)
+{
+	struct pmutap_event *member, *next;
+
+	if (event->leader == event) {
+		list_for_each_entry_safe(member, next, &event->members, members) {
+			member->leader = member;
+			list_del_init(&member->members);
+		}
+	}
+	event->leader = event;
+	list_del_init(&event->members);
+}
+
+static int start_wall(struct pmutap_event *event)
+{
+	int err = pmutap_wall_get();
+
+	if (err || event->task)
+		return err;
+	err = pmutap_watch_all();
+	if (err)
+		pmutap_wall_put();
+	return err;
+}
+
+static void stop_wall(struct pmutap_event *event)
+{
+	if (!event->task)
+		pmutap_unwatch_all();
+	pmutap_wall_put();
+}
+
+int pmutap_event_install(struct pmutap_event *event, struct pmutap_event *leader,
+			 struct pmutap_request *req)
+{
+	u64 period = pmutap_period_initial(event);
+	int err;
+
+	down_write(&pmutap_events_lock);
+	err = leader ? join_group(event, leader, req) : 0;
+	if (!err && event->wall)
+		err = start_wall(event);
+	if (!err) {
+		list_add_tail(&event->node, &pmutap_events);
+		err = pmutap_attach(event, period) ?: pmutap_sweep_start(event, period);
+	}
+	if (!err)
+		nr_opened++;
+	up_write(&pmutap_events_lock);
+
+	if (err == -ENOSPC)
+		req->reason = "a task or CPU takes at most " __stringify(PMUTAP_MAX_PER_LIST)
+			      " events for each CPU; close some";
+	if (err == -EMFILE)
+		req->reason = "a user may hold at most " __stringify(PMUTAP_MAX_PER_USER)
+			      " events, inherited copies included; observe fewer threads or CPUs";
+	return err;
+}
+
+static void unlink_counter(struct pmutap_counter *counter, u64 unused)
+{
+	pmutap_counter_unlink(counter, local_clock());
+}
+
+/* Retired counters are the reaper's, and each keeps the event alive until it is done. */
+static void remove_counters(struct pmutap_event *event)
+{
+	struct pmutap_counter *counter, *next;
+
+	WRITE_ONCE(event->closing, true);
+	pmutap_call_each(event, unlink_counter, 0);
+
+	list_for_each_entry_safe(counter, next, &event->counters, event_node) {
+		if (counter->retired)
+			continue;
+		list_del(&counter->event_node);
+		pmutap_context_prune(counter->ctx);
+		if (counter != event->origin)
+			pmutap_counter_free(counter);
+		cond_resched();
+	}
+}
+
+void pmutap_event_close(struct pmutap_event *event)
+{
+	struct pmutap_bpf *bpf;
+
+	pmutap_sweep_stop(event);
+
+	down_write(&pmutap_events_lock);
+	remove_counters(event);
+	leave_group(event);
+	if (event->wall && !list_empty(&event->node))
+		stop_wall(event);
+	list_del(&event->node);
+	bpf = rcu_replace_pointer(event->bpf, NULL, lockdep_is_held(&pmutap_events_lock));
+	up_write(&pmutap_events_lock);
+
+	/* No counter runs any more, so no handler can be using any of this. */
+	pmutap_finish_cancel(event);
+	pmutap_output_redirect(&event->stream.output, NULL);
+	if (bpf)
+		pmutap_bpf_put(bpf);
+	pmutap_source_close(&event->config);
+	pmutap_event_put(event);
+}
+
+u64 pmutap_events_opened(void)
+{
+	return READ_ONCE(nr_opened);
+}

@@ -1,0 +1,143 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * A new task gets copies of its parent's counters.  The parent is current, so we
+ * hold its context; the child has not run, so its lock is enough.  Nothing can
+ * make a fork fail from here: what cannot be copied is counted.
+ */
+#include <linux/sched/signal.h>
+
+#include "core/attach.h"
+#include "core/context.h"
+#include "core/counter.h"
+#include "core/inherit.h"
+#include "core/schedule.h"
+#include "core/track.h"
+
+struct birth {
+	struct task_struct *child;
+	unsigned int list;
+	bool observed;
+};
+
+static bool is_inherited(const struct pmutap_event *event, struct task_struct *child)
+{
+	const struct perf_event_attr *attr = &event->attr;
+
+	if (READ_ONCE(event->closing))
+		return false;
+	if (same_thread_group(child, current))
+		return attr->inherit || event->options.flags & PMUTAP_F_PROCESS;
+	return attr->inherit && !attr->inherit_thread;
+}
+
+/* Returns the child's context with its lock and a reference, or NULL. */
+static struct pmutap_context *lock_child(struct task_struct *child)
+{
+	struct pmutap_context *ctx;
+
+	/* The child is visible already, so an open may have made one and a close dropped it. */
+	while ((ctx = pmutap_context_get(child, true))) {
+		raw_spin_lock(&ctx->lock);
+		if (!ctx->dead) {
+			ctx->seen = true;
+			break;
+		}
+		raw_spin_unlock(&ctx->lock);
+		pmutap_context_put(ctx);
+	}
+	return ctx;
+}
+
+static void unlock_child(struct pmutap_context *ctx)
+{
+	raw_spin_unlock(&ctx->lock);
+	pmutap_context_put(ctx);
+}
+
+/* The context is made last, so that a failure cannot leave an empty one behind. */
+static bool copy_counter(const struct pmutap_counter *from, struct task_struct *child)
+{
+	struct pmutap_event *event = from->event;
+	struct pmutap_counter *copy, *leader = NULL;
+	struct pmutap_context *ctx;
+	bool linked = false, had = false;
+
+	copy = pmutap_counter_alloc(event, from->meter.period, from->state == PMUTAP_ON, true);
+	if (IS_ERR(copy))
+		return false;
+	copy->on_exec = from->on_exec;
+
+	ctx = lock_child(child);
+	if (ctx) {
+		if (from->leader != from)
+			leader = pmutap_counter_find(ctx, from->leader->event);
+		had = pmutap_counter_find(ctx, event);
+		linked = !had && !pmutap_counter_admit(ctx, event);
+		if (linked)
+			pmutap_counter_link(copy, ctx, leader);
+		unlock_child(ctx);
+	}
+	if (!linked)
+		pmutap_counter_free(copy);
+	return linked || had;
+}
+
+static void copy_list(void *arg)
+{
+	struct birth *birth = arg;
+	struct pmutap_context *parent = pmutap_current_context();
+	struct pmutap_counter *group;
+
+	if (!parent)
+		return;
+	hlist_for_each_entry(group, &parent->lists[birth->list], node) {
+		bool copied = true;
+
+		if (group->leader != group || !is_inherited(group->event, birth->child))
+			continue;
+		/* A member without its leader would count when the group does not. */
+		pmutap_for_each_member(counter, group) {
+			if (READ_ONCE(counter->event->closing))
+				continue;
+			copied = copied && copy_counter(counter, birth->child);
+			if (!copied)
+				atomic64_inc(&counter->event->inherit_failures);
+		}
+	}
+}
+
+static void watch_child(struct task_struct *child)
+{
+	struct pmutap_context *ctx = lock_child(child), *own = this_cpu_ptr(&pmutap_cpu)->own;
+
+	if (ctx) {
+		unlock_child(ctx);
+	} else if (own) {
+		pmutap_for_each_on(counter, own, smp_processor_id())
+			if (counter->event->wall)
+				atomic64_inc(&counter->event->inherit_failures);
+	}
+}
+
+static void announce(void *arg)
+{
+	struct birth *birth = arg;
+
+	birth->observed = pmutap_current_context();
+	pmutap_track_fork(birth->child);
+	if (pmutap_watching_all())
+		watch_child(birth->child);
+}
+
+void pmutap_inherit(struct task_struct *child)
+{
+	struct birth birth = { .child = child };
+
+	/* An open that we miss below finds the child in the task list.  Pairs with attach.c. */
+	smp_mb();
+	pmutap_command_run(announce, &birth);
+
+	/* One list at a time, to let interrupts in. */
+	for (; birth.observed && birth.list <= nr_cpu_ids; birth.list++)
+		pmutap_command_run(copy_list, &birth);
+}

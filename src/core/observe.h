@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Whom an event may see.  Safe in an NMI, for a task that is current or cannot run. */
+#ifndef PMUTAP_CORE_OBSERVE_H
+#define PMUTAP_CORE_OBSERVE_H
+
+#include <linux/cgroup.h>
+#include <linux/sched/coredump.h>
+#include <linux/sched/signal.h>
+
+#include "core/types.h"
+
+static inline bool pmutap_in_cgroup(const struct pmutap_event *event, struct task_struct *task)
+{
+	bool inside = true;
+
+#ifdef CONFIG_CGROUPS
+	if (event->cgroup) {
+		rcu_read_lock();
+		inside = cgroup_is_descendant(task_dfl_cgroup(task), event->cgroup);
+		rcu_read_unlock();
+	}
+#endif
+	return inside;
+}
+
+/*
+ * Without privilege, a task that has made itself undumpable is hidden from all
+ * but its own process.  An exec that gains privilege does that too, some time
+ * before the hook that ends the observation.
+ */
+static inline bool pmutap_may_see(const struct pmutap_event *event, struct task_struct *task)
+{
+	if (!event->restricted)
+		return true;
+	if (task_tgid(task) == event->opener_process && !task->in_execve)
+		return true;
+	return task->mm && get_dumpable(task->mm) == SUID_DUMP_USER;
+}
+
+#endif /* PMUTAP_CORE_OBSERVE_H */

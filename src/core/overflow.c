@@ -1,0 +1,186 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * From a period's end to a sample.  This may be an NMI: nothing here locks,
+ * allocates, faults or wakes.  What an ordinary sample needs is inline in
+ * pmutap_overflow(), and everything else is behind one test and out of line.
+ */
+#include "core/budget.h"
+#include "core/finish.h"
+#include "core/observe.h"
+#include "core/overflow.h"
+#include "core/period.h"
+#include "core/schedule.h"
+#include "core/values.h"
+#include "cpu/owner.h"
+#include "record/bpf.h"
+#include "record/sample.h"
+
+/* Samples that were handed to finish.c are counted there. */
+#define HANDED_OVER	PMUTAP_NEEDS_STACK
+
+static u64 __percpu *read_values;
+
+/* Overflows skid across the boundaries that the hardware filters on, so they are tested again. */
+static __always_inline enum pmutap_outcome filter(struct pmutap_counter *counter,
+						  struct pt_regs *regs)
+{
+	const struct pmutap_event *event = counter->event;
+
+	if (likely(user_mode(regs))) {
+		counter->author.hits_user++;
+		return unlikely(event->drop_user) ? PMUTAP_FILTERED_MODE : PMUTAP_DELIVERED;
+	}
+
+	if (is_idle_task(current))
+		counter->author.hits_idle++;
+	else
+		counter->author.hits_kernel++;
+
+	/* A switch starts the next task's counters while the last one is still current. */
+	if (counter->meter.task && counter->meter.task != current)
+		return PMUTAP_FILTERED_TASK;
+	if (event->drop_idle && is_idle_task(current))
+		return PMUTAP_FILTERED_IDLE;
+	if (event->drop_guest && current->flags & PF_VCPU)
+		return PMUTAP_FILTERED_GUEST;
+	return event->drop_kernel ? PMUTAP_FILTERED_MODE : PMUTAP_DELIVERED;
+}
+
+static enum pmutap_outcome ask_bpf(struct pmutap_bpf *bpf, struct pmutap_counter *counter,
+				   struct pt_regs *regs, u64 weight)
+{
+	struct pmutap_bpf_sample sample = { .regs = regs, .period = weight };
+
+	pmutap_counter_refresh(counter, local_clock());
+	sample.count = counter->meter.count;
+	sample.running = counter->time_running;
+	sample.enabled = counter->time_running + counter->time_waiting;
+	return pmutap_bpf_verdict(bpf, &sample);
+}
+
+static noinline enum pmutap_outcome write_with_extras(struct pmutap_counter *counter,
+						      struct pt_regs *regs, u64 weight)
+{
+	struct pmutap_event *event = counter->event;
+	struct pmutap_sample_extra extra = { .task = current, .cpu = raw_smp_processor_id() };
+
+	if (event->wall)
+		extra.weight = PMUTAP_THREAD_RUNNING;
+	if (event->stream.sample_type & PERF_SAMPLE_READ) {
+		u64 *values = raw_cpu_ptr(read_values), now = local_clock();
+
+		pmutap_for_each_member(member, counter->leader)
+			pmutap_counter_refresh(member, now);
+		extra.values = values;
+		extra.nr_values = pmutap_counter_values(counter, values);
+	}
+	return pmutap_sample_write(&event->stream, &counter->author, regs, weight, &extra);
+}
+
+static noinline enum pmutap_outcome finish_stack(struct pmutap_counter *counter,
+						 struct pt_regs *regs, u64 weight)
+{
+	if (!pmutap_finish_later(counter, regs, weight))
+		return write_with_extras(counter, regs, weight);
+	counter->author.hits_user--;
+	return HANDED_OVER;
+}
+
+static noinline enum pmutap_outcome take_special(struct pmutap_counter *counter,
+						 struct pt_regs *regs, u64 weight)
+{
+	struct pmutap_event *event = counter->event;
+	struct pmutap_bpf *bpf = rcu_dereference_check(event->bpf, irqs_disabled() || in_nmi());
+	enum pmutap_outcome outcome;
+
+	if (!pmutap_may_see(event, current) || !pmutap_in_cgroup(event, current))
+		return PMUTAP_FILTERED_TASK;
+
+	/* The wall clock accounts for all of a thread's time, so it hides the kernel instead. */
+	if (event->wall && event->attr.exclude_kernel && !user_mode(regs)) {
+		regs = pmutap_user_regs(current);
+		if (!regs || !user_mode(regs))
+			return PMUTAP_FILTERED_MODE;
+	}
+
+	outcome = bpf ? ask_bpf(bpf, counter, regs, weight) : PMUTAP_DELIVERED;
+	if (outcome != PMUTAP_DELIVERED)
+		return outcome;
+
+	if (event->wall || event->stream.sample_type & PERF_SAMPLE_READ)
+		return write_with_extras(counter, regs, weight);
+	return pmutap_sample_write(&event->stream, &counter->author, regs, weight, NULL);
+}
+
+/* Overflows are signalled, and count against REFRESH, with or without a ring. */
+static noinline void announce(struct pmutap_counter *counter, enum pmutap_outcome outcome)
+{
+	int band = POLL_IN;
+
+	if (outcome > PMUTAP_LOST_NO_RING && outcome != HANDED_OVER)
+		return;
+	if (counter->overflows_left && !--counter->overflows_left) {
+		band = POLL_HUP;
+		pmutap_counter_spend(counter);
+	}
+	pmutap_output_signal(&counter->event->stream.output, band);
+}
+
+static __always_inline void take(struct pmutap_counter *counter, struct pt_regs *regs)
+{
+	struct pmutap_event *event = counter->event;
+	u64 weight = pmutap_period_end(counter);
+	enum pmutap_outcome outcome = filter(counter, regs);
+
+	if (likely(outcome == PMUTAP_DELIVERED)) {
+		if (unlikely(READ_ONCE(event->special)))
+			outcome = take_special(counter, regs, weight);
+		else
+			outcome = __pmutap_sample_write(&event->stream, &counter->author, regs,
+							weight, NULL);
+		if (unlikely(outcome == PMUTAP_NEEDS_STACK))
+			outcome = finish_stack(counter, regs, weight);
+	}
+	if (likely(outcome != HANDED_OVER))
+		pmutap_author_count(&counter->author, outcome, 1);
+	if (unlikely(counter->overflows_left || READ_ONCE(event->stream.output.fasync)))
+		announce(counter, outcome);
+}
+
+static noinline void take_and_pay(struct pmutap_counter *counter, struct pt_regs *regs)
+{
+	u64 began = local_clock(), now, pause;
+
+	if (counter->throttled) {
+		counter->budget->unpaid = max(counter->budget->unpaid, 0);
+		pmutap_unthrottle(counter, began);
+		return;
+	}
+	take(counter, regs);
+
+	now = local_clock();
+	pause = pmutap_budget_pay(counter->budget, counter->event->options.budget, began, now);
+	pmutap_throttle(counter, counter->spent ? 0 : pause, now);
+}
+
+void pmutap_overflow(struct pmutap_meter *meter, struct pt_regs *regs)
+{
+	struct pmutap_counter *counter = container_of(meter, struct pmutap_counter, meter);
+
+	pmutap_assert_owner();
+	if (unlikely(--counter->budget->unpaid < 0 || counter->throttled))
+		take_and_pay(counter, regs);
+	else
+		take(counter, regs);
+}
+
+int pmutap_overflow_init(void)
+{
+	read_values = __alloc_percpu(PMUTAP_MAX_VALUES * sizeof(u64), sizeof(u64));
+	return read_values ? 0 : -ENOMEM;
+}
+
+void pmutap_overflow_exit(void)
+{
+	free_percpu(read_values);
+}

@@ -1,0 +1,206 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Fixed periods, jitter, frequency mode and throttling all come down to how much
+ * is added to a meter's "left".  So none needs a timer or stops a counter, and
+ * all work from an NMI and for every source.
+ */
+#include <linux/hash.h>
+#include <linux/math64.h>
+
+#include "core/budget.h"
+#include "core/period.h"
+#include "core/values.h"
+#include "record/sideband.h"
+
+/* In frequency mode, so that a period times an interval fits in 64 bits. */
+#define MAX_TUNED_PERIOD	BIT_ULL(33)
+
+static u32 next_random(struct pmutap_budget *budget)
+{
+	budget->random += GOLDEN_RATIO_64;
+	return (budget->random ^ budget->random >> 31) * (GOLDEN_RATIO_64 >> 1 | 1) >> 32;
+}
+
+/* Uniform around the nominal period, so that this stays the mean. */
+static u64 next_weight(struct pmutap_counter *counter)
+{
+	u64 period = counter->meter.period, half = period / 2;
+
+	if (!(counter->event->options.flags & PMUTAP_F_JITTER))
+		return period;
+	return period - half + mul_u64_u32_shr(2 * half + 1, next_random(counter->budget), 32);
+}
+
+void pmutap_period_set(struct pmutap_counter *counter, u64 period)
+{
+	const struct pmutap_event *event = counter->event;
+
+	if (period)
+		period = clamp(period, event->config.min_period, PMUTAP_MAX_PERIOD);
+	counter->meter.period = period;
+	counter->meter.left = period ?: S64_MAX;
+	counter->weight = period;
+	counter->periods_owed = 0;
+
+	/* A thread has a counter for each CPU; with full first periods its sum would fall short. */
+	if (event->wall && event->cpu >= 0)
+		counter->meter.left -= mul_u64_u32_shr(period, hash_64(local_clock(), 32), 32);
+}
+
+u64 pmutap_period_initial(struct pmutap_event *event)
+{
+	const struct perf_event_attr *attr = &event->attr;
+
+	if (!attr->freq || !attr->sample_freq)
+		return attr->sample_period;
+	if (event->config.source->nanoseconds)
+		return NSEC_PER_SEC / attr->sample_freq;
+
+	/* Too short a guess is put right by the first sample; too long a one never comes. */
+	event->interval = NSEC_PER_SEC / attr->sample_freq;
+	return event->config.min_period;
+}
+
+/*
+ * Frequency mode.  The time is the counter's running time, so a task's sleep is
+ * no part of it.  A CPU's idle time is, and so is a lull in a rare event: a
+ * sudden fall is believed only when the next sample confirms it, and a rise at once.
+ */
+static void tune(struct pmutap_counter *counter, u64 counted)
+{
+	struct pmutap_meter *meter = &counter->meter;
+	u64 elapsed, ideal;
+	bool fell;
+
+	pmutap_counter_advance_time(counter, pmutap_context_time(counter->ctx, local_clock()));
+	elapsed = counter->time_running - counter->sampled_at;
+	counter->sampled_at = counter->time_running;
+
+	ideal = min(counted, 2 * MAX_TUNED_PERIOD) * READ_ONCE(counter->event->interval) /
+		(elapsed ?: 1);
+	ideal = clamp(ideal, meter->config->min_period, MAX_TUNED_PERIOD);
+
+	fell = ideal < meter->period / 2;
+	if (ideal > 2 * meter->period || (fell && counter->slowed))
+		meter->period = ideal;
+	else if (!fell)
+		meter->period = (meter->period + 3 * ideal + 2) / 4;
+	counter->slowed = fell;
+}
+
+/* Begins the next period, and returns how many more have ended meanwhile. */
+static u64 advance(struct pmutap_counter *counter)
+{
+	struct pmutap_meter *meter = &counter->meter;
+	u64 late;
+
+	counter->weight = next_weight(counter);
+	meter->left += counter->weight;
+	if (meter->left > 0)
+		return 0;
+
+	late = (u64)-meter->left / meter->period + 1;
+	meter->left += late * meter->period;
+	return late;
+}
+
+u64 __pmutap_period_end(struct pmutap_counter *counter)
+{
+	struct pmutap_meter *meter = &counter->meter;
+	u64 weight = counter->weight, late;
+
+	/* With no fixed grid to keep to, the overshoot is simply part of this sample. */
+	if (counter->event->interval) {
+		weight -= meter->left;
+		meter->left = 0;
+		tune(counter, weight);
+	}
+
+	late = advance(counter);
+	/* A thread's samples must add up to its time, so there late periods are weight. */
+	if (counter->event->wall)
+		return weight + late * meter->period;
+	pmutap_author_count(&counter->author, PMUTAP_SKIPPED_LATE, late);
+	return weight;
+}
+
+static void count_owed(struct pmutap_counter *counter)
+{
+	pmutap_author_count(&counter->author, PMUTAP_SKIPPED_THROTTLED, counter->periods_owed);
+	counter->periods_owed = 0;
+}
+
+/* The time that periods without samples took says nothing of the next sample's. */
+static void restart_tuning(struct pmutap_counter *counter, u64 now)
+{
+	if (!counter->event->interval)
+		return;
+	pmutap_counter_advance_time(counter, pmutap_context_time(counter->ctx, now));
+	counter->sampled_at = counter->time_running;
+}
+
+void pmutap_period_skip(struct pmutap_meter *meter, enum pmutap_outcome cause)
+{
+	struct pmutap_counter *counter = container_of(meter, struct pmutap_counter, meter);
+
+	count_owed(counter);
+	pmutap_author_count(&counter->author, cause, 1 + advance(counter));
+	restart_tuning(counter, local_clock());
+}
+
+/* The pause is as many whole periods as have lately gone by in that time. */
+void pmutap_throttle(struct pmutap_counter *counter, u64 pause, u64 now)
+{
+	struct pmutap_meter *meter = &counter->meter;
+	u64 periods = counter->author.triggers - counter->checked_triggers;
+	u64 elapsed = now - counter->checked_at;
+
+	counter->checked_triggers = counter->author.triggers;
+	counter->checked_at = now;
+	if (!pause)
+		return;
+
+	if (meter->config->source->nanoseconds)
+		periods = pause / meter->period;
+	else
+		periods = pause * min_t(u64, periods, U32_MAX) / (elapsed ?: 1);
+	periods = min(periods, PMUTAP_MAX_PERIOD / meter->period);
+	if (!periods)
+		return;
+
+	counter->periods_owed = periods;
+	meter->left += periods * meter->period;
+	if (!counter->throttled) {
+		counter->throttled = true;
+		counter->author.throttles++;
+		pmutap_write_throttle(&counter->event->stream, &counter->author,
+				      PERF_RECORD_THROTTLE);
+	}
+}
+
+void pmutap_unthrottle(struct pmutap_counter *counter, u64 now)
+{
+	struct pmutap_event *event = counter->event;
+	u64 pause = pmutap_budget_debt(counter->budget, event->options.budget, now);
+
+	pmutap_period_skip(&counter->meter, PMUTAP_SKIPPED_THROTTLED);
+	pmutap_throttle(counter, pause, now);
+	if (counter->periods_owed)
+		return;
+
+	counter->throttled = false;
+	pmutap_write_throttle(&event->stream, &counter->author, PERF_RECORD_UNTHROTTLE);
+}
+
+void pmutap_throttle_settle(struct pmutap_counter *counter)
+{
+	struct pmutap_meter *meter = &counter->meter;
+
+	if (counter->periods_owed && meter->left > 0) {
+		u64 unused = min(counter->periods_owed, (meter->left - 1) / meter->period);
+
+		meter->left -= unused * meter->period;
+		counter->periods_owed -= unused;
+	}
+	count_owed(counter);
+}

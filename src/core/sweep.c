@@ -1,0 +1,250 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * The wall clock's sweep over threads that stay off the CPU.  It stops none of
+ * them: a context's lock keeps its thread from running or exiting only while the
+ * kernel stack is read.  The user stack is read afterwards, thrown away if the
+ * thread ran meanwhile, and otherwise kept until it does.
+ */
+#include <linux/slab.h>
+
+#include "bounds.h"
+#include "compat.h"
+#include "core/context.h"
+#include "core/counter.h"
+#include "core/sweep.h"
+#include "core/wall.h"
+
+/* Threads whose samples are written by one command, with interrupts off. */
+#define BATCH	16
+
+/* A thread's stacks.  One allocation: the user snapshot follows the kernel frames. */
+struct pmutap_parked {
+	u64 since;			/* names the wait that they belong to */
+	unsigned int max_frames;	/* what was asked of the snapshot */
+	unsigned int stack_bytes;
+	struct pmutap_wait_stacks stacks;
+	u64 frames[];
+};
+
+struct pmutap_sweeper {
+	struct pmutap_event *event;
+	struct hrtimer timer;
+	struct work_struct work;
+	u64 interval;
+	bool stopping;
+
+	struct mutex pass_mutex;	/* guards the rest */
+	struct pmutap_context **batch;
+	unsigned int batch_size;
+	int batch_cpu;
+	struct pt_regs user_regs;
+	u64 frames[PMUTAP_WALL_KERNEL_FRAMES];
+};
+
+/* Takes the lock, and keeps it if the task is off every CPU and cannot come back. */
+static bool lock_if_parked(struct pmutap_context *ctx)
+{
+	raw_spin_lock(&ctx->lock);
+	/* Pair with pmutap_context_leave(), and with the scheduler's end of that switch. */
+	if (smp_load_acquire(&ctx->cpu) < 0 && !smp_load_acquire(&ctx->task->on_cpu) &&
+	    ctx->seen && !ctx->dead)
+		return true;
+	raw_spin_unlock(&ctx->lock);
+	return false;
+}
+
+static bool is_current(const struct pmutap_parked *parked, const struct pmutap_context *ctx)
+{
+	return parked && parked->since == ctx->wait.since;
+}
+
+static bool wants_stacks(const struct pmutap_event *event, struct pmutap_context *ctx)
+{
+	const struct pmutap_counter *counter = event->task ? pmutap_counter_find(ctx, event) :
+							     event->origin;
+	const struct pmutap_parked *parked = ctx->parked;
+
+	if (!counter || READ_ONCE(counter->state) != PMUTAP_ON)
+		return false;
+	return !is_current(parked, ctx) || parked->max_frames < event->stream.max_stack ||
+	       parked->stack_bytes < event->stream.stack_user ||
+	       (parked->stacks.user && parked->stacks.user->cut == PMUTAP_CUT_FAULT);
+}
+
+static struct pmutap_parked *pack(struct pmutap_sweeper *sweeper, unsigned int nr_kernel,
+				  const struct pmutap_snapshot *user)
+{
+	size_t user_size = user ? struct_size(user, data, user->nr_frames) + user->stack_bytes : 0;
+	struct pmutap_parked *parked;
+
+	parked = kvzalloc(struct_size(parked, frames, nr_kernel) + user_size,
+			  GFP_KERNEL | __GFP_NOWARN);
+	if (!parked)
+		return NULL;
+
+	parked->max_frames = sweeper->event->stream.max_stack;
+	parked->stack_bytes = sweeper->event->stream.stack_user;
+	parked->stacks.nr_kernel = nr_kernel;
+	parked->stacks.kernel = memcpy(parked->frames, sweeper->frames, nr_kernel * sizeof(u64));
+	if (user)
+		parked->stacks.user = memcpy(parked->frames + nr_kernel, user, user_size);
+	return parked;
+}
+
+static void unwind(struct pmutap_sweeper *sweeper, struct pmutap_context *ctx)
+{
+	const struct pmutap_event *event = sweeper->event;
+	struct pmutap_walk walk = {
+		.next	= sweeper->frames,
+		.end	= sweeper->frames + ARRAY_SIZE(sweeper->frames),
+	};
+	struct pmutap_snapshot *user = NULL;
+	struct pmutap_parked *parked;
+	struct pt_regs *regs = NULL;
+	u64 since = 0;
+
+	local_irq_disable();
+	if (lock_if_parked(ctx)) {
+		if (wants_stacks(event, ctx)) {
+			since = ctx->wait.since;
+			pmutap_arch_walk_parked(&walk, ctx->task);
+			regs = pmutap_user_regs(ctx->task);
+			if (regs)
+				sweeper->user_regs = *regs;
+		}
+		raw_spin_unlock(&ctx->lock);
+	}
+	local_irq_enable();
+	if (!since)
+		return;
+
+	if (regs) {
+		user = pmutap_snapshot_take(ctx->task, &sweeper->user_regs, event->stream.max_stack,
+					    event->stream.stack_user, false);
+		if (!user)
+			return;
+	}
+	parked = pack(sweeper, walk.next - sweeper->frames, user);
+	kvfree(user);
+	if (!parked)
+		return;
+	parked->since = since;
+
+	local_irq_disable();
+	if (lock_if_parked(ctx)) {
+		if (is_current(parked, ctx))
+			swap(ctx->parked, parked);
+		raw_spin_unlock(&ctx->lock);
+	}
+	local_irq_enable();
+	kvfree(parked);
+}
+
+/* A thread that is passed over loses nothing: it still owes the time. */
+static void write_batch(void *arg)
+{
+	struct pmutap_sweeper *sweeper = arg;
+
+	for (unsigned int i = 0; i < sweeper->batch_size; i++) {
+		struct pmutap_context *ctx = sweeper->batch[i];
+
+		if (!lock_if_parked(ctx))
+			continue;
+		if (ctx->last_cpu == sweeper->batch_cpu && is_current(ctx->parked, ctx))
+			pmutap_wall_sweep_one(ctx, &ctx->parked->stacks, ktime_get_mono_fast_ns());
+		raw_spin_unlock(&ctx->lock);
+	}
+}
+
+static void sweep(struct pmutap_sweeper *sweeper)
+{
+	struct pmutap_context **list = pmutap_contexts_collect(sweeper->event->cpu), **next = list;
+
+	if (!list)
+		return;
+
+	mutex_lock(&sweeper->pass_mutex);
+	while (*next && !READ_ONCE(sweeper->stopping)) {
+		sweeper->batch = next;
+		sweeper->batch_cpu = READ_ONCE((*next)->last_cpu);
+		do {
+			unwind(sweeper, *next++);
+		} while (*next && next - sweeper->batch < BATCH &&
+			 READ_ONCE((*next)->last_cpu) == sweeper->batch_cpu);
+		sweeper->batch_size = next - sweeper->batch;
+
+		pmutap_context_call(per_cpu(pmutap_cpu_context, sweeper->batch_cpu),
+				    write_batch, sweeper);
+		cond_resched();
+	}
+	mutex_unlock(&sweeper->pass_mutex);
+	pmutap_contexts_release(list);
+}
+
+/* Passes keep to a grid.  One that is too slow for the budget makes the next skip some. */
+static void sweep_worker(struct work_struct *work)
+{
+	struct pmutap_sweeper *sweeper = container_of(work, struct pmutap_sweeper, work);
+	u64 began = ktime_get_ns(), next;
+
+	sweep(sweeper);
+	if (READ_ONCE(sweeper->stopping))
+		return;
+
+	next = began + min_t(u64, ktime_get_ns() - began, NSEC_PER_SEC) * 1000000 /
+		       sweeper->event->options.budget;
+	hrtimer_forward(&sweeper->timer, next, sweeper->interval);
+	hrtimer_start_expires(&sweeper->timer, HRTIMER_MODE_ABS);
+}
+
+static enum hrtimer_restart sweep_due(struct hrtimer *timer)
+{
+	struct pmutap_sweeper *sweeper = container_of(timer, struct pmutap_sweeper, timer);
+
+	if (!READ_ONCE(sweeper->stopping))
+		queue_work(system_unbound_wq, &sweeper->work);
+	return HRTIMER_NORESTART;
+}
+
+int pmutap_sweep_start(struct pmutap_event *event, u64 period)
+{
+	struct pmutap_sweeper *sweeper;
+
+	if (!event->wall || event->options.flags & PMUTAP_F_WALL_LIGHT)
+		return 0;
+	sweeper = kzalloc(sizeof(*sweeper), GFP_KERNEL_ACCOUNT);
+	if (!sweeper)
+		return -ENOMEM;
+
+	sweeper->event = event;
+	sweeper->interval = clamp_t(u64, max(event->options.idle_period, period),
+				    event->config.min_period, PMUTAP_MAX_PERIOD);
+	mutex_init(&sweeper->pass_mutex);
+	INIT_WORK(&sweeper->work, sweep_worker);
+	pmutap_hrtimer_setup(&sweeper->timer, sweep_due, HRTIMER_MODE_ABS);
+	event->sweeper = sweeper;
+	hrtimer_start(&sweeper->timer, ktime_get_ns() + sweeper->interval, HRTIMER_MODE_ABS);
+	return 0;
+}
+
+void pmutap_sweep_stop(struct pmutap_event *event)
+{
+	struct pmutap_sweeper *sweeper = event->sweeper;
+
+	if (!sweeper)
+		return;
+
+	/* The timer and the worker start each other, but neither once it has seen this. */
+	WRITE_ONCE(sweeper->stopping, true);
+	hrtimer_cancel(&sweeper->timer);
+	cancel_work_sync(&sweeper->work);
+	hrtimer_cancel(&sweeper->timer);
+	event->sweeper = NULL;
+	kfree(sweeper);
+}
+
+void pmutap_sweep_flush(struct pmutap_event *event)
+{
+	if (event->sweeper)
+		sweep(event->sweeper);
+}

@@ -1,0 +1,91 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* A context switch.  It runs under the run queue's lock, for every task of the machine. */
+#include "core/context.h"
+#include "core/observe.h"
+#include "core/schedule.h"
+#include "core/switch.h"
+#include "core/track.h"
+#include "core/wall.h"
+#include "cpu/owner.h"
+#include "source/soft.h"
+
+/* All that leave go first, so that those that enter find their counters free. */
+static void switch_cgroups(struct pmutap_context *ctx, struct task_struct *next, u64 now)
+{
+	for (int entering = false; entering <= true; entering++) {
+		pmutap_for_each_on(group, ctx, smp_processor_id()) {
+			if (group->leader != group || group->outside != entering ||
+			    pmutap_in_cgroup(group->event, next) != entering)
+				continue;
+			pmutap_group_pause(group, now);
+			group->outside = !entering;
+			pmutap_group_resume(group, now);
+		}
+	}
+}
+
+static unsigned int needs_of(const struct pmutap_cpu *cpu)
+{
+	return (cpu->own ? cpu->own->needs : 0) | (cpu->task ? cpu->task->needs : 0);
+}
+
+static noinline void before_switch(struct pmutap_cpu *cpu, struct task_struct *next, bool runnable)
+{
+	unsigned int needs = needs_of(cpu);
+
+	if (needs & PMUTAP_NEED_SOFT)
+		pmutap_soft_switch_out();
+	if (needs & PMUTAP_NEED_SWITCH_RECORDS)
+		pmutap_track_switch(PERF_RECORD_MISC_SWITCH_OUT |
+				    (runnable ? PERF_RECORD_MISC_SWITCH_OUT_PREEMPT : 0),
+				    current, next);
+	if (cpu->task && READ_ONCE(pmutap_nr_wall_events))
+		pmutap_wall_switch_out(cpu->task, runnable);
+}
+
+static noinline void after_switch(struct pmutap_cpu *cpu, struct task_struct *next, bool migrated,
+				  u64 now)
+{
+	unsigned int needs = needs_of(cpu);
+
+	if (needs & PMUTAP_NEED_CGROUP)
+		switch_cgroups(cpu->own, next, now);
+	if (needs & PMUTAP_NEED_SOFT)
+		pmutap_soft_switch_in(next, migrated);
+	if (needs & PMUTAP_NEED_SWITCH_RECORDS)
+		pmutap_track_switch(0, next, current);
+	if (cpu->task && READ_ONCE(pmutap_nr_wall_events))
+		pmutap_wall_switch_in(cpu->task);
+}
+
+static noinline void switch_contexts(struct pmutap_cpu *cpu, struct pmutap_context *in,
+				     struct task_struct *next, bool runnable)
+{
+	bool migrated = in && READ_ONCE(in->last_cpu) != smp_processor_id();
+	bool wall = READ_ONCE(pmutap_nr_wall_events);
+	u64 now;
+
+	pmutap_cpu_own();
+	if (unlikely(needs_of(cpu) || wall))
+		before_switch(cpu, next, runnable);
+
+	/* Only now: a sample of the switch may have read the clock, and none may run backwards. */
+	now = local_clock();
+	if (cpu->task)
+		pmutap_context_leave(cpu, cpu->task, now);
+	if (in)
+		pmutap_context_enter(cpu, in, now);
+
+	if (unlikely(needs_of(cpu) || wall))
+		after_switch(cpu, next, migrated, now);
+	pmutap_cpu_disown();
+}
+
+void pmutap_switch(struct task_struct *next, bool runnable)
+{
+	struct pmutap_cpu *cpu = this_cpu_ptr(&pmutap_cpu);
+	struct pmutap_context *in = pmutap_context_find(next);
+
+	if (in || cpu->task || (cpu->own && cpu->own->needs))
+		switch_contexts(cpu, in, next, runnable);
+}

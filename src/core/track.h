@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Tells the events on this CPU, and those on the current task, what that task
+ * does.  All but pmutap_track_mapping() are for the CPU's owner.
+ */
+#ifndef PMUTAP_CORE_TRACK_H
+#define PMUTAP_CORE_TRACK_H
+
+#include "core/types.h"
+
+struct vm_area_struct;
+
+void pmutap_track_fork(struct task_struct *child);
+/* With @own_only the task lives on, and only its own events are told that it has gone. */
+void pmutap_track_death(bool own_only);
+void pmutap_track_comm(struct task_struct *task, const char *comm, bool exec);
+/* @task leaves or enters, as @misc says, and @other does the opposite. */
+void pmutap_track_switch(u16 misc, struct task_struct *task, struct task_struct *other);
+void pmutap_track_mapping(struct vm_area_struct *vma);
+
+int pmutap_track_init(void);
+void pmutap_track_exit(void);
+
+#endif /* PMUTAP_CORE_TRACK_H */
