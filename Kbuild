@@ -1,0 +1,27 @@
+# SPDX-License-Identifier: GPL-2.0-only
+
+obj-m := pmutap.o
+
+ccflags-y += -I$(src)/src -I$(src)/include -D'pr_fmt(fmt)=KBUILD_MODNAME ": " fmt'
+ccflags-y += $(shell grep -qsw task_work_add $(objtree)/Module.symvers && \
+		     echo -DPMUTAP_EXPORTS_TASK_WORK)
+# No function here is traced: handlers run in NMIs, and the stubs would cost each sample.
+ccflags-remove-y += $(CC_FLAGS_FTRACE)
+
+pmutap-y := src/main.o
+pmutap-y += $(addprefix src/abi/, access.o attr.o device.o file.o open.o)
+pmutap-y += $(addprefix src/core/, attach.o budget.o context.o control.o core.o counter.o each.o \
+	      event.o finish.o inherit.o overflow.o period.o pool.o read.o retire.o schedule.o \
+	      sweep.o switch.o track.o values.o wall.o)
+pmutap-y += $(addprefix src/source/, soft.o source.o timer.o)
+pmutap-y += $(addprefix src/record/, bpf.o mapping.o record.o sample.o sideband.o user_stack.o)
+pmutap-y += $(addprefix src/ring/, account.o output.o ring.o)
+pmutap-y += src/cpu/command.o src/cpu/power.o src/hook/hook.o
+
+pmutap-$(CONFIG_ARM64) += src/record/arch_arm64.o
+pmutap-$(CONFIG_ARM64) += $(addprefix src/source/arm/, counters.o events.o irq.o pmuv3.o share.o)
+
+pmutap-$(CONFIG_X86_64) += src/record/arch_x86.o
+ifdef CONFIG_X86_64
+-include $(src)/src/source/x86/Kbuild
+endif

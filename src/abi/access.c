@@ -1,0 +1,99 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Who may observe what.  The kernel's test for inspecting a task weighs ids,
+ * capabilities, dumpability and the security modules, and is not exported.
+ * Opening the task's "maps" as the caller runs that very test.  It is done in a
+ * procfs of our own, since the caller may have mounted anything on /proc.
+ */
+#include <linux/capability.h>
+#include <linux/file.h>
+#include <linux/fs.h>
+#include <linux/module.h>
+#include <linux/mount.h>
+#include <linux/pid_namespace.h>
+#include <linux/sched/mm.h>
+#include <linux/sched/signal.h>
+#include <linux/security.h>
+
+#include "abi/access.h"
+
+static struct vfsmount *proc;
+static struct pid_namespace *proc_ns;
+
+bool pmutap_privileged(void)
+{
+	return perfmon_capable();
+}
+
+static int may_inspect(struct task_struct *task)
+{
+	pid_t pid = task_pid_nr_ns(task, proc_ns);
+	struct file *file;
+	char path[32];
+
+	if (same_thread_group(task, current))
+		return 0;
+	if (task->flags & PF_KTHREAD)
+		return -EACCES;
+
+	snprintf(path, sizeof(path), "%d/maps", pid);
+	file = file_open_root_mnt(proc, path, O_RDONLY, 0);
+	if (IS_ERR(file))
+		return PTR_ERR(file) == -ENOMEM ? -ENOMEM : pid_alive(task) ? -EACCES : -ESRCH;
+	fput(file);
+
+	/* The open tests nothing of a task without memory, or if the number has changed hands. */
+	return READ_ONCE(task->mm) && task_pid_nr_ns(task, proc_ns) == pid ? 0 : -ESRCH;
+}
+
+int pmutap_access_check(struct pmutap_request *req)
+{
+	int err;
+
+	if (req->attr.sample_type & PERF_SAMPLE_REGS_INTR) {
+		err = security_locked_down(LOCKDOWN_PERF);
+		if (err)
+			return pmutap_refuse(req, err,
+					     "the kernel is locked down, which hides its registers; sample user registers only");
+	}
+
+	req->privileged = pmutap_privileged();
+	if (req->privileged)
+		return 0;
+
+	/* EACCES, not EPERM: it makes perf try again with exclude_kernel. */
+	if (!req->task)
+		return pmutap_refuse(req, -EACCES,
+				     "observing a whole CPU needs CAP_PERFMON; run as root, or name a process");
+	if (!req->attr.exclude_kernel)
+		return pmutap_refuse(req, -EACCES,
+				     "observing the kernel needs CAP_PERFMON; run as root, or add :u to the event");
+	if (req->options.clock == PMUTAP_CLOCK_NMI)
+		return pmutap_refuse(req, -EACCES,
+				     "nmi-clock needs CAP_PERFMON; run as root, or use cpu-clock");
+	req->attr.exclude_callchain_kernel = true;
+	req->attr.exclude_hv = true;
+
+	err = may_inspect(req->task);
+	if (err == -EACCES)
+		req->reason = "that task is another user's, or not dumpable; observing it needs CAP_PERFMON";
+	return err;
+}
+
+int pmutap_access_init(void)
+{
+	struct file_system_type *type = get_fs_type("proc");
+
+	if (!type)
+		return -ENODEV;
+	proc = kern_mount(type);
+	module_put(type->owner);
+	/* The mount holds its namespace. */
+	proc_ns = task_active_pid_ns(current);
+	return PTR_ERR_OR_ZERO(proc);
+}
+
+void pmutap_access_exit(void)
+{
+	kern_unmount(proc);
+}

@@ -1,0 +1,163 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * What may be asked for.  EINVAL is for requests that make no sense to the kernel
+ * either: perf answers it by dropping good features, one after another.
+ */
+#include <linux/ktime.h>
+#include <linux/uaccess.h>
+
+#include "abi/attr.h"
+#include "bounds.h"
+#include "record/sample.h"
+
+#define KNOWN_FLAGS	(PMUTAP_F_JITTER | PMUTAP_F_PROCESS | PMUTAP_F_HOTPLUG | \
+			 PMUTAP_F_MARK_CUT | PMUTAP_F_FINISH_STACKS | PMUTAP_F_WALL_LIGHT)
+
+static bool samples_malformed(const struct perf_event_attr *attr)
+{
+	u64 type = attr->sample_type, branches = attr->branch_sample_type;
+
+	if (type >= PERF_SAMPLE_MAX || (type & PERF_SAMPLE_WEIGHT_TYPE) == PERF_SAMPLE_WEIGHT_TYPE)
+		return true;
+	if (type & PERF_SAMPLE_BRANCH_STACK &&
+	    (branches >= PERF_SAMPLE_BRANCH_MAX || !(branches & ~PERF_SAMPLE_BRANCH_PLM_ALL)))
+		return true;
+	if (type & PERF_SAMPLE_REGS_USER && !pmutap_arch_regs_valid(attr->sample_regs_user))
+		return true;
+	if (type & PERF_SAMPLE_REGS_INTR && !pmutap_arch_regs_valid(attr->sample_regs_intr))
+		return true;
+	if (type & PERF_SAMPLE_STACK_USER &&
+	    (attr->sample_stack_user >= U16_MAX || !IS_ALIGNED(attr->sample_stack_user, sizeof(u64))))
+		return true;
+	/* Each copy gives its own values, which mean nothing without its thread. */
+	return attr->inherit && type & PERF_SAMPLE_READ && !(type & PERF_SAMPLE_TID);
+}
+
+/* Reserved in 6.1; later kernels keep AUX actions there. */
+static u32 aux_actions(const struct perf_event_attr *attr)
+{
+	return *(const u32 *)((const void *)attr + offsetofend(struct perf_event_attr, aux_sample_size));
+}
+
+static bool malformed(const struct perf_event_attr *attr)
+{
+	return attr->__reserved_1 || attr->__reserved_2 || aux_actions(attr) ||
+	       attr->read_format >= PERF_FORMAT_MAX || samples_malformed(attr) ||
+	       attr->sample_period > (attr->freq ? PMUTAP_MAX_FREQ : S64_MAX) ||
+	       (attr->inherit_thread && !attr->inherit) ||
+	       (attr->remove_on_exec && attr->enable_on_exec) ||
+	       (attr->sigtrap && !attr->remove_on_exec);
+}
+
+int pmutap_attr_copy(struct perf_event_attr *attr, struct perf_event_attr __user *user)
+{
+	int err = -E2BIG;
+	u32 size;
+
+	if (get_user(size, &user->size))
+		return -EFAULT;
+	if (!size)
+		size = PERF_ATTR_SIZE_VER0;
+	if (size >= PERF_ATTR_SIZE_VER0 && size <= PAGE_SIZE)
+		err = copy_struct_from_user(attr, sizeof(*attr), user, size);
+
+	/* The size that we know is a courtesy; the attribute may well be read-only. */
+	if (err == -E2BIG && put_user(sizeof(*attr), &user->size))
+		return err;
+	return err ?: malformed(attr) ? -EINVAL : 0;
+}
+
+static const char *bad_option(const struct pmutap_request *req)
+{
+	const struct pmutap_options *options = &req->options;
+	bool light = options->flags & PMUTAP_F_WALL_LIGHT;
+
+	if (options->clock > PMUTAP_CLOCK_WALL || options->flags & ~KNOWN_FLAGS)
+		return "unknown clock or flag in the options; the module is older than this program";
+	if (options->clock != PMUTAP_CLOCK_TIMER &&
+	    (req->attr.type != PERF_TYPE_SOFTWARE || req->attr.config != PERF_COUNT_SW_CPU_CLOCK))
+		return "only a cpu-clock event can choose its clock";
+	if (options->clock != PMUTAP_CLOCK_WALL && (light || options->idle_period))
+		return "an idle period and the light mode are for wall-clock only";
+	if (light ? options->idle_period : options->min_wait)
+		return "the light mode takes a smallest wait, and the full mode an idle period";
+	if (options->clock != PMUTAP_CLOCK_NMI && (options->pacers || options->pacers_size))
+		return "pacers are for nmi-clock only";
+	if (options->flags & PMUTAP_F_PROCESS && !req->task)
+		return "covering a process needs a pid";
+	if (options->budget < PMUTAP_BUDGET_MIN || options->budget > PMUTAP_BUDGET_MAX)
+		return "the budget must be between 0.1% and 50% of a CPU";
+	if (options->clock == PMUTAP_CLOCK_WALL && !req->attr.sample_period)
+		return "wall-clock only samples; give a period or a frequency";
+	return NULL;
+}
+
+static const char *unsupported(const struct pmutap_request *req)
+{
+	const struct perf_event_attr *attr = &req->attr;
+
+	if (attr->sample_type & PERF_SAMPLE_BRANCH_STACK)
+		return "pmutap does not drive branch records; use call chains, or the kernel's perf";
+	if (attr->sample_type & PERF_SAMPLE_AUX || attr->aux_output || attr->aux_sample_size)
+		return "pmutap has no AUX area; use the kernel's perf";
+	if (attr->sample_type & ~(u64)(PMUTAP_SAMPLE_HEAD | PMUTAP_SAMPLE_TAIL))
+		return "pmutap does not sample physical addresses, page sizes or cgroups; use the kernel's perf";
+	if (attr->namespaces || attr->cgroup || attr->text_poke)
+		return "pmutap writes no namespace, cgroup or text-poke records; use the kernel's perf";
+	if (attr->sigtrap)
+		return "pmutap does not send SIGTRAP; use O_ASYNC signals, or the kernel's perf";
+	if (attr->exclude_host && attr->type != PERF_TYPE_SOFTWARE)
+		return "pmutap cannot count guests alone; use the kernel's perf";
+	if (req->options.clock == PMUTAP_CLOCK_WALL &&
+	    attr->sample_type & (PERF_SAMPLE_READ | PERF_SAMPLE_REGS_INTR))
+		return "wall-clock samples threads that are not running, which have no counter values or interrupt registers";
+	return NULL;
+}
+
+/* These are the kernel's whatever else they ask for, and ENOENT sends a client there. */
+static bool foreign(const struct perf_event_attr *attr)
+{
+	return attr->type == PERF_TYPE_TRACEPOINT || attr->type == PERF_TYPE_BREAKPOINT ||
+	       (attr->type == PERF_TYPE_SOFTWARE && attr->config > PERF_COUNT_SW_DUMMY);
+}
+
+int pmutap_request_check(struct pmutap_request *req)
+{
+	if (!req->options.budget)
+		req->options.budget = PMUTAP_BUDGET_DEFAULT;
+
+	req->reason = bad_option(req);
+	if (req->reason)
+		return -EINVAL;
+	if (foreign(&req->attr))
+		return -ENOENT;
+	req->reason = unsupported(req);
+	if (req->reason)
+		return -EOPNOTSUPP;
+	if (req->attr.sample_type & PERF_SAMPLE_CALLCHAIN &&
+	    req->attr.sample_max_stack > PMUTAP_MAX_STACK)
+		return pmutap_refuse(req, -EOVERFLOW, "a call chain holds at most "
+				     __stringify(PMUTAP_MAX_STACK) " entries; ask for fewer");
+	return 0;
+}
+
+/* The kernel has an NMI-safe reading of each of them. */
+pmutap_clock_fn *pmutap_attr_clock(const struct perf_event_attr *attr)
+{
+	if (!attr->use_clockid)
+		return NULL;
+
+	switch (attr->clockid) {
+	case CLOCK_MONOTONIC:
+		return ktime_get_mono_fast_ns;
+	case CLOCK_MONOTONIC_RAW:
+		return ktime_get_raw_fast_ns;
+	case CLOCK_REALTIME:
+		return ktime_get_real_fast_ns;
+	case CLOCK_BOOTTIME:
+		return ktime_get_boot_fast_ns;
+	case CLOCK_TAI:
+		return ktime_get_tai_fast_ns;
+	}
+	return ERR_PTR(-EINVAL);
+}

@@ -1,0 +1,88 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* /dev/pmutap.  Each open of it is a session. */
+#include <linux/miscdevice.h>
+#include <linux/module.h>
+
+#include "abi/device.h"
+#include "abi/open.h"
+#include "abi/sized.h"
+#include "bounds.h"
+#include "core/budget.h"
+#include "core/control.h"
+#include "core/counter.h"
+#include "core/event.h"
+#include "cpu/command.h"
+
+static int get_info(void __user *user)
+{
+	struct pmutap_info info = {
+		.max_stack		= PMUTAP_MAX_STACK,
+		.max_group		= PMUTAP_MAX_GROUP,
+		.max_events		= PMUTAP_MAX_PER_USER,
+		.max_ring_bytes		= PMUTAP_MAX_RING_BYTES,
+		.max_freq		= PMUTAP_MAX_FREQ,
+		.min_hw_period		= PMUTAP_MIN_CYCLES,
+		.min_timer_period	= PMUTAP_MIN_TIMER_NS,
+		.min_nmi_period		= PMUTAP_MIN_NMI_NS,
+		.min_wall_period	= PMUTAP_MIN_WALL_NS,
+		.events_opened		= pmutap_events_opened(),
+		.events_alive		= pmutap_counters_alive(),
+	};
+
+	pmutap_command_info(&info);
+	return pmutap_copy_sized_out(user, &info, sizeof(info));
+}
+
+static long device_ioctl(struct file *file, unsigned int cmd, unsigned long arg)
+{
+	switch (cmd) {
+	case PMUTAP_IOC_OPEN:
+		return pmutap_open(file->private_data, (void __user *)arg);
+	case PMUTAP_IOC_INFO:
+		return get_info((void __user *)arg);
+	case PMUTAP_IOC_TASK_ENABLE:
+		pmutap_own_events_control(PMUTAP_ENABLE);
+		return 0;
+	case PMUTAP_IOC_TASK_DISABLE:
+		pmutap_own_events_control(PMUTAP_DISABLE);
+		return 0;
+	}
+	return -ENOTTY;
+}
+
+static int device_open(struct inode *inode, struct file *file)
+{
+	file->private_data = pmutap_session_create();
+	return file->private_data ? nonseekable_open(inode, file) : -ENOMEM;
+}
+
+static int device_release(struct inode *inode, struct file *file)
+{
+	pmutap_session_put(file->private_data);
+	return 0;
+}
+
+static const struct file_operations device_fops = {
+	.owner		= THIS_MODULE,
+	.open		= device_open,
+	.release	= device_release,
+	.unlocked_ioctl	= device_ioctl,
+	.compat_ioctl	= compat_ptr_ioctl,
+};
+
+static struct miscdevice device = {
+	.minor	= MISC_DYNAMIC_MINOR,
+	.name	= "pmutap",
+	.fops	= &device_fops,
+	.mode	= 0600,
+};
+
+int pmutap_device_init(void)
+{
+	return misc_register(&device);
+}
+
+void pmutap_device_exit(void)
+{
+	misc_deregister(&device);
+}

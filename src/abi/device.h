@@ -1,0 +1,8 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PMUTAP_ABI_DEVICE_H
+#define PMUTAP_ABI_DEVICE_H
+
+int pmutap_device_init(void);
+void pmutap_device_exit(void);
+
+#endif /* PMUTAP_ABI_DEVICE_H */
