@@ -84,10 +84,10 @@ share() {
 	awk "BEGIN { printf \"%.2f\n\", 100 * $(weight "$1" "$2") / ($(weight '' "$2") + 1e-9) }"
 }
 
-# Read perf.data with pmutap into the file "ours", and with stock perf into "perfs".
+# read_with_both FILE: with pmutap into the file "ours", and with stock perf into "perfs".
 read_with_both() {
-	our_stacks "$@" >ours
-	perf_stacks "$@" >perfs
+	our_stacks -i "$1" >ours
+	perf_stacks -i "$1" >perfs
 }
 
 # expect_shares FILE...: of the stacks of the workload "shares".
