@@ -9,7 +9,9 @@
 #include <linux/task_work.h>
 #include <linux/version.h>
 
-#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 1, 0)
+#define KERNEL_BEFORE(major, minor)	(KERNEL_VERSION(major, minor, 0) > LINUX_VERSION_CODE)
+
+#if KERNEL_BEFORE(6, 1)
 #error "pmutap needs Linux 6.1 or later"
 #endif
 #if !defined(CONFIG_ARM64) && !defined(CONFIG_X86_64)
@@ -21,7 +23,7 @@
 #endif
 
 /* 6.3 put vma->vm_flags behind accessors. */
-#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 3, 0)
+#if KERNEL_BEFORE(6, 3)
 static inline void vm_flags_set(struct vm_area_struct *vma, vm_flags_t flags)
 {
 	vma->vm_flags |= flags;
@@ -32,7 +34,7 @@ static inline void vm_flags_set(struct vm_area_struct *vma, vm_flags_t flags)
 static inline long pmutap_get_remote_page(struct mm_struct *mm, unsigned long addr,
 					  unsigned int flags, struct page **page)
 {
-#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 5, 0)
+#if KERNEL_BEFORE(6, 5)
 	return get_user_pages_remote(mm, addr, 1, flags, page, NULL, NULL);
 #else
 	return get_user_pages_remote(mm, addr, 1, flags, page, NULL);
@@ -42,7 +44,7 @@ static inline long pmutap_get_remote_page(struct mm_struct *mm, unsigned long ad
 /* Since 6.7 a file mapped through overlayfs keeps the path that its user saw apart. */
 static inline const struct path *pmutap_user_path(struct file *file)
 {
-#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 7, 0)
+#if KERNEL_BEFORE(6, 7)
 	return &file->f_path;
 #else
 	return file_user_path(file);
@@ -54,7 +56,7 @@ static inline void pmutap_hrtimer_setup(struct hrtimer *timer,
 					enum hrtimer_restart (*fn)(struct hrtimer *),
 					enum hrtimer_mode mode)
 {
-#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 13, 0)
+#if KERNEL_BEFORE(6, 13)
 	hrtimer_init(timer, CLOCK_MONOTONIC, mode);
 	timer->function = fn;
 #else
@@ -65,11 +67,14 @@ static inline void pmutap_hrtimer_setup(struct hrtimer *timer,
 /* Debian exports task_work_add() and mainline does not; Kbuild looks. */
 #ifdef PMUTAP_EXPORTS_TASK_WORK
 #define PMUTAP_HAVE_TASK_WORK	true
-#define pmutap_task_work_add(task, work)	task_work_add(task, work, TWA_RESUME)
 #else
 #define PMUTAP_HAVE_TASK_WORK	false
-#define pmutap_task_work_add(task, work)	(-EOPNOTSUPP)
 #endif
+
+static inline int pmutap_task_work_add(struct task_struct *task, struct callback_head *work)
+{
+	return PMUTAP_HAVE_TASK_WORK ? task_work_add(task, work, TWA_RESUME) : -EOPNOTSUPP;
+}
 
 #ifdef CONFIG_ARM64
 /*
@@ -78,7 +83,7 @@ static inline void pmutap_hrtimer_setup(struct hrtimer *timer,
  */
 static inline unsigned int pmutap_arm_pmu_index(unsigned int counter)
 {
-#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 12, 0)
+#if KERNEL_BEFORE(6, 12)
 	return (counter + 1) % 32;
 #else
 	return counter;

@@ -9,12 +9,29 @@
 
 static char __percpu *path_buffers;
 
-/* A CPU that is going offline has left its context, and with that its rings. */
-#define for_each_listener(counter, cpu) \
-	if (!(cpu)->own) {} else \
-		pmutap_for_each_context(ctx, cpu) \
-			pmutap_for_each_on(counter, ctx, smp_processor_id()) \
-				if (counter->state != PMUTAP_ON || counter->leader->outside) {} else
+/* The enabled counter after @counter, or the first: the CPU's own, then the task's. */
+static struct pmutap_counter *next_listener(struct pmutap_counter *counter)
+{
+	struct pmutap_cpu *cpu = this_cpu_ptr(&pmutap_cpu);
+	struct pmutap_context *ctx = counter ? counter->ctx : cpu->own;
+	unsigned int here = smp_processor_id();
+
+	/* A CPU that is going offline has left its context, and with that its rings. */
+	if (!ctx)
+		return NULL;
+	do {
+		counter = counter ? pmutap_next_on(counter, here) : pmutap_first_on(ctx, here);
+		if (!counter && ctx == cpu->own && cpu->task) {
+			ctx = cpu->task;
+			counter = pmutap_first_on(ctx, here);
+		}
+	} while (counter && (counter->state != PMUTAP_ON || counter->leader->outside));
+	return counter;
+}
+
+#define for_each_listener(counter) \
+	for (struct pmutap_counter *counter = next_listener(NULL); counter; \
+	     counter = next_listener(counter))
 
 static bool tracks_tasks(const struct perf_event_attr *attr)
 {
@@ -24,11 +41,9 @@ static bool tracks_tasks(const struct perf_event_attr *attr)
 static void track_task(u32 type, struct task_struct *task, struct task_struct *parent,
 		       bool own_only)
 {
-	struct pmutap_cpu *cpu = this_cpu_ptr(&pmutap_cpu);
-
 	/* Pids are no secret, so these go even to events that may not see the task. */
-	for_each_listener(counter, cpu)
-		if (tracks_tasks(&counter->event->attr) && (ctx->task || !own_only))
+	for_each_listener(counter)
+		if (tracks_tasks(&counter->event->attr) && (counter->ctx->task || !own_only))
 			pmutap_write_task(&counter->event->stream, &counter->author, type, task,
 					  parent);
 }
@@ -47,9 +62,7 @@ void pmutap_track_death(bool own_only)
 
 void pmutap_track_comm(struct task_struct *task, const char *comm, bool exec)
 {
-	struct pmutap_cpu *cpu = this_cpu_ptr(&pmutap_cpu);
-
-	for_each_listener(counter, cpu)
+	for_each_listener(counter)
 		if (counter->event->attr.comm && pmutap_may_see(counter->event, current))
 			pmutap_write_comm(&counter->event->stream, &counter->author, task, comm,
 					  exec);
@@ -57,12 +70,10 @@ void pmutap_track_comm(struct task_struct *task, const char *comm, bool exec)
 
 void pmutap_track_switch(u16 misc, struct task_struct *task, struct task_struct *other)
 {
-	struct pmutap_cpu *cpu = this_cpu_ptr(&pmutap_cpu);
-
-	for_each_listener(counter, cpu)
+	for_each_listener(counter)
 		if (counter->event->attr.context_switch && pmutap_may_see(counter->event, task))
 			pmutap_write_switch(&counter->event->stream, &counter->author, misc, task,
-					    ctx->task ? NULL : other);
+					    counter->ctx->task ? NULL : other);
 }
 
 static bool wants_mapping(const struct pmutap_event *event, const struct vm_area_struct *vma)
@@ -75,12 +86,11 @@ static bool wants_mapping(const struct pmutap_event *event, const struct vm_area
 
 static void track_mapping(void *vma)
 {
-	struct pmutap_cpu *cpu = this_cpu_ptr(&pmutap_cpu);
 	bool wanted = false, build_id = false;
 	struct pmutap_mapping map;
 
 	pmutap_current_context();
-	for_each_listener(counter, cpu) {
+	for_each_listener(counter) {
 		if (wants_mapping(counter->event, vma)) {
 			wanted = true;
 			build_id |= counter->event->attr.build_id;
@@ -90,7 +100,7 @@ static void track_mapping(void *vma)
 		return;
 
 	pmutap_mapping_describe(&map, vma, this_cpu_ptr(path_buffers), build_id);
-	for_each_listener(counter, cpu) {
+	for_each_listener(counter) {
 		struct pmutap_event *event = counter->event;
 
 		if (wants_mapping(event, vma))

@@ -7,13 +7,14 @@
 #include "source/arm/events.h"
 #include "source/arm/regs.h"
 
-#define GENERIC(name)		PERF_TYPE_HARDWARE, PERF_COUNT_HW_##name
-#define READS(cache, result)	PERF_TYPE_HW_CACHE, \
-	(PERF_COUNT_HW_CACHE_##cache | PERF_COUNT_HW_CACHE_RESULT_##result << 16)
+#define KEY(type, config)	((u64)(type) << 32 | (config))
+#define GENERIC(name)		KEY(PERF_TYPE_HARDWARE, PERF_COUNT_HW_##name)
+#define READS(cache, result) \
+	KEY(PERF_TYPE_HW_CACHE, PERF_COUNT_HW_CACHE_##cache | PERF_COUNT_HW_CACHE_RESULT_##result << 16)
 
 /* Where an event is listed twice, the first that the CPU has is taken. */
 static const struct {
-	u32 type, config;
+	u64 key;
 	u8 event;
 } events[] = {
 	{ GENERIC(CPU_CYCLES),			PMUV3_CPU_CYCLES },
@@ -55,8 +56,7 @@ int pmutap_pmuv3_event(u32 type, u32 config, u64 implemented)
 	implemented |= BIT_ULL(PMUV3_CPU_CYCLES);
 
 	for (size_t i = 0; i < ARRAY_SIZE(events); i++)
-		if (events[i].type == type && events[i].config == config &&
-		    implemented & BIT_ULL(events[i].event))
+		if (events[i].key == KEY(type, config) && implemented & BIT_ULL(events[i].event))
 			return events[i].event;
 	return well_formed(type, config) ? -ENOENT : -EINVAL;
 }

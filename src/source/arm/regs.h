@@ -24,14 +24,31 @@
 #define DFR0_PMU_VERSION	GENMASK(11, 8)
 #define PMU_VERSION_PRIVATE	0xf
 
-/* A register's number is part of the instruction, and selecting one costs a barrier. */
-#define FOR_EVENT_COUNTERS(X) \
-	X(0) X(1) X(2) X(3) X(4) X(5) X(6) X(7) X(8) X(9) X(10) X(11) X(12) X(13) X(14) X(15) \
-	X(16) X(17) X(18) X(19) X(20) X(21) X(22) X(23) X(24) X(25) X(26) X(27) X(28) X(29) X(30)
+/*
+ * A register's number is part of the instruction, and selecting one at run time costs
+ * a barrier.  So @access is expanded for each; the compiler makes that a search.
+ */
+#define ON_1(counter, access, n) do { \
+	if ((counter) == n) \
+		access(n); \
+} while (0)
+#define ON_10(counter, access, tens) do { \
+	ON_1(counter, access, tens##0); ON_1(counter, access, tens##1); \
+	ON_1(counter, access, tens##2); ON_1(counter, access, tens##3); \
+	ON_1(counter, access, tens##4); ON_1(counter, access, tens##5); \
+	ON_1(counter, access, tens##6); ON_1(counter, access, tens##7); \
+	ON_1(counter, access, tens##8); ON_1(counter, access, tens##9); \
+} while (0)
+#define ON_EVENT_COUNTER(counter, access) do { \
+	ON_10(counter, access,); \
+	ON_10(counter, access, 1); \
+	ON_10(counter, access, 2); \
+	ON_1(counter, access, 30); \
+} while (0)
 
-#define READ_COUNTER(n)		case n: value = read_sysreg(pmevcntr##n##_el0); break;
-#define WRITE_COUNTER(n)	case n: write_sysreg(value, pmevcntr##n##_el0); break;
-#define WRITE_TYPE(n)		case n: write_sysreg(value, pmevtyper##n##_el0); break;
+#define READ_COUNTER(n)		(value = read_sysreg(pmevcntr##n##_el0))
+#define WRITE_COUNTER(n)	write_sysreg(value, pmevcntr##n##_el0)
+#define WRITE_TYPE(n)		write_sysreg(value, pmevtyper##n##_el0)
 
 static __always_inline u32 pmu_read_counter(unsigned int counter)
 {
@@ -39,32 +56,24 @@ static __always_inline u32 pmu_read_counter(unsigned int counter)
 
 	if (likely(counter == CYCLE_COUNTER))
 		return read_sysreg(pmccntr_el0);
-	switch (counter) {
-	FOR_EVENT_COUNTERS(READ_COUNTER)
-	}
+	ON_EVENT_COUNTER(counter, READ_COUNTER);
 	return value;
 }
 
 static __always_inline void pmu_write_counter(unsigned int counter, u64 value)
 {
-	if (likely(counter == CYCLE_COUNTER)) {
+	if (likely(counter == CYCLE_COUNTER))
 		write_sysreg(value, pmccntr_el0);
-		return;
-	}
-	switch (counter) {
-	FOR_EVENT_COUNTERS(WRITE_COUNTER)
-	}
+	else
+		ON_EVENT_COUNTER(counter, WRITE_COUNTER);
 }
 
 static __always_inline void pmu_write_type(unsigned int counter, u64 value)
 {
-	if (likely(counter == CYCLE_COUNTER)) {
+	if (likely(counter == CYCLE_COUNTER))
 		write_sysreg(value & ~PMEVTYPER_EVENT, pmccfiltr_el0);
-		return;
-	}
-	switch (counter) {
-	FOR_EVENT_COUNTERS(WRITE_TYPE)
-	}
+	else
+		ON_EVENT_COUNTER(counter, WRITE_TYPE);
 }
 
 static __always_inline void pmu_set_running(bool running)
