@@ -15,12 +15,16 @@
 #include "core/read.h"
 #include "core/values.h"
 
-static ssize_t read_through(struct pmutap_event *event, u64 *values, char __user *buf, size_t count)
+static __always_inline ssize_t read_through(struct pmutap_event *event, u64 *values,
+					    char __user *buf, size_t count)
 {
 	size_t size = pmutap_event_read(event, values) * sizeof(u64);
 
 	if (count < size)
 		return -ENOSPC;
+	/* The usual size, as a constant, is spared the checks of a hardened copy. */
+	if (size == sizeof(u64))
+		return put_user(values[0], (u64 __user *)buf) ?: size;
 	return copy_to_user(buf, values, size) ? -EFAULT : size;
 }
 

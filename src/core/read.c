@@ -4,6 +4,8 @@
 #include "core/read.h"
 #include "core/values.h"
 
+#define FORMAT_TIMES	(PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)
+
 /* The whole group at one moment, so that ratios between its members hold. */
 static void refresh_group(struct pmutap_counter *counter, u64 unused)
 {
@@ -64,9 +66,16 @@ static noinline u64 *read_all(struct pmutap_event *event, u64 *values)
 	return end;
 }
 
-static void refresh_one(void *counter)
+/* The clock is a good part of a read's cost, and a hardware count alone does not need it. */
+static void refresh_one(void *arg)
 {
-	pmutap_counter_refresh(counter, local_clock());
+	struct pmutap_counter *counter = arg;
+	const struct pmutap_source *source = counter->meter.config->source;
+
+	if (source->nanoseconds || counter->event->attr.read_format & FORMAT_TIMES)
+		pmutap_counter_refresh(counter, local_clock());
+	else if (counter->running)
+		source->update(&counter->meter, 0);
 }
 
 /* An event that is never copied is its origin, which needs no lock to stay. */

@@ -113,7 +113,8 @@ static inline void pmutap_meter_advance(struct pmutap_meter *meter, u64 delta)
  *
  * @init to @fits may sleep, are serialised, and are called without
  * cpus_read_lock().  The rest are called by the CPU's owner, perhaps under a
- * run queue's lock.  @now is local_clock().
+ * run queue's lock.  @now is local_clock(); only a source that counts
+ * @nanoseconds can rely on it in @update.
  */
 struct pmutap_source {
 	bool hardware;
