@@ -17,7 +17,7 @@ static __always_inline u64 pmutap_period_end(struct pmutap_counter *counter)
 {
 	s64 left = counter->meter.left + counter->weight;
 
-	if (unlikely(counter->event->varies || left <= 0))
+	if (unlikely(counter->event->varies) || unlikely(left <= 0))
 		return __pmutap_period_end(counter);
 	counter->meter.left = left;
 	return counter->weight;

@@ -72,7 +72,7 @@ static __always_inline u64 pmutap_pair(u32 first, u32 second)
 
 static __always_inline u64 pmutap_stream_time(const struct pmutap_stream *stream)
 {
-	return stream->clock ? stream->clock() : local_clock();
+	return unlikely(stream->clock) ? stream->clock() : local_clock();
 }
 
 u64 pmutap_ids_in(struct pid_namespace *ns, struct task_struct *task);
@@ -98,7 +98,9 @@ static __always_inline size_t pmutap_record_seal(u64 *record, const u64 *end, u3
 {
 	size_t size = (end - record) * sizeof(u64);
 
-	*(struct perf_event_header *)record = (struct perf_event_header){ type, misc, size };
+	/* struct perf_event_header, in one store. */
+	*record = pmutap_pair(type, IS_ENABLED(CONFIG_CPU_BIG_ENDIAN) ? misc << 16 | size :
+									 size << 16 | misc);
 	return size;
 }
 

@@ -122,9 +122,25 @@ static __always_inline void reload(struct pmutap_meter *meter, unsigned int coun
 }
 
 /*
- * @overflowed is not empty.  The counters run on meanwhile, but each is loaded
- * last, so what its own sample costs is neither counted nor part of a period.
+ * The counter runs on meanwhile but is loaded last, so what its own sample costs is
+ * neither counted nor part of a period.
  */
+static __always_inline void serve_counter(struct pmutap_pmuv3 *pmu, unsigned int counter)
+{
+	struct pmutap_meter *meter = pmu->meters[counter];
+
+	fold(meter, counter);
+	if (likely(meter->left <= 0))
+		meter->expire(meter, get_irq_regs());
+	reload(meter, counter);
+}
+
+static noinline void serve_counters(struct pmutap_pmuv3 *pmu, u32 overflowed)
+{
+	for_each_counter(counter, overflowed)
+		serve_counter(pmu, counter);
+}
+
 static __always_inline void serve(struct pmutap_pmuv3 *pmu, u32 overflowed)
 {
 	write_sysreg(overflowed, pmovsclr_el0);
@@ -132,16 +148,10 @@ static __always_inline void serve(struct pmutap_pmuv3 *pmu, u32 overflowed)
 		irq_work_queue(&pmu->missed);
 		return;
 	}
-	do {
-		unsigned int counter = __fls(overflowed);
-		struct pmutap_meter *meter = pmu->meters[counter];
-
-		fold(meter, counter);
-		if (likely(meter->left <= 0))
-			meter->expire(meter, get_irq_regs());
-		reload(meter, counter);
-		overflowed &= ~BIT(counter);
-	} while (unlikely(overflowed));
+	if (likely(overflowed == BIT(CYCLE_COUNTER)))
+		serve_counter(pmu, CYCLE_COUNTER);
+	else
+		serve_counters(pmu, overflowed);
 	pmutap_cpu_disown();
 }
 
