@@ -30,56 +30,61 @@ static bool is_inherited(const struct pmutap_event *event, struct task_struct *c
 	return attr->inherit && !attr->inherit_thread;
 }
 
-/* Returns the child's context with its lock and a reference, or NULL. */
-static struct pmutap_context *lock_child(struct task_struct *child)
+/* Takes over @copy unless the child has such a counter already.  -ESRCH if @ctx has died. */
+static int adopt(struct pmutap_context *ctx, struct pmutap_counter *copy,
+		 const struct pmutap_event *leader)
 {
-	struct pmutap_context *ctx;
+	int err;
 
-	/* The child is visible already, so an open may have made one and a close dropped it. */
-	while ((ctx = pmutap_context_get(child, true))) {
-		raw_spin_lock(&ctx->lock);
-		if (!ctx->dead) {
-			ctx->seen = true;
-			break;
-		}
-		raw_spin_unlock(&ctx->lock);
-		pmutap_context_put(ctx);
-	}
-	return ctx;
+	if (ctx->dead)
+		return -ESRCH;
+	ctx->seen = true;
+	if (!copy)
+		return 0;
+	if (pmutap_counter_find(ctx, copy->event))
+		return -EEXIST;
+
+	err = pmutap_counter_admit(ctx, copy->event);
+	if (!err)
+		pmutap_counter_link(copy, ctx, leader ? pmutap_counter_find(ctx, leader) : NULL);
+	return err;
 }
 
-static void unlock_child(struct pmutap_context *ctx)
+/* Gives @child a context, and puts @copy in it if there is one. */
+static int give(struct task_struct *child, struct pmutap_counter *copy,
+		const struct pmutap_event *leader)
 {
-	raw_spin_unlock(&ctx->lock);
-	pmutap_context_put(ctx);
+	int err;
+
+	/* The child is visible already, so an open may have made one and a close dropped it. */
+	do {
+		struct pmutap_context *ctx = pmutap_context_get(child, true);
+
+		if (!ctx)
+			return -ENOMEM;
+		raw_spin_lock(&ctx->lock);
+		err = adopt(ctx, copy, leader);
+		raw_spin_unlock(&ctx->lock);
+		pmutap_context_put(ctx);
+	} while (err == -ESRCH);
+	return err;
 }
 
 /* The context is made last, so that a failure cannot leave an empty one behind. */
 static bool copy_counter(const struct pmutap_counter *from, struct task_struct *child)
 {
-	struct pmutap_event *event = from->event;
-	struct pmutap_counter *copy, *leader = NULL;
-	struct pmutap_context *ctx;
-	bool linked = false, had = false;
+	struct pmutap_counter *copy;
+	int err;
 
-	copy = pmutap_counter_alloc(event, from->meter.period, from->state == PMUTAP_ON, true);
+	copy = pmutap_counter_alloc(from->event, from->meter.period, from->state == PMUTAP_ON, true);
 	if (IS_ERR(copy))
 		return false;
 	copy->on_exec = from->on_exec;
 
-	ctx = lock_child(child);
-	if (ctx) {
-		if (from->leader != from)
-			leader = pmutap_counter_find(ctx, from->leader->event);
-		had = pmutap_counter_find(ctx, event);
-		linked = !had && !pmutap_counter_admit(ctx, event);
-		if (linked)
-			pmutap_counter_link(copy, ctx, leader);
-		unlock_child(ctx);
-	}
-	if (!linked)
+	err = give(child, copy, from->leader == from ? NULL : from->leader->event);
+	if (err)
 		pmutap_counter_free(copy);
-	return linked || had;
+	return !err || err == -EEXIST;
 }
 
 static void copy_list(void *arg)
@@ -108,15 +113,13 @@ static void copy_list(void *arg)
 
 static void watch_child(struct task_struct *child)
 {
-	struct pmutap_context *ctx = lock_child(child), *own = this_cpu_ptr(&pmutap_cpu)->own;
+	struct pmutap_context *own = this_cpu_ptr(&pmutap_cpu)->own;
 
-	if (ctx) {
-		unlock_child(ctx);
-	} else if (own) {
-		pmutap_for_each_on(counter, own, smp_processor_id())
-			if (counter->event->wall)
-				atomic64_inc(&counter->event->inherit_failures);
-	}
+	if (!give(child, NULL, NULL) || !own)
+		return;
+	pmutap_for_each_on(counter, own, smp_processor_id())
+		if (counter->event->wall)
+			atomic64_inc(&counter->event->inherit_failures);
 }
 
 static void announce(void *arg)

@@ -41,16 +41,13 @@ struct pmutap_sweeper {
 	u64 frames[PMUTAP_WALL_KERNEL_FRAMES];
 };
 
-/* Takes the lock, and keeps it if the task is off every CPU and cannot come back. */
-static bool lock_if_parked(struct pmutap_context *ctx)
+/* Whether the task is off every CPU, and cannot come back while we have the lock. */
+static bool is_parked(struct pmutap_context *ctx)
 {
-	raw_spin_lock(&ctx->lock);
+	lockdep_assert_held(&ctx->lock);
 	/* Pair with pmutap_context_leave(), and with the scheduler's end of that switch. */
-	if (smp_load_acquire(&ctx->cpu) < 0 && !smp_load_acquire(&ctx->task->on_cpu) &&
-	    ctx->seen && !ctx->dead)
-		return true;
-	raw_spin_unlock(&ctx->lock);
-	return false;
+	return smp_load_acquire(&ctx->cpu) < 0 && !smp_load_acquire(&ctx->task->on_cpu) &&
+	       ctx->seen && !ctx->dead;
 }
 
 static bool is_current(const struct pmutap_parked *parked, const struct pmutap_context *ctx)
@@ -103,18 +100,15 @@ static void unwind(struct pmutap_sweeper *sweeper, struct pmutap_context *ctx)
 	struct pt_regs *regs = NULL;
 	u64 since = 0;
 
-	local_irq_disable();
-	if (lock_if_parked(ctx)) {
-		if (wants_stacks(event, ctx)) {
-			since = ctx->wait.since;
-			pmutap_arch_walk_parked(&walk, ctx->task);
-			regs = pmutap_user_regs(ctx->task);
-			if (regs)
-				sweeper->user_regs = *regs;
-		}
-		raw_spin_unlock(&ctx->lock);
+	raw_spin_lock_irq(&ctx->lock);
+	if (is_parked(ctx) && wants_stacks(event, ctx)) {
+		since = ctx->wait.since;
+		pmutap_arch_walk_parked(&walk, ctx->task);
+		regs = pmutap_user_regs(ctx->task);
+		if (regs)
+			sweeper->user_regs = *regs;
 	}
-	local_irq_enable();
+	raw_spin_unlock_irq(&ctx->lock);
 	if (!since)
 		return;
 
@@ -130,13 +124,10 @@ static void unwind(struct pmutap_sweeper *sweeper, struct pmutap_context *ctx)
 		return;
 	parked->since = since;
 
-	local_irq_disable();
-	if (lock_if_parked(ctx)) {
-		if (is_current(parked, ctx))
-			swap(ctx->parked, parked);
-		raw_spin_unlock(&ctx->lock);
-	}
-	local_irq_enable();
+	raw_spin_lock_irq(&ctx->lock);
+	if (is_parked(ctx) && is_current(parked, ctx))
+		swap(ctx->parked, parked);
+	raw_spin_unlock_irq(&ctx->lock);
 	kvfree(parked);
 }
 
@@ -148,9 +139,9 @@ static void write_batch(void *arg)
 	for (unsigned int i = 0; i < sweeper->batch_size; i++) {
 		struct pmutap_context *ctx = sweeper->batch[i];
 
-		if (!lock_if_parked(ctx))
-			continue;
-		if (ctx->last_cpu == sweeper->batch_cpu && is_current(ctx->parked, ctx))
+		raw_spin_lock(&ctx->lock);
+		if (is_parked(ctx) && ctx->last_cpu == sweeper->batch_cpu &&
+		    is_current(ctx->parked, ctx))
 			pmutap_wall_sweep_one(ctx, &ctx->parked->stacks, ktime_get_mono_fast_ns());
 		raw_spin_unlock(&ctx->lock);
 	}

@@ -40,7 +40,7 @@
 	ON_1(counter, access, tens##8); ON_1(counter, access, tens##9); \
 } while (0)
 #define ON_EVENT_COUNTER(counter, access) do { \
-	ON_10(counter, access,); \
+	ON_10(counter, access, /* no tens */); \
 	ON_10(counter, access, 1); \
 	ON_10(counter, access, 2); \
 	ON_1(counter, access, 30); \
