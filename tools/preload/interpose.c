@@ -54,12 +54,8 @@ static long after_prctl(int option, long result)
 
 static long after_ioctl(int fd, unsigned int request, long arg, long result)
 {
-	int error = errno;
-
-	if (result < 0 && request == PERF_EVENT_IOC_SET_OUTPUT) {
-		explain_set_output(fd, arg);
-		errno = error;
-	}
+	if (result < 0 && request == PERF_EVENT_IOC_SET_OUTPUT)
+		errno = -explain_set_output(fd, arg, -errno);
 	return result;
 }
 

@@ -54,7 +54,7 @@ struct open_call {
 
 int route_open(const struct open_call *call);
 int forward_prctl(bool enable);
-void explain_set_output(int fd, int target);
+int explain_set_output(int fd, int target, int err);
 
 /* link.c: BPF links to the module's events. */
 bool is_module_link(const union bpf_attr *attr, size_t size, union bpf_attr *copy);

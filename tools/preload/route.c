@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Which of the module and the kernel gets each perf call. */
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -10,6 +11,8 @@
 
 #include "pmutap.h"
 #include "preload.h"
+
+#define DEVICE_FD_FLOOR	250
 
 /* An open on its way, with the attributes that every version of them has. */
 struct request {
@@ -30,6 +33,18 @@ static void say_once(const char *subject, const char *text)
 	say("%s: %s", subject, text);
 }
 
+/* Out of the way, if there is room, so that the client's files get their usual numbers. */
+static int open_device(void)
+{
+	int low = pmutap_device_open();
+	int high = low < 0 ? low : fcntl(low, F_DUPFD_CLOEXEC, DEVICE_FD_FLOOR);
+
+	if (high < 0)
+		return low;
+	close(low);
+	return high;
+}
+
 /*
  * The descriptor of the device, which makes the client one session with one
  * budget.  The client knows nothing of it, and may have closed it or put a file
@@ -45,7 +60,7 @@ static int session(void)
 	if (fd >= 0 && !fstat(fd, &status) && S_ISCHR(status.st_mode) && status.st_rdev == device)
 		return fd;
 
-	fresh = pmutap_device_open();
+	fresh = open_device();
 	if (fresh < 0)
 		return fresh;
 	fstat(fresh, &status);
@@ -199,11 +214,12 @@ int forward_prctl(bool enable)
 	return 0;
 }
 
-/* PERF_EVENT_IOC_SET_OUTPUT has failed. */
-void explain_set_output(int fd, int target)
+/* PERF_EVENT_IOC_SET_OUTPUT has failed with @err; returns the error for the client. */
+int explain_set_output(int fd, int target, int err)
 {
 	enum server from = server_of(fd), to = server_of(target);
 
 	if (from != SERVER_NONE && to != SERVER_NONE && from != to)
-		refuse_mixing("PERF_EVENT_IOC_SET_OUTPUT");
+		return refuse_mixing("PERF_EVENT_IOC_SET_OUTPUT");
+	return err;
 }
