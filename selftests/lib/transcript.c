@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/utsname.h>
 
 #include "child.h"
 #include "event.h"
@@ -18,7 +16,6 @@
 struct note {
 	int line;
 	long long value;
-	double percent;
 };
 
 /* The kernel's run writes the notes, and the module's run checks them. */
@@ -65,47 +62,49 @@ void note_known(int line, const char *what, long long value, long long low, long
 		report(line, what, "%lld on %s, not %lld to %lld", value, who, low, high);
 }
 
-void note_shared(int line, const char *what, long long value, double percent)
+void note_shared(int line, const char *what, long long value)
 {
 	const struct note *note = &transcript->notes[transcript->checked];
 
 	if (!transcript->checking) {
 		if (transcript->written == MAX_NOTES)
 			die("the transcript is full");
-		transcript->notes[transcript->written++] = (struct note) { line, value, percent };
+		transcript->notes[transcript->written++] = (struct note) { line, value };
 		return;
 	}
 
 	if (transcript->checked++ == transcript->written || note->line != line)
 		die("line %d: on the kernel the client went to line %d instead (%s)",
 		    line, note->line, current_case);
-	if (value != note->value &&
-	    (!percent || fabs((double)value - note->value) > llabs(note->value) * percent / 100))
+	if (value != note->value)
 		report(line, what, "%lld on the module, %lld on the kernel", value, note->value);
 }
 
-bool follows_6_12(void)
+void settle(void)
 {
-	struct utsname system;
+	const char *icount = getenv("PMUTAP_ICOUNT");
 
-	must(uname(&system));
-	return default_backend() == ON_MODULE || strverscmp(system.release, "6.12") >= 0;
+	/* Only such a guest counts exactly, and there a sleep takes no time. */
+	if (icount && !strcmp(icount, "1"))
+		sleep_ns(200 * MSEC);
 }
 
-static void on_kernel(void *unused)
+static __u64 opens_on_module(void)
 {
-	must(setenv("SELFTEST_ON_PERF", "1", 1));
-	transcript->client();
+	return default_backend() == ON_MODULE ? module_info().events_opened : 0;
 }
 
-static void on_module(void *unused)
+/* One function for both runs, so that their stacks are alike. */
+static void run_client(void *unused)
 {
-	bool module = default_backend() == ON_MODULE;
-	__u64 opened = module ? module_info().events_opened : 0;
+	__u64 opened;
 
-	transcript->checking = true;
+	if (!transcript->checking)
+		must(setenv("SELFTEST_ON_PERF", "1", 1));
+	opened = opens_on_module();
+	settle();
 	transcript->client();
-	if (module && module_info().events_opened == opened)
+	if (default_backend() == ON_MODULE && opens_on_module() == opened)
 		die("the client opened no event on the module");
 }
 
@@ -118,11 +117,11 @@ bool backends_agree(void (*client)(void))
 
 	/* The kernel lowers its limit for good when samples take long. */
 	read_text(MAX_SAMPLE_RATE, max_rate, sizeof(max_rate));
-	run_in_child(on_kernel, NULL);
-	write_text(MAX_SAMPLE_RATE, max_rate);
-	run_in_child(on_module, NULL);
-	/* Under SELFTEST_ON_PERF that was the kernel again. */
-	write_text(MAX_SAMPLE_RATE, max_rate);
+	for (int run = 0; run < 2; run++) {
+		transcript->checking = run;
+		run_in_child(run_client, NULL);
+		write_text(MAX_SAMPLE_RATE, max_rate);
+	}
 
 	if (!transcript->written && !transcript->known)
 		die("the client noted nothing");

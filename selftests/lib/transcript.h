@@ -14,12 +14,11 @@ bool backends_agree(void (*client)(void));
 /* Name the case of a loop, for the report of a difference. */
 void note_case(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
-void note_shared(int line, const char *what, long long value, double percent);
+void note_shared(int line, const char *what, long long value);
 void note_known(int line, const char *what, long long value, long long low, long long high);
 
-/* Both see the same value, or nearly. */
-#define SAME(value)		note_shared(__LINE__, #value, value, 0)
-#define CLOSE(value, percent)	note_shared(__LINE__, #value, value, percent)
+/* Both see the same value. */
+#define SAME(value)	note_shared(__LINE__, #value, value)
 
 /* The right value is known, and both see it. */
 #define BETWEEN(value, low, high) note_known(__LINE__, #value, value, low, high)
@@ -37,7 +36,7 @@ void note_known(int line, const char *what, long long value, long long low, long
 #define DIFFERS(value, on_kernel, on_module) \
 	IS(value, default_backend() == ON_MODULE ? (on_module) : (on_kernel))
 
-/* The module follows Linux 6.12; false while the client runs on an older perf. */
-bool follows_6_12(void);
+/* Let the kernel finish freeing things; it does that in interrupts, which a task pays for. */
+void settle(void);
 
 #endif /* SELFTESTS_TRANSCRIPT_H */
