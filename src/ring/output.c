@@ -34,9 +34,17 @@ static void notify_worker(struct work_struct *work)
 	mutex_unlock(&outputs_mutex);
 }
 
+/*
+ * Whoever is woken polls again, so without a poll since the last time nobody waits.
+ * A worker run for nobody would cause SWITCH records, and they would run it again.
+ */
 static void notify_irq(struct irq_work *work)
 {
-	queue_work(notify_wq, &container_of(work, struct pmutap_ring, wake_irq)->wake_work);
+	struct pmutap_ring *ring = container_of(work, struct pmutap_ring, wake_irq);
+
+	/* Pairs with the exchange in pmutap_output_poll(): one of us sees the other. */
+	if (atomic_xchg(&ring->polled, 0))
+		queue_work(notify_wq, &ring->wake_work);
 }
 
 static void signal_irq(struct irq_work *work)
@@ -75,8 +83,10 @@ __poll_t pmutap_output_poll(struct pmutap_output *output)
 
 	rcu_read_lock();
 	ring = rcu_dereference(output->ring);
-	if (ring)
+	if (ring) {
+		atomic_set(&ring->polled, 1);
 		events = atomic_xchg(&ring->readable, 0) ? EPOLLIN : 0;
+	}
 	rcu_read_unlock();
 	return events;
 }

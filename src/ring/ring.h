@@ -44,6 +44,7 @@ struct pmutap_ring {
 	u64 watermark;
 
 	atomic_t readable;	/* what poll will say next */
+	atomic_t polled;	/* since the notify worker was last queued */
 	struct irq_work wake_irq;
 	struct work_struct wake_work;
 
