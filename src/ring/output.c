@@ -184,7 +184,17 @@ static int mapping_may_split(struct vm_area_struct *vma, unsigned long addr)
 	return -EINVAL;
 }
 
+/* Only after MADV_DONTNEED.  A mapping cannot grow, and keeps its ring in place. */
+static vm_fault_t mapping_fault(struct vm_fault *vmf)
+{
+	struct pmutap_output *output = vmf->vma->vm_private_data;
+	struct pmutap_ring *ring = rcu_dereference_protected(output->ring, true);
+
+	return vmf_insert_page(vmf->vma, vmf->address, ring->pages[vmf->pgoff]);
+}
+
 static const struct vm_operations_struct mapping_ops = {
+	.fault		= mapping_fault,
 	.open		= mapping_open,
 	.close		= mapping_close,
 	.may_split	= mapping_may_split,
