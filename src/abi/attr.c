@@ -43,7 +43,7 @@ static bool malformed(const struct perf_event_attr *attr)
 {
 	return attr->__reserved_1 || attr->__reserved_2 || aux_actions(attr) ||
 	       attr->read_format >= PERF_FORMAT_MAX || samples_malformed(attr) ||
-	       attr->sample_period > (attr->freq ? PMUTAP_MAX_FREQ : S64_MAX) ||
+	       attr->sample_period > S64_MAX ||
 	       (attr->inherit_thread && !attr->inherit) ||
 	       (attr->remove_on_exec && attr->enable_on_exec) ||
 	       (attr->sigtrap && !attr->remove_on_exec);
@@ -72,6 +72,8 @@ static const char *bad_option(const struct pmutap_request *req)
 	const struct pmutap_options *options = &req->options;
 	bool light = options->flags & PMUTAP_F_WALL_LIGHT;
 
+	if (req->attr.freq && req->attr.sample_freq > PMUTAP_MAX_FREQ)
+		return "the frequency can be at most " __stringify(PMUTAP_MAX_FREQ) " Hz; ask for less, or give a period";
 	if (options->clock > PMUTAP_CLOCK_WALL || options->flags & ~KNOWN_FLAGS)
 		return "unknown clock or flag in the options; the module is older than this program";
 	if (options->clock != PMUTAP_CLOCK_TIMER &&
