@@ -152,8 +152,8 @@ static void check_pmu(const struct backend *backend)
 			"%s; clocks are sampled instead", why);
 	free(why);
 
-	if (read_number("/proc/sys/kernel/nmi_watchdog", 0) && (!err || err == -EBUSY))
-		finding(err ? PROBLEM : NOTE, "PMU", "sudo sysctl kernel.nmi_watchdog=0",
+	if (err == -EBUSY && read_number("/proc/sys/kernel/nmi_watchdog", 0))
+		finding(PROBLEM, "PMU", "sudo sysctl kernel.nmi_watchdog=0",
 			"the NMI watchdog is on, and holds counters");
 	if (!err || err == -EBUSY)
 		proc_for_each("/proc", name_holder, NULL);

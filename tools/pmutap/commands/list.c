@@ -77,6 +77,7 @@ static void show_vendor_event(const char *name, const char *about, void *listing
 static void show_everything(struct listing *listing)
 {
 	struct spec_list known = {};
+	bool named;
 	char *why;
 	int err = probe_named(&listing->backend, "cycles", &why);
 
@@ -87,13 +88,14 @@ static void show_everything(struct listing *listing)
 	spec_list_free(&known);
 
 	listing->heading = "This CPU's own events, from libpfm4";
-	if (!err || listing->all)
-		pfm_for_each(show_vendor_event, listing);
+	named = (!err || listing->all) && pfm_for_each(show_vendor_event, listing);
 	fflush(stdout);
 	if (err)
 		pr_note("there are no hardware events: %s", why);
 	else if (!pfm_available())
 		pr_note("for this CPU's own events by name: sudo apt install libpfm4");
+	else if (!named)
+		pr_note("libpfm4 does not know this CPU; give its own events by number, as in r11");
 	free(why);
 }
 

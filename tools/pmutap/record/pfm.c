@@ -66,10 +66,12 @@ static void visit_event(int index, void (*fn)(const char *, const char *, void *
 		fn(event.name, event.desc, context);
 }
 
-void pfm_for_each(void (*fn)(const char *name, const char *about, void *context), void *context)
+bool pfm_for_each(void (*fn)(const char *name, const char *about, void *context), void *context)
 {
+	bool known = false;
+
 	if (!pfm_available())
-		return;
+		return false;
 	/* The installed library may know more PMUs than its header did. */
 	for (int id = PFM_PMU_NONE; id < 4 * PFM_PMU_MAX; id++) {
 		pfm_pmu_info_t pmu = { .size = sizeof(pmu) };
@@ -79,5 +81,7 @@ void pfm_for_each(void (*fn)(const char *name, const char *about, void *context)
 			continue;
 		for (int i = pmu.first_event; i != -1; i = CALL(pfm_get_event_next, i))
 			visit_event(i, fn, context);
+		known = true;
 	}
+	return known;
 }

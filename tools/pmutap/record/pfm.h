@@ -10,7 +10,7 @@
 bool pfm_available(void);
 /* Set the type and configuration of @attr, if this CPU has an event @name. */
 bool pfm_find(const char *name, struct perf_event_attr *attr);
-/* Call @fn for each event of this CPU, and for each of its unit masks. */
-void pfm_for_each(void (*fn)(const char *name, const char *about, void *context), void *context);
+/* Call @fn for each event of this CPU, and for each of its unit masks; false if it has none. */
+bool pfm_for_each(void (*fn)(const char *name, const char *about, void *context), void *context);
 
 #endif
