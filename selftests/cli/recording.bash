@@ -4,6 +4,9 @@
 # shellcheck source=/dev/null
 . "$PMUTAP_SRC/selftests/lib/tap.sh"
 
+# If its standard input is a pipe, perf reads that rather than perf.data.
+exec </dev/null
+
 # With --backend module the recorder fails rather than use the kernel's perf.
 RECORD=(pmutap record --backend module)
 

@@ -1,0 +1,165 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+# How a recording starts and ends, and where it goes. One kernel is enough for this.
+# guests: icount arch=arm64 kernel=6.12
+# shellcheck source=selftests/cli/recording.bash
+. "$PMUTAP_SRC/selftests/cli/recording.bash"
+
+CYCLES=(-e cycles:u -c 100000)
+
+samples_in() {
+	weight '' <(our_stacks --samples -i "$1")
+}
+
+has_samples() {
+	[ "$(samples_in "$1")" -gt 0 ]
+}
+
+test_exit_status_is_the_commands() {
+	expect_status 7 "${RECORD[@]}" "${CYCLES[@]}" -- sh -c 'exit 7' 2>log
+	# shellcheck disable=SC2016
+	expect_status 137 "${RECORD[@]}" "${CYCLES[@]}" -- sh -c 'kill -KILL $$' 2>log
+}
+
+test_command_gets_our_limits_and_no_descriptors() {
+	# shellcheck disable=SC2016
+	local show='ulimit -n; ls /proc/$$/fd; exec grep -E "Sig(Blk|Ign)" /proc/self/status'
+
+	ulimit -S -n 100
+	sh -c "$show" >plain
+	record "${CYCLES[@]}" -- sh -c "$show" >recorded
+	diff plain recorded
+}
+
+test_old_file_is_kept_and_a_failed_start_costs_nothing() {
+	echo first >perf.data
+	expect_status 127 "${RECORD[@]}" -- no-such-command 2>log
+	expect_match "cannot run 'no-such-command'" "$(<log)"
+	expect_status 1 "${RECORD[@]}" -e cache-misses -- touch ran 2>log
+	expect_status 1 "${RECORD[@]}" -o no/such/dir -- touch ran 2>log
+	expect_match 'cannot write no/such/dir' "$(<log)"
+	expect_eq 'log perf.data' "$(echo *)"
+
+	record "${CYCLES[@]}" -- true
+	expect_eq first "$(<perf.data.old)"
+	expect_eq 600 "$(stat -c %a perf.data)"
+}
+
+test_interrupt_gives_a_whole_file() {
+	# shellcheck disable=SC2016
+	expect_status 143 "${RECORD[@]}" "${CYCLES[@]}" -- \
+		sh -c 'shares 10; kill -INT $PPID; exec sleep inf' 2>log
+	expect_match '/shares$' "$(perf buildid-list)"
+	expect_eq "$(closing kept)" "$(samples_in perf.data)"
+}
+
+test_duration_ends_the_command() {
+	shares 1
+	record "${CYCLES[@]}" --duration 30ms -- shares 1000000
+	expect_between 250 310 "$(closing kept)"
+}
+
+test_pipe() {
+	record "${CYCLES[@]}" -o - -- sh -c 'echo noise; exec shares 50' | cat >stream
+	expect_match '^noise$' "$(<log)"
+	our_stacks -i - < <(cat stream) | grep '^shares;' >ours
+	perf_stacks -i - < <(cat stream) | grep '^shares;' >perfs
+	expect_shares ours perfs
+}
+
+test_pipe_whose_reader_leaves() {
+	{ expect_status 1 "${RECORD[@]}" "${CYCLES[@]}" -m 1 -o - -- shares 200 2>log; } | head -c 1 >/dev/null
+	expect_match 'cannot write standard output: Broken pipe' "$(<log)"
+}
+
+test_paused_until_a_signal() {
+	# shellcheck disable=SC2016
+	record "${CYCLES[@]}" --paused -- sh -c '
+		toggle() { kill -USR1 $PPID; until grep -qx "pmutap: $1" log; do :; done; }
+		leaves 5; toggle resumed; shares 10; toggle paused; deep 1 5'
+	our_stacks --samples >ours
+	expect_between 90 115 "$(weight '^shares;' ours)"
+	expect_eq 0 "$(weight '^(leaves|deep);' ours)"
+}
+
+test_rotation_by_size_loses_nothing() {
+	local file sum=0
+
+	record "${CYCLES[@]}" -m 1 --switch-output=8K -- shares 60
+	for file in perf.data.*; do
+		our_stacks -i "$file" >>ours
+		sum=$((sum + $(samples_in "$file")))
+	done
+	expect_between 3 4 "$(find . -name 'perf.data*' | wc -l)"
+	expect_eq "$(closing kept)" $sum
+	expect_shares ours
+}
+
+test_rotation_by_time_keeps_the_newest() {
+	touch perf.data.19990101
+	record "${CYCLES[@]}" --switch-output=10ms --switch-max-files 2 -- shares 60
+	expect_between 4 100 "$(grep -c '^pmutap: wrote' log)"
+	rm perf.data.19990101
+	set -- perf.data*
+	expect_eq 2 $#
+	{ perf_stacks -i "$1"; perf_stacks -i "$2"; } >perfs
+	expect_match '^shares;ten ' "$(<perfs)"
+	expect_eq 0 "$(weight ';sixty' perfs)"
+}
+
+test_flight_recorder_dumps_the_newest() {
+	# shellcheck disable=SC2016
+	record "${CYCLES[@]}" --overwrite -m 8K -- sh -c '
+		leaves 30; shares 50; kill -USR2 $PPID
+		until grep -q wrote log; do :; done; exec deep 1 5'
+	expect_between 500 2000 "$(closing overwritten)"
+	expect_balance
+	read_with_both perf.data.2*
+	for file in ours perfs; do
+		expect_match '^shares;ten ' "$(<$file)"
+		expect_eq 0 "$(weight '^leaves|;sixty' $file)"
+	done
+	our_stacks >last
+	expect_match '^deep;descend ' "$(<last)"
+	expect_eq 0 "$(weight '^shares' last)"
+}
+
+test_killed_recorder_leaves_a_readable_file() {
+	start_crowd 0 20
+	start_recorder "${CYCLES[@]}" -p "$crowd"
+	work
+	sleep 1
+	wait_for has_samples perf.data
+	kill -KILL "$recorder"
+	expect_status 137 wait "$recorder"
+	read_with_both perf.data
+	expect_between 19e6 21e6 "$(weight '^late;latecomer$' ours)"
+	expect_eq "$(weight '' ours)" "$(weight '' perfs)"
+}
+
+test_full_disk_leaves_all_that_was_written() {
+	mkdir small
+	mount -t tmpfs -o size=16k none small
+	trap 'umount small' EXIT
+	expect_status 1 "${RECORD[@]}" "${CYCLES[@]}" -m 1 -o small/data -- \
+		sh -c 'shares 50; touch finished' 2>log
+	[ -e finished ]
+	expect_match 'No space left on device.*can be read' "$(<log)"
+	expect_between 250 340 "$(closing kept)"
+	expect_balance
+	expect_eq "$(closing kept)" "$(samples_in small/data)"
+	expect_eq "$(closing kept)" "$(perf_stacks -i small/data | wc -l)"
+}
+
+test_budget_throttles_and_says_so() {
+	record -e cycles:u -c 10000 --budget 1 -- shares 100
+	expect_match 'warning: sampling was throttled' "$(<log)"
+	expect_between 5000 11000 "$(closing 'skipped (over budget)')"
+	expect_balance
+
+	record -e cpu-clock:u --background -F 5000 -- shares 100
+	expect_match 'lowered to 1000 Hz' "$(<log)"
+	expect_between 90 110 "$(closing kept)"
+}
+
+tap_main "$@"
