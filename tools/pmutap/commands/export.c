@@ -40,7 +40,6 @@ enum {
 };
 
 static const struct option options[] = {
-	INPUT_LONG_OPTIONS,
 	{ "format", required_argument, NULL, OPT_FORMAT },
 	{ "output", required_argument, NULL, 'o' },
 	{ "title", required_argument, NULL, OPT_TITLE },
@@ -127,7 +126,7 @@ static void parse_options(struct request *request, int argc, char **argv)
 {
 	int option;
 
-	while ((option = getopt_long(argc, argv, INPUT_SHORT_OPTIONS "o:h", options, NULL)) >= 0)
+	while ((option = input_getopt(argc, argv, "o:h", options)) >= 0)
 		take_option(request, option, optarg);
 	input_operands(&request->input, argc - optind, argv + optind);
 	if (!request->format)

@@ -15,6 +15,23 @@
 #define DEFAULT_PATH	"perf.data"
 #define READ_BUFFER	(256 * 1024)
 
+static const struct option options[] = {
+	{ "input", required_argument, NULL, 'i' },
+	{ "event", required_argument, NULL, 'e' },
+	{ "comms", required_argument, NULL, 'c' },
+	{ "cpu", required_argument, NULL, 'C' },
+	{ "pid", required_argument, NULL, OPT_PID },
+	{ "tid", required_argument, NULL, OPT_TID },
+	{ "time", required_argument, NULL, OPT_TIME },
+	{ "state", required_argument, NULL, OPT_STATE },
+	{ "symfs", required_argument, NULL, OPT_SYMFS },
+	{ "kallsyms", required_argument, NULL, OPT_KALLSYMS },
+	{ "vmlinux", required_argument, NULL, 'k' },
+	{ "inline", no_argument, NULL, OPT_INLINE },
+	{ "no-inline", no_argument, NULL, OPT_NO_INLINE },
+	{ "no-demangle", no_argument, NULL, OPT_NO_DEMANGLE },
+};
+
 const char input_help[] =
 	"What to read:\n"
 	"  -i, --input FILE       the recording (perf.data); - is standard input\n"
@@ -33,6 +50,21 @@ const char input_help[] =
 	"  -k, --vmlinux FILE     its kernel, with symbols\n"
 	"      --[no-]inline      give inlined functions frames of their own\n"
 	"      --no-demangle      leave C++ and Rust names as the linker has them\n";
+
+int input_getopt(int argc, char **argv, const char *letters, const struct option *own)
+{
+	struct option *all;
+	size_t count = 0;
+	int option;
+
+	while (own[count].name)
+		count++;
+	all = xcalloc(ARRAY_SIZE(options) + count + 1, sizeof(*all));
+	memcpy(mempcpy(all, options, sizeof(options)), own, count * sizeof(*own));
+	option = getopt_long(argc, argv, intern_printf("i:e:c:C:k:%s", letters), all, NULL);
+	free(all);
+	return option;
+}
 
 static void add_id(struct dict *set, const char *option, const char *text)
 {

@@ -26,27 +26,11 @@ enum {
 	OPT_FIRST_FREE,
 };
 
-#define INPUT_SHORT_OPTIONS	"i:e:c:C:k:"
-
-#define INPUT_LONG_OPTIONS					\
-	{ "input", required_argument, NULL, 'i' },		\
-	{ "event", required_argument, NULL, 'e' },		\
-	{ "comms", required_argument, NULL, 'c' },		\
-	{ "cpu", required_argument, NULL, 'C' },		\
-	{ "pid", required_argument, NULL, OPT_PID },		\
-	{ "tid", required_argument, NULL, OPT_TID },		\
-	{ "time", required_argument, NULL, OPT_TIME },		\
-	{ "state", required_argument, NULL, OPT_STATE },	\
-	{ "symfs", required_argument, NULL, OPT_SYMFS },	\
-	{ "kallsyms", required_argument, NULL, OPT_KALLSYMS },	\
-	{ "vmlinux", required_argument, NULL, 'k' },		\
-	{ "inline", no_argument, NULL, OPT_INLINE },		\
-	{ "no-inline", no_argument, NULL, OPT_NO_INLINE },	\
-	{ "no-demangle", no_argument, NULL, OPT_NO_DEMANGLE }
-
 extern const char input_help[];
 
-/* Take one of the options above.  Any other, or a bad argument, ends the program. */
+/* getopt_long() over a command's own options and those that input_help lists. */
+int input_getopt(int argc, char **argv, const char *letters, const struct option *own);
+/* Take one of the latter.  Any other, or a bad argument, ends the program. */
 void input_option(struct input *input, int option, const char *argument);
 /* Take what follows the options, which may name the file. */
 void input_operands(struct input *input, int count, char **operands);

@@ -36,7 +36,6 @@ enum {
 };
 
 static const struct option options[] = {
-	INPUT_LONG_OPTIONS,
 	{ "sort", required_argument, NULL, 's' },
 	{ "children", no_argument, NULL, OPT_CHILDREN },
 	{ "no-children", no_argument, NULL, OPT_NO_CHILDREN },
@@ -145,7 +144,7 @@ static void parse_options(struct report *report, int argc, char **argv)
 	struct table_layout *layout = &report->layout;
 	int option;
 
-	while ((option = getopt_long(argc, argv, INPUT_SHORT_OPTIONS "s:nt:gh", options, NULL)) >= 0)
+	while ((option = input_getopt(argc, argv, "s:nt:gh", options)) >= 0)
 		take_option(report, option, optarg);
 	input_operands(&report->input, argc - optind, argv + optind);
 	if (report->as_tree && (report->baseline || layout->count))

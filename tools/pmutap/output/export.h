@@ -13,6 +13,9 @@ struct export {
 	const char *title;
 };
 
+/* flamegraph.js, which svg.c has the assembler include. */
+extern const char flamegraph_script[] __attribute__((visibility("hidden")));
+
 void export_folded(const struct export *export);
 void export_svg(const struct export *export);
 void export_pprof(const struct export *export);

@@ -93,7 +93,7 @@ static uint64_t string_index(struct pprof *p, const char *text)
 
 static uint64_t function_id(struct pprof *p, const struct frame *frame)
 {
-	const char *key[] = { frame->function, frame->file };
+	const void *key[] = { frame->function, frame->file };
 	struct message function = {};
 	uint64_t id;
 

@@ -17,11 +17,7 @@
 /* In percent.  Narrower frames are left out, which bounds the size of a row. */
 #define LEAST_DRAWN	0.01
 
-extern const char flamegraph_script[];
-asm(".pushsection .rodata\n"
-    "flamegraph_script: .incbin \"flamegraph.js\"\n"
-    ".byte 0\n"
-    ".popsection");
+asm(".pushsection .rodata; flamegraph_script: .incbin \"flamegraph.js\"; .byte 0; .popsection");
 
 enum paint {
 	PAINT_USER,

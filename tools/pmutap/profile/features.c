@@ -99,7 +99,7 @@ static void read_attr(struct profile *profile, struct cursor *in)
 	uint32_t size;
 
 	cursor_u32(&ahead);
-	size = max(cursor_u32(&ahead), (uint32_t)PERF_ATTR_SIZE_VER0);
+	size = cursor_u32(&ahead) ?: PERF_ATTR_SIZE_VER0;
 	attr = cursor_take(in, 1, size);
 	if (attr)
 		event_list_add(&profile->events, attr, size, in->at, in->left / sizeof(uint64_t));

@@ -28,7 +28,7 @@ static uint64_t time_of(const struct time_bound *bound, struct time_span samples
 		return samples.first + bound->value;
 	case TIME_SHARE:
 		return samples.first +
-		       (unsigned __int128)(samples.last - samples.first) * bound->value / 1000000;
+		       (__uint128_t)(samples.last - samples.first) * bound->value / 1000000;
 	default:
 		return if_open;
 	}

@@ -30,7 +30,7 @@ static const char *describe_foreign(const char *start, size_t size)
 		{ "PERFFILE", "it has the format of perf before Linux 3.4; use that perf" },
 		{ "\177ELF", "it is an ELF binary; record it with `pmutap record -- PROGRAM`" },
 		{ "\x1f\x8b", "it is compressed with gzip; pipe it through zcat to `-i -`" },
-		{ "\xfd" "7zXZ", "it is compressed with xz; pipe it through xzcat to `-i -`" },
+		{ "\3757zXZ", "it is compressed with xz; pipe it through xzcat to `-i -`" },
 		{ "\x28\xb5\x2f\xfd", "it is compressed with zstd; pipe it through zstdcat to `-i -`" },
 		{ "BZh", "it is compressed with bzip2; pipe it through bzcat to `-i -`" },
 	};

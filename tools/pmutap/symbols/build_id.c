@@ -2,7 +2,6 @@
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <link.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -93,7 +92,7 @@ bool build_id_of_kernel(const char *module, struct build_id *id)
 
 const void *own_vdso(size_t *size)
 {
-	const ElfW(Ehdr) *image = (const void *)getauxval(AT_SYSINFO_EHDR);
+	const Elf64_Ehdr *image = (const void *)getauxval(AT_SYSINFO_EHDR);
 
 	/* The section headers are the last thing in the image. */
 	if (image)

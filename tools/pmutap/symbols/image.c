@@ -55,7 +55,7 @@ static Dwarf *get_dwarf(struct image *image)
 const struct range *image_function(struct image *image, uint64_t address)
 {
 	if (!image->has_symbols)
-		symtab_read(&image->symbols, image->elf, image->debug);
+		symtab_read(image->elf, image->debug, &image->symbols);
 	image->has_symbols = true;
 	return range_table_find(&image->symbols, address);
 }

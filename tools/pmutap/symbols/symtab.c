@@ -4,6 +4,7 @@
 
 #include "symbols/demangle.h"
 #include "symbols/elf_file.h"
+#include "symbols/startup.h"
 #include "symbols/symtab.h"
 #include "util/dict.h"
 
@@ -165,6 +166,14 @@ static void add_unnamed(struct range_table *table, Elf *elf)
 	}
 }
 
+static void name_unnamed(struct range_table *table, uint64_t start, const char *name)
+{
+	struct range *range = (struct range *)range_table_find(table, start);
+
+	if (range && range->start == start && !range->name)
+		range->name = name;
+}
+
 /* End each unsized range at the next, and drop those that are labels inside a function. */
 static void bound_unsized(struct range_table *table)
 {
@@ -185,14 +194,20 @@ static void bound_unsized(struct range_table *table)
 	table->count = kept;
 }
 
-void symtab_read(struct range_table *table, Elf *elf, Elf *debug)
+void symtab_read(Elf *elf, Elf *debug, struct range_table *table)
 {
+	uint64_t entry, main_function;
+
 	add_symbols(table, elf_has_section(debug, ".symtab") ? debug : elf, ".symtab");
 	add_symbols(table, elf, ".dynsym");
 	add_plt(table, elf);
 	add_unnamed(table, elf);
 	range_table_sort(table);
 	bound_unsized(table);
+	if (startup_find(elf, &entry, &main_function)) {
+		name_unnamed(table, entry, "_start");
+		name_unnamed(table, main_function, "main");
+	}
 }
 
 uint64_t symtab_value(Elf *elf, const char *name)
