@@ -73,7 +73,7 @@ class Files(Case):
         output("strip", "program")
         self.assertEqual(self.folded(),
                          {f"app;main;program+{self.program.symbols['hidden']:#x}": 2000})
-        self.assertRegex(self.said, "program is stripped; install its debug package")
+        self.assertRegex(self.said, "program is stripped; install the debug packages")
 
     def split_debug(self):
         output("objcopy", "--only-keep-debug", "--compress-debug-sections", "program", "app.debug")

@@ -8,11 +8,11 @@
 
 /* In percent.  Nearly every stack has a nameless frame or two in the C library. */
 #define NOTABLE_SAMPLES		5
-#define NOTABLE_FRAMES		34
-#define NOTABLE_STRAYS		10
+#define NOTABLE_FRAMES		10
+#define NOTABLE_STRIPPED	34
 #define NOTABLE_CUTS		1
 
-#define MAX_FILES_NAMED		5
+#define MAX_FILES_NAMED		4
 
 /* Of one DSO, counted once for each sample. */
 struct tally {
@@ -68,10 +68,7 @@ static const char *explain_file(const struct dso *dso)
 	if (dso->rebuilt)
 		return intern_printf("%s changed after the recording; record again, or give the old file with --symfs DIR",
 				     path);
-	if (dso->missing)
-		return intern_printf("%s is not on this machine, or cannot be read; give a copy of the recorded machine's files with --symfs DIR",
-				     path);
-	return intern_printf("%s is stripped; install its debug package (on Debian, -dbgsym or -dbg, which `find-dbgsym-packages` names), or rebuild it without stripping",
+	return intern_printf("%s is not on this machine, or cannot be read; give a copy of the recorded machine's files with --symfs DIR",
 			     path);
 }
 
@@ -101,15 +98,9 @@ static const char *explain(const struct dso *dso)
 	}
 }
 
-static bool is_notable(const struct survey *survey, const struct tally *tally)
+static bool is_stripped(const struct dso *dso)
 {
-	const struct dso *dso = tally->dso;
-	double frames = percent_of(tally->frames, survey->frames);
-
-	if (!dso || dso->kind == DSO_LABEL)
-		return false;
-	return dso->rebuilt || percent_of(tally->innermost, survey->samples) >= NOTABLE_SAMPLES ||
-	       frames >= (dso->image ? NOTABLE_FRAMES : NOTABLE_STRAYS);
+	return dso->kind == DSO_FILE && dso->image;
 }
 
 static int most_frames_first(const void *left, const void *right)
@@ -119,28 +110,54 @@ static int most_frames_first(const void *left, const void *right)
 	return (a->frames < b->frames) - (a->frames > b->frames);
 }
 
-static void advise_on_names(struct survey *survey)
+/* Stripped files have one cure, so they share a warning. */
+static void advise_on_stripped(const struct survey *survey)
 {
-	uint64_t nameless = 0;
+	uint64_t innermost = 0, frames = 0;
+	const char *names = "";
+	size_t count = 0;
+
+	for (size_t i = 0; i < survey->nr_tallies; i++) {
+		const struct tally *tally = &survey->tallies[i];
+
+		if (!tally->dso || !is_stripped(tally->dso))
+			continue;
+		if (count++ < MAX_FILES_NAMED)
+			names = intern_printf("%s%s%s", names, *names ? ", " : "", tally->dso->name);
+		innermost += tally->innermost;
+		frames += tally->frames;
+	}
+	if (percent_of(innermost, survey->samples) >= NOTABLE_SAMPLES ||
+	    percent_of(frames, survey->frames) >= NOTABLE_STRIPPED)
+		pr_warning("%.0f%% of frames have no name: %s%s %s stripped; install the debug packages (on Debian, -dbgsym or -dbg), or rebuild without stripping",
+			   percent_of(frames, survey->frames), names,
+			   count > MAX_FILES_NAMED ? " and others" : "", count > 1 ? "are" : "is");
+}
+
+static void advise_on_missing(const struct survey *survey)
+{
+	uint64_t unexplained = 0;
 	size_t named = 0;
 
-	qsort(survey->tallies, survey->nr_tallies, sizeof(*survey->tallies), most_frames_first);
-	for (size_t i = 0; i < survey->nr_tallies; i++)
-		if (survey->tallies[i].dso && survey->tallies[i].dso->kind != DSO_LABEL)
-			nameless += survey->tallies[i].frames;
-
-	for (size_t i = 0; i < survey->nr_tallies && named < MAX_FILES_NAMED; i++) {
+	for (size_t i = 0; i < survey->nr_tallies; i++) {
 		const struct tally *tally = &survey->tallies[i];
-		/* Many files can each be a small part of it. */
-		bool adds_up = nameless > survey->frames / 2 && tally->dso &&
-			       tally->dso->kind != DSO_LABEL;
+		double frames = percent_of(tally->frames, survey->frames);
+		const struct dso *dso = tally->dso;
 
-		if (!adds_up && !is_notable(survey, tally))
+		if (!dso || dso->kind == DSO_LABEL || is_stripped(dso))
 			continue;
-		pr_warning("%.0f%% of frames have no name: %s",
-			   percent_of(tally->frames, survey->frames), explain(tally->dso));
-		named++;
+		if (named < MAX_FILES_NAMED &&
+		    (dso->rebuilt || frames >= NOTABLE_FRAMES ||
+		     percent_of(tally->innermost, survey->samples) >= NOTABLE_SAMPLES)) {
+			pr_warning("%.0f%% of frames have no name: %s", frames, explain(dso));
+			named++;
+		} else {
+			unexplained += tally->frames;
+		}
 	}
+	if (percent_of(unexplained, survey->frames) >= NOTABLE_STRIPPED)
+		pr_warning("%.0f%% of frames lie in many files that are missing or changed; `pmutap report --sort file` lists them, and --symfs DIR gives copies",
+			   percent_of(unexplained, survey->frames));
 }
 
 static void advise_on_stacks(const struct survey *survey, const struct stack_table *stacks)
@@ -180,7 +197,9 @@ void advise(struct profile *profile)
 	while (stack_walk_next(&walk))
 		survey_stack(&survey, &walk);
 	advise_on_stacks(&survey, &profile->stacks);
-	advise_on_names(&survey);
+	qsort(survey.tallies, survey.nr_tallies, sizeof(*survey.tallies), most_frames_first);
+	advise_on_missing(&survey);
+	advise_on_stripped(&survey);
 	dict_for_each(dsos, dso)
 		if (dso->jit.first_bad_line)
 			pr_warning("%s: line %zu is not \"START SIZE NAME\" with hexadecimal numbers; such lines were skipped",
