@@ -8,6 +8,7 @@ const SVG = "http://www.w3.org/2000/svg";
 const HTML = "http://www.w3.org/1999/xhtml";
 
 const root = document.documentElement;
+const header = document.getElementById("header");
 const details = document.getElementById("details");
 const hint = details.textContent + ". Click a frame to zoom, / to search, Esc to reset.";
 const frames = new Map(Array.from(document.querySelectorAll(".frame"), node => [node, {
@@ -75,7 +76,11 @@ function search(query) {
 	matched.textContent = query ? (100 * weight / all.end).toFixed(2) + "% matched" : "";
 }
 
-const corner = add(root, SVG, "svg", { x: "100%", overflow: "visible" });
+function pinHeader() {
+	header.setAttribute("transform", `translate(0 ${window.scrollY})`);
+}
+
+const corner = add(header, SVG, "svg", { x: "100%", overflow: "visible" });
 const matched = add(corner, SVG, "text", { id: "matched", x: -256, y: 47, "text-anchor": "end" });
 const box = add(corner, SVG, "foreignObject", { x: -248, y: 30, width: 240, height: 26 });
 const input = add(box, HTML, "input", {
@@ -108,6 +113,12 @@ window.addEventListener("keydown", event => {
 	}
 });
 window.addEventListener("resize", () => zoom(focus));
+window.addEventListener("scroll", pinHeader);
+// One deep stack makes the graph tall, but what matters is at its foot.
+window.addEventListener("load", () => {
+	window.scrollTo(0, root.getBoundingClientRect().height);
+	pinHeader();
+});
 
 root.setAttribute("width", "100%");
 details.textContent = hint;

@@ -163,9 +163,8 @@ static void put_legend(const struct canvas *canvas)
 	}
 }
 
-static void put_header(const struct canvas *canvas, const char *title)
+static void put_preamble(const struct canvas *canvas)
 {
-	const struct event *event = canvas->tree.event;
 	FILE *out = canvas->out;
 
 	fprintf(out, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
@@ -183,12 +182,23 @@ static void put_header(const struct canvas *canvas, const char *title)
 	      ".match rect { fill: #e45fe4 }\n"
 	      "</style>\n"
 	      "<rect width=\"100%\" height=\"100%\" fill=\"white\"/>\n", out);
+}
+
+/* It comes last, so that it lies over the frames when the script keeps it in view. */
+static void put_header(const struct canvas *canvas, const char *title)
+{
+	const struct event *event = canvas->tree.event;
+	FILE *out = canvas->out;
+
+	fprintf(out, "<g id=\"header\"><rect width=\"100%%\" height=\"%d\" fill=\"white\"/>\n",
+		HEADER_HEIGHT - MARGIN);
 	fprintf(out, "<text id=\"heading\" x=\"%d\" y=\"22\">", MARGIN);
 	put_xml(out, title);
 	fprintf(out, "</text>\n<text id=\"details\" x=\"%d\" y=\"70\">", MARGIN);
 	put_xml(out, event->name);
 	fprintf(out, ": %s samples</text>\n", format_count(event->samples).text);
 	put_legend(canvas);
+	fputs("</g>\n", out);
 }
 
 void export_svg(const struct export *export)
@@ -201,9 +211,10 @@ void export_svg(const struct export *export)
 		canvas.rows = max(canvas.rows, node->depth + 1);
 		canvas.used[paint_of(node)] = true;
 	}
-	put_header(&canvas, export->title);
+	put_preamble(&canvas);
 	for (node = canvas.tree.root; node; node = next_drawn(&canvas, node))
 		put_frame(&canvas, node);
+	put_header(&canvas, export->title);
 	fprintf(canvas.out, "<script><![CDATA[\n%s]]></script>\n</svg>\n", flamegraph_script);
 	tree_free(&canvas.tree);
 }
