@@ -13,7 +13,9 @@ FILE *open_regular(const char *path)
 
 Elf *open_elf(const char *path)
 {
-	FILE *file = open_regular(path);
+	struct stat status;
+	/* The files in /proc have no size, and to read some is to wait or to consume. */
+	FILE *file = !stat(path, &status) && status.st_size ? open_regular(path) : NULL;
 	Elf *elf;
 
 	if (!file)

@@ -6,6 +6,6 @@
 #include <stdbool.h>
 
 /* Find _start and main in a program without symbols, if it starts as glibc's do. */
-bool startup_find(Elf *elf, uint64_t *entry, uint64_t *main_function);
+bool startup_find(struct Elf *elf, uint64_t *entry, uint64_t *main_function);
 
 #endif

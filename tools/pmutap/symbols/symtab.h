@@ -12,8 +12,8 @@
  * these.  A function that was stripped but has unwind information gets a range
  * without a name.
  */
-void symtab_read(Elf *elf, Elf *debug, struct range_table *table);
+void symtab_read(struct Elf *elf, struct Elf *debug, struct range_table *table);
 /* The value of the symbol @name, of any type, or zero. */
-uint64_t symtab_value(Elf *elf, const char *name);
+uint64_t symtab_value(struct Elf *elf, const char *name);
 
 #endif
