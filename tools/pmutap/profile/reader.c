@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "profile/features.h"
+#include "profile/metadata.h"
 #include "profile/reader.h"
 #include "profile/stream.h"
 #include "util/alloc.h"

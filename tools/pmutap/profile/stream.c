@@ -3,7 +3,7 @@
 #include <zstd.h>
 
 #include "profile/cursor.h"
-#include "profile/features.h"
+#include "profile/metadata.h"
 #include "profile/stream.h"
 #include "util/alloc.h"
 #include "util/message.h"

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "profile/cursor.h"
-#include "profile/features.h"
+#include "profile/metadata.h"
 #include "util/alloc.h"
 
 static const char *take_string(struct cursor *in)

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* What perf.data says about a recording, as against what happened in it. */
-#ifndef PMUTAP_PROFILE_FEATURES_H
-#define PMUTAP_PROFILE_FEATURES_H
+#ifndef PMUTAP_PROFILE_METADATA_H
+#define PMUTAP_PROFILE_METADATA_H
 
 #include "profile/profile.h"
 

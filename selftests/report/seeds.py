@@ -1,0 +1,61 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Writes the fuzzers' first inputs, and the files that these name, into the current directory."""
+
+import subprocess
+from pathlib import Path
+
+import perfdata as p
+from common import compile_fixture
+
+TEXT = 0xffffffff81000000
+JIT_MAP = b"10000 100 JS:*f a.js:1:2\n0x0000000000010080 0x20 int A.f(int)\r\n10100 8 py::g:/a.py"
+KALLSYMS = b"ffffffff81000000 T _text\nffffffff81000100 t f\nffffffffc0000000 t g\t[mod]\n"
+
+
+def write(path, content):
+    Path(path).parent.mkdir(parents=True, exist_ok=True)
+    Path(path).write_bytes(content)
+
+
+def recording(program, arch, *events):
+    r = p.Recording(*events, arch=arch)
+    r.build_ids += [("[kernel.kallsyms]", b"k" * 20, p.KERNEL), ("/app", program.build_id, p.USER)]
+    r.kernel_mmap("[kernel.kallsyms]_text", TEXT, 4096, TEXT)
+    r.kernel_mmap("[mod]", 0xffffffffc0000000, 4096)
+    r.comm("app")
+    r.mmap("//anon", 0x10000, 4096)
+    program.map_into(r, name="/app")
+    r.fork(200)
+    chain = program.chain("main;hidden;outer")
+    for n, event in enumerate(events):
+        registers = [chain[0] if bit in (8, 30, 32) else 0x8000 for bit in range(33)
+                     if event.registers >> bit & 1]
+        r.sample([*chain, 0x10001, p.CUT_DEPTH], [TEXT + 0x101, 0xffffffffc0000002], event=n, pid=200,
+                 state=p.BLOCKED, counts=(5, 7), registers=registers, stack=p.words(*chain * 2))
+        r.records.append(p.ROUND)
+    r.lost(1)
+    r.exit(200)
+    return r
+
+
+def main():
+    write("root/tmp/perf-100.map", JIT_MAP)
+    write("root/proc/kallsyms", KALLSYMS)
+    write("corpus/jit_map/map", JIT_MAP)
+    write("corpus/jit_map/kallsyms", KALLSYMS)
+    native = compile_fixture("calls.c", name="root/app")
+    usual, dwarf = p.USUAL | p.IDENTIFIER, p.USUAL | p.REGS_USER | p.STACK_USER
+    for name, arch, *events in (
+            ("wall", "x86_64", p.Event(fields=usual | p.WEIGHT), p.Event(fields=usual | p.CPU)),
+            ("group", "x86_64", p.Event(fields=p.USUAL | p.ID | p.READ, read_format=12)),
+            ("link", "aarch64", p.Event(fields=p.USUAL | p.REGS_USER, registers=1 << 30)),
+            ("dwarf-x86", "x86_64", p.Event(fields=dwarf, registers=2**24 - 1)),
+            ("dwarf-arm", "aarch64", p.Event(fields=dwarf, registers=2**33 - 1))):
+        r = recording(native, arch, *events)
+        write(f"corpus/perfdata/{name}", r.file())
+        write(f"corpus/perfdata/{name}-pipe", r.pipe())
+        r.records = [p.record(81, subprocess.check_output(["zstd"], input=b"".join(r.records)))]
+        write(f"corpus/perfdata/{name}-zstd", r.pipe())
+
+
+main()
