@@ -123,7 +123,12 @@ class Recording:
         return {6: string(self.arch), 12: names}
 
     def file(self, finished=True):
+        return b"".join(self.file_around(0, finished))
+
+    def file_around(self, gap, finished=True):
+        """What comes before and after that many more bytes of records."""
         data = b"".join(self.records)
+        size = len(data) + gap
         features = self.features()
         if self.build_ids:
             features[2] = b"".join(build_id_record(*entry, kind=0) for entry in self.build_ids)
@@ -134,12 +139,12 @@ class Recording:
         start = 104 + len(ids) + len(attrs)
         table, contents = b"", b""
         for _, content in sorted(features.items()):
-            table += words(start + len(data) + 16 * len(features) + len(contents), len(content))
+            table += words(start + size + 16 * len(features) + len(contents), len(content))
             contents += content
         header = b"PERFILE2" + words(104, 144, 104 + len(ids), len(attrs), start,
-                                     finished * len(data), 0, 0,
+                                     finished * size, 0, 0,
                                      finished * sum(1 << bit for bit in features), 0, 0, 0)
-        return header + ids + attrs + data + (table + contents) * finished
+        return header + ids + attrs + data, (table + contents) * finished
 
     def pipe(self):
         return b"".join([
