@@ -153,7 +153,13 @@ static int install(struct opening *op, struct pmutap_event *event, u64 exec_id)
 	err = down_read_killable(&task->signal->exec_update_lock);
 	if (err)
 		return err;
-	err = task->self_exec_id == exec_id ? pmutap_event_install(event, leader, &op->req) : -EAGAIN;
+	/* An exec by another thread shows only in that it has killed this one. */
+	if (task->flags & PF_EXITING)
+		err = -ESRCH;
+	else if (task->self_exec_id != exec_id)
+		err = -EAGAIN;
+	else
+		err = pmutap_event_install(event, leader, &op->req);
 	up_read(&task->signal->exec_update_lock);
 	return err;
 }
