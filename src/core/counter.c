@@ -202,17 +202,13 @@ static void leave_group(struct pmutap_counter *counter, u64 now)
 		return;
 	}
 
-	/* Starting one can reschedule the CPU, so first all have to be leaders. */
+	/* No member is pinned, so starting one does not look at those that are still to come. */
+	leader->sibling = NULL;
 	for (struct pmutap_counter *next; rest; rest = next) {
 		next = rest->sibling;
 		stand_alone(rest, leader->outside);
+		pmutap_group_resume(rest, now);
 	}
-	if (!leader->sibling)
-		return;
-	leader->sibling = NULL;
-	hlist_for_each_entry(rest, list_for(leader->ctx, leader->event), node)
-		if (rest->leader == rest)
-			pmutap_group_resume(rest, now);
 }
 
 void pmutap_counter_unlink(struct pmutap_counter *counter, u64 now)

@@ -14,6 +14,9 @@
 
 #define ROTATION_PERIOD	(2 * NSEC_PER_MSEC)
 
+/* Each turn is a search with interrupts off.  No PMU has counters for more groups than this. */
+#define MAX_TURNS	32
+
 DEFINE_PER_CPU(struct pmutap_cpu, pmutap_cpu);
 
 static struct pmutap_counter *leader_from(struct pmutap_counter *counter)
@@ -132,7 +135,11 @@ static bool start_flexible(struct pmutap_cpu *cpu, u64 now)
 	bool started = false, waiting = false;
 
 	for (u64 turn = now; (group = longest_waiting(cpu)); turn++) {
-		int err = group_start(cpu, group, now);
+		int err;
+
+		if (cpu->exclusive || turn - now == MAX_TURNS)
+			return true;
+		err = group_start(cpu, group, now);
 
 		/* It keeps its place, or a large group would always lose to small ones. */
 		if (err == -EAGAIN && started)
@@ -144,6 +151,12 @@ static bool start_flexible(struct pmutap_cpu *cpu, u64 now)
 		waiting |= err == -EAGAIN;
 	}
 	return waiting;
+}
+
+static void rotate_later(struct pmutap_cpu *cpu)
+{
+	if (!hrtimer_is_queued(&cpu->rotation))
+		hrtimer_start(&cpu->rotation, ROTATION_PERIOD, HRTIMER_MODE_REL_PINNED_HARD);
 }
 
 static noinline void reschedule(struct pmutap_cpu *cpu, u64 now)
@@ -170,8 +183,8 @@ static noinline void reschedule(struct pmutap_cpu *cpu, u64 now)
 
 	pmutap_for_each_context(ctx, cpu)
 		ctx->contended = contended;
-	if (contended && !hrtimer_is_queued(&cpu->rotation))
-		hrtimer_start(&cpu->rotation, ROTATION_PERIOD, HRTIMER_MODE_REL_PINNED_HARD);
+	if (contended)
+		rotate_later(cpu);
 }
 
 static enum hrtimer_restart rotate(struct hrtimer *timer)
@@ -275,9 +288,17 @@ void pmutap_group_resume(struct pmutap_counter *leader, u64 now)
 	struct pmutap_cpu *cpu = this_cpu_ptr(&pmutap_cpu);
 	int here = leader->ctx->cpu, only = leader->event->cpu;
 
-	if (here >= 0 && (only < 0 || only == here) && cpu->up && wants_to_run(leader) &&
-	    group_start(cpu, leader, now) == -EAGAIN)
+	if (here < 0 || (only >= 0 && only != here) || !cpu->up || !wants_to_run(leader) ||
+	    group_start(cpu, leader, now) != -EAGAIN)
+		return;
+
+	/* Only a pinned group may push others aside at once. */
+	if (is_flexible(leader)) {
+		leader->ctx->contended = true;
+		rotate_later(cpu);
+	} else {
 		reschedule(cpu, now);
+	}
 }
 
 /* If its task leaves the CPU before this runs, stopping the group does the same. */
