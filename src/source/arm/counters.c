@@ -67,7 +67,7 @@ u32 pmutap_pmuv3_usable(const struct pmutap_config *config, unsigned int cpu)
 	const struct pmutap_builtin *builtin = per_cpu_ptr(&pmutap_builtin, cpu);
 	u32 event = config->code & PMEVTYPER_EVENT, type = config->aux & PMUV3_AUX_TYPE;
 
-	if ((type && type != builtin->type) || !(builtin->pmu || pmutap_pmuv3_irq_owned()))
+	if ((type && type != builtin->type) || !(builtin->used || pmutap_pmuv3_irq_owned()))
 		return 0;
 	if (event == PMUV3_CPU_CYCLES)
 		return pmu->present;
@@ -209,7 +209,7 @@ static noinline irqreturn_t pass_on(struct pmutap_pmuv3 *pmu, struct arm_pmu *bu
 		isb();
 	}
 	handled = serve_ours(pmu);
-	handled |= raw_cpu_read(pmutap_builtin.handle_irq)(builtin);
+	handled |= pmutap_share_handle_irq(builtin);
 	if (running)
 		pmu_set_running(true);
 	keep_user_access(pmu);
@@ -229,7 +229,7 @@ irqreturn_t pmutap_pmuv3_shared_irq(struct arm_pmu *builtin)
 
 void pmutap_pmuv3_shared_start(struct arm_pmu *builtin)
 {
-	raw_cpu_read(pmutap_builtin.start)(builtin);
+	pmutap_share_start(builtin);
 	keep_user_access(this_cpu_ptr(&pmutap_pmuv3));
 }
 
@@ -254,6 +254,7 @@ void pmutap_pmuv3_cpu_up(void)
 	pmu->implemented = (u32)read_sysreg(pmceid0_el0) | read_sysreg(pmceid1_el0) << 32;
 	pmu->present = (BIT(FIELD_GET(PMCR_NR_COUNTERS, read_sysreg(pmcr_el0))) - 1) |
 		       BIT(CYCLE_COUNTER);
+	pmutap_share_adopt(smp_processor_id());
 	if (pmutap_pmuv3_irq_owned()) {
 		reset(pmu);
 		pmutap_pmuv3_irq_enable();

@@ -168,7 +168,7 @@ static bool any_cpu_unclaimed(void)
 	unsigned int cpu;
 
 	for_each_possible_cpu(cpu) {
-		if (per_cpu(pmutap_builtin, cpu).pmu)
+		if (per_cpu(pmutap_builtin, cpu).used)
 			return false;
 		present |= per_cpu(pmutap_pmuv3, cpu).present;
 	}

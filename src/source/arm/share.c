@@ -18,7 +18,47 @@
 #include "source/arm/regs.h"
 #include "source/arm/share.h"
 
+/* Mixed cores have one driver for each kind. */
+#define MAX_DRIVERS	8
+
+static struct driver {
+	struct arm_pmu *pmu;
+	irqreturn_t (*handle_irq)(struct arm_pmu *pmu);
+	void (*start)(struct arm_pmu *pmu);
+} drivers[MAX_DRIVERS];
+
+/* Only grows, from the source's init and open. */
+static unsigned int nr_drivers;
+
 DEFINE_PER_CPU(struct pmutap_builtin, pmutap_builtin);
+
+static struct driver *drivers_end(void)
+{
+	/* Pairs with the release in pmutap_share_find(). */
+	return drivers + smp_load_acquire(&nr_drivers);
+}
+
+/* The first free entry if it is not known. */
+static struct driver *driver_of(const struct arm_pmu *pmu)
+{
+	struct driver *driver = drivers;
+
+	while (driver < drivers + MAX_DRIVERS && driver->pmu && driver->pmu != pmu)
+		driver++;
+	return driver;
+}
+
+void pmutap_share_adopt(unsigned int cpu)
+{
+	struct pmutap_builtin *builtin = per_cpu_ptr(&pmutap_builtin, cpu);
+
+	for (struct driver *driver = drivers; driver < drivers_end(); driver++) {
+		if (!cpumask_test_cpu(cpu, &driver->pmu->supported_cpus))
+			continue;
+		builtin->type = driver->pmu->pmu.type;
+		builtin->used = per_cpu_ptr(driver->pmu->hw_events, cpu)->used_mask;
+	}
+}
 
 int pmutap_share_find(unsigned int cpu)
 {
@@ -31,7 +71,8 @@ int pmutap_share_find(unsigned int cpu)
 	struct perf_event *event;
 	struct arm_pmu *pmu;
 
-	if (per_cpu(pmutap_builtin, cpu).pmu)
+	pmutap_share_adopt(cpu);
+	if (per_cpu(pmutap_builtin, cpu).used || nr_drivers == MAX_DRIVERS)
 		return 0;
 
 	/* The event never runs; it is only the exported way to its driver. */
@@ -41,53 +82,47 @@ int pmutap_share_find(unsigned int cpu)
 	pmu = to_arm_pmu(event->pmu);
 	perf_event_release_kernel(event);
 
-	/* Mixed cores have one driver each. */
-	for_each_cpu(cpu, &pmu->supported_cpus) {
-		struct pmutap_builtin *builtin = per_cpu_ptr(&pmutap_builtin, cpu);
-		const struct pmutap_builtin *twin = NULL;
-		unsigned int other;
-
-		/* If we already stand in front of it, its own functions are in our keeping. */
-		for_each_cpu(other, &pmu->supported_cpus)
-			if (!twin && per_cpu(pmutap_builtin, other).pmu)
-				twin = per_cpu_ptr(&pmutap_builtin, other);
-
-		builtin->handle_irq = twin ? twin->handle_irq : pmu->handle_irq;
-		builtin->start = twin ? twin->start : pmu->start;
-		builtin->used = per_cpu_ptr(pmu->hw_events, cpu)->used_mask;
-		builtin->type = pmu->pmu.type;
-		builtin->pmu = pmu;
+	if (!driver_of(pmu)->pmu) {
+		drivers[nr_drivers] = (struct driver){ pmu, pmu->handle_irq, pmu->start };
+		/* Pairs with the acquire in drivers_end(). */
+		smp_store_release(&nr_drivers, nr_drivers + 1);
 	}
+	pmutap_share_adopt(cpu);
 	return 0;
 }
 
 void pmutap_share_begin(irqreturn_t (*handle_irq)(struct arm_pmu *pmu),
 			void (*start)(struct arm_pmu *pmu))
 {
-	unsigned int cpu;
+	static unsigned int nr_published;
 
-	for_each_possible_cpu(cpu) {
-		struct arm_pmu *pmu = per_cpu(pmutap_builtin, cpu).pmu;
+	/* The drivers load these with no barrier, so every CPU must have seen the table first. */
+	if (nr_published != nr_drivers)
+		kick_all_cpus_sync();
+	nr_published = nr_drivers;
 
-		if (!pmu || pmu->handle_irq == handle_irq)
-			continue;
-		WRITE_ONCE(pmu->handle_irq, handle_irq);
-		WRITE_ONCE(pmu->start, start);
+	for (struct driver *driver = drivers; driver < drivers_end(); driver++) {
+		WRITE_ONCE(driver->pmu->handle_irq, handle_irq);
+		WRITE_ONCE(driver->pmu->start, start);
 	}
 }
 
 void pmutap_share_end(void)
 {
-	unsigned int cpu;
-
-	for_each_possible_cpu(cpu) {
-		const struct pmutap_builtin *builtin = per_cpu_ptr(&pmutap_builtin, cpu);
-
-		if (!builtin->pmu)
-			continue;
-		WRITE_ONCE(builtin->pmu->handle_irq, builtin->handle_irq);
-		WRITE_ONCE(builtin->pmu->start, builtin->start);
+	for (struct driver *driver = drivers; driver < drivers_end(); driver++) {
+		WRITE_ONCE(driver->pmu->handle_irq, driver->handle_irq);
+		WRITE_ONCE(driver->pmu->start, driver->start);
 	}
+}
+
+irqreturn_t pmutap_share_handle_irq(struct arm_pmu *pmu)
+{
+	return driver_of(pmu)->handle_irq(pmu);
+}
+
+void pmutap_share_start(struct arm_pmu *pmu)
+{
+	driver_of(pmu)->start(pmu);
 }
 
 unsigned int pmutap_share_busy(unsigned int cpu)

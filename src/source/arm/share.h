@@ -11,22 +11,25 @@ struct arm_pmu;
 
 /* The built-in driver of one CPU; all zero if it has none. */
 struct pmutap_builtin {
-	struct arm_pmu *pmu;
 	unsigned long *used;		/* its map of busy counters */
 	int type;			/* its number in perf_event_attr */
-	irqreturn_t (*handle_irq)(struct arm_pmu *pmu);
-	void (*start)(struct arm_pmu *pmu);
 };
 
 DECLARE_PER_CPU(struct pmutap_builtin, pmutap_builtin);
 
 /* Looks for the driver of @cpu, which is online and has a PMUv3.  May sleep. */
 int pmutap_share_find(unsigned int cpu);
+/* Likewise among the drivers found so far, without sleeping.  ACPI assigns CPUs as they come. */
+void pmutap_share_adopt(unsigned int cpu);
 
 /* Puts these in place of the drivers' own, which they must call on; and puts those back. */
 void pmutap_share_begin(irqreturn_t (*handle_irq)(struct arm_pmu *pmu),
 			void (*start)(struct arm_pmu *pmu));
 void pmutap_share_end(void);
+
+/* The drivers' own. */
+irqreturn_t pmutap_share_handle_irq(struct arm_pmu *pmu);
+void pmutap_share_start(struct arm_pmu *pmu);
 
 /* For the CPU's owner. */
 static inline bool pmutap_share_claim(unsigned int counter)
