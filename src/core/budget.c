@@ -17,6 +17,9 @@
 /* Savings and debts are limited to the earnings of this long. */
 #define MEMORY		(100 * NSEC_PER_MSEC)
 
+/* One timed sample pays for a batch, whose length varies so that no event always gets to pay. */
+#define MAX_BATCH	64
+
 #define MIN_PAUSE	(2 * NSEC_PER_MSEC)
 
 /*
@@ -47,25 +50,20 @@ u64 pmutap_budget_debt(struct pmutap_budget *budget, u32 share, u64 now)
 	return budget->balance < 0 ? (u64)-budget->balance * MILLION / share + MIN_PAUSE : 0;
 }
 
-u64 pmutap_budget_pay(struct pmutap_budget *budget, u32 share, u64 began, u64 now)
+u64 pmutap_budget_pay(struct pmutap_budget *budget, u32 share, u32 cost, u64 now)
 {
 	struct pmutap_budget *all = raw_cpu_ptr(&all_sessions);
-	u32 timed = min_t(u64, now - began, NSEC_PER_MSEC);
-	bool in_debt = budget->balance < 0;
-	/* The lesser of two, since a hypervisor can take the CPU away in the middle of one. */
-	u64 cost = (u64)(min(timed, budget->last_cost) + ENTRY_COST) *
-		   (in_debt ? 1 : PMUTAP_BUDGET_BATCH);
-	u64 pause;
+	u64 price = (u64)(cost + ENTRY_COST) * (budget->batch + 1), pause;
 
-	budget->last_cost = timed;
-	settle(all, ALL_SESSIONS_SHARE, now, cost);
+	settle(all, ALL_SESSIONS_SHARE, now, price);
 	if (all->balance < 0)
-		cost <<= min_t(u64, -all->balance / NSEC_PER_MSEC, 16);
-	settle(budget, share, now, cost);
+		price <<= min_t(u64, -all->balance / NSEC_PER_MSEC, 16);
+	settle(budget, share, now, price);
 
 	/* In debt every sample is timed, so that each of the session's events learns of it. */
 	pause = pmutap_budget_debt(budget, share, now);
-	budget->unpaid = pause ? 0 : PMUTAP_BUDGET_BATCH - 1;
+	budget->batch = pause ? 0 : MAX_BATCH / 2 + pmutap_budget_random(budget) % (MAX_BATCH / 2);
+	budget->unpaid = budget->batch;
 	return pause;
 }
 

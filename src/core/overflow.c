@@ -18,6 +18,8 @@
 /* Samples that were handed to finish.c are counted there. */
 #define HANDED_OVER	PMUTAP_NEEDS_STACK
 
+#define FIRST_COST_LIMIT	(20 * NSEC_PER_USEC)
+
 static u64 __percpu *read_values;
 
 /* Overflows skid across the boundaries that the hardware filters on, so they are tested again. */
@@ -150,6 +152,7 @@ static __always_inline void take(struct pmutap_counter *counter, struct pt_regs 
 static noinline void take_and_pay(struct pmutap_counter *counter, struct pt_regs *regs)
 {
 	u64 began = local_clock(), now, pause;
+	u32 cost;
 
 	if (counter->throttled) {
 		counter->budget->unpaid = max(counter->budget->unpaid, 0);
@@ -159,7 +162,11 @@ static noinline void take_and_pay(struct pmutap_counter *counter, struct pt_regs
 	take(counter, regs);
 
 	now = local_clock();
-	pause = pmutap_budget_pay(counter->budget, counter->event->options.budget, began, now);
+	cost = min_t(u64, now - began, NSEC_PER_MSEC);
+	/* The lesser of two, since a hypervisor can take the CPU away in the middle of one. */
+	pause = pmutap_budget_pay(counter->budget, counter->event->options.budget,
+				  min_t(u32, cost, counter->last_cost ?: FIRST_COST_LIMIT), now);
+	counter->last_cost = cost;
 	pmutap_throttle(counter, counter->spent ? 0 : pause, now);
 }
 

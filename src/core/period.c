@@ -15,12 +15,6 @@
 /* In frequency mode, so that a period times an interval fits in 64 bits. */
 #define MAX_TUNED_PERIOD	BIT_ULL(33)
 
-static u32 next_random(struct pmutap_budget *budget)
-{
-	budget->random += GOLDEN_RATIO_64;
-	return (budget->random ^ budget->random >> 31) * (GOLDEN_RATIO_64 >> 1 | 1) >> 32;
-}
-
 /* Uniform around the nominal period, so that this stays the mean. */
 static u64 next_weight(struct pmutap_counter *counter)
 {
@@ -28,7 +22,8 @@ static u64 next_weight(struct pmutap_counter *counter)
 
 	if (!(counter->event->options.flags & PMUTAP_F_JITTER))
 		return period;
-	return period - half + mul_u64_u32_shr(2 * half + 1, next_random(counter->budget), 32);
+	return period - half +
+	       mul_u64_u32_shr(2 * half + 1, pmutap_budget_random(counter->budget), 32);
 }
 
 void pmutap_period_set(struct pmutap_counter *counter, u64 period)

@@ -94,6 +94,7 @@ struct pmutap_counter {
 	u64 stamp;
 	u64 count_at_start;
 	u64 enabled_since;		/* CLOCK_MONOTONIC */
+	u32 last_cost;			/* of the last sample that was timed */
 	bool on_exec;			/* to be enabled by the next exec */
 
 	/* Of a leader, for its group. */
