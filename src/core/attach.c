@@ -9,6 +9,8 @@
 #include "core/counter.h"
 #include "core/schedule.h"
 
+#define MAX_PASSES	16
+
 static unsigned int nr_watching_all;	/* the events' lock; the fork hook only reads it */
 
 static void drop_context(void *arg)
@@ -90,7 +92,7 @@ static void install(void *arg)
 	if (event->leader != event) {
 		leader = pmutap_counter_find(in->ctx, event->leader);
 		if (!leader)
-			in->err = -ESRCH;
+			in->err = -ECHILD;
 	}
 	if (pmutap_counter_find(in->ctx, event))
 		in->err = -EEXIST;
@@ -141,11 +143,11 @@ static unsigned int list_threads(struct task_struct *process, struct task_struct
 	rcu_read_lock();
 	if (process) {
 		for_each_thread(process, thread)
-			if (nr++ < room)
+			if (!(thread->flags & PF_EXITING) && nr++ < room)
 				list[nr - 1] = get_task_struct(thread);
 	} else {
 		for_each_process_thread(leader, thread)
-			if (nr++ < room)
+			if (!(thread->flags & PF_EXITING) && nr++ < room)
 				list[nr - 1] = get_task_struct(thread);
 	}
 	rcu_read_unlock();
@@ -155,7 +157,8 @@ static unsigned int list_threads(struct task_struct *process, struct task_struct
 /*
  * Gives @event a counter on each thread of its process, or just every thread of
  * the machine a context if it is NULL.  Returns an error, or whether another pass
- * is needed: a thread that got a counter only now may have made one that got none.
+ * is needed: a thread that got a counter only now, or that died first, may have
+ * made one that got none.
  */
 static int pass_over_threads(struct pmutap_event *event, u64 period)
 {
@@ -173,7 +176,7 @@ static int pass_over_threads(struct pmutap_event *event, u64 period)
 	for (unsigned int i = 0; i < min(nr, room); i++) {
 		if (!err && event) {
 			err = attach_task(event, list[i], period);
-			again |= !err;
+			again |= !err || err == -ESRCH;
 		} else if (!err) {
 			struct pmutap_context *ctx = watch_task(list[i]);
 
@@ -181,7 +184,7 @@ static int pass_over_threads(struct pmutap_event *event, u64 period)
 			if (!err)
 				pmutap_context_put(ctx);
 		}
-		if (err == -ESRCH || err == -EEXIST)
+		if (err == -ESRCH || err == -EEXIST || err == -ECHILD)
 			err = 0;
 		put_task_struct(list[i]);
 		cond_resched();
@@ -192,21 +195,26 @@ static int pass_over_threads(struct pmutap_event *event, u64 period)
 
 static int cover_threads(struct pmutap_event *event, u64 period)
 {
-	int ret;
+	int ret = 1;
 
-	do {
+	/* Threads die during every pass of a busy process, so that alone must not keep us here. */
+	for (unsigned int pass = 0; ret > 0 && pass < MAX_PASSES; pass++)
 		ret = pass_over_threads(event, period);
-	} while (ret > 0);
-	return ret;
+	return min(ret, 0);
 }
 
 int pmutap_attach(struct pmutap_event *event, u64 period)
 {
+	int err;
+
 	if (!event->task)
 		return attach_context(event, per_cpu(pmutap_cpu_context, event->cpu), period);
-	if (!(event->options.flags & PMUTAP_F_PROCESS))
-		return attach_task(event, event->task, period);
-	return cover_threads(event, period) ?: list_empty(&event->counters) ? -ESRCH : 0;
+	if (event->options.flags & PMUTAP_F_PROCESS)
+		return cover_threads(event, period) ?: list_empty(&event->counters) ? -ESRCH : 0;
+
+	/* The leader has gone from a task that lives on: an exec has removed it. */
+	err = attach_task(event, event->task, period);
+	return err == -ECHILD ? -ENODEV : err;
 }
 
 bool pmutap_watching_all(void)
