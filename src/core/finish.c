@@ -2,7 +2,7 @@
 /*
  * Samples that wait for their stack.  The task reads it on its way back to user
  * space, where it may fault.  Task work cannot be cancelled from a module, so
- * each pins the module; that is brief, as the task was about to return anyway.
+ * each pins the module for as long as the task's own page faults take.
  */
 #include <linux/module.h>
 #include <linux/sched/task.h>
@@ -96,6 +96,9 @@ bool pmutap_finish_later(struct pmutap_counter *counter, struct pt_regs *regs, u
 	unsigned long free = ~READ_ONCE(slots_taken);
 	struct slot *slot;
 
+	/* A user's file system can hold a fault up for good; half the slots are out of its reach. */
+	if (counter->event->restricted)
+		free &= GENMASK(NR_SLOTS - 1, NR_SLOTS / 2);
 	if (!free || test_and_set_bit_lock(__ffs(free), &slots_taken))
 		return false;
 	slot = &slots[__ffs(free)];

@@ -11,10 +11,13 @@
 
 #define NOTE_GNU_BUILD_ID	3
 
+/* Bytes of the file; no more with larger pages, as interrupts are off. */
+#define SEARCHED		SZ_4K
+
 /* The file can change under us, so each piece is copied before it is checked. */
 static bool peek(void *to, const void *page, u64 offset, size_t size)
 {
-	return offset <= PAGE_SIZE - size && !copy_from_kernel_nofault(to, page + offset, size);
+	return offset <= SEARCHED - size && !copy_from_kernel_nofault(to, page + offset, size);
 }
 
 static bool find_in_notes(struct pmutap_mapping *map, const void *page, u64 at, u64 size)

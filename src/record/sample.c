@@ -37,7 +37,8 @@ void pmutap_stream_init(struct pmutap_stream *stream, const struct perf_event_at
 	stream->regs_user = type & PERF_SAMPLE_REGS_USER ? attr->sample_regs_user : 0;
 	stream->regs_intr = type & PERF_SAMPLE_REGS_INTR ? attr->sample_regs_intr : 0;
 	stream->stack_user = type & PERF_SAMPLE_STACK_USER ? attr->sample_stack_user : 0;
-	stream->max_stack = attr->sample_max_stack ?: PMUTAP_DEFAULT_STACK;
+	if (type & PERF_SAMPLE_CALLCHAIN)
+		stream->max_stack = attr->sample_max_stack ?: PMUTAP_DEFAULT_STACK;
 	stream->sample_id_all = attr->sample_id_all;
 	stream->kernel_chain = !attr->exclude_callchain_kernel;
 	stream->user_chain = !attr->exclude_callchain_user;
