@@ -17,6 +17,9 @@
 /* Counters that one task or CPU may have for one CPU; they are walked with interrupts off. */
 #define PMUTAP_MAX_PER_LIST	256
 
+/* Wall clocks among them; one switch may have to sample for all. */
+#define PMUTAP_MAX_WALL_PER_LIST 4
+
 #define PMUTAP_MIN_CYCLES	1000
 #define PMUTAP_MIN_TIMER_NS	(10 * NSEC_PER_USEC)
 #define PMUTAP_MIN_NMI_NS	(100 * NSEC_PER_USEC)

@@ -99,13 +99,17 @@ struct pmutap_counter *pmutap_counter_find(struct pmutap_context *ctx,
 
 int pmutap_counter_admit(struct pmutap_context *ctx, const struct pmutap_event *event)
 {
-	struct hlist_node *node;
-	unsigned int length = 0;
+	unsigned int length = 0, walls = 0;
+	struct pmutap_counter *counter;
 
 	if (ctx->dead)
 		return -ESRCH;
-	hlist_for_each(node, list_for(ctx, event))
+	hlist_for_each_entry(counter, list_for(ctx, event), node) {
 		length++;
+		walls += counter->event->wall;
+	}
+	if (event->wall && walls == PMUTAP_MAX_WALL_PER_LIST)
+		return -ENOSPC;
 	return length < PMUTAP_MAX_PER_LIST ? 0 : -ENOSPC;
 }
 

@@ -95,6 +95,7 @@ static void event_release(struct kref *ref)
 	struct pmutap_event *event = container_of(ref, struct pmutap_event, ref);
 
 	pmutap_output_destroy(&event->stream.output);
+	kfree(event->sweeper);
 	if (event->origin)
 		pmutap_counter_free(event->origin);
 	pmutap_hooks_put(event->hooks);
@@ -254,7 +255,8 @@ int pmutap_event_install(struct pmutap_event *event, struct pmutap_event *leader
 
 	if (err == -ENOSPC)
 		req->reason = "a task or CPU takes at most " __stringify(PMUTAP_MAX_PER_LIST)
-			      " events for each CPU; close some";
+			      " events for each CPU, " __stringify(PMUTAP_MAX_WALL_PER_LIST)
+			      " of them wall-clock; close some";
 	if (err == -EMFILE)
 		req->reason = "a user may hold at most " __stringify(PMUTAP_MAX_PER_USER)
 			      " events, inherited copies included; observe fewer threads or CPUs";

@@ -5,6 +5,7 @@
  * kernel stack is read.  The user stack is read afterwards, thrown away if the
  * thread ran meanwhile, and otherwise kept until it does.
  */
+#include <linux/delay.h>
 #include <linux/slab.h>
 
 #include "bounds.h"
@@ -14,8 +15,16 @@
 #include "core/sweep.h"
 #include "core/wall.h"
 
-/* Threads whose samples are written by one command, with interrupts off. */
-#define BATCH	16
+/* The most threads, and about the longest, that one command writes samples for. */
+#define BATCH		16
+#define BATCH_TIME	(100 * NSEC_PER_USEC)
+
+/*
+ * A user can open any number of events, so those without privilege sweep one at a
+ * time between them, and rest for as long as they have worked.
+ */
+static struct workqueue_struct *restricted_wq;
+static DEFINE_MUTEX(restricted_mutex);
 
 /* A thread's stacks.  One allocation: the user snapshot follows the kernel frames. */
 struct pmutap_parked {
@@ -33,8 +42,9 @@ struct pmutap_sweeper {
 	u64 interval;
 	bool stopping;
 
-	struct mutex pass_mutex;	/* guards the rest */
-	struct pmutap_context **batch;
+	struct mutex pass_mutex;	/* this, or restricted_mutex, guards the rest */
+	u64 worked;
+	struct pmutap_context *batch[BATCH];
 	unsigned int batch_size;
 	int batch_cpu;
 	struct pt_regs user_regs;
@@ -55,14 +65,18 @@ static bool is_current(const struct pmutap_parked *parked, const struct pmutap_c
 	return parked && parked->since == ctx->wait.since;
 }
 
-static bool wants_stacks(const struct pmutap_event *event, struct pmutap_context *ctx)
+static bool is_observed(const struct pmutap_event *event, struct pmutap_context *ctx)
 {
 	const struct pmutap_counter *counter = event->task ? pmutap_counter_find(ctx, event) :
 							     event->origin;
+
+	return counter && READ_ONCE(counter->state) == PMUTAP_ON;
+}
+
+static bool wants_stacks(const struct pmutap_event *event, struct pmutap_context *ctx)
+{
 	const struct pmutap_parked *parked = ctx->parked;
 
-	if (!counter || READ_ONCE(counter->state) != PMUTAP_ON)
-		return false;
 	return !is_current(parked, ctx) || parked->max_frames < event->stream.max_stack ||
 	       parked->stack_bytes < event->stream.stack_user ||
 	       (parked->stacks.user && parked->stacks.user->cut == PMUTAP_CUT_FAULT);
@@ -88,7 +102,8 @@ static struct pmutap_parked *pack(struct pmutap_sweeper *sweeper, unsigned int n
 	return parked;
 }
 
-static void unwind(struct pmutap_sweeper *sweeper, struct pmutap_context *ctx)
+/* Returns whether the event has a sample of this thread to take. */
+static bool unwind(struct pmutap_sweeper *sweeper, struct pmutap_context *ctx)
 {
 	const struct pmutap_event *event = sweeper->event;
 	struct pmutap_walk walk = {
@@ -99,9 +114,11 @@ static void unwind(struct pmutap_sweeper *sweeper, struct pmutap_context *ctx)
 	struct pmutap_parked *parked;
 	struct pt_regs *regs = NULL;
 	u64 since = 0;
+	bool wanted;
 
 	raw_spin_lock_irq(&ctx->lock);
-	if (is_parked(ctx) && wants_stacks(event, ctx)) {
+	wanted = is_parked(ctx) && is_observed(event, ctx);
+	if (wanted && wants_stacks(event, ctx)) {
 		since = ctx->wait.since;
 		pmutap_arch_walk_parked(&walk, ctx->task);
 		regs = pmutap_user_regs(ctx->task);
@@ -110,18 +127,18 @@ static void unwind(struct pmutap_sweeper *sweeper, struct pmutap_context *ctx)
 	}
 	raw_spin_unlock_irq(&ctx->lock);
 	if (!since)
-		return;
+		return wanted;
 
 	if (regs) {
 		user = pmutap_snapshot_take(ctx->task, &sweeper->user_regs, event->stream.max_stack,
 					    event->stream.stack_user, false);
 		if (!user)
-			return;
+			return false;
 	}
 	parked = pack(sweeper, walk.next - sweeper->frames, user);
 	kvfree(user);
 	if (!parked)
-		return;
+		return false;
 	parked->since = since;
 
 	raw_spin_lock_irq(&ctx->lock);
@@ -129,46 +146,62 @@ static void unwind(struct pmutap_sweeper *sweeper, struct pmutap_context *ctx)
 		swap(ctx->parked, parked);
 	raw_spin_unlock_irq(&ctx->lock);
 	kvfree(parked);
+	return true;
 }
 
 /* A thread that is passed over loses nothing: it still owes the time. */
-static void write_batch(void *arg)
+static void write_some(void *arg)
 {
 	struct pmutap_sweeper *sweeper = arg;
+	u64 began = ktime_get_mono_fast_ns(), now = began;
 
-	for (unsigned int i = 0; i < sweeper->batch_size; i++) {
-		struct pmutap_context *ctx = sweeper->batch[i];
+	while (sweeper->batch_size && now - began < BATCH_TIME) {
+		struct pmutap_context *ctx = sweeper->batch[--sweeper->batch_size];
 
 		raw_spin_lock(&ctx->lock);
 		if (is_parked(ctx) && ctx->last_cpu == sweeper->batch_cpu &&
 		    is_current(ctx->parked, ctx))
-			pmutap_wall_sweep_one(ctx, &ctx->parked->stacks, ktime_get_mono_fast_ns());
+			pmutap_wall_sweep_one(ctx, &ctx->parked->stacks, now);
 		raw_spin_unlock(&ctx->lock);
+		now = ktime_get_mono_fast_ns();
+	}
+	sweeper->worked += now - began;
+}
+
+static void write_batch(struct pmutap_sweeper *sweeper)
+{
+	while (sweeper->batch_size) {
+		pmutap_context_call(per_cpu(pmutap_cpu_context, sweeper->batch_cpu), write_some,
+				    sweeper);
+		if (sweeper->event->restricted && sweeper->worked > BATCH_TIME) {
+			fsleep(min_t(u64, sweeper->worked, NSEC_PER_MSEC) / NSEC_PER_USEC);
+			sweeper->worked = 0;
+		}
 	}
 }
 
 static void sweep(struct pmutap_sweeper *sweeper)
 {
-	struct pmutap_context **list = pmutap_contexts_collect(sweeper->event->cpu), **next = list;
+	struct mutex *mutex = sweeper->event->restricted ? &restricted_mutex : &sweeper->pass_mutex;
+	struct pmutap_context **list = pmutap_contexts_collect(sweeper->event->cpu);
 
 	if (!list)
 		return;
 
-	mutex_lock(&sweeper->pass_mutex);
-	while (*next && !READ_ONCE(sweeper->stopping)) {
-		sweeper->batch = next;
-		sweeper->batch_cpu = READ_ONCE((*next)->last_cpu);
-		do {
-			unwind(sweeper, *next++);
-		} while (*next && next - sweeper->batch < BATCH &&
-			 READ_ONCE((*next)->last_cpu) == sweeper->batch_cpu);
-		sweeper->batch_size = next - sweeper->batch;
+	mutex_lock(mutex);
+	for (struct pmutap_context **ctx = list; *ctx && !READ_ONCE(sweeper->stopping); ctx++) {
+		int cpu = READ_ONCE((*ctx)->last_cpu);
 
-		pmutap_context_call(per_cpu(pmutap_cpu_context, sweeper->batch_cpu),
-				    write_batch, sweeper);
 		cond_resched();
+		if (!unwind(sweeper, *ctx))
+			continue;
+		if (sweeper->batch_size == BATCH || sweeper->batch_cpu != cpu)
+			write_batch(sweeper);
+		sweeper->batch_cpu = cpu;
+		sweeper->batch[sweeper->batch_size++] = *ctx;
 	}
-	mutex_unlock(&sweeper->pass_mutex);
+	write_batch(sweeper);
+	mutex_unlock(mutex);
 	pmutap_contexts_release(list);
 }
 
@@ -193,7 +226,8 @@ static enum hrtimer_restart sweep_due(struct hrtimer *timer)
 	struct pmutap_sweeper *sweeper = container_of(timer, struct pmutap_sweeper, timer);
 
 	if (!READ_ONCE(sweeper->stopping))
-		queue_work(system_unbound_wq, &sweeper->work);
+		queue_work(sweeper->event->restricted ? restricted_wq : system_unbound_wq,
+			   &sweeper->work);
 	return HRTIMER_NORESTART;
 }
 
@@ -230,12 +264,21 @@ void pmutap_sweep_stop(struct pmutap_event *event)
 	hrtimer_cancel(&sweeper->timer);
 	cancel_work_sync(&sweeper->work);
 	hrtimer_cancel(&sweeper->timer);
-	event->sweeper = NULL;
-	kfree(sweeper);
 }
 
 void pmutap_sweep_flush(struct pmutap_event *event)
 {
 	if (event->sweeper)
 		sweep(event->sweeper);
+}
+
+int pmutap_sweep_init(void)
+{
+	restricted_wq = alloc_ordered_workqueue("pmutap_sweep", 0);
+	return restricted_wq ? 0 : -ENOMEM;
+}
+
+void pmutap_sweep_exit(void)
+{
+	destroy_workqueue(restricted_wq);
 }

@@ -6,9 +6,13 @@
 #include "core/types.h"
 
 int pmutap_sweep_start(struct pmutap_event *event, u64 period);
+/* A flush may still be using event->sweeper, so it is left to be freed with the event. */
 void pmutap_sweep_stop(struct pmutap_event *event);
 
 /* One pass, here and now. */
 void pmutap_sweep_flush(struct pmutap_event *event);
+
+int pmutap_sweep_init(void);
+void pmutap_sweep_exit(void);
 
 #endif /* PMUTAP_CORE_SWEEP_H */
