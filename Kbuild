@@ -23,5 +23,5 @@ pmutap-$(CONFIG_ARM64) += $(addprefix src/source/arm/, counters.o events.o irq.o
 
 pmutap-$(CONFIG_X86_64) += src/record/arch_x86.o
 ifdef CONFIG_X86_64
--include $(src)/src/source/x86/Kbuild
+include $(src)/src/source/x86/Kbuild
 endif

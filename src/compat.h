@@ -91,4 +91,15 @@ static inline unsigned int pmutap_arm_pmu_index(unsigned int counter)
 }
 #endif /* CONFIG_ARM64 */
 
+#ifdef CONFIG_X86_64
+/* From 6.2 to 6.14 these two lived in pcpu_hot. */
+#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 2, 0) && LINUX_VERSION_CODE < KERNEL_VERSION(6, 15, 0)
+#define pmutap_cpu_current(cpu)		READ_ONCE(per_cpu(pcpu_hot.current_task, cpu))
+#define pmutap_cpu_preempt_count(cpu)	READ_ONCE(per_cpu(pcpu_hot.preempt_count, cpu))
+#else
+#define pmutap_cpu_current(cpu)		READ_ONCE(per_cpu(current_task, cpu))
+#define pmutap_cpu_preempt_count(cpu)	READ_ONCE(per_cpu(__preempt_count, cpu))
+#endif
+#endif /* CONFIG_X86_64 */
+
 #endif /* PMUTAP_COMPAT_H */

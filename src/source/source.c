@@ -8,6 +8,10 @@ static const struct pmutap_source *const sources[] = {
 #ifdef CONFIG_ARM64
 	&pmutap_pmuv3_source,
 #endif
+#ifdef CONFIG_X86_64
+	&pmutap_x86_source,
+	&pmutap_nmi_clock_source,
+#endif
 	&pmutap_timer_source,
 	&pmutap_soft_source,
 };

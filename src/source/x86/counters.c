@@ -1,0 +1,323 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Meters on a CPU's general counters.
+ *
+ * A counter is loaded with minus the distance to its next overflow, so it has
+ * overflowed exactly when its top bit is clear.  The status register cannot be
+ * trusted to say so: older parts lack it, and perf's handler, which Intel PT
+ * keeps awake, clears it.  Counters that only count overflow too, which is how
+ * their totals outgrow the register.
+ */
+#include <linux/irq_work.h>
+
+#include <asm/apicdef.h>
+
+#include "cpu/owner.h"
+#include "source/x86/counters.h"
+#include "source/x86/events.h"
+#include "source/x86/nmi.h"
+#include "source/x86/regs.h"
+
+#define MAX_BACKOFF	16U
+
+/**
+ * struct bank - the counters of one CPU, all its owner's unless noted
+ * @pmu: what they are like
+ * @usable: those that we hold; any CPU may read this
+ * @running: those with a meter; an NMI may read this
+ * @deferred: those whose overflow found the CPU owned; set by that NMI
+ * @backoff: how many overflows in a row were deferred.  Skips are not throttled,
+ *	so each doubles the least distance, until an NMI gets past the owner.
+ * @global: the global enable register, without @usable
+ * @meters: by counter
+ * @catch_up: serves what an NMI could not
+ */
+struct bank {
+	const struct pmutap_x86_pmu *pmu;
+	u8 usable;
+	unsigned long running;
+	atomic_t deferred;
+	unsigned int backoff;
+	u64 global;
+	struct pmutap_meter *meters[PMUTAP_X86_MAX_COUNTERS];
+	struct irq_work catch_up;
+};
+
+static DEFINE_PER_CPU(struct bank, banks);
+
+static u64 counter_mask(const struct pmutap_x86_pmu *pmu)
+{
+	return BIT_ULL(pmu->width) - 1;
+}
+
+static bool has_overflowed(const struct pmutap_x86_pmu *pmu, u64 raw)
+{
+	return !(raw & BIT_ULL(pmu->width - 1));
+}
+
+static void load(const struct bank *bank, struct pmutap_meter *meter)
+{
+	const struct pmutap_x86_pmu *pmu = bank->pmu;
+	s64 distance = clamp_t(s64, meter->left, pmu->min_distance << bank->backoff,
+			       BIT_ULL(pmu->load_width - 1) - 1);
+
+	if (pmutap_x86_is_instructions(meter->config->code))
+		distance = max_t(s64, distance, pmu->min_instructions) & -(s64)pmu->instruction_grain;
+
+	meter->prev = -distance & counter_mask(pmu);
+	pmutap_x86_write(pmutap_x86_load_msr(pmu, meter->slot), meter->prev);
+}
+
+static void update(const struct pmutap_x86_pmu *pmu, struct pmutap_meter *meter)
+{
+	u64 raw = pmutap_x86_read_counter(meter->slot);
+
+	pmutap_meter_advance(meter, (raw - meter->prev) & counter_mask(pmu));
+	meter->prev = raw;
+}
+
+static unsigned long find_overflows(const struct bank *bank)
+{
+	unsigned long running = READ_ONCE(bank->running), found = 0;
+	unsigned int slot;
+
+	for_each_set_bit(slot, &running, PMUTAP_X86_MAX_COUNTERS)
+		if (has_overflowed(bank->pmu, pmutap_x86_read_counter(slot)))
+			found |= BIT(slot);
+	return found;
+}
+
+static void acknowledge(const struct bank *bank, unsigned long counters)
+{
+	if (counters && bank->pmu->layout.global_enable)
+		pmutap_x86_write(bank->pmu->layout.global_ack, counters);
+}
+
+static void enable_only(const struct bank *bank, unsigned long counters)
+{
+	if (bank->pmu->layout.global_enable)
+		pmutap_x86_write(bank->pmu->layout.global_enable, bank->global | counters);
+}
+
+static void unmask(void)
+{
+	pmutap_x86_write_lvtpc(APIC_DM_NMI);
+}
+
+static void unmask_at(const struct bank *bank, enum pmutap_x86_unmask moment)
+{
+	if (bank->pmu->unmask == moment)
+		unmask();
+}
+
+/* Ends periods and reloads counters; with @regs, an NMI takes the samples that are its own. */
+static void serve(struct bank *bank, unsigned long overflows, struct pt_regs *regs)
+{
+	unsigned int slot, deferred = atomic_xchg(&bank->deferred, 0);
+
+	acknowledge(bank, overflows);
+	for_each_set_bit(slot, &overflows, PMUTAP_X86_MAX_COUNTERS) {
+		struct pmutap_meter *meter = bank->meters[slot];
+
+		update(bank->pmu, meter);
+		if (meter->left <= 0) {
+			if (regs && !(deferred & BIT(slot)))
+				meter->expire(meter, regs);
+			else
+				meter->skip(meter, PMUTAP_SKIPPED_BUSY);
+		}
+		load(bank, meter);
+	}
+}
+
+/* The counters stand still meanwhile, where they can, so as not to count the samples. */
+static unsigned long serve_nmi(struct bank *bank, struct pt_regs *regs)
+{
+	unsigned long overflows;
+
+	unmask_at(bank, PMUTAP_UNMASK_FIRST);
+	enable_only(bank, 0);
+	overflows = find_overflows(bank);
+	if (overflows)
+		bank->backoff = 0;
+	serve(bank, overflows, regs);
+	unmask_at(bank, PMUTAP_UNMASK_BEFORE_RESTART);
+	enable_only(bank, bank->usable);
+	unmask_at(bank, PMUTAP_UNMASK_LAST);
+
+	/* One that overflowed behind the mask may never interrupt. */
+	if (bank->pmu->unmask == PMUTAP_UNMASK_LAST && find_overflows(bank))
+		irq_work_queue(&bank->catch_up);
+	return overflows;
+}
+
+static unsigned long defer_nmi(struct bank *bank)
+{
+	unsigned long overflows = find_overflows(bank);
+
+	atomic_or(overflows, &bank->deferred);
+	acknowledge(bank, overflows);
+	unmask();
+	/* Even if there were none: one may have come since, behind the mask. */
+	irq_work_queue(&bank->catch_up);
+	return overflows;
+}
+
+/* Even an NMI that finds no overflow may be a late one of ours, and have masked LVTPC. */
+unsigned int pmutap_x86_overflow(struct pt_regs *regs)
+{
+	struct bank *bank = this_cpu_ptr(&banks);
+	unsigned long overflows;
+
+	if (!READ_ONCE(bank->usable))
+		return 0;
+	if (!pmutap_cpu_try_own())
+		return hweight8(defer_nmi(bank));
+
+	overflows = serve_nmi(bank, regs);
+	pmutap_cpu_disown();
+	return hweight8(overflows);
+}
+
+static void catch_up(struct irq_work *work)
+{
+	struct bank *bank = container_of(work, struct bank, catch_up);
+	unsigned long overflows;
+
+	pmutap_cpu_own();
+	overflows = find_overflows(bank);
+	if (overflows) {
+		pmutap_nmi_expect(hweight8(overflows));
+		/* Standing still, a counter with a short period cannot bring us straight back. */
+		enable_only(bank, 0);
+		serve(bank, overflows, NULL);
+		bank->backoff = min(bank->backoff + 1, MAX_BACKOFF);
+		enable_only(bank, bank->usable);
+	}
+	pmutap_cpu_disown();
+}
+
+/* From the top, because the events that have no choice need the lower counters. */
+static int pick_counter(const struct bank *bank, const struct pmutap_config *config,
+			unsigned long taken)
+{
+	u8 able = pmutap_x86_counters_for(bank->pmu, config) & READ_ONCE(bank->usable);
+
+	if (!able)
+		return -ENODEV;
+	return able & ~taken ? __fls(able & ~taken) : -EAGAIN;
+}
+
+int pmutap_x86_start(struct pmutap_meter *meter, u64 now)
+{
+	struct bank *bank = this_cpu_ptr(&banks);
+	int slot = pick_counter(bank, meter->config, bank->running);
+
+	pmutap_assert_owner();
+	if (slot < 0)
+		return slot;
+
+	meter->slot = slot;
+	bank->meters[slot] = meter;
+	load(bank, meter);
+	WRITE_ONCE(bank->running, bank->running | BIT(slot));
+	pmutap_x86_write(pmutap_x86_select_msr(bank->pmu, slot), meter->config->code |
+			 ARCH_PERFMON_EVENTSEL_INT | ARCH_PERFMON_EVENTSEL_ENABLE);
+	return 0;
+}
+
+void pmutap_x86_stop(struct pmutap_meter *meter, u64 now)
+{
+	struct bank *bank = this_cpu_ptr(&banks);
+	unsigned long bit = BIT(meter->slot);
+
+	pmutap_assert_owner();
+	pmutap_x86_write(pmutap_x86_select_msr(bank->pmu, meter->slot), meter->config->code);
+	update(bank->pmu, meter);
+	if (unlikely(has_overflowed(bank->pmu, meter->prev))) {
+		/* Its NMI may come after it has left @running, and find nothing. */
+		pmutap_nmi_expect(1);
+		acknowledge(bank, bit);
+	}
+	WRITE_ONCE(bank->running, bank->running & ~bit);
+
+	if (unlikely(atomic_read(&bank->deferred) & bit))
+		atomic_andnot(bit, &bank->deferred);
+	if (unlikely(meter->left <= 0))
+		meter->skip(meter, PMUTAP_SKIPPED_BUSY);
+}
+
+void pmutap_x86_update(struct pmutap_meter *meter, u64 now)
+{
+	update(this_cpu_ptr(&pmutap_x86_pmus), meter);
+}
+
+static bool fits_on(const struct pmutap_config *const *configs, unsigned int nr, unsigned int cpu)
+{
+	unsigned long taken = 0;
+	unsigned int i;
+
+	for (i = 0; i < nr; i++) {
+		int slot = pick_counter(per_cpu_ptr(&banks, cpu), configs[i], taken);
+
+		if (slot < 0)
+			return false;
+		taken |= BIT(slot);
+	}
+	return true;
+}
+
+/* An offline CPU is taken to be like some other. */
+bool pmutap_x86_fits(const struct pmutap_config *const *configs, unsigned int nr, int cpu)
+{
+	if (cpu >= 0 && cpu_online(cpu))
+		return fits_on(configs, nr, cpu);
+
+	for_each_online_cpu(cpu)
+		if (fits_on(configs, nr, cpu))
+			return true;
+	return false;
+}
+
+void pmutap_x86_set_counters(u8 counters, u64 global)
+{
+	struct bank *bank = this_cpu_ptr(&banks);
+
+	pmutap_assert_owner();
+	WARN_ON_ONCE(bank->running);
+	bank->backoff = 0;
+	bank->global = global & ~(u64)counters;
+	WRITE_ONCE(bank->usable, counters);
+	if (counters) {
+		acknowledge(bank, counters);
+		enable_only(bank, counters);
+		unmask();
+	}
+}
+
+u8 pmutap_x86_usable_counters(unsigned int cpu)
+{
+	return READ_ONCE(per_cpu(banks, cpu).usable);
+}
+
+void pmutap_x86_counters_init(void)
+{
+	unsigned int cpu;
+
+	for_each_possible_cpu(cpu) {
+		struct bank *bank = per_cpu_ptr(&banks, cpu);
+
+		bank->pmu = per_cpu_ptr(&pmutap_x86_pmus, cpu);
+		bank->catch_up = IRQ_WORK_INIT_HARD(catch_up);
+	}
+}
+
+void pmutap_x86_counters_exit(void)
+{
+	unsigned int cpu;
+
+	for_each_possible_cpu(cpu)
+		irq_work_sync(&per_cpu(banks, cpu).catch_up);
+	/* That returns a moment before the work's interrupt does. */
+	synchronize_rcu();
+}

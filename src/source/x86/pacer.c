@@ -1,0 +1,415 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Pacers: the CPUs that send the NMI clock's interrupts.
+ *
+ * Each CPU posts its next deadline.  A pacer makes rounds from a timer, and
+ * sends an NMI to those of its targets whose deadline has passed.  It cannot
+ * sample itself, and stalls while its own interrupts are off, so every target
+ * has two pacers, of which at most one is the target itself.
+ *
+ * Rounds are not aimed at deadlines.  Those move at every context switch, far
+ * too often to reprogram another CPU's timer; and two pacers with one deadline
+ * would only ever catch each other pacing.  Rounds come at random instead,
+ * never more than half a period apart.  A meter carries each delay over into
+ * its next period, so the rate is exact.
+ */
+#include <linux/cpumask.h>
+#include <linux/hrtimer.h>
+#include <linux/prandom.h>
+#include <linux/random.h>
+#include <linux/sched/clock.h>
+#include <linux/sched/isolation.h>
+#include <linux/smp.h>
+
+#include "compat.h"
+#include "source/source.h"
+#include "source/x86/nmi.h"
+#include "source/x86/pacer.h"
+
+#define MIN_PACERS	2
+#define CPUS_PER_PACER	8
+/* Longer periods are paced as this one, which bounds a sample's delay. */
+#define SLOWEST_PACE	(8 * NSEC_PER_MSEC)
+/* A pacer slows down, or stops, once it has seen no need for so many rounds. */
+#define PATIENCE	32
+
+/**
+ * struct target - what a CPU and its pacers tell each other
+ * @deadline: see pmutap_pacer_post(); written by the target
+ * @pace: the period that it posted, or SLOWEST_PACE; likewise
+ * @slept_until: see pmutap_pacer_slept_until(); written by the pacers
+ * @outstanding: an NMI was sent and has not arrived
+ * @pacers: CPU numbers, or -1; written under election_lock
+ */
+struct target {
+	u64 deadline;
+	u64 pace;
+	u64 slept_until;
+	atomic_t outstanding;
+	int pacers[2] ____cacheline_aligned;
+};
+
+/**
+ * struct pacer - a CPU in its other role
+ * @pace: the period that its rounds suit, or PMUTAP_NEVER if it makes none.
+ *	Anyone may lower it and then kick; only the pacer raises it.
+ * @elected: written under election_lock
+ * @kicked: bit 0 guards @kick while that is in flight
+ * @kick: has it restart @timer
+ * @timer: from here on, the pacer's own, with interrupts off
+ * @needed: the quickest pace that a target posted in the last @rounds
+ * @rounds: since @pace was last reviewed
+ * @random: spaces the rounds
+ */
+struct pacer {
+	u64 pace;
+	bool elected;
+	unsigned long kicked;
+	call_single_data_t kick;
+	struct hrtimer timer ____cacheline_aligned;
+	u64 needed;
+	unsigned int rounds;
+	struct rnd_state random;
+};
+
+static DEFINE_PER_CPU_ALIGNED(struct target, targets);
+static DEFINE_PER_CPU_ALIGNED(struct pacer, pacers);
+
+/* Guards what follows. */
+static DEFINE_RAW_SPINLOCK(election_lock);
+static struct cpumask cpus_up, cpus_chosen, cpus_elected;
+static unsigned int nr_events, nr_choosers;
+
+/* The idle task may be serving an interrupt, and that is work worth seeing. */
+static bool is_asleep(unsigned int cpu)
+{
+	bool idle;
+
+	rcu_read_lock();
+	idle = is_idle_task(pmutap_cpu_current(cpu));
+	rcu_read_unlock();
+	return idle && !(pmutap_cpu_preempt_count(cpu) & (HARDIRQ_MASK | SOFTIRQ_OFFSET));
+}
+
+/*
+ * A CPU withdraws its deadline long before it goes offline, and cannot finish
+ * going while we have interrupts off.
+ */
+static void visit(unsigned int cpu, struct target *target)
+{
+	u64 deadline = READ_ONCE(target->deadline);
+	u64 now;
+
+	if (deadline == PMUTAP_NEVER)
+		return;
+	now = cpu_clock(cpu);
+	if (now < deadline)
+		return;
+
+	if (is_asleep(cpu))
+		WRITE_ONCE(target->slept_until, now);
+	else if (!atomic_xchg(&target->outstanding, 1))
+		pmutap_nmi_send(cpu);
+}
+
+/* Returns the quickest pace that a target asks for. */
+static u64 visit_targets(void)
+{
+	int cpu, self = smp_processor_id();
+	u64 pace = PMUTAP_NEVER;
+
+	for_each_cpu(cpu, &cpus_up) {
+		struct target *target = per_cpu_ptr(&targets, cpu);
+
+		if (READ_ONCE(target->pacers[0]) != self && READ_ONCE(target->pacers[1]) != self)
+			continue;
+		pace = min(pace, READ_ONCE(target->pace));
+		visit(cpu, target);
+	}
+	return pace;
+}
+
+/* From a sixth to a half of @pace: jitter can halve a period. */
+static u64 random_gap(struct pacer *pacer, u64 pace)
+{
+	u32 third = (u32)pace / 3;
+
+	return third / 2 + reciprocal_scale(prandom_u32_state(&pacer->random), third);
+}
+
+static void review_pace(struct pacer *pacer)
+{
+	if (++pacer->rounds < PATIENCE)
+		return;
+
+	/* Pairs with summon(): it sees us slow down, or the next visit sees its post. */
+	smp_store_mb(pacer->pace, pacer->needed);
+	pacer->needed = PMUTAP_NEVER;
+	pacer->rounds = 0;
+}
+
+static enum hrtimer_restart make_round(struct hrtimer *timer)
+{
+	struct pacer *pacer = container_of(timer, struct pacer, timer);
+	u64 start = local_clock(), asked, pace, rest;
+
+	if (!READ_ONCE(pacer->elected))
+		return HRTIMER_NORESTART;
+
+	review_pace(pacer);
+	asked = visit_targets();
+	pacer->needed = min(pacer->needed, asked);
+	pace = READ_ONCE(pacer->pace);
+	if (asked < pace) {
+		pace = asked;
+		WRITE_ONCE(pacer->pace, pace);
+	}
+	if (pace == PMUTAP_NEVER)
+		return HRTIMER_NORESTART;
+
+	/* However many targets it has, a pacer keeps most of its time for itself. */
+	rest = min_t(u64, 3 * (local_clock() - start), NSEC_PER_MSEC);
+	hrtimer_set_expires(timer, ktime_add_ns(ktime_get(), max(random_gap(pacer, pace), rest)));
+	return HRTIMER_RESTART;
+}
+
+static void on_kick(void *arg)
+{
+	struct pacer *pacer = arg;
+	u64 pace;
+
+	/* Fully ordered: whoever found the bit set has already lowered the pace. */
+	test_and_clear_bit(0, &pacer->kicked);
+	pace = READ_ONCE(pacer->pace);
+	if (!READ_ONCE(pacer->elected) || pace == PMUTAP_NEVER)
+		return;
+
+	pacer->rounds = 0;
+	hrtimer_start(&pacer->timer, random_gap(pacer, pace), HRTIMER_MODE_REL_PINNED_HARD);
+}
+
+static void hasten(int cpu, u64 pace)
+{
+	struct pacer *pacer = per_cpu_ptr(&pacers, cpu);
+
+	if (likely(READ_ONCE(pacer->pace) <= pace))
+		return;
+
+	WRITE_ONCE(pacer->pace, pace);
+	if (!test_and_set_bit(0, &pacer->kicked) &&
+	    smp_call_function_single_async(cpu, &pacer->kick))
+		clear_bit(0, &pacer->kicked);
+}
+
+static void summon(struct target *target)
+{
+	unsigned int i;
+
+	/* Pairs with review_pace(), and with itself in a post that races an election. */
+	smp_mb();
+	for (i = 0; i < ARRAY_SIZE(target->pacers); i++) {
+		int cpu = READ_ONCE(target->pacers[i]);
+
+		if (cpu >= 0)
+			hasten(cpu, READ_ONCE(target->pace));
+	}
+}
+
+void pmutap_pacer_summon(void)
+{
+	summon(this_cpu_ptr(&targets));
+}
+
+void pmutap_pacer_post(u64 deadline, u64 period)
+{
+	struct target *target = this_cpu_ptr(&targets);
+
+	WRITE_ONCE(target->deadline, deadline);
+	WRITE_ONCE(target->pace, period == PMUTAP_NEVER ? period : min_t(u64, period, SLOWEST_PACE));
+}
+
+bool pmutap_pacer_is_calling(void)
+{
+	return atomic_read(this_cpu_ptr(&targets.outstanding));
+}
+
+void pmutap_pacer_acknowledge(void)
+{
+	atomic_set(this_cpu_ptr(&targets.outstanding), 0);
+}
+
+u64 pmutap_pacer_slept_until(void)
+{
+	return this_cpu_read(targets.slept_until);
+}
+
+static void draft(const struct cpumask *candidates, unsigned int wanted)
+{
+	unsigned int cpu;
+
+	for_each_cpu_and(cpu, candidates, &cpus_up) {
+		if (cpumask_weight(&cpus_elected) >= wanted)
+			break;
+		__cpumask_set_cpu(cpu, &cpus_elected);
+	}
+}
+
+/* Others stand in for chosen pacers that are offline; isolated CPUs do so last. */
+static void choose_pacers(void)
+{
+	unsigned int wanted = MIN_PACERS;
+
+	cpumask_clear(&cpus_elected);
+	if (!nr_events)
+		return;
+
+	if (nr_choosers)
+		cpumask_and(&cpus_elected, &cpus_chosen, &cpus_up);
+	else
+		wanted = max(wanted, cpumask_weight(&cpus_up) / CPUS_PER_PACER);
+	draft(housekeeping_cpumask(HK_TYPE_TIMER), wanted);
+	draft(cpu_possible_mask, MIN_PACERS);
+}
+
+/* The pacer that follows @cpu, going round; -1 if there is none. */
+static int next_pacer(int cpu)
+{
+	unsigned int next = cpumask_next(cpu, &cpus_elected);
+
+	if (next >= nr_cpu_ids)
+		next = cpumask_first(&cpus_elected);
+	return next < nr_cpu_ids ? next : -1;
+}
+
+static void hold_election(void)
+{
+	int cpu, first = -1, second;
+
+	lockdep_assert_held(&election_lock);
+	choose_pacers();
+
+	for_each_possible_cpu(cpu) {
+		struct pacer *pacer = per_cpu_ptr(&pacers, cpu);
+		bool elected = cpumask_test_cpu(cpu, &cpus_elected);
+
+		/* Whatever it did in an earlier term, a new pacer needs a kick. */
+		if (elected && !pacer->elected)
+			WRITE_ONCE(pacer->pace, PMUTAP_NEVER);
+		WRITE_ONCE(pacer->elected, elected);
+	}
+
+	for_each_cpu(cpu, &cpus_up) {
+		struct target *target = per_cpu_ptr(&targets, cpu);
+
+		first = next_pacer(first);
+		second = next_pacer(first);
+		WRITE_ONCE(target->pacers[0], first == cpu ? -1 : first);
+		WRITE_ONCE(target->pacers[1], second == cpu ? -1 : second);
+		summon(target);
+	}
+}
+
+static int check_choice(struct pmutap_request *req)
+{
+	unsigned int cpu, online = 0;
+
+	if (cpumask_weight(&cpus_up) < MIN_PACERS)
+		return pmutap_refuse(req, -EOPNOTSUPP,
+				     "nmi-clock needs two online CPUs, because one interrupts the other; add a CPU or use cpu-clock");
+	if (!req->pacers)
+		return 0;
+
+	for_each_cpu_and(cpu, req->pacers, &cpus_up)
+		online++;
+	if (online < MIN_PACERS)
+		return pmutap_refuse(req, -EINVAL,
+				     "a pacer cannot sample itself; name at least two online CPUs as pacers");
+	if (nr_choosers && !cpumask_equal(req->pacers, &cpus_chosen))
+		return pmutap_refuse(req, -EBUSY,
+				     "another nmi-clock event has chosen other pacers; name the same ones, or none");
+	return 0;
+}
+
+int pmutap_pacer_get(struct pmutap_request *req)
+{
+	int err;
+
+	raw_spin_lock_irq(&election_lock);
+	err = check_choice(req);
+	if (!err) {
+		bool changed = !nr_events++;
+
+		if (req->pacers && !nr_choosers++) {
+			cpumask_copy(&cpus_chosen, req->pacers);
+			changed = true;
+		}
+		if (changed)
+			hold_election();
+	}
+	raw_spin_unlock_irq(&election_lock);
+	return err;
+}
+
+void pmutap_pacer_put(bool chosen)
+{
+	raw_spin_lock_irq(&election_lock);
+	nr_events--;
+	nr_choosers -= chosen;
+	if (!nr_events || (chosen && !nr_choosers))
+		hold_election();
+	raw_spin_unlock_irq(&election_lock);
+}
+
+static void set_cpu_up(bool up)
+{
+	raw_spin_lock(&election_lock);
+	__assign_bit(smp_processor_id(), cpumask_bits(&cpus_up), up);
+	if (nr_events)
+		hold_election();
+	raw_spin_unlock(&election_lock);
+}
+
+void pmutap_pacer_cpu_up(void)
+{
+	/* An NMI that reaches an offline or suspended CPU is dropped. */
+	pmutap_pacer_acknowledge();
+	set_cpu_up(true);
+}
+
+void pmutap_pacer_cpu_down(void)
+{
+	set_cpu_up(false);
+	hrtimer_cancel(this_cpu_ptr(&pacers.timer));
+}
+
+void pmutap_pacer_init(void)
+{
+	unsigned int cpu;
+
+	for_each_possible_cpu(cpu) {
+		struct pacer *pacer = per_cpu_ptr(&pacers, cpu);
+
+		per_cpu(targets, cpu) = (struct target) {
+			.deadline = PMUTAP_NEVER,
+			.pace = PMUTAP_NEVER,
+			.pacers = { -1, -1 },
+		};
+		pacer->needed = PMUTAP_NEVER;
+		prandom_seed_state(&pacer->random, get_random_u64());
+		INIT_CSD(&pacer->kick, on_kick, pacer);
+		pmutap_hrtimer_setup(&pacer->timer, make_round, HRTIMER_MODE_REL_PINNED_HARD);
+	}
+}
+
+/* Nobody is elected, so no new kick is sent; one that is running has interrupts off. */
+void pmutap_pacer_exit(void)
+{
+	unsigned int cpu;
+
+	for_each_possible_cpu(cpu)
+		while (test_bit(0, &per_cpu(pacers, cpu).kicked))
+			cond_resched();
+	synchronize_rcu();
+	for_each_possible_cpu(cpu)
+		hrtimer_cancel(&per_cpu(pacers, cpu).timer);
+}

@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PMUTAP_SOURCE_X86_PACER_H
+#define PMUTAP_SOURCE_X86_PACER_H
+
+#include <linux/limits.h>
+#include <linux/types.h>
+
+struct pmutap_request;
+
+#define PMUTAP_NEVER	U64_MAX
+
+/*
+ * For the owner of a CPU: ask for an NMI once local_clock() reaches @deadline,
+ * and to be looked at often enough for a meter of this @period.  Both are
+ * PMUTAP_NEVER if nothing runs.  Safe in an NMI.
+ */
+void pmutap_pacer_post(u64 deadline, u64 period);
+/* After posting a period that may be shorter than the last.  Not in an NMI. */
+void pmutap_pacer_summon(void);
+
+/* Whether a pacer has sent this CPU an NMI.  It sends no other until that is acknowledged. */
+bool pmutap_pacer_is_calling(void);
+void pmutap_pacer_acknowledge(void);
+
+/* When a pacer last left this CPU asleep past its deadline, by local_clock(). */
+u64 pmutap_pacer_slept_until(void);
+
+/*
+ * One get and one put for each event; @chosen is whether its request named
+ * pacers.  These sleep and are serialised.
+ */
+int pmutap_pacer_get(struct pmutap_request *req);
+void pmutap_pacer_put(bool chosen);
+
+void pmutap_pacer_cpu_up(void);
+void pmutap_pacer_cpu_down(void);
+void pmutap_pacer_init(void);
+void pmutap_pacer_exit(void);
+
+#endif /* PMUTAP_SOURCE_X86_PACER_H */
