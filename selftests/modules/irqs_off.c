@@ -6,7 +6,8 @@
  *
  * The writer alternates between irqs_off_work() and irqs_on_work(), which run
  * the same loop.  A profiler that needs interrupts never sees the first, and
- * charges its time to irqs_off_unlock().
+ * charges its time to irqs_off_unlock().  Reading the file tells where these
+ * functions lie, far quicker than /proc/kallsyms does.
  */
 // arch: x86_64
 #include <linux/ktime.h>
@@ -67,13 +68,35 @@ static ssize_t irqs_off_write(struct file *file, const char __user *text, size_t
 	return size;
 }
 
+/* The start and end of each function. */
+static ssize_t irqs_off_read(struct file *file, char __user *buffer, size_t size, loff_t *pos)
+{
+	void (*const functions[])(void) = {
+		irqs_off_work, irqs_on_work, irqs_off_unlock, irqs_off_cycle
+	};
+	char text[256], symbol[64];
+	unsigned int i, length = 0;
+
+	for (i = 0; i < ARRAY_SIZE(functions); i++) {
+		unsigned long start = (unsigned long)functions[i], bytes;
+
+		snprintf(symbol, sizeof(symbol), "%pS", functions[i]);
+		if (sscanf(strchrnul(symbol, '/'), "/%lx", &bytes) != 1)
+			return -ENOENT;
+		length += scnprintf(text + length, sizeof(text) - length, "%lx %lx\n",
+				    start, start + bytes);
+	}
+	return simple_read_from_buffer(buffer, size, pos, text, length);
+}
+
 static const struct proc_ops irqs_off_ops = {
+	.proc_read = irqs_off_read,
 	.proc_write = irqs_off_write,
 };
 
 static int __init irqs_off_init(void)
 {
-	return proc_create("irqs_off", 0200, NULL, &irqs_off_ops) ? 0 : -ENOMEM;
+	return proc_create("irqs_off", 0600, NULL, &irqs_off_ops) ? 0 : -ENOMEM;
 }
 module_init(irqs_off_init);
 
