@@ -1,0 +1,140 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// guests: icount
+/* When a reader is woken, and when it is told that nothing more will come. */
+#include <sys/epoll.h>
+
+#include "lib/harness.h"
+
+#define PERIOD		MSEC
+#define SAMPLE_SIZE	40
+/* In milliseconds: far longer than a wake-up takes. */
+#define PATIENCE	1000
+
+FIXTURE(poll) {
+	struct perf_event_attr attr;
+	struct sampler sampler;
+};
+
+FIXTURE_SETUP(poll)
+{
+	REQUIRE_EXACT_TIME();
+	pin_to_cpu(0);
+	self->attr = best_attr(PERIOD);
+}
+
+FIXTURE_TEARDOWN(poll)
+{
+	if (self->sampler.fd)
+		EXPECT_TRUE(sampler_balances(&self->sampler));
+}
+
+/* Add samples one by one, and return how many it took to wake the reader. */
+static __u64 samples_until_wakeup(struct sampler *sampler)
+{
+	while (!event_poll(sampler->fd, 1) && ring_pending(&sampler->ring) < page_size() - 100)
+		event_spin(sampler->fd, PERIOD / 2);
+	return sampler_drain(sampler);
+}
+
+TEST_F(poll, wakes_at_half_the_ring_by_default)
+{
+	sampler_open_with(&self->sampler, &self->attr, 0, -1, NULL, 1);
+	EXPECT_EQ(page_size() / 2 / SAMPLE_SIZE + 1, samples_until_wakeup(&self->sampler));
+}
+
+TEST_F(poll, wakes_at_each_watermark)
+{
+	self->attr.watermark = 1;
+	self->attr.wakeup_watermark = 10 * SAMPLE_SIZE;
+	sampler_open(&self->sampler, &self->attr, 0, -1);
+	for (int i = 0; i < 3; i++)
+		EXPECT_WITHIN(samples_until_wakeup(&self->sampler), 10, 11);
+}
+
+TEST_F(poll, wakes_after_so_many_samples)
+{
+	self->attr.wakeup_events = 7;
+	sampler_open(&self->sampler, &self->attr, 0, -1);
+	for (int i = 0; i < 3; i++)
+		EXPECT_EQ(7, samples_until_wakeup(&self->sampler));
+}
+
+TEST_F(poll, wakes_a_sleeping_reader_while_the_target_runs)
+{
+	struct epoll_event event = { .events = EPOLLIN };
+	int epoll = must(epoll_create1(0));
+	struct child child;
+
+	self->attr.wakeup_events = 50;
+	child_fork(&child, body_spin_forever, NULL);
+	sampler_open(&self->sampler, &self->attr, child.pid, -1);
+	must(epoll_ctl(epoll, EPOLL_CTL_ADD, self->sampler.fd, &event));
+	event_enable(self->sampler.fd);
+	child_release(&child);
+
+	EXPECT_EQ(POLLIN, event_poll(self->sampler.fd, PATIENCE));
+	EXPECT_WITHIN(sampler_drain(&self->sampler), 50, 75);
+	EXPECT_EQ(1, epoll_wait(epoll, &event, 1, PATIENCE));
+	EXPECT_WITHIN(self->sampler.samples + sampler_drain(&self->sampler), 100, 150);
+	child_kill(&child);
+}
+
+TEST_F(poll, hangs_up_without_a_ring)
+{
+	int fd = event_open(&self->attr, 0, -1);
+	struct ring ring;
+
+	EXPECT_EQ(POLLHUP, event_poll(fd, 0));
+	ring_map(&ring, fd, 1);
+	EXPECT_EQ(0, event_poll(fd, 0));
+	ring_unmap(&ring);
+	EXPECT_EQ(POLLHUP, event_poll(fd, 0));
+}
+
+TEST_F(poll, hangs_up_after_the_exit_record)
+{
+	const struct task_record *exit;
+	struct child child;
+	struct sample sample;
+
+	self->attr.task = 1;
+	child_fork(&child, body_spin, INSTRUCTIONS(20 * PERIOD));
+	sampler_open(&self->sampler, &self->attr, child.pid, -1);
+	event_enable(self->sampler.fd);
+	child_release(&child);
+	EXPECT_TRUE(event_poll(self->sampler.fd, PATIENCE) & POLLHUP);
+
+	do {
+		exit = (const void *)sampler_next_record(&self->sampler, &sample);
+		ASSERT_NE(NULL, exit);
+	} while (exit->header.type != PERF_RECORD_EXIT);
+	EXPECT_EQ(child.pid, (pid_t)exit->pid);
+	EXPECT_GE(self->sampler.samples, 19);
+	child_join(&child);
+	EXPECT_TRUE(event_poll(self->sampler.fd, 0) & POLLHUP);
+}
+
+static void leave_an_orphan(void *gate)
+{
+	if (!must(fork()))
+		gate_wait(gate);
+}
+
+TEST_F(poll, hangs_up_only_when_the_last_descendant_is_gone)
+{
+	struct child child;
+	struct gate orphan;
+
+	self->attr.inherit = 1;
+	gate_init(&orphan);
+	child_fork(&child, leave_an_orphan, &orphan);
+	sampler_open(&self->sampler, &self->attr, child.pid, 0);
+	event_enable(self->sampler.fd);
+	child_run(&child);
+	EXPECT_FALSE(event_poll(self->sampler.fd, 20) & POLLHUP);
+
+	gate_open(&orphan);
+	EXPECT_TRUE(event_poll(self->sampler.fd, PATIENCE) & POLLHUP);
+}
+
+TEST_HARNESS_MAIN
