@@ -1,0 +1,194 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// guests: icount
+/* The stated limits hold, and no user can take a CPU or its memory. */
+#include <sys/resource.h>
+
+#include "lib/harness.h"
+
+#define MEGABYTE	(1 << 20)
+
+FIXTURE(limits) {
+	struct perf_event_attr attr;
+	struct pmutap_info info;
+};
+
+FIXTURE_SETUP(limits)
+{
+	const struct rlimit files = { 8192, 8192 }, locked = { 64 << 10, 64 << 10 };
+
+	REQUIRE_MODULE();
+	REQUIRE_EXACT_TIME();
+	pin_to_cpu(0);
+	must(setrlimit(RLIMIT_NOFILE, &files));
+	must(setrlimit(RLIMIT_MEMLOCK, &locked));
+	self->info = module_info();
+	self->attr = cpu_clock_attr(MSEC);
+	self->attr.exclude_kernel = 1;
+}
+
+FIXTURE_TEARDOWN(limits)
+{
+}
+
+TEST_F(limits, frequency)
+{
+	self->attr.freq = 1;
+	self->attr.sample_freq = self->info.max_freq;
+	EXPECT_EQ(0, open_errno(&self->attr, 0, -1, NULL));
+	self->attr.sample_freq++;
+	EXPECT_EQ(EINVAL, open_errno(&self->attr, 0, -1, NULL));
+	EXPECT_STRNE("", last_reason());
+}
+
+TEST_F(limits, chain_depth)
+{
+	self->attr.sample_type |= PERF_SAMPLE_CALLCHAIN;
+	self->attr.sample_max_stack = self->info.max_stack;
+	EXPECT_EQ(0, open_errno(&self->attr, 0, -1, NULL));
+	self->attr.sample_max_stack++;
+	EXPECT_EQ(EOVERFLOW, open_errno(&self->attr, 0, -1, NULL));
+	EXPECT_STRNE("", last_reason());
+}
+
+TEST_F(limits, group_size)
+{
+	int leader = event_open(&self->attr, 0, -1), last = -1;
+
+	for (__u32 size = 1; size < self->info.max_group; size++)
+		last = event_open_member(&self->attr, 0, -1, leader);
+	EXPECT_EQ(-E2BIG, event_open_on(ON_MODULE, &self->attr, 0, -1, leader, 0));
+	EXPECT_STRNE("", last_reason());
+	close(last);
+	event_open_member(&self->attr, 0, -1, leader);
+}
+
+static int map_errno(struct perf_event_attr *attr, struct ring *ring, size_t bytes)
+{
+	int fd = event_open(attr, 0, -1);
+	int error = ring_try_map(ring, fd, bytes / page_size(), PROT_READ | PROT_WRITE);
+
+	close(fd);
+	return error;
+}
+
+TEST_F(limits, ring_size)
+{
+	__u64 began = now_ns();
+	struct ring ring;
+
+	EXPECT_EQ(ENOMEM, map_errno(&self->attr, &ring, 2 * self->info.max_ring_bytes));
+	EXPECT_LT(now_ns() - began, 50 * MSEC);
+}
+
+/* Open until refused; returns how many there were, and leaves errno's reason. */
+static int open_all_events(struct perf_event_attr *attr, int *error)
+{
+	int opened = 0, fd;
+
+	while ((fd = event_try(attr, 0, -1, NULL)) >= 0)
+		opened++;
+	*error = -fd;
+	return opened;
+}
+
+TEST_F(limits, events_on_one_task)
+{
+	int error;
+
+	become_user(PLAIN_UID);
+	EXPECT_WITHIN(open_all_events(&self->attr, &error), 100, 4096);
+	EXPECT_EQ(ENOSPC, error);
+	EXPECT_STRNE("", last_reason());
+}
+
+TEST_F(limits, events_of_one_user)
+{
+	const int each = 128, threads = self->info.max_events / each;
+	struct thread *crowd = calloc(threads, sizeof(*crowd));
+	int fd = -1;
+
+	ASSERT_TRUE(events_alive_fall_to(0));
+	become_user(PLAIN_UID);
+	self->attr.inherit = 1;
+	for (int i = 0; i < each; i++)
+		fd = event_open(&self->attr, 0, -1);
+	for (int i = 0; i < threads; i++)
+		thread_start(&crowd[i], body_sleep_forever, NULL);
+
+	/* The last thread was one too many. */
+	EXPECT_EQ(self->info.max_events, module_info().events_alive);
+	EXPECT_EQ(1, event_stats(fd).inherit_failures);
+	EXPECT_EQ(EMFILE, open_errno(&self->attr, 0, -1, NULL));
+	EXPECT_STRNE("", last_reason());
+}
+
+/* Map small rings until refused, and return how many bytes that was. */
+static size_t map_all_rings(struct perf_event_attr *attr, struct ring *last)
+{
+	const size_t size = 16 * page_size();
+	size_t total = 0;
+	int error;
+
+	while (!(error = map_errno(attr, last, size)) && total < 32 * MEGABYTE)
+		total += size;
+	if (error != EPERM)
+		die("after %zu bytes of rings: %s", total, strerror(error));
+	return total;
+}
+
+static void map_no_more_than_the_rlimit(void *attr)
+{
+	struct ring ring;
+
+	if (map_all_rings(attr, &ring) > 64 << 10)
+		die("a second process got a second allowance");
+}
+
+TEST_F(limits, rings_are_charged_to_the_user)
+{
+	struct ring ring;
+
+	/* Root may lock what it likes. */
+	ASSERT_EQ(0, map_errno(&self->attr, &ring, 4 * MEGABYTE));
+	become_user(PLAIN_UID);
+	EXPECT_EQ(EPERM, map_errno(&self->attr, &ring, 4 * MEGABYTE));
+
+	/* As in perf, half a megabyte for each CPU comes on top of the rlimit. */
+	EXPECT_WITHIN(map_all_rings(&self->attr, &ring), 64 << 10, MEGABYTE * nr_cpus());
+	run_in_child(map_no_more_than_the_rlimit, &self->attr);
+	ring_unmap(&ring);
+	EXPECT_EQ(0, map_errno(&self->attr, &ring, 16 * page_size()));
+}
+
+/* Many sessions, each with the largest budget and the smallest period. */
+TEST_F(limits, no_user_can_stall_a_cpu)
+{
+	struct pmutap_options greedy = { .budget = PMUTAP_BUDGET_MAX };
+	int sessions[64], fds[ARRAY_SIZE(sessions)];
+	const __u64 work = 10 * MSEC;
+	__u64 elapsed;
+
+	for (size_t i = 0; i < ARRAY_SIZE(sessions); i++)
+		sessions[i] = must(open(PMUTAP_DEVICE, O_RDWR));
+	become_user(PLAIN_UID);
+	for (size_t i = 0; i < ARRAY_SIZE(sessions); i++) {
+		struct perf_event_attr attr = i < 4 ? best_attr(1) : cpu_clock_attr(1);
+
+		attr.exclude_kernel = 1;
+		attr.sample_type |= PERF_SAMPLE_CALLCHAIN;
+		must(dup2(sessions[i], session_fd()));
+		fds[i] = event_open_with(&attr, 0, -1, &greedy);
+	}
+
+	elapsed = now_ns();
+	must(ioctl(session_fd(), PMUTAP_IOC_TASK_ENABLE));
+	spin_deep(100, work);
+	must(ioctl(session_fd(), PMUTAP_IOC_TASK_DISABLE));
+	EXPECT_LT(now_ns() - elapsed, 10 * work);
+	for (size_t i = 0; i < ARRAY_SIZE(fds); i++) {
+		EXPECT_GT(event_stats(fds[i]).triggers, 0);
+		EXPECT_TRUE(stats_balance(fds[i], 0));
+	}
+}
+
+TEST_HARNESS_MAIN
