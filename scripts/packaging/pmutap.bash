@@ -6,7 +6,7 @@ _pmutap_words() {
 	local program=$1 previous=$2 current=$3
 
 	if ((COMP_CWORD == 1)); then
-		"$program" --help | sed -n '/^Commands/,/^$/s/^  *\([a-z]\+\) .*/\1/p'
+		"$program" --help | sed -n '/^Usage/,$s/^  *\([a-z]\+\) .*/\1/p'
 		return
 	fi
 	case $previous in
