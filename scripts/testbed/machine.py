@@ -49,8 +49,11 @@ class Machine:
 
     def qemu(self) -> list[str]:
         board, cpu = self._board()
+        # With a host thread for each CPU, QEMU 7.2 can go on running code that another CPU has
+        # patched, as registering a tracepoint does; and idle spinning starves a busy host.
+        accelerator = "kvm" if self.kvm else "tcg,thread=single"
         command = [f"qemu-system-{self.arch.gnu}", "-nodefaults", "-no-user-config", "-no-reboot",
-                   "-display", "none", "-machine", board, "-accel", "kvm" if self.kvm else "tcg",
+                   "-display", "none", "-machine", board, "-accel", accelerator,
                    "-cpu", self.cpu or ("host" if self.kvm else cpu), "-smp", str(self.cpus),
                    "-m", str(self.memory), "-append", self._command_line()]
         if self.arch == ARM64:
