@@ -4,6 +4,8 @@
  * allocates, faults or wakes.  What an ordinary sample needs is inline in
  * pmutap_overflow(), and everything else is behind one test and out of line.
  */
+#include <linux/jhash.h>
+
 #include "core/budget.h"
 #include "core/finish.h"
 #include "core/observe.h"
@@ -18,6 +20,7 @@
 /* Samples that were handed to finish.c are counted there. */
 #define HANDED_OVER	PMUTAP_NEEDS_STACK
 
+#define MAX_COST		NSEC_PER_MSEC
 #define FIRST_COST_LIMIT	(20 * NSEC_PER_USEC)
 
 static u64 __percpu *read_values;
@@ -149,20 +152,44 @@ static __always_inline void take(struct pmutap_counter *counter, struct pt_regs 
 		announce(counter, outcome);
 }
 
-static noinline void take_and_pay(struct pmutap_counter *counter, struct pt_regs *regs)
+static u32 fingerprint(const struct pt_regs *regs)
 {
-	u64 began = local_clock(), now, pause;
+	return jhash2((const u32 *)regs, PMUTAP_ARCH_REGS_SIZE / sizeof(u32), 0);
+}
+
+/* Idling counts as progress, unless the CPU should have stopped by now. */
+static bool may_be_livelocked(const struct pmutap_counter *counter)
+{
+	return -counter->meter.left > (s64)counter->meter.period / 2 &&
+	       (!is_idle_task(current) || need_resched());
+}
+
+/*
+ * Entering and leaving an interrupt cannot be timed from inside it, and under a
+ * hypervisor can cost more than a period.  But when two overdue samples in a row
+ * find the very same registers, all the time between them went on that.
+ */
+static void take_probe(struct pmutap_counter *counter, struct pt_regs *regs, u64 now)
+{
+	counter->probing = false;
+	if (may_be_livelocked(counter) && fingerprint(regs) == counter->fingerprint)
+		counter->hidden_cost = min_t(u64, now - counter->checked_at, MAX_COST);
+	take(counter, regs);
+}
+
+static void take_and_pay(struct pmutap_counter *counter, struct pt_regs *regs, u64 began)
+{
+	u64 now, pause;
 	u32 cost;
 
-	if (counter->throttled) {
-		counter->budget->unpaid = max(counter->budget->unpaid, 0);
-		pmutap_unthrottle(counter, began);
-		return;
-	}
+	counter->probing = may_be_livelocked(counter);
+	if (counter->probing)
+		counter->fingerprint = fingerprint(regs);
 	take(counter, regs);
 
 	now = local_clock();
-	cost = min_t(u64, now - began, NSEC_PER_MSEC);
+	cost = min_t(u64, now - began + counter->hidden_cost, MAX_COST);
+	counter->hidden_cost = 0;
 	/* The lesser of two, since a hypervisor can take the CPU away in the middle of one. */
 	pause = pmutap_budget_pay(counter->budget, counter->event->options.budget,
 				  min_t(u32, cost, counter->last_cost ?: FIRST_COST_LIMIT), now);
@@ -170,13 +197,26 @@ static noinline void take_and_pay(struct pmutap_counter *counter, struct pt_regs
 	pmutap_throttle(counter, counter->spent ? 0 : pause, now);
 }
 
+static noinline void take_slowly(struct pmutap_counter *counter, struct pt_regs *regs)
+{
+	u64 now = local_clock();
+
+	counter->budget->unpaid = max(counter->budget->unpaid, -1);
+	if (counter->throttled)
+		pmutap_unthrottle(counter, now);
+	else if (counter->probing)
+		take_probe(counter, regs, now);
+	else
+		take_and_pay(counter, regs, now);
+}
+
 void pmutap_overflow(struct pmutap_meter *meter, struct pt_regs *regs)
 {
 	struct pmutap_counter *counter = container_of(meter, struct pmutap_counter, meter);
 
 	pmutap_assert_owner();
-	if (unlikely(--counter->budget->unpaid < 0 || counter->throttled))
-		take_and_pay(counter, regs);
+	if (unlikely(--counter->budget->unpaid < 0 || counter->throttled || counter->probing))
+		take_slowly(counter, regs);
 	else
 		take(counter, regs);
 }

@@ -81,9 +81,9 @@ struct pmutap_counter {
 	u64 weight;			/* the length of the period under way */
 	int overflows_left;		/* PERF_EVENT_IOC_REFRESH; zero for no end */
 	bool throttled;
+	bool probing;			/* for a livelock, with its next sample */
 	bool running;
 	u8 state;
-	bool spent;			/* its last overflow came; to be switched off */
 	struct pmutap_author author;
 
 	struct pmutap_context *ctx;
@@ -94,7 +94,7 @@ struct pmutap_counter {
 	u64 stamp;
 	u64 count_at_start;
 	u64 enabled_since;		/* CLOCK_MONOTONIC */
-	u32 last_cost;			/* of the last sample that was timed */
+	bool spent;			/* its last overflow came; to be switched off */
 	bool on_exec;			/* to be enabled by the next exec */
 
 	/* Of a leader, for its group. */
@@ -102,6 +102,10 @@ struct pmutap_counter {
 	bool hardware;
 	bool outside;			/* the running task is not in its cgroup */
 	bool tried;
+
+	/* These belong to overflow.c. */
+	u32 last_cost, hidden_cost;
+	u32 fingerprint;
 
 	/* These belong to period.c. */
 	bool slowed;

@@ -3,6 +3,9 @@
 #ifndef PMUTAP_RECORD_ARCH_ARM64_H
 #define PMUTAP_RECORD_ARCH_ARM64_H
 
+/* The bytes of struct pt_regs that every exception fills in. */
+#define PMUTAP_ARCH_REGS_SIZE	sizeof(struct user_pt_regs)
+
 #define PMUTAP_COMPAT_FRAME	{ .word = 4, .size = 12, .below = 12 }
 
 static __always_inline bool pmutap_arch_compat(const struct pt_regs *regs)

@@ -5,6 +5,9 @@
 
 #include <linux/nospec.h>
 
+/* The bytes of struct pt_regs that every exception fills in. */
+#define PMUTAP_ARCH_REGS_SIZE	sizeof(struct pt_regs)
+
 #define PMUTAP_COMPAT_FRAME	{ .word = 4, .size = 8, .below = 0 }
 
 static __always_inline bool pmutap_arch_compat(struct pt_regs *regs)
