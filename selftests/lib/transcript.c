@@ -115,10 +115,14 @@ bool backends_agree(void (*client)(void))
 	transcript = shared_memory(sizeof(*transcript));
 	transcript->client = client;
 
-	/* The kernel lowers its limit for good when samples take long. */
+	/*
+	 * A lower limit allows each sample more time.  Past that time the kernel would
+	 * lower the limit for good, and say so on the console with interrupts off.
+	 */
 	read_text(MAX_SAMPLE_RATE, max_rate, sizeof(max_rate));
 	for (int run = 0; run < 2; run++) {
 		transcript->checking = run;
+		write_text(MAX_SAMPLE_RATE, "5000");
 		run_in_child(run_client, NULL);
 		write_text(MAX_SAMPLE_RATE, max_rate);
 	}
