@@ -5,7 +5,6 @@
  */
 #include <linux/irq_work.h>
 #include <linux/perf_event.h>
-#include <asm/irq_regs.h>
 
 #include "cpu/owner.h"
 #include "hook/hook.h"
@@ -107,13 +106,12 @@ void pmutap_soft_switch_in(struct task_struct *next, bool migrated)
 
 static void sample_arrival(struct irq_work *work)
 {
-	struct pt_regs *regs = get_irq_regs();
 	struct pmutap_meter *meter;
 
 	pmutap_cpu_own();
 	hlist_for_each_entry(meter, &this_cpu_ptr(&soft_cpus)->meters, node)
-		if (meter->left <= 0 && regs)
-			meter->expire(meter, regs);
+		if (meter->left <= 0)
+			sample_here(meter);
 	pmutap_cpu_disown();
 }
 
