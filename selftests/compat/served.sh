@@ -1,0 +1,23 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash
+# For tests that run somebody else's perf client.
+# shellcheck source=/dev/null
+. "$PMUTAP_SRC/selftests/lib/tap.sh"
+
+# served COMMAND...: run it so that no event can reach the kernel's perf, and see
+# that some reached the module.  What it says is in ./said.
+served() {
+	pmutap run --strict -v -- "$@" 2>said || fail "'$*' exited with $?:"$'\n'"$(tail -20 said)"
+	grep -q "served by the module" said || fail "'$*' opened nothing on the module"
+}
+
+# perf_test NAME: one case of "perf test", which must pass unless it fails on the kernel too.
+perf_test() {
+	pmutap run --strict -v -- perf test -v "$1" 2>said || true
+	if ! grep -qw 'Ok$' said; then
+		perf test "$1" 2>on-kernel || true
+		grep -qw 'Ok$' on-kernel || skip "needs a kernel whose own perf passes '$1'"
+		fail "'$1' passes only on the kernel's perf:"$'\n'"$(tail -20 said)"
+	fi
+	grep -q "served by the module" said || fail "'$1' opened nothing on the module"
+}
