@@ -65,6 +65,7 @@ void pmutap_output_signal(struct pmutap_output *output, int band)
 		WRITE_ONCE(output->signal_band, band);
 	else
 		cmpxchg(&output->signal_band, 0, band);
+	WRITE_ONCE(output->signalled, true);
 	irq_work_queue(&output->signal_irq);
 }
 
@@ -299,7 +300,8 @@ void pmutap_output_init(struct pmutap_output *output)
 void pmutap_output_destroy(struct pmutap_output *output)
 {
 	pmutap_output_redirect(output, NULL);
-	if (irq_work_is_busy(&output->signal_irq))
+	/* On PREEMPT_RT this waits for a grace period, which most closes can be spared. */
+	if (READ_ONCE(output->signalled))
 		irq_work_sync(&output->signal_irq);
 }
 

@@ -12,6 +12,7 @@ struct pmutap_output {
 	struct pmutap_ring __rcu *ring;		/* changed under the outputs' mutex */
 	struct fasync_struct *fasync;
 	bool owns_page;				/* it made the ring */
+	bool signalled;				/* ever */
 	int signal_band;
 	struct irq_work signal_irq;
 	wait_queue_head_t waiters;
