@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
 # Call chains that only arm64 has trouble with.
-# guests: icount arch=arm64
+# guests: icount arch=arm64 kernel=6.1,6.12
 # guests: vhe+icount arch=arm64 kernel=6.12
 # shellcheck source=selftests/cli/recording.bash
 . "$PMUTAP_SRC/selftests/cli/recording.bash"

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// guests: icount
+// guests: icount kernel=6.1,6.12
 /* libpmutap, on the module and on the kernel's perf. */
 #include <errno.h>
 #include <pmutap.h>
