@@ -44,7 +44,7 @@ static noinline void before_switch(struct pmutap_cpu *cpu, struct task_struct *n
 }
 
 static noinline void after_switch(struct pmutap_cpu *cpu, struct task_struct *next, bool migrated,
-				  u64 now)
+				  u64 now, u64 waited_until)
 {
 	unsigned int needs = needs_of(cpu);
 
@@ -54,8 +54,8 @@ static noinline void after_switch(struct pmutap_cpu *cpu, struct task_struct *ne
 		pmutap_soft_switch_in(next, migrated);
 	if (needs & PMUTAP_NEED_SWITCH_RECORDS)
 		pmutap_track_switch(0, next, current);
-	if (cpu->task && READ_ONCE(pmutap_nr_wall_events))
-		pmutap_wall_switch_in(cpu->task);
+	if (cpu->task && waited_until)
+		pmutap_wall_switch_in(cpu->task, waited_until);
 }
 
 static noinline void switch_contexts(struct pmutap_cpu *cpu, struct pmutap_context *in,
@@ -63,7 +63,7 @@ static noinline void switch_contexts(struct pmutap_cpu *cpu, struct pmutap_conte
 {
 	bool migrated = in && READ_ONCE(in->last_cpu) != smp_processor_id();
 	bool wall = READ_ONCE(pmutap_nr_wall_events);
-	u64 now;
+	u64 now, waited_until = 0;
 
 	pmutap_cpu_own();
 	if (unlikely(needs_of(cpu) || wall))
@@ -73,11 +73,14 @@ static noinline void switch_contexts(struct pmutap_cpu *cpu, struct pmutap_conte
 	now = local_clock();
 	if (cpu->task)
 		pmutap_context_leave(cpu, cpu->task, now);
+	/* Before its timer starts, or the rest of the switch would be charged twice. */
+	if (unlikely(wall))
+		waited_until = ktime_get_mono_fast_ns();
 	if (in)
 		pmutap_context_enter(cpu, in, now);
 
 	if (unlikely(needs_of(cpu) || wall))
-		after_switch(cpu, next, migrated, now);
+		after_switch(cpu, next, migrated, now, waited_until);
 	pmutap_cpu_disown();
 }
 

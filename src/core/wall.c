@@ -167,11 +167,11 @@ void pmutap_wall_switch_out(struct pmutap_context *ctx, bool runnable)
 	WRITE_ONCE(ctx->wait.woken, runnable ? now : 0);
 }
 
-void pmutap_wall_switch_in(struct pmutap_context *ctx)
+void pmutap_wall_switch_in(struct pmutap_context *ctx, u64 end)
 {
 	struct ended_wait *ended = this_cpu_ptr(ended_waits);
 	struct pmutap_wait *wait = &ctx->wait;
-	u64 now = max(ktime_get_mono_fast_ns(), wait->since);
+	u64 now = max(end, wait->since);
 	u64 woken = wait->woken ? clamp(wait->woken, wait->since, now) : now;
 
 	/* Its kernel stack is still as it left it; its user memory is not mapped yet. */

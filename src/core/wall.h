@@ -26,7 +26,7 @@ void pmutap_wall_sweep_one(struct pmutap_context *ctx, const struct pmutap_wait_
 
 /* For the switch hook, while there are wall events: before @ctx leaves, and after it enters. */
 void pmutap_wall_switch_out(struct pmutap_context *ctx, bool runnable);
-void pmutap_wall_switch_in(struct pmutap_context *ctx);
+void pmutap_wall_switch_in(struct pmutap_context *ctx, u64 end);
 void pmutap_wall_wakeup(struct task_struct *task);
 
 /* Under the events' lock, held for writing, as each wall event comes and goes. */
