@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// guests: icount
+// guests: icount kernel=6.1,6.12
 /* cpu-clock and task-clock: the sources that every machine has. */
 #include "lib/harness.h"
 

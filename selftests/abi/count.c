@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// guests: icount
+// guests: icount kernel=6.1,6.12
 /* Counting: what is counted and when, and what read() gives. */
 #include "lib/harness.h"
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// guests: icount
+// guests: icount kernel=6.1,6.12
 /* Events across fork, clone and exec. */
 #include <linux/io_uring.h>
 #include <sys/syscall.h>

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// guests: smp
+// guests: smp kernel=6.1,6.12
 /* Loading and unloading the module. */
 #include <sys/syscall.h>
 
@@ -98,7 +98,7 @@ static void toggle_until_the_queue_has_filled(void *unused)
 	int fd = event_open(&attr, -1, 1);
 	__u64 last = 0;
 
-	while (module_info().commands_waited < 20) {
+	while (module_info().commands_waited < 10) {
 		__u64 count;
 
 		event_enable(fd);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// guests: icount
+// guests: icount kernel=6.1,6.12
 /* The stated limits hold, and no user can take a CPU or its memory. */
 #include <sys/resource.h>
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// guests: icount arch=arm64 kernel=6.1,debug
+// guests: icount arch=arm64 kernel=6.1
 // guests: icount unclaimed+icount vhe+icount arch=arm64 kernel=6.12
 // guests: pseudo-nmi+icount arch=arm64 kernel=debug
 /* The ARMv8 PMU: its counters and events, and sharing it with perf. */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// guests: smp arch=arm64
+// guests: smp arch=arm64 kernel=6.1,6.12
 /*
  * Overflow of the PMU's event counters, on each CPU.  The emulator raises it on
  * time only without --icount, so these tests wait for samples and time nothing.

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// guests: icount
+// guests: icount kernel=6.1,6.12
 /* When a reader is woken, and when it is told that nothing more will come. */
 #include <sys/epoll.h>
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// guests: icount
+// guests: icount kernel=6.1,6.12
 /* PMUTAP_F_PROCESS: one descriptor for all the threads of a process. */
 #include <sys/syscall.h>
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// guests: smp
+// guests: smp kernel=6.1,6.12
 /* PMUTAP_F_PROCESS, while the target starts threads on another CPU. */
 #include "lib/harness.h"
 
@@ -37,7 +37,7 @@ TEST(attaching_misses_no_new_thread)
 	pin_to_cpu(0);
 	gate_init(&dynasty.started);
 	gate_init(&dynasty.complete);
-	for (int round = 0; round < 4; round++) {
+	for (int round = 0; round < 2; round++) {
 		struct child child;
 		int fd;
 

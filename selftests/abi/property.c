@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// guests: icount
+// guests: icount kernel=6.1,6.12
 /*
  * Properties of the ring, the period arithmetic and the attribute checks, over
  * random cases.  SELFTEST_SEED in the environment gives other cases.

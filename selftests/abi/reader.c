@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// guests: icount
+// guests: icount kernel=6.1,6.12
 /* A careless reader harms only its own data, and no record holds stale bytes. */
 #include <sys/prctl.h>
 

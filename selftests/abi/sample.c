@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// guests: icount
+// guests: icount kernel=6.1,6.12
 /* Samples: how many there are, where they fall and what their fields hold. */
 #include "lib/harness.h"
 

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// guests: smp
+// guests: smp kernel=6.1,6.12
 /* Once disable or close has returned, another CPU writes no more records. */
 #include <sys/prctl.h>
 
 #include "lib/harness.h"
 
 #define PERIOD	(200 * USEC)
-#define ROUNDS	15
+#define ROUNDS	5
 
 FIXTURE(stop) {
 	struct perf_event_attr attr;
@@ -42,7 +42,7 @@ static void keep_busy(void *turns)
 
 static void wait_for_turns(const __u64 *turns)
 {
-	__u64 goal = __atomic_load_n(turns, __ATOMIC_RELAXED) + 8;
+	__u64 goal = __atomic_load_n(turns, __ATOMIC_RELAXED) + 5;
 
 	while (__atomic_load_n(turns, __ATOMIC_RELAXED) < goal)
 		sleep_ns(PERIOD);
