@@ -177,7 +177,5 @@ test_top() {
 	expect_between 60 80 "$(awk '/spin_a/ { share = $1 + 0 } END { print share }' screen)"
 }
 
+trap 'umount /proc/kallsyms' EXIT
 (tap_main "$@")
-status=$?
-umount /proc/kallsyms
-exit $status
