@@ -34,6 +34,7 @@ static const struct pmutap_power_ops power_ops = {
 	.up		= pmutap_schedule_up,
 	.down		= pmutap_schedule_down,
 	.offline	= pmutap_schedule_offline,
+	.dead		= pmutap_schedule_dead,
 };
 
 int pmutap_core_init(void)

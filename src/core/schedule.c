@@ -373,6 +373,20 @@ void pmutap_schedule_offline(bool suspending)
 	pmutap_context_leave(cpu, cpu->own, now);
 }
 
+/* Tracepoints are silent on an offline CPU, so its last task was never seen to leave. */
+void pmutap_schedule_dead(unsigned int dead)
+{
+	struct pmutap_cpu *cpu = per_cpu_ptr(&pmutap_cpu, dead);
+	struct pmutap_context *ctx = cpu->task;
+
+	if (!ctx)
+		return;
+	cpu->task = NULL;
+	pmutap_context_guess_wait(ctx);
+	/* As in pmutap_context_leave(); its counters stopped when the CPU went down. */
+	smp_store_release(&ctx->cpu, -1);
+}
+
 void pmutap_schedule_init(void)
 {
 	unsigned int i;

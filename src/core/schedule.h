@@ -41,6 +41,7 @@ void pmutap_schedule_online(void);
 void pmutap_schedule_up(void);
 void pmutap_schedule_down(void);
 void pmutap_schedule_offline(bool suspending);
+void pmutap_schedule_dead(unsigned int cpu);
 
 void pmutap_schedule_init(void);
 void pmutap_schedule_exit(void);

@@ -10,7 +10,7 @@
 #include "cpu/power.h"
 
 static const struct pmutap_power_ops *ops;
-static enum cpuhp_state hotplug_state;
+static enum cpuhp_state prepare_state, hotplug_state;
 
 /* Written under cpus_read_lock(), which keeps the hotplug callbacks out. */
 static bool suspended;
@@ -31,11 +31,16 @@ static void go_offline(void *unused)
 
 static int hotplug_startup(unsigned int cpu)
 {
-	int err = ops->prepare(cpu);
+	pmutap_command_run(come_online, NULL);
+	return 0;
+}
 
-	if (!err)
-		pmutap_command_run(come_online, NULL);
-	return err;
+static int hotplug_dead(unsigned int cpu)
+{
+	/* Removing the state calls this for CPUs that are alive, too. */
+	if (!cpu_online(cpu))
+		ops->dead(cpu);
+	return 0;
 }
 
 static int hotplug_teardown(unsigned int cpu)
@@ -81,25 +86,38 @@ static int pm_notify(struct notifier_block *nb, unsigned long action, void *unus
 
 static struct notifier_block pm_notifier = { .notifier_call = pm_notify };
 
+static void remove_states(void)
+{
+	cpuhp_remove_state(hotplug_state);
+	cpuhp_remove_state(prepare_state);
+}
+
 int pmutap_power_init(const struct pmutap_power_ops *power_ops)
 {
 	int ret;
 
 	ops = power_ops;
-	ret = cpuhp_setup_state(CPUHP_AP_ONLINE_DYN, "pmutap:online",
-				hotplug_startup, hotplug_teardown);
+	ret = cpuhp_setup_state(CPUHP_BP_PREPARE_DYN, "pmutap:prepare", ops->prepare, hotplug_dead);
 	if (ret < 0)
 		return ret;
+	prepare_state = ret;
+
+	ret = cpuhp_setup_state(CPUHP_AP_ONLINE_DYN, "pmutap:online",
+				hotplug_startup, hotplug_teardown);
+	if (ret < 0) {
+		cpuhp_remove_state(prepare_state);
+		return ret;
+	}
 	hotplug_state = ret;
 
 	ret = register_pm_notifier(&pm_notifier);
 	if (ret)
-		cpuhp_remove_state(hotplug_state);
+		remove_states();
 	return ret;
 }
 
 void pmutap_power_exit(void)
 {
 	unregister_pm_notifier(&pm_notifier);
-	cpuhp_remove_state(hotplug_state);
+	remove_states();
 }

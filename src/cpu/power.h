@@ -9,8 +9,9 @@
  * @up: its counters and timers may be used; follows @online, or a resume
  * @down: they may not; precedes @offline, or a suspend
  * @offline: this CPU is going, and will be back by itself if @suspending
+ * @dead: that CPU has stopped.  No command is sent to it before this returns.
  *
- * All but @prepare are called by the CPU's owner.
+ * All but @prepare and @dead are called by the CPU's owner.
  */
 struct pmutap_power_ops {
 	int (*prepare)(unsigned int cpu);
@@ -18,6 +19,7 @@ struct pmutap_power_ops {
 	void (*up)(void);
 	void (*down)(void);
 	void (*offline)(bool suspending);
+	void (*dead)(unsigned int cpu);
 };
 
 int pmutap_power_init(const struct pmutap_power_ops *ops);
