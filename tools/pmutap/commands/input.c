@@ -275,7 +275,7 @@ static FILE *open_recording(const char *path, struct stat *status)
 		die("cannot open %s: %s%s", path, strerror(errno),
 		    errno == EACCES ? "; a recording belongs to the user who made it" : "");
 	if (S_ISDIR(status->st_mode))
-		die("%s is a directory; if `perf record --threads` made it, join it with `perf inject -i DIRECTORY -o FILE`",
+		die("%s is a directory; if `perf record --threads` made it, pipe `perf inject -i DIRECTORY -o -` to `-i -`",
 		    path);
 	if (isatty(fileno(file)))
 		die("%s is a terminal; pipe a recording in, as from `pmutap record -o -`", path);

@@ -186,7 +186,7 @@ static bool read_file_form(struct reader *r)
 		return false;
 	}
 	if (has_feature(r, PERFDATA_FEAT_DIR_FORMAT)) {
-		pr_error("%s is part of a directory from `perf record --threads`; join it with `perf inject -i DIRECTORY -o FILE`",
+		pr_error("%s is part of a directory from `perf record --threads`; pipe `perf inject -i DIRECTORY -o -` to `-i -`",
 			 r->name);
 		return false;
 	}
