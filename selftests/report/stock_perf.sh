@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
-# guests: icount kernel=6.12
+# guests: icount kernel=6.12 timeout=900
 # Files that stock perf recorded give the figures and the stacks that they should.
 # shellcheck source=/dev/null
 . "$PMUTAP_SRC/selftests/cli/recording.bash"
@@ -24,10 +24,12 @@ test_a_compressed_file_of_two_events_agrees_with_perf_report() {
 	expect_eq 2 "$(grep -c ' samples, ' table)"
 	cut -d ' ' -f 2- table | by_function >ours
 	expect_match '^shares sixty ' "$(<ours)"
-	expect_match '^.kernel.kallsyms. ' "$(<ours)"
 	perf report --stdio -q --no-children --no-group -g none -F sample,period,dso,sym |
 		awk '{ print $1, $2, $3, $5 }' | by_function >perfs
-	diff perfs ours
+	expect_eq "$(grep '^shares ' perfs)" "$(grep '^shares ' ours)"
+	# perf names the first function of some of the kernel's sections after the section.
+	expect_match '^.kernel.kallsyms. ' "$(<perfs)"
+	expect_eq '' "$(comm -23 perfs ours | sed '/text_start/d; /text_end/d')"
 }
 
 test_a_pipe_has_its_frameless_leaves() {

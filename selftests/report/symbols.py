@@ -160,6 +160,7 @@ class Kernel(Case):
 
     def listing(self, text, module):
         return (f"{text:x} T _text\n{text + 0x100:x} T do_read\n{text + 0x200:x} t copy_page\n"
+                f"{text + 0x200:x} T __sched_text_start\n"
                 f"{text + 0x300:x} T _etext\n{text + 0x400:x} D jiffies\n"
                 f"{module + 0x80:x} t mod_poll\t[my_mod]\n{module + 0x10:x} t mod_open\t[my_mod]\n")
 

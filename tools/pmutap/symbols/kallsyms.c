@@ -17,8 +17,9 @@ static void add_function(struct kallsyms *table, uint64_t address, const char *n
 		*lowest = address;
 	symbol->name = dict_key(&table->names, dict_get(&table->names, name, strlen(name), NULL));
 	symbol->tag = dict_index(lowest);
-	/* Of several names for one address, perf shows the last. */
-	symbol->rank = table->symbols.count;
+	/* Of several names for one address perf shows the last, even if that only marks a section. */
+	symbol->rank = strstr(name, "text_start") || strstr(name, "text_end") ? 0 :
+		       table->symbols.count;
 }
 
 /* "ADDRESS TYPE NAME", and then "\t[MODULE]" if it has one. */
