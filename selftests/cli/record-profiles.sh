@@ -17,7 +17,7 @@ test_default_source_is_named() {
 	else
 		# One CPU cannot pace itself, so this is the last of the fall-backs.
 		expect_match 'sampling cpu-clock, a timer' "$(<log)"
-		expect_match 'cycles cannot be had: .*PMU' "$(<log)"
+		expect_match 'cycles cannot be had: this machine has no ' "$(<log)"
 	fi
 	expect_between 70 100 "$(closing kept)"
 	expect_balance
