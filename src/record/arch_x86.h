@@ -28,6 +28,8 @@ static __always_inline u64 pmutap_arch_address_mask(void)
 /* @addr has been checked against @limit; keeps speculation from ignoring that. */
 static __always_inline u64 pmutap_arch_user_nospec(u64 addr, u64 limit)
 {
+	/* As a constant it would not fit the instruction. */
+	OPTIMIZER_HIDE_VAR(limit);
 	return array_index_nospec(addr, limit);
 }
 
