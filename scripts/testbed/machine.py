@@ -48,7 +48,7 @@ class Machine:
                        "sysctl.kernel.hung_task_panic=1")
         # Under icount the CPUs run in turn, and Linux 6.1 on x86 starves one that it is bringing
         # up unless its tick is one-shot and it has no delay loop to calibrate. The session does it.
-        if self.icount and self.cpus > 1 and self.arch != ARM64:
+        if self.icount and self.cpus > 1 and self.arch != ARM64 and self.kernel == "6.1":
             options.append("maxcpus=1 lpj=4000000")
         return " ".join((*options, self.append))
 
