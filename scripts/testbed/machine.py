@@ -33,7 +33,8 @@ class Machine:
     def _board(self) -> tuple[str, str]:
         if self.arch != ARM64:
             # A guest has crashed with nonsense in its flags right after QEMU 7.2's cmpxchg16b.
-            return "q35,sata=off,smbus=off,i8042=off", "qemu64,-cx16"
+            # Without RDRAND the first getrandom() spends seconds gathering entropy.
+            return "q35,sata=off,smbus=off,i8042=off", "qemu64,-cx16,+rdrand"
         if self.vhe:
             return "virt,gic-version=3,virtualization=on", "max,pauth-impdef=on,sve=off"
         # The Cortex-A72 has no 16K pages.
