@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// guests: icount kernel=6.1,6.12
+// guests: icount kernel=6.12
+// guests: icount arch=arm64 kernel=6.1
 /* libpmutap, on the module and on the kernel's perf. */
 #include <errno.h>
 #include <pmutap.h>
