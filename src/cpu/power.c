@@ -4,6 +4,8 @@
  * which loses its registers all the same, so all are taken down beforehand.
  */
 #include <linux/cpu.h>
+#include <linux/mutex.h>
+#include <linux/reboot.h>
 #include <linux/suspend.h>
 
 #include "cpu/command.h"
@@ -12,7 +14,8 @@
 static const struct pmutap_power_ops *ops;
 static enum cpuhp_state prepare_state, hotplug_state;
 
-/* Written under cpus_read_lock(), which keeps the hotplug callbacks out. */
+/* Written under this and then cpus_read_lock(), which keeps the hotplug callbacks out. */
+static DEFINE_MUTEX(suspend_mutex);
 static bool suspended;
 
 static void come_online(void *unused)
@@ -59,13 +62,38 @@ static void follow_suspend(void *unused)
 
 static void set_suspended(bool now_suspended)
 {
+	mutex_lock(&suspend_mutex);
 	cpus_read_lock();
 	if (suspended != now_suspended) {
 		suspended = now_suspended;
 		pmutap_command_call_all(follow_suspend, NULL);
 	}
 	cpus_read_unlock();
+	mutex_unlock(&suspend_mutex);
 }
+
+bool pmutap_power_hold(void)
+{
+	mutex_lock(&suspend_mutex);
+	if (!suspended)
+		return true;
+	mutex_unlock(&suspend_mutex);
+	return false;
+}
+
+void pmutap_power_release(void)
+{
+	mutex_unlock(&suspend_mutex);
+}
+
+/* A kernel started by kexec would find the counters running. */
+static int reboot_notify(struct notifier_block *nb, unsigned long action, void *unused)
+{
+	set_suspended(true);
+	return NOTIFY_OK;
+}
+
+static struct notifier_block reboot_notifier = { .notifier_call = reboot_notify };
 
 static int pm_notify(struct notifier_block *nb, unsigned long action, void *unused)
 {
@@ -111,6 +139,11 @@ int pmutap_power_init(const struct pmutap_power_ops *power_ops)
 	hotplug_state = ret;
 
 	ret = register_pm_notifier(&pm_notifier);
+	if (!ret) {
+		ret = register_reboot_notifier(&reboot_notifier);
+		if (ret)
+			unregister_pm_notifier(&pm_notifier);
+	}
 	if (ret)
 		remove_states();
 	return ret;
@@ -118,6 +151,7 @@ int pmutap_power_init(const struct pmutap_power_ops *power_ops)
 
 void pmutap_power_exit(void)
 {
+	unregister_reboot_notifier(&reboot_notifier);
 	unregister_pm_notifier(&pm_notifier);
 	remove_states();
 }

@@ -2,6 +2,8 @@
 #ifndef PMUTAP_CPU_POWER_H
 #define PMUTAP_CPU_POWER_H
 
+#include <linux/types.h>
+
 /**
  * struct pmutap_power_ops - what to do as CPUs come and go
  * @prepare: allocate for a CPU that is coming online.  May sleep and fail.
@@ -21,6 +23,10 @@ struct pmutap_power_ops {
 	void (*offline)(bool suspending);
 	void (*dead)(unsigned int cpu);
 };
+
+/* Keeps a suspend from starting; false if one has.  Not under cpus_read_lock(). */
+bool pmutap_power_hold(void);
+void pmutap_power_release(void);
 
 int pmutap_power_init(const struct pmutap_power_ops *ops);
 void pmutap_power_exit(void);

@@ -11,6 +11,7 @@
 #include <asm/nmi.h>
 
 #include "cpu/command.h"
+#include "cpu/power.h"
 #include "source/x86/claim.h"
 #include "source/x86/counters.h"
 #include "source/x86/events.h"
@@ -229,8 +230,15 @@ static int first_claim(struct pmutap_request *req)
 
 int pmutap_x86_claim(struct pmutap_request *req)
 {
-	int err = nr_events ? 0 : first_claim(req);
+	int err = 0;
 
+	if (!nr_events) {
+		if (!pmutap_power_hold())
+			return pmutap_refuse(req, -EBUSY,
+					     "the machine is suspending; try again once it has resumed");
+		err = first_claim(req);
+		pmutap_power_release();
+	}
 	if (!err)
 		nr_events++;
 	return err;
