@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * NMIs that have no cause.  "echo N >/sys/module/stray_nmi/parameters/send"
- * gives the writer's CPU that many.  They are claimed at the very end, so the
+ * gives the writer's CPU that many.  This module claims them too, so the
  * guest lives whatever the other handlers made of them.
  */
 // arch: x86_64
@@ -39,13 +39,13 @@ module_param_cb(send, &send_ops, NULL, 0200);
 
 static int __init stray_init(void)
 {
-	return register_nmi_handler(NMI_UNKNOWN, on_stray, 0, KBUILD_MODNAME);
+	return register_nmi_handler(NMI_LOCAL, on_stray, 0, KBUILD_MODNAME);
 }
 module_init(stray_init);
 
 static void __exit stray_exit(void)
 {
-	unregister_nmi_handler(NMI_UNKNOWN, KBUILD_MODNAME);
+	unregister_nmi_handler(NMI_LOCAL, KBUILD_MODNAME);
 }
 module_exit(stray_exit);
 

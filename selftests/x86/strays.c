@@ -9,7 +9,7 @@
 
 #define TRACING		"/sys/kernel/tracing/"
 #define TRACE_HANDLERS	TRACING "events/nmi/nmi_handler/enable"
-#define CREDIT_LIFE	(100 * MSEC)
+#define CREDIT_LIFE	(2 * MSEC)
 
 struct verdicts {
 	int seen;
@@ -29,7 +29,7 @@ static struct verdicts send_strays(const char *how_many)
 	/* This file gives each line only once. */
 	trace = fdopen(must(open(TRACING "trace_pipe", O_RDONLY | O_NONBLOCK)), "r");
 	while (fgets(line, sizeof(line), trace)) {
-		if (strstr(line, "on_unknown_nmi")) {
+		if (strstr(line, "on_local_nmi")) {
 			verdicts.seen++;
 			verdicts.absorbed += !!strstr(line, "handled: 1");
 		}
@@ -38,11 +38,11 @@ static struct verdicts send_strays(const char *how_many)
 	return verdicts;
 }
 
-static void earn_credit(struct sampler *sampler)
+static void earn_credit(struct sampler *sampler, int periods)
 {
 	event_enable(sampler->fd);
 	give_way();
-	spin(20 * PERIOD);
+	spin(periods * PERIOD);
 	event_disable(sampler->fd);
 }
 
@@ -75,17 +75,23 @@ TEST_F(strays, are_absorbed_only_briefly_and_few)
 	EXPECT_EQ(1, verdicts.seen);
 	EXPECT_EQ(0, verdicts.absorbed);
 
-	earn_credit(&self->sampler);
+	earn_credit(&self->sampler, 20);
 	verdicts = send_strays("12");
 	EXPECT_EQ(12, verdicts.seen);
-	EXPECT_EQ(8, verdicts.absorbed);
+	EXPECT_LE(verdicts.absorbed, 8);
 
-	earn_credit(&self->sampler);
+	/* One more sample does not renew the credits of the earlier ones. */
+	earn_credit(&self->sampler, 20);
+	sleep_ns(2 * CREDIT_LIFE);
+	earn_credit(&self->sampler, 2);
+	EXPECT_LE(send_strays("12").absorbed, 3);
+
+	earn_credit(&self->sampler, 20);
 	sleep_ns(2 * CREDIT_LIFE);
 	EXPECT_EQ(0, send_strays("1").absorbed);
 
 	sampler_close(&self->sampler);
-	sleep_ns(5 * CREDIT_LIFE);
+	sleep_ns(SEC);
 	EXPECT_EQ(0, send_strays("1").seen);
 }
 

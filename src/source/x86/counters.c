@@ -193,6 +193,9 @@ static void catch_up(struct irq_work *work)
 		serve(bank, overflows, NULL);
 		bank->backoff = min(bank->backoff + 1, MAX_BACKOFF);
 		enable_only(bank, bank->usable);
+	} else {
+		/* The owner reloaded or stopped the counter first. */
+		atomic_set(&bank->deferred, 0);
 	}
 	pmutap_cpu_disown();
 }

@@ -14,6 +14,8 @@
 #define HAS_CAPABILITIES	BIT(15)	/* leaf 1, ECX */
 #define HAS_PERFMON_EXT		BIT(8)	/* leaf 7.1, EAX */
 #define IS_HYBRID		BIT(15)	/* leaf 7.0, EDX */
+#define RTM_ALWAYS_ABORTS	BIT(11)	/* likewise */
+#define HAS_TSX_FORCE_ABORT	BIT(13)	/* likewise */
 #define HAS_COUNTER_LIST	BIT(1)	/* LEAF_PERFMON_EXT, EAX */
 #define HAS_FULL_WRITES		BIT(13)	/* IA32_PERF_CAPABILITIES */
 #define CORE_TYPE_ATOM		0x20
@@ -71,6 +73,14 @@ static u8 find_counters(unsigned int common)
 	if (leaf(7, 1).eax & HAS_PERFMON_EXT && leaf(LEAF_PERFMON_EXT, 0).eax & HAS_COUNTER_LIST)
 		return leaf(LEAF_PERFMON_EXT, 1).eax;
 	return BIT(min_t(unsigned int, common, PMUTAP_X86_MAX_COUNTERS)) - 1;
+}
+
+/* Skylake's microcode uses counter 3 for transactions, unless those always abort. */
+static u8 unreliable_counters(void)
+{
+	u32 features = leaf(7, 0).edx;
+
+	return features & HAS_TSX_FORCE_ABORT && !(features & RTM_ALWAYS_ABORTS) ? BIT(3) : 0;
 }
 
 static void find_events(struct pmutap_x86_pmu *pmu, unsigned int known, u32 denied)
@@ -145,5 +155,5 @@ u8 pmutap_x86_describe_intel(struct pmutap_x86_pmu *pmu, unsigned int family, un
 	find_registers(pmu, version);
 	find_events(pmu, eax.split.mask_length, perfmon.ebx);
 	find_quirks(pmu, version, family == 6 ? model : 0);
-	return find_counters(eax.split.num_counters);
+	return find_counters(eax.split.num_counters) & ~unreliable_counters();
 }

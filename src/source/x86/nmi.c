@@ -1,18 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * The module's place in the kernel's NMI chains.
+ * The module's place in the kernel's NMI chain.
  *
  * An NMI does not say why it came, so every handler looks for work at each
  * one, and may find work whose own NMI is still on its way.  That NMI is then
  * claimed by nobody, which panics a machine that has unknown_nmi_panic set.
- * So each cause that is dealt with earns its CPU a credit, and an otherwise
- * unknown NMI spends one.  Credits are few and lapse soon, so that somebody
- * else's unknown NMI still gets through.
+ * So each cause that is dealt with earns its CPU a credit, and an NMI in which
+ * we find nothing spends one.  Each credit lapses soon, so that somebody else's
+ * unknown NMI still gets through.  An NMI_UNKNOWN handler would be too late:
+ * all of those are called, and some panic.
  */
 #include <linux/jiffies.h>
 #include <linux/mutex.h>
 #include <linux/percpu.h>
 #include <linux/sched.h>
+#include <linux/sched/clock.h>
 #include <linux/workqueue.h>
 
 #include <asm/apic.h>
@@ -23,19 +25,24 @@
 
 #define NAME		"pmutap"
 #define MAX_CREDITS	8	/* every counter may have an NMI on its way */
-#define CREDIT_LIFE	(HZ / 10)
+#define CREDIT_LIFE	(2 * NSEC_PER_MSEC)
+/* The handler stays this long after the last event, far beyond any credit. */
+#define LINGER		(HZ / 10)
 
 /**
  * struct ledger - the unknown NMIs that a CPU may absorb
- * @credits: how many; changed only on that CPU
- * @lapse: until when, in jiffies
- * @senders: CPUs in the middle of sending one.  A hypervisor can stop them
- *	there for any length of time, so nothing lapses meanwhile.
+ * @lapse: a ring of credits: when each lapses, by local_clock(); zero if spent
+ * @earned: how many there have been; this and @lapse change only on that CPU
+ * @last_ip: what its last NMI interrupted
+ * @senders: CPUs in the middle of sending it one
+ * @sent_at: when the last of them finished, by its clock
  */
 struct ledger {
-	atomic_t credits;
+	u64 lapse[MAX_CREDITS];
+	atomic_t earned;
+	unsigned long last_ip;
 	atomic_t senders;
-	unsigned long lapse;
+	u64 sent_at;
 };
 
 static DEFINE_PER_CPU(struct ledger, ledgers);
@@ -44,15 +51,18 @@ static DEFINE_PER_CPU(struct ledger, ledgers);
 static DEFINE_MUTEX(chain_lock);
 static pmutap_nmi_fn *handlers[PMUTAP_NR_NMI_CLIENTS];
 static unsigned long clients;
+static unsigned long put_at;
 static bool registered;
 
 void pmutap_nmi_expect(unsigned int nr)
 {
 	struct ledger *ledger = this_cpu_ptr(&ledgers);
 
-	WRITE_ONCE(ledger->lapse, jiffies + CREDIT_LIFE);
-	/* An NMI that slips in between may spend one, but the store forgives that. */
-	atomic_set(&ledger->credits, min_t(int, atomic_read(&ledger->credits) + nr, MAX_CREDITS));
+	while (nr--) {
+		unsigned int credit = atomic_inc_return(&ledger->earned);
+
+		WRITE_ONCE(ledger->lapse[credit % MAX_CREDITS], local_clock() + CREDIT_LIFE);
+	}
 }
 
 void pmutap_nmi_send(unsigned int cpu)
@@ -62,13 +72,38 @@ void pmutap_nmi_send(unsigned int cpu)
 	atomic_inc(&ledger->senders);
 	/* The driver's pointers are exported by every kernel; its static calls are not. */
 	apic->send_IPI_mask(cpumask_of(cpu), NMI_VECTOR);
-	WRITE_ONCE(ledger->lapse, jiffies + CREDIT_LIFE);
-	/* Pairs with the acquire in on_unknown_nmi(). */
+	WRITE_ONCE(ledger->sent_at, cpu_clock(cpu));
+	/* Pairs with the acquire in spend_credit(). */
 	atomic_dec_return_release(&ledger->senders);
+}
+
+/*
+ * Oldest first.  A hypervisor can stop a CPU for any length of time, so the
+ * newest credit holds, whatever its age, while a sender is or was just at work,
+ * and for an NMI that follows the last with no instruction between.
+ */
+static bool spend_credit(struct ledger *ledger, bool back_to_back)
+{
+	unsigned int i, earned = atomic_read(&ledger->earned);
+	u64 now = local_clock();
+	bool delayed = back_to_back || atomic_read_acquire(&ledger->senders) ||
+		       now < READ_ONCE(ledger->sent_at) + CREDIT_LIFE;
+
+	for (i = 1; i <= MAX_CREDITS; i++) {
+		u64 *lapse = &ledger->lapse[(earned + i) % MAX_CREDITS];
+
+		if (now < *lapse || (*lapse && delayed && i == MAX_CREDITS)) {
+			*lapse = 0;
+			return true;
+		}
+	}
+	return false;
 }
 
 static int on_local_nmi(unsigned int type, struct pt_regs *regs)
 {
+	struct ledger *ledger = this_cpu_ptr(&ledgers);
+	bool back_to_back = regs->ip == ledger->last_ip;
 	unsigned int client, found = 0;
 
 	for (client = 0; client < PMUTAP_NR_NMI_CLIENTS; client++) {
@@ -77,63 +112,29 @@ static int on_local_nmi(unsigned int type, struct pt_regs *regs)
 		if (handler)
 			found += handler(regs);
 	}
-	if (found)
-		pmutap_nmi_expect(found);
+	ledger->last_ip = regs->ip;
+	if (!found)
+		return spend_credit(ledger, back_to_back);
+	pmutap_nmi_expect(found);
 	return found;
 }
 
-static int on_unknown_nmi(unsigned int type, struct pt_regs *regs)
-{
-	struct ledger *ledger = this_cpu_ptr(&ledgers);
-
-	if (!atomic_read_acquire(&ledger->senders) &&
-	    time_after(jiffies, READ_ONCE(ledger->lapse)))
-		atomic_set(&ledger->credits, 0);
-
-	return atomic_add_unless(&ledger->credits, -1, 0) ? NMI_HANDLED : NMI_DONE;
-}
-
-static int join_chains(void)
-{
-	int err;
-
-	err = register_nmi_handler(NMI_UNKNOWN, on_unknown_nmi, 0, NAME);
-	if (err)
-		return err;
-	err = register_nmi_handler(NMI_LOCAL, on_local_nmi, 0, NAME);
-	if (err)
-		unregister_nmi_handler(NMI_UNKNOWN, NAME);
-	return err;
-}
-
-/* Jiffies until the last credit lapses. */
-static unsigned long credit_left(void)
-{
-	unsigned long now = jiffies, longest = 0;
-	unsigned int cpu;
-
-	for_each_possible_cpu(cpu) {
-		unsigned long left = READ_ONCE(per_cpu(ledgers, cpu).lapse) - now;
-
-		/* One that lapsed long ago gives a huge difference. */
-		if (left <= 2 * CREDIT_LIFE)
-			longest = max(longest, left + 1);
-	}
-	return longest;
-}
-
-/* Leaves the chains if nobody needs them, or says in how many jiffies to try again. */
-static unsigned long try_to_leave_chains(void)
+/* Leaves the chain if nobody needs it, or says in how many jiffies to try again. */
+static unsigned long try_to_leave_chain(void)
 {
 	unsigned long wait = 0;
 
 	mutex_lock(&chain_lock);
 	if (registered && !clients) {
-		wait = credit_left();
-		if (!wait) {
-			/* Each of these waits for the handlers that are running. */
+		unsigned long idle = jiffies - put_at;
+
+		if (idle < LINGER) {
+			wait = LINGER - idle;
+		} else {
+			/* A pacer that has read a deadline has interrupts off until it has sent. */
+			synchronize_rcu();
+			/* This waits for the handlers that are running. */
 			unregister_nmi_handler(NMI_LOCAL, NAME);
-			unregister_nmi_handler(NMI_UNKNOWN, NAME);
 			memset(handlers, 0, sizeof(handlers));
 			registered = false;
 		}
@@ -145,7 +146,7 @@ static unsigned long try_to_leave_chains(void)
 /* In the background, so that closing an event does not wait for the credits. */
 static void retire(struct work_struct *work)
 {
-	unsigned long wait = try_to_leave_chains();
+	unsigned long wait = try_to_leave_chain();
 
 	if (wait)
 		schedule_delayed_work(to_delayed_work(work), wait);
@@ -158,7 +159,7 @@ int pmutap_nmi_get(enum pmutap_nmi_client client, pmutap_nmi_fn *handler)
 
 	mutex_lock(&chain_lock);
 	if (!registered)
-		err = join_chains();
+		err = register_nmi_handler(NMI_LOCAL, on_local_nmi, 0, NAME);
 	if (!err) {
 		registered = true;
 		__set_bit(client, &clients);
@@ -172,8 +173,9 @@ void pmutap_nmi_put(enum pmutap_nmi_client client)
 {
 	mutex_lock(&chain_lock);
 	__clear_bit(client, &clients);
+	put_at = jiffies;
 	mutex_unlock(&chain_lock);
-	mod_delayed_work(system_wq, &retirement, CREDIT_LIFE);
+	mod_delayed_work(system_wq, &retirement, LINGER);
 }
 
 void pmutap_nmi_exit(void)
@@ -181,6 +183,6 @@ void pmutap_nmi_exit(void)
 	unsigned long wait;
 
 	cancel_delayed_work_sync(&retirement);
-	while ((wait = try_to_leave_chains()))
+	while ((wait = try_to_leave_chain()))
 		schedule_timeout_uninterruptible(wait);
 }

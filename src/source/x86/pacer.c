@@ -330,6 +330,15 @@ static int check_choice(struct pmutap_request *req)
 	return 0;
 }
 
+/* One that arrived after the handler had gone was never acknowledged. */
+static void forget_outstanding(void)
+{
+	unsigned int cpu;
+
+	for_each_possible_cpu(cpu)
+		atomic_set(&per_cpu(targets, cpu).outstanding, 0);
+}
+
 int pmutap_pacer_get(struct pmutap_request *req)
 {
 	int err;
@@ -339,6 +348,8 @@ int pmutap_pacer_get(struct pmutap_request *req)
 	if (!err) {
 		bool changed = !nr_events++;
 
+		if (changed)
+			forget_outstanding();
 		if (req->pacers && !nr_choosers++) {
 			cpumask_copy(&cpus_chosen, req->pacers);
 			changed = true;
