@@ -6,8 +6,11 @@
 #include <sys/resource.h>
 
 #include "bench.h"
+#include "lib/child.h"
 
 #define OBJECTS	2000
+/* Enough to keep each within the module's limit on the events of one task. */
+#define TASKS	10
 
 static double slab_bytes(void)
 {
@@ -52,15 +55,19 @@ double event_memory(const struct setup *setup)
 {
 	const struct rlimit files = { 2 * OBJECTS, 2 * OBJECTS };
 	struct perf_event_attr attr = counter_attr(setup->source);
+	struct child tasks[TASKS];
 	double before;
 
 	if (setrlimit(RLIMIT_NOFILE, &files))
 		unavailable("cannot have %d files open: %m", OBJECTS);
 	attr.disabled = 1;
-	open_observer(&attr, setup);
+	for (int i = 0; i < TASKS; i++) {
+		child_fork(&tasks[i], body_spin, NULL);
+		open_event(&attr, setup->source, tasks[i].pid, -1);
+	}
 	before = kernel_bytes();
 	for (int i = 0; i < OBJECTS; i++)
-		open_observer(&attr, setup);
+		open_event(&attr, setup->source, tasks[i % TASKS].pid, -1);
 	return (kernel_bytes() - before) / OBJECTS;
 }
 
