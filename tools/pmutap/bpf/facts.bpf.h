@@ -93,25 +93,25 @@ static __always_inline void find_facts(struct bpf_perf_event_data *ctx, struct f
 	bpf_get_current_comm(&facts->comm, sizeof(facts->comm));
 }
 
+/* Global, so that it is verified once and not for each way through the rules. */
+__noinline int follow_rule(const struct facts *facts, __u64 at)
+{
+	const struct rule *rule;
+
+	if (!facts || at >= MAX_RULES)
+		return RULE_DROP;
+	rule = &rules.rule[at];
+	if (rule->field == FIELD_CGROUP)
+		return rule->next[bpf_current_task_under_cgroup(&cgroups, at) == 1];
+	return rule->next[rule_holds(rule, facts)];
+}
+
 static __always_inline int filter_keeps(const struct facts *facts)
 {
 	__u32 at = 0;
 
-	for (__u32 steps = 0; steps < rules.count && at < MAX_RULES; steps++) {
-		const struct rule *rule = &rules.rule[at];
-		int holds;
-
-		if (rule->field == FIELD_CGROUP)
-			holds = bpf_current_task_under_cgroup(&cgroups, at) == 1;
-		else
-			holds = rule_holds(rule, facts);
-
-		/* Two branches, so that the verifier always knows which rule is next. */
-		if (holds)
-			at = rule->next[1];
-		else
-			at = ({ barrier_var(rule); rule->next[0]; });
-	}
+	for (__u32 steps = 0; steps < rules.count && at < MAX_RULES; steps++)
+		at = follow_rule(facts, at);
 	return at != RULE_DROP;
 }
 
