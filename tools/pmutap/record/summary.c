@@ -146,8 +146,8 @@ void summary_print(const struct sampler *sampler, const struct tally *tally, boo
 	struct pmutap_stats stats = get_stats(sampler, tally);
 	uint64_t delivered = stats.outcomes[PMUTAP_DELIVERED];
 	struct bytes losses = {};
+	char stacks[64] = "";
 
-	add_part(&losses, tally->aggregated.stacks, "stacks among them");
 	add_part(&losses, tally->aggregated.no_room, "lost (map full)");
 	add_part(&losses, tally->aggregated.collided, "lost (stack collision)");
 	for (int i = PMUTAP_DELIVERED + 1; i < PMUTAP_MAX_OUTCOMES; i++)
@@ -156,12 +156,15 @@ void summary_print(const struct sampler *sampler, const struct tally *tally, boo
 	if (overwrite)
 		add_part(&losses, delivered - tally->kept - tally->unwritten, "overwritten");
 	bytes_add(&losses, "", 1);
+	if (sieve_aggregates(sampler->sieve))
+		snprintf(stacks, sizeof(stacks), "%s stacks, ",
+			 format_count(tally->aggregated.stacks).text);
 
 	/* The kernel's perf does not count the samples that were overwritten. */
-	pr_note("%s%s samples taken, %s kept%s; %s in %s",
+	pr_note("%s%s samples taken, %s kept%s; %s%s in %s",
 		overwrite && !backend_is_module(&sampler->backend) ? "at least " : "",
 		format_count(stats.triggers).text,
 		format_count(tally->kept + tally->aggregated.samples).text, losses.data,
-		format_size(tally->bytes).text, where);
+		stacks, format_size(tally->bytes).text, where);
 	free(losses.data);
 }
