@@ -1,0 +1,46 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// ldflags: -lbpf
+// cflags: -Itools/pmutap
+/*
+ * A workload for `pmutap record --aggregate` whose stacks collide.  Chance will
+ * not do that to a 64-bit hash, so between two runs of the same loop it makes
+ * the recorder's entries look like those of other stacks.
+ */
+#include <bpf/bpf.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "bpf/shared.h"
+#include "load.h"
+#include "system.h"
+
+static int newest_tallies(void)
+{
+	int found = -1;
+
+	for (__u32 id = 0; !bpf_map_get_next_id(id, &id);) {
+		int fd = bpf_map_get_fd_by_id(id);
+		struct bpf_map_info info = {};
+		__u32 size = sizeof(info);
+
+		if (!bpf_obj_get_info_by_fd(fd, &info, &size) && !strcmp(info.name, "tallies"))
+			found = fd;
+	}
+	return must(found);
+}
+
+int main(void)
+{
+	int map = newest_tallies();
+	struct stack_tally tally;
+	struct stack_key key = {};
+
+	spin(20 * MSEC);
+	while (!bpf_map_get_next_key(map, &key, &key)) {
+		must(bpf_map_lookup_elem(map, &key, &tally));
+		tally.check++;
+		must(bpf_map_update_elem(map, &key, &tally, BPF_EXIST));
+	}
+	spin(20 * MSEC);
+	return 0;
+}
