@@ -9,6 +9,7 @@ from common import compile_fixture
 
 TEXT = 0xffffffff81000000
 JIT_MAP = b"10000 100 JS:*f a.js:1:2\n0x0000000000010080 0x20 int A.f(int)\r\n10100 8 py::g:/a.py"
+FILTER = b"""!(pid == 1 || tid >= 2) && comm ~ "a*" or not cgroup != /b and (mode=user || cpu<3)"""
 KALLSYMS = b"ffffffff81000000 T _text\nffffffff81000100 t f\nffffffffc0000000 t g\t[mod]\n"
 
 
@@ -43,6 +44,7 @@ def main():
     write("root/proc/kallsyms", KALLSYMS)
     write("corpus/jit_map/map", JIT_MAP)
     write("corpus/jit_map/kallsyms", KALLSYMS)
+    write("corpus/filter/all", FILTER)
     native = compile_fixture("calls.c", name="root/app")
     usual, dwarf = p.USUAL | p.IDENTIFIER, p.USUAL | p.REGS_USER | p.STACK_USER
     for name, arch, *events in (
