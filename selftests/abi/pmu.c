@@ -6,6 +6,7 @@
 #include <glob.h>
 
 #include "lib/harness.h"
+#include "watchdog.h"
 
 #define WORK		(20 * MSEC)
 #define MAX_COUNTERS	32
@@ -93,6 +94,7 @@ static int free_counters(enum backend backend)
 }
 
 FIXTURE(pmu) {
+	bool watchdog;
 };
 
 FIXTURE_SETUP(pmu)
@@ -100,10 +102,12 @@ FIXTURE_SETUP(pmu)
 	REQUIRE_PMU();
 	REQUIRE_EXACT_TIME();
 	pin_to_cpu(0);
+	self->watchdog = watchdog_stop();
 }
 
-FIXTURE_TEARDOWN(pmu)
+FIXTURE_TEARDOWN_PARENT(pmu)
 {
+	watchdog_restore(self->watchdog);
 }
 
 TEST_F(pmu, generic_and_raw_events_are_exact)

@@ -1,0 +1,226 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// guests: pseudo-nmi+icount arch=arm64
+/*
+ * Fail each allocation and each user copy of an operation in turn.  The error
+ * must be clean; kmemleak and the final unload show that nothing was left.
+ */
+#include "lib/harness.h"
+
+#define DEBUGFS		"/sys/kernel/debug/"
+#define FAIL_NTH	"/proc/thread-self/fail-nth"
+
+static int fail_nth_fd;
+
+static void fail_call(int nth)
+{
+	char text[16];
+
+	must(pwrite(fail_nth_fd, text, sprintf(text, "%d", nth), 0));
+}
+
+/* Whether the failure was injected.  Reading the file may itself meet it. */
+static bool stop_failing(void)
+{
+	char left[16] = "";
+	bool injected = pread(fail_nth_fd, left, sizeof(left) - 1, 0) > 0 && !atoi(left);
+
+	while (pwrite(fail_nth_fd, "0", 1, 0) < 0)
+		;
+	return injected;
+}
+
+struct operation {
+	/* Returns zero or an errno. */
+	int (*attempt)(void *data);
+	/* Takes back a successful attempt. */
+	void (*undo)(void *data);
+	void *data;
+};
+
+/* Returns how many attempts failed. */
+static int fail_each_step(const struct operation *operation)
+{
+	for (int nth = 1, failures = 0; ; nth++) {
+		bool injected;
+		int error;
+
+		fail_call(nth);
+		error = operation->attempt(operation->data);
+		injected = stop_failing();
+		if (error && (!injected || (error != ENOMEM && error != EFAULT)))
+			die("failing step %d gave: %s. %s", nth, strerror(error), last_reason());
+		failures += !!error;
+		if (!error)
+			operation->undo(operation->data);
+		if (!injected)
+			return failures;
+	}
+}
+
+FIXTURE(fault) {
+	struct perf_event_attr attr;
+	struct pmutap_options options;
+	struct pmutap_open args;
+	struct ring ring;
+	int fd;
+	pid_t pid;
+};
+
+FIXTURE_SETUP(fault)
+{
+	REQUIRE_MODULE();
+	REQUIRE(!access(DEBUGFS "failslab", F_OK), "a kernel with fault injection");
+	must(write_text(DEBUGFS "failslab/ignore-gfp-wait", "N"));
+	must(write_text(DEBUGFS "failslab/verbose", "0"));
+	must(write_text(DEBUGFS "fail_page_alloc/ignore-gfp-wait", "N"));
+	must(write_text(DEBUGFS "fail_page_alloc/ignore-gfp-highmem", "N"));
+	must(write_text(DEBUGFS "fail_page_alloc/min-order", "0"));
+	must(write_text(DEBUGFS "fail_page_alloc/verbose", "0"));
+	must(write_text(DEBUGFS "fail_usercopy/verbose", "0"));
+	fail_nth_fd = must(open(FAIL_NTH, O_RDWR));
+
+	pin_to_cpu(0);
+	self->attr = best_attr(10 * MSEC);
+	self->attr.sample_type |= PERF_SAMPLE_CALLCHAIN;
+	self->options.size = sizeof(self->options);
+	self->args = (struct pmutap_open) {
+		.size = sizeof(self->args),
+		.group_fd = -1,
+		.attr = (uintptr_t)&self->attr,
+		.options = (uintptr_t)&self->options,
+	};
+}
+
+FIXTURE_TEARDOWN(fault)
+{
+	struct perf_event_attr attr = best_attr(MSEC);
+	struct sampler sampler;
+
+	EXPECT_TRUE(events_alive_fall_to(0));
+
+	sampler_open(&sampler, &attr, 0, -1);
+	event_enable(sampler.fd);
+	while (!sampler_drain(&sampler))
+		spin(MSEC);
+	EXPECT_TRUE(sampler_balances(&sampler));
+}
+
+static int attempt_open(void *data)
+{
+	FIXTURE_DATA(fault) * const self = data;
+
+	self->fd = ioctl(session_fd(), PMUTAP_IOC_OPEN, &self->args);
+	return errno_of(self->fd);
+}
+
+static void undo_open(void *data)
+{
+	FIXTURE_DATA(fault) * const self = data;
+
+	must(close(self->fd));
+}
+
+static int fail_each_step_of_open(FIXTURE_DATA(fault) * const self)
+{
+	session_fd();
+	return fail_each_step(&(struct operation) { attempt_open, undo_open, self });
+}
+
+static int attempt_session(void *data)
+{
+	FIXTURE_DATA(fault) * const self = data;
+
+	self->fd = open(PMUTAP_DEVICE, O_RDWR);
+	return errno_of(self->fd);
+}
+
+TEST_F(fault, opening_a_session)
+{
+	EXPECT_GE(fail_each_step(&(struct operation) { attempt_session, undo_open, self }), 2);
+}
+
+TEST_F(fault, opening_on_a_task_and_on_a_cpu)
+{
+	self->attr.mmap = 1;
+	self->attr.comm = 1;
+	self->attr.disabled = 0;
+	EXPECT_GE(fail_each_step_of_open(self), 5);
+	self->args.pid = -1;
+	EXPECT_GE(fail_each_step_of_open(self), 5);
+}
+
+TEST_F(fault, opening_a_group_member)
+{
+	self->args.group_fd = event_open(&self->attr, 0, 0);
+	EXPECT_GE(fail_each_step_of_open(self), 5);
+	close(self->args.group_fd);
+}
+
+TEST_F(fault, opening_on_a_whole_process)
+{
+	struct thread threads[2];
+
+	thread_start(&threads[0], body_sleep_forever, NULL);
+	thread_start(&threads[1], body_sleep_forever, NULL);
+	self->options.flags = PMUTAP_F_PROCESS | PMUTAP_F_FINISH_STACKS;
+	EXPECT_GE(fail_each_step_of_open(self), 7);
+}
+
+TEST_F(fault, opening_the_wall_clock)
+{
+	self->attr.type = PERF_TYPE_SOFTWARE;
+	self->attr.disabled = 0;
+	self->options.clock = PMUTAP_CLOCK_WALL;
+	EXPECT_GE(fail_each_step_of_open(self), 5);
+}
+
+static int attempt_map(void *data)
+{
+	FIXTURE_DATA(fault) * const self = data;
+
+	return ring_try_map(&self->ring, self->fd, 4, PROT_READ | PROT_WRITE);
+}
+
+static void undo_map(void *data)
+{
+	FIXTURE_DATA(fault) * const self = data;
+
+	ring_unmap(&self->ring);
+}
+
+TEST_F(fault, mapping_a_ring)
+{
+	self->fd = event_open(&self->attr, 0, -1);
+	event_enable(self->fd);
+	EXPECT_GE(fail_each_step(&(struct operation) { attempt_map, undo_map, self }), 3);
+	close(self->fd);
+}
+
+static int attempt_fork(void *data)
+{
+	FIXTURE_DATA(fault) * const self = data;
+
+	self->pid = vfork();
+	if (!self->pid)
+		_exit(0);
+	return errno_of(self->pid);
+}
+
+static void undo_fork(void *data)
+{
+	FIXTURE_DATA(fault) * const self = data;
+
+	must(waitpid(self->pid, NULL, 0));
+}
+
+TEST_F(fault, a_child_that_cannot_inherit_is_counted)
+{
+	self->attr.inherit = 1;
+	self->fd = event_open(&self->attr, 0, -1);
+	event_enable(self->fd);
+	fail_each_step(&(struct operation) { attempt_fork, undo_fork, self });
+	EXPECT_GE(event_stats(self->fd).inherit_failures, 1);
+	close(self->fd);
+}
+
+TEST_HARNESS_MAIN
