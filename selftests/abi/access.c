@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// guests: icount kernel=6.1,6.12
+// guests: icount kernel=6.1,6.12,debug,rt,16k
 /* The access rules, from the outside, as a user who may open the device. */
 #include <asm/perf_regs.h>
 #include <linux/bpf.h>

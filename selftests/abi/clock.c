@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// guests: icount kernel=6.1,6.12
+// guests: icount kernel=6.1,6.12,debug
 /* cpu-clock and task-clock: the sources that every machine has. */
 #include "lib/harness.h"
 
-#define PERIOD	MSEC
+#define PERIOD	longer_if_debug(MSEC, 4)
 
 FIXTURE(clock) {
 	struct perf_event_attr attr;

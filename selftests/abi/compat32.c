@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// guests: icount kernel=6.1,6.12
+// guests: icount kernel=6.1,6.12,debug
 // arch: x86_64
 /* 32-bit programs, as targets and as clients. */
 #include <asm/perf_regs.h>

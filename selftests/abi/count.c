@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// guests: icount kernel=6.1,6.12
+// guests: icount kernel=6.1,6.12,debug
 /* Counting: what is counted and when, and what read() gives. */
 #include "lib/harness.h"
 
-#define WORK	(20 * MSEC)
+#define WORK	longer_if_debug(20 * MSEC, 10)
 
 FIXTURE(count) {
 	struct perf_event_attr attr;

@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// guests: icount kernel=6.1,6.12
+// guests: icount kernel=6.1,6.12,debug,rt,16k
 /* Events across fork, clone and exec. */
 #include <linux/io_uring.h>
 #include <sys/syscall.h>
 
 #include "lib/harness.h"
 
-/* Large enough that starting a process is lost in it, on any kernel. */
-#define WORK	(200 * MSEC)
+/* Large enough that starting a process is lost in it. */
+#define WORK	longer_if_debug(200 * MSEC, 4)
 
 FIXTURE(inherit) {
 	struct perf_event_attr attr;

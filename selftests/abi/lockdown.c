@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// guests: icount last kernel=6.1,6.12
+// guests: icount last kernel=6.1,6.12,debug
 /* Lockdown binds root too.  It cannot be undone, so this is a guest's last test. */
 #include "lib/harness.h"
 

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// guests: icount kernel=6.1,6.12
+// guests: icount kernel=6.1,6.12,debug
 /* Pids are those of the namespace that opened the event. */
 #include <sched.h>
 
 #include "lib/harness.h"
 
-#define PERIOD	MSEC
+#define PERIOD	longer_if_debug(MSEC, 8)
 #define WORK	(30 * PERIOD)
 
 /* Go on as process 1 of a new namespace; the caller stays behind to wait. */

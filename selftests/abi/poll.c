@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// guests: icount kernel=6.1,6.12
+// guests: icount kernel=6.1,6.12,debug,rt,16k
 /* When a reader is woken, and when it is told that nothing more will come. */
 #include <sys/epoll.h>
 
 #include "lib/harness.h"
 
-#define PERIOD		MSEC
+#define PERIOD		longer_if_debug(MSEC, 4)
 #define SAMPLE_SIZE	40
 /* In milliseconds: far longer than a wake-up takes. */
 #define PATIENCE	1000

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// guests: icount kernel=6.1,6.12
+// guests: icount kernel=6.1,6.12,debug,rt,16k
 /* PMUTAP_F_PROCESS: one descriptor for all the threads of a process. */
 #include <sys/syscall.h>
 
 #include "lib/harness.h"
 
-#define WORK	(100 * MSEC)
+#define WORK	longer_if_debug(100 * MSEC, 6)
 
 FIXTURE(process) {
 	struct perf_event_attr attr;

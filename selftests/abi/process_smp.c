@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// guests: smp kernel=6.1,6.12
+// guests: smp kernel=6.1,6.12,debug
 /* PMUTAP_F_PROCESS, while the target starts threads on another CPU. */
 #include "lib/harness.h"
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// guests: icount kernel=6.1,6.12
+// guests: icount kernel=6.1,6.12,debug
 /*
  * Properties of the ring, the period arithmetic and the attribute checks, over
  * random cases.  SELFTEST_SEED in the environment gives other cases.
@@ -168,15 +168,17 @@ TEST_F(property, varying_periods_add_up_to_the_count)
 
 TEST_F(property, a_huge_period_never_ends_early)
 {
+	const __u64 work = longer_if_debug(5 * MSEC, 4);
+
 	for (int bits = 31; bits <= 63; bits++) {
 		__u64 period = (1ULL << bits) - 1 + (bits < 63 ? below(self, 1000) : 0);
 		struct perf_event_attr attr = bits & 1 ? best_attr(period) : cpu_clock_attr(period);
 		struct sampler sampler;
 
 		sampler_open_with(&sampler, &attr, 0, -1, NULL, 1);
-		event_spin(sampler.fd, 5 * MSEC);
+		event_spin(sampler.fd, work);
 		EXPECT_EQ(0, sampler_drain(&sampler));
-		EXPECT_NEAR(event_count(sampler.fd), 5 * MSEC, 20);
+		EXPECT_NEAR(event_count(sampler.fd), work, 20);
 		EXPECT_TRUE(sampler_balances(&sampler));
 		sampler_close(&sampler);
 	}

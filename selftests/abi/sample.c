@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// guests: icount kernel=6.1,6.12
+// guests: icount kernel=6.1,6.12,debug
 /* Samples: how many there are, where they fall and what their fields hold. */
 #include "lib/harness.h"
 
-#define PERIOD	MSEC
+#define PERIOD	longer_if_debug(MSEC, 4)
 #define SAMPLES	100
 #define WORK	(SAMPLES * PERIOD)
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// guests: smp kernel=6.1,6.12
+// guests: smp kernel=6.1,6.12,debug
 /* Once disable or close has returned, another CPU writes no more records. */
 #include <sys/prctl.h>
 

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "load.h"
@@ -61,6 +63,13 @@ KNOWN_CODE(burn_kernel) void burn_kernel(__u64 ns)
 	while (cpu_time_ns() < end)
 		must(read(fd, buffer, sizeof(buffer)));
 	close(fd);
+}
+
+__u64 longer_if_debug(__u64 ns, unsigned int times)
+{
+	const char *kernel = getenv("PMUTAP_KERNEL");
+
+	return kernel && !strcmp(kernel, "debug") ? ns * times : ns;
 }
 
 bool time_is_exact(void)

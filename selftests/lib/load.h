@@ -41,6 +41,12 @@ void spin_deep(unsigned int depth, __u64 instructions);
 void burn_user(__u64 ns);
 void burn_kernel(__u64 ns);
 
+/*
+ * With KASAN and lockdep an exit alone takes twenty million instructions.  There this
+ * gives @times as long a load, so that the kernel's share is as small as elsewhere.
+ */
+__u64 longer_if_debug(__u64 ns, unsigned int times);
+
 /* Whether a nanosecond is one instruction, as in a guest run with --icount. */
 bool time_is_exact(void);
 

@@ -33,13 +33,6 @@ void spin_politely(__u64 ns)
 	}
 }
 
-unsigned int slowdown(void)
-{
-	const char *kernel = getenv("PMUTAP_KERNEL");
-
-	return kernel && !strcmp(kernel, "debug") ? 8 : 1;
-}
-
 double samples_per_period(struct sampler *sampler, __u64 period, void (*load)(__u64 ns), __u64 ns)
 {
 	__u64 start;

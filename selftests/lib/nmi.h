@@ -14,9 +14,6 @@
 void give_way(void);
 void spin_politely(__u64 ns);
 
-/* What periods and run times are multiplied by: more than 1 on a debug kernel. */
-unsigned int slowdown(void);
-
 /* Drains the sampler, calls @load, and gives the samples for each @period that this took. */
 double samples_per_period(struct sampler *sampler, __u64 period, void (*load)(__u64 ns), __u64 ns);
 

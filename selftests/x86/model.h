@@ -15,7 +15,7 @@
 #include "lib/nmi.h"
 
 #define REGISTERS	"/sys/module/pmu_model/parameters/registers"
-#define PERIOD		(250 * USEC * slowdown())
+#define PERIOD		longer_if_debug(250 * USEC, 8)
 #define RUN		(60 * PERIOD)
 
 static char registers_at_load[1024];

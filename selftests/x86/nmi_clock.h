@@ -6,7 +6,7 @@
 #include "lib/harness.h"
 #include "lib/nmi.h"
 
-#define PERIOD		(250 * USEC * slowdown())
+#define PERIOD		longer_if_debug(250 * USEC, 8)
 #define RUN		(200 * PERIOD)
 #define BIG_RING	256
 
