@@ -88,7 +88,8 @@ class Guest:
         modules = build.modules_directory(kernel, bool(self.job.coverage)) / "lib/modules"
         options = ["-kernel", str(kernel.image), "-initrd", str(initramfs.get(kernel, root)),
                    "-drive", f"id=root,if=none,format=raw,readonly=on,file={_escape(root.image)}",
-                   *machine.device("virtio-blk", "drive=root")]
+                   # Linux 6.1 warns when a suspend unplugs a CPU that has a queue of its own.
+                   *machine.device("virtio-blk", "drive=root", "num-queues=1")]
         read_only = {"source": host.TOP, "programs": build.programs_directory(machine.arch),
                      "modules": modules}
         writable = {"job": self.directory, "share": self.job.share, "coverage": self.job.coverage}
