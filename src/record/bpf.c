@@ -236,8 +236,9 @@ static bool had_interrupts_on(struct pt_regs *regs)
  */
 static bool may_run(const struct pmutap_bpf *bpf, struct pt_regs *regs)
 {
+	/* KASAN records a stack for each allocation, and warns if that is in an NMI. */
 	if (in_nmi())
-		return had_interrupts_on(regs);
+		return had_interrupts_on(regs) && !(IS_ENABLED(CONFIG_KASAN) && bpf->needs_interrupt);
 	return !bpf->needs_interrupt || in_hardirq();
 }
 
