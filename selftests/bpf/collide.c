@@ -33,13 +33,18 @@ int main(void)
 {
 	int map = newest_tallies();
 	struct stack_tally tally;
-	struct stack_key key = {};
+	static struct stack_key keys[1024];
+	size_t nr = 0;
 
 	spin(20 * MSEC);
-	while (!bpf_map_get_next_key(map, &key, &key)) {
-		must(bpf_map_lookup_elem(map, &key, &tally));
+	/* An update moves its entry within the bucket, so a walk that updates may never end. */
+	while (nr < sizeof(keys) / sizeof(*keys) &&
+	       !bpf_map_get_next_key(map, nr ? &keys[nr - 1] : NULL, &keys[nr]))
+		nr++;
+	while (nr--) {
+		must(bpf_map_lookup_elem(map, &keys[nr], &tally));
 		tally.check++;
-		must(bpf_map_update_elem(map, &key, &tally, BPF_EXIST));
+		must(bpf_map_update_elem(map, &keys[nr], &tally, BPF_EXIST));
 	}
 	spin(20 * MSEC);
 	return 0;

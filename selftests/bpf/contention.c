@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// guests: smp arch=arm64 kernel=6.12
-// guests: smp arch=x86_64 kernel=6.1
+// guests: smp kernel=6.1,6.12,debug
 // ldflags: -lbpf
 /*
  * A sample's program changes maps while every CPU does little else than change
@@ -73,6 +72,8 @@ static void contend(struct __test_metadata *_metadata, FIXTURE_DATA(maps) * self
 		    enum context context, void (*load)(void *), __u64 skips)
 {
 	struct contention_bpf *skel = self->skel;
+	/* Nothing may allocate in a switch, nor under KASAN in an NMI. */
+	bool no_trie = context == IN_SWITCH || (is_nmi(context) && is_debug_kernel());
 	int events[CPUS];
 
 	for (int cpu = 0; cpu < CPUS; cpu++) {
@@ -82,9 +83,9 @@ static void contend(struct __test_metadata *_metadata, FIXTURE_DATA(maps) * self
 	}
 	unpin();
 	for (int cpu = 0; cpu < CPUS; cpu++) {
-		events[cpu] = open_in(context, -1, cpu, MSEC);
-		ASSERT_EQ(0, set_program(events[cpu], context == IN_SWITCH ? skel->progs.on_switch :
-									    skel->progs.on_sample));
+		events[cpu] = open_in(context, -1, cpu, longer_if_debug(MSEC, 10));
+		ASSERT_EQ(0, set_program(events[cpu], no_trie ? skel->progs.on_switch :
+							       skel->progs.on_sample));
 		event_enable(events[cpu]);
 	}
 

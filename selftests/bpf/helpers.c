@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// guests: smp arch=arm64 kernel=6.12
-// guests: smp arch=x86_64 kernel=6.1
+// guests: smp kernel=6.1,6.12
+// guests: smp arch=x86_64 kernel=debug
 // guests: icount+pseudo-nmi
 // ldflags: -lbpf
 /*

@@ -65,11 +65,16 @@ KNOWN_CODE(burn_kernel) void burn_kernel(__u64 ns)
 	close(fd);
 }
 
-__u64 longer_if_debug(__u64 ns, unsigned int times)
+bool is_debug_kernel(void)
 {
 	const char *kernel = getenv("PMUTAP_KERNEL");
 
-	return kernel && !strcmp(kernel, "debug") ? ns * times : ns;
+	return kernel && !strcmp(kernel, "debug");
+}
+
+__u64 longer_if_debug(__u64 ns, unsigned int times)
+{
+	return is_debug_kernel() ? ns * times : ns;
 }
 
 bool time_is_exact(void)

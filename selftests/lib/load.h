@@ -41,6 +41,8 @@ void spin_deep(unsigned int depth, __u64 instructions);
 void burn_user(__u64 ns);
 void burn_kernel(__u64 ns);
 
+bool is_debug_kernel(void);
+
 /*
  * With KASAN and lockdep an exit alone takes twenty million instructions.  There this
  * gives @times as long a load, so that the kernel's share is as small as elsewhere.
