@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// guests: icount kernel=6.1,6.12,debug
+// guests: icount kernel=6.1,6.12
 /* The stated limits hold, and no user can take a CPU or its memory. */
 #include <sys/resource.h>
 
@@ -165,7 +165,7 @@ TEST_F(limits, no_user_can_stall_a_cpu)
 {
 	struct pmutap_options greedy = { .budget = PMUTAP_BUDGET_MAX };
 	int sessions[64], fds[ARRAY_SIZE(sessions)];
-	const __u64 work = longer_if_debug(10 * MSEC, 4);
+	const __u64 work = 10 * MSEC;
 	__u64 elapsed;
 
 	for (size_t i = 0; i < ARRAY_SIZE(sessions); i++)

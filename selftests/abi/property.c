@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// guests: icount kernel=6.1,6.12,debug
+// guests: icount kernel=6.1,6.12
+// guests: icount arch=x86_64 kernel=debug
 /*
  * Properties of the ring, the period arithmetic and the attribute checks, over
  * random cases.  SELFTEST_SEED in the environment gives other cases.

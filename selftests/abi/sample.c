@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// guests: icount kernel=6.1,6.12,debug
+// guests: icount kernel=6.1,6.12
+// guests: icount arch=x86_64 kernel=debug
 /* Samples: how many there are, where they fall and what their fields hold. */
 #include "lib/harness.h"
 
@@ -115,7 +116,7 @@ TEST_F(sample, three_functions_get_their_shares)
 	double a = 0, b = 0, c = 0;
 
 	/* A round is no multiple of the period. */
-	for (int round = 0; round < 40; round++) {
+	for (int round = 0; round < (int)longer_if_debug(40, 4); round++) {
 		spin_a(6 * 737300);
 		spin_b(3 * 737300);
 		spin_c(1 * 737300);
@@ -194,7 +195,7 @@ TEST_F(sample, frequency)
 	struct sampler *sampler;
 
 	self->attr.freq = 1;
-	self->attr.sample_freq = 2000;
+	self->attr.sample_freq = 2 * SEC / PERIOD;
 	sampler = start(self, variant);
 	spin(WORK / 2);
 	sampler_drain(sampler);

@@ -128,9 +128,10 @@ TEST_F(nmi_clock, follows_a_shortened_period)
 	start(&self->sampler, SEC, 0, -1);
 	spin(MSEC);
 	must(ioctl(self->sampler.fd, PERF_EVENT_IOC_PERIOD, &period));
-	give_way();
-	spin(RUN);
-	EXPECT_TRUE(kept_its_rate(&self->sampler, PERIOD));
+	/* The pacer has to get its turn, to hear of it. */
+	spin_politely(20 * PERIOD);
+	EXPECT_NEAR(samples_per_period(&self->sampler, PERIOD, spin, RUN), 1, 5);
+	EXPECT_TRUE(sampler_balances(&self->sampler));
 }
 
 TEST_F(nmi_clock, raises_a_period_that_is_too_short)

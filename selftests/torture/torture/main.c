@@ -98,7 +98,7 @@ static __u64 count_from(enum backend backend)
 }
 
 /* The last close may still be on its way when the descriptors are gone. */
-static void reload(void)
+static void reload_module(void)
 {
 	session_end();
 	if (shell("for i in $(seq 100); do rmmod pmutap && exec modprobe pmutap; sleep .1; done; false"))
@@ -116,7 +116,7 @@ TEST(everything_at_once)
 		run_round(&seed, seconds);
 		left -= seconds;
 		ASSERT_TRUE(events_alive_fall_to(0));
-		reload();
+		reload_module();
 	} while (left);
 
 	for (int i = 0; i < NR_DEEDS; i++)
@@ -137,7 +137,7 @@ TEST(load_and_unload)
 	event_enable(perf);
 	for (__u64 left = setting("TORTURE_RELOADS", 2); left; left--) {
 		ASSERT_GT(count_from(ON_MODULE), 0);
-		reload();
+		reload_module();
 		ASSERT_GT(event_count(perf), last);
 		last = event_count(perf);
 	}

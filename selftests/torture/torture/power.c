@@ -15,7 +15,7 @@ static void unplug(__u64 *seed)
 }
 
 /* It stops short of the devices, since the guest's shared folders do not survive that. */
-static void suspend(void)
+static void suspend_briefly(void)
 {
 	write_text("/sys/module/suspend/parameters/pm_test_delay", "0");
 	must(write_text("/sys/power/pm_test", "freezer"));
@@ -36,7 +36,7 @@ void run_power(__u64 seed)
 			sleep_ns(50 * MSEC);
 		began = now_ns();
 		if (round % 8 == 1)
-			suspend();
+			suspend_briefly();
 		else
 			unplug(&seed);
 		/* Both hold up all else, and take seconds on a debug kernel. */
