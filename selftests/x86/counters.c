@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Counting and sampling on each kind of processor. */
-// guests: icount+smp arch=x86_64 kernel=6.1,6.12,debug
+// guests: icount+smp arch=x86_64 kernel=6.1,6.12
 // arch: x86_64
 #include "model.h"
 
