@@ -218,7 +218,9 @@ TEST_F(fault, a_child_that_cannot_inherit_is_counted)
 	self->attr.inherit = 1;
 	self->fd = event_open(&self->attr, 0, -1);
 	event_enable(self->fd);
-	fail_each_step(&(struct operation) { attempt_fork, undo_fork, self });
+	/* Forks differ in what they allocate before ours, so one round can step over it. */
+	for (int round = 0; round < 20 && !event_stats(self->fd).inherit_failures; round++)
+		fail_each_step(&(struct operation) { attempt_fork, undo_fork, self });
 	EXPECT_GE(event_stats(self->fd).inherit_failures, 1);
 	close(self->fd);
 }
