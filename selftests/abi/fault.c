@@ -218,6 +218,9 @@ TEST_F(fault, a_child_that_cannot_inherit_is_counted)
 	self->attr.inherit = 1;
 	self->fd = event_open(&self->attr, 0, -1);
 	event_enable(self->fd);
+	/* Only the module's are atomic.  The others include kmemleak's own, which it complains of. */
+	must(write_text(DEBUGFS "failslab/ignore-gfp-wait", "Y"));
+	must(write_text(DEBUGFS "fail_page_alloc/ignore-gfp-wait", "Y"));
 	/* Forks differ in what they allocate before ours, so one round can step over it. */
 	for (int round = 0; round < 20 && !event_stats(self->fd).inherit_failures; round++)
 		fail_each_step(&(struct operation) { attempt_fork, undo_fork, self });

@@ -25,6 +25,8 @@ static __always_inline void spin(unsigned long turns)
 
 static noinline void irqs_off_work(void)
 {
+	/* Without a frame of its own, a frame-pointer unwinder would pass over its caller. */
+	asm volatile("" : : "r" (__builtin_frame_address(0)));
 	spin(3 * TURNS_PER_TENTH);
 }
 
