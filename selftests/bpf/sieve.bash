@@ -6,8 +6,9 @@
 
 # profile OPTION...: record, see that every sample is accounted for, and export to ./stacks.
 # Only user code is sampled, since an emulator takes seconds to list the kernel's symbols.
+# Without jitter, a load's length gives the number of its samples.
 profile() {
-	record -N -e cpu-clock:u "$@"
+	record -N --no-jitter -e cpu-clock:u "$@"
 	expect_balance
 	our_stacks >stacks
 }

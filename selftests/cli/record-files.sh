@@ -55,7 +55,7 @@ test_interrupt_gives_a_whole_file() {
 
 test_duration_ends_the_command() {
 	shares 1
-	record "${CYCLES[@]}" --duration 30ms -- shares 1000000
+	record "${CYCLES[@]}" --no-jitter --duration 30ms -- shares 1000000
 	expect_between 250 310 "$(closing kept)"
 }
 
@@ -74,7 +74,7 @@ test_pipe_whose_reader_leaves() {
 
 test_paused_until_a_signal() {
 	# shellcheck disable=SC2016
-	record "${CYCLES[@]}" --paused -- sh -c '
+	record "${CYCLES[@]}" --no-jitter --paused -- sh -c '
 		toggle() { kill -USR1 $PPID; until grep -qx "pmutap: $1" log; do :; done; }
 		leaves 5; toggle resumed; shares 10; toggle paused; deep 1 5'
 	our_stacks --samples >ours
@@ -157,7 +157,7 @@ test_budget_throttles_and_says_so() {
 	expect_between 5000 11000 "$(closing 'skipped (over budget)')"
 	expect_balance
 
-	record -e cpu-clock:u --background -F 5000 -- shares 100
+	record -e cpu-clock:u --background --no-jitter -F 5000 -- shares 100
 	expect_match 'lowered to 1000 Hz' "$(<log)"
 	expect_between 90 110 "$(closing kept)"
 }
