@@ -24,7 +24,7 @@ Runs selftests, each in the guests that its "guests:" line names.
   scripts/run-tests                                           all that run on the stock kernels
   scripts/run-tests abi                                       one directory
   scripts/run-tests --arch arm64 --kernel debug abi/ring      one test, on one kernel
-  scripts/run-tests -v --arch arm64 --kernel 6.12 abi/ring:wraps   one case, with its output
+  scripts/run-tests -v --arch arm64 --kernel 6.12 abi/ring:first_page   one case, with its output
 """
 
 
