@@ -109,6 +109,8 @@ static __u64 count_around_exec(struct perf_event_attr attr)
 
 	attr.exclude_kernel = 1;
 	child_fork(&child, spin_then_exec, NULL);
+	/* Or the faults of its start would be counted in some runs and not in others. */
+	wait_until_asleep(child.pid);
 	fd = event_open(&attr, child.pid, -1);
 	child_run(&child);
 	return event_count(fd);

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -33,7 +34,7 @@ void spin_politely(__u64 ns)
 	}
 }
 
-double samples_per_period(struct sampler *sampler, __u64 period, void (*load)(__u64 ns), __u64 ns)
+static double rate_during(struct sampler *sampler, __u64 period, void (*load)(__u64 ns), __u64 ns)
 {
 	__u64 start;
 
@@ -42,6 +43,14 @@ double samples_per_period(struct sampler *sampler, __u64 period, void (*load)(__
 	start = now_ns();
 	load(ns);
 	return (double)period / (now_ns() - start) * sampler_drain(sampler);
+}
+
+double samples_per_period(struct sampler *sampler, __u64 period, void (*load)(__u64 ns), __u64 ns)
+{
+	double a = rate_during(sampler, period, load, ns), b = rate_during(sampler, period, load, ns);
+	double c = rate_during(sampler, period, load, ns);
+
+	return fmax(fmin(a, b), fmin(fmax(a, b), c));
 }
 
 void prepare_for_nmis(void)

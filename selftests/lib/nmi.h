@@ -14,7 +14,10 @@
 void give_way(void);
 void spin_politely(__u64 ns);
 
-/* Drains the sampler, calls @load, and gives the samples for each @period that this took. */
+/*
+ * Drains the sampler, calls @load, and gives the samples for each @period that this took.
+ * It is the median of three, since the other CPU's work passes on the same clock.
+ */
 double samples_per_period(struct sampler *sampler, __u64 period, void (*load)(__u64 ns), __u64 ns);
 
 /*
