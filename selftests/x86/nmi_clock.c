@@ -114,7 +114,7 @@ TEST_F(nmi_clock, serves_several_periods_at_once)
 	start(&slow, 3 * PERIOD, 0, -1);
 	start_with(&jittered, clock_attr(2 * PERIOD), 0, -1,
 		   (struct pmutap_options) { .flags = PMUTAP_F_JITTER });
-	spin(RUN);
+	spin_politely(RUN);
 	EXPECT_TRUE(kept_its_rate(&self->sampler, PERIOD * 3 / 5));
 	EXPECT_TRUE(kept_its_rate(&slow, 3 * PERIOD));
 	EXPECT_TRUE(sampler_balances(&jittered));
@@ -130,7 +130,7 @@ TEST_F(nmi_clock, follows_a_shortened_period)
 	must(ioctl(self->sampler.fd, PERF_EVENT_IOC_PERIOD, &period));
 	/* The pacer has to get its turn, to hear of it. */
 	spin_politely(20 * PERIOD);
-	EXPECT_NEAR(samples_per_period(&self->sampler, PERIOD, spin, RUN), 1, 5);
+	EXPECT_NEAR(samples_per_period(&self->sampler, PERIOD, spin_politely, RUN), 1, 5);
 	EXPECT_TRUE(sampler_balances(&self->sampler));
 }
 
@@ -151,7 +151,7 @@ TEST_F(nmi_clock, counts_without_interrupting)
 	__u64 nmis = interrupts_taken("NMI", nr_cpus() - 1);
 
 	event_enable(fd);
-	spin(RUN / 2);
+	spin_politely(RUN / 2);
 	EXPECT_NEAR(event_count(fd), RUN / 2, 5);
 	EXPECT_EQ(nmis, interrupts_taken("NMI", nr_cpus() - 1));
 }
@@ -230,7 +230,7 @@ TEST_F(nmi_clock, pacers_rest_while_nothing_runs)
 	sleep_ns(1000 * PERIOD);
 	/* Pacing would take 3,000. */
 	EXPECT_WITHIN(interrupts_taken("LOC", 0) - ticks, 0, 600);
-	EXPECT_NEAR(samples_per_period(&self->sampler, PERIOD, spin, RUN), 1, 5);
+	EXPECT_NEAR(samples_per_period(&self->sampler, PERIOD, spin_politely, RUN), 1, 5);
 }
 
 TEST_F(nmi_clock, takes_chosen_pacers)
@@ -242,7 +242,7 @@ TEST_F(nmi_clock, takes_chosen_pacers)
 
 	start_with(&self->sampler, clock_attr(PERIOD), 0, -1, paced_by(&both));
 	EXPECT_EQ(0, refusal(paced_by(&both)));
-	spin(RUN);
+	spin_politely(RUN);
 	EXPECT_TRUE(kept_its_rate(&self->sampler, PERIOD));
 }
 
@@ -255,7 +255,7 @@ TEST_F(nmi_clock, survives_the_loss_of_its_only_pacer)
 	EXPECT_EQ(EOPNOTSUPP, refusal(nmi_clock_options));
 	EXPECT_NE(NULL, strstr(last_reason(), "two online CPUs"));
 
-	EXPECT_WITHIN(samples_per_period(&self->sampler, PERIOD, spin, RUN), 0, 0);
+	EXPECT_WITHIN(samples_per_period(&self->sampler, PERIOD, spin_politely, RUN), 0, 0);
 
 	ASSERT_EQ(0, set_cpu_online(1, true));
 	sleep_ns(SEC);
