@@ -9,7 +9,14 @@
 #include "core/counter.h"
 #include "core/schedule.h"
 
-#define MAX_PASSES	16
+/* What a pass over threads has found. */
+enum pass {
+	PASS_COMPLETE,
+	PASS_SAW_DEATH,
+	PASS_SAW_NEW,
+};
+
+#define MAX_DEATH_PASSES	16
 
 static unsigned int nr_watching_all;	/* the events' lock; the fork hook only reads it */
 
@@ -164,19 +171,22 @@ static int pass_over_threads(struct pmutap_event *event, u64 period)
 {
 	struct task_struct *process = event ? event->task : NULL, **list;
 	unsigned int room = 2 * list_threads(process, NULL, 0) + 1, nr;
-	bool again;
+	int again;
 	int err = 0;
 
 	list = kvmalloc_array(room, sizeof(*list), GFP_KERNEL);
 	if (!list)
 		return -ENOMEM;
 	nr = list_threads(process, list, room);
-	again = nr > room;
+	again = nr > room ? PASS_SAW_NEW : PASS_COMPLETE;
 
 	for (unsigned int i = 0; i < min(nr, room); i++) {
 		if (!err && event) {
 			err = attach_task(event, list[i], period);
-			again |= !err || err == -ESRCH;
+			if (!err)
+				again = PASS_SAW_NEW;
+			else if (err == -ESRCH && !again)
+				again = PASS_SAW_DEATH;
 		} else if (!err) {
 			struct pmutap_context *ctx = watch_task(list[i]);
 
@@ -195,11 +205,13 @@ static int pass_over_threads(struct pmutap_event *event, u64 period)
 
 static int cover_threads(struct pmutap_event *event, u64 period)
 {
-	int ret = 1;
+	unsigned int deaths = 0;
+	int ret;
 
 	/* Threads die during every pass of a busy process, so that alone must not keep us here. */
-	for (unsigned int pass = 0; ret > 0 && pass < MAX_PASSES; pass++)
+	do {
 		ret = pass_over_threads(event, period);
+	} while (ret == PASS_SAW_NEW || (ret == PASS_SAW_DEATH && ++deaths < MAX_DEATH_PASSES));
 	return min(ret, 0);
 }
 
