@@ -14,7 +14,8 @@ pmutap-y += $(addprefix src/core/, attach.o budget.o context.o control.o core.o 
 	      event.o finish.o inherit.o overflow.o period.o pool.o read.o retire.o schedule.o \
 	      sweep.o switch.o track.o values.o wall.o)
 pmutap-y += $(addprefix src/source/, soft.o source.o timer.o)
-pmutap-y += $(addprefix src/record/, bpf.o mapping.o record.o sample.o sideband.o user_stack.o)
+pmutap-y += $(addprefix src/record/, bpf.o mapping.o path.o record.o sample.o sideband.o \
+	      user_stack.o)
 pmutap-y += $(addprefix src/ring/, account.o output.o ring.o)
 pmutap-y += src/cpu/command.o src/cpu/power.o src/hook/hook.o
 

@@ -6,6 +6,7 @@
 #include <linux/fs.h>
 #include <linux/hrtimer.h>
 #include <linux/mm.h>
+#include <linux/mount.h>
 #include <linux/task_work.h>
 #include <linux/version.h>
 
@@ -49,6 +50,30 @@ static inline const struct path *pmutap_user_path(struct file *file)
 #else
 	return file_user_path(file);
 #endif
+}
+
+/*
+ * follow_up() without its lock and its references.  Only the start of the private
+ * struct mount can tell; where that is not known, a path ends at its own mount.
+ */
+static inline bool pmutap_follow_up_rcu(struct path *path)
+{
+	struct mount_head {
+		struct hlist_node hash;
+		struct mount_head *parent;
+		struct dentry *mountpoint;
+		struct vfsmount mnt;
+	} *mount = container_of(path->mnt, struct mount_head, mnt), *parent;
+
+	if (!KERNEL_BEFORE(6, 13) || IS_ENABLED(CONFIG_RANDSTRUCT))
+		return false;
+
+	parent = READ_ONCE(mount->parent);
+	if (parent == mount)
+		return false;
+	path->dentry = READ_ONCE(mount->mountpoint);
+	path->mnt = &parent->mnt;
+	return true;
 }
 
 /* 6.13 replaced hrtimer_init(). */

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// guests: icount kernel=6.1,6.12,debug,16k
+// guests: icount kernel=6.1,6.12,debug,rt,16k
 /* The records that give samples their names: COMM, MMAP2, FORK and EXIT. */
 #include <limits.h>
+#include <sched.h>
+#include <sys/mount.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
@@ -175,6 +177,35 @@ TEST_F(sideband, mmap2_carries_a_long_path_of_a_deleted_file)
 	map_code(file, 1, 0);
 	map = next(self, PERF_RECORD_MMAP2);
 	EXPECT_STREQ(strcat(path, " (deleted)"), map->filename);
+}
+
+static const char *name_when_mapped(FIXTURE_DATA(sideband) * const self, int file)
+{
+	sampler_drain(&self->sampler);
+	map_code(file, 1, 0);
+	return ((const struct mmap2_record *)next(self, PERF_RECORD_MMAP2))->filename;
+}
+
+TEST_F(sideband, mmap2_names_files_as_their_task_sees_them)
+{
+	int file;
+
+	must(unshare(CLONE_NEWNS));
+	must(mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL));
+	must(mount("outer", "/tmp", "tmpfs", 0, NULL));
+	must(mkdir("/tmp/jail", 0700));
+	must(mkdir("/tmp/jail/lib", 0700));
+	must(mount("covered", "/tmp/jail/lib", "tmpfs", 0, NULL));
+	must(mount("inner", "/tmp/jail/lib", "tmpfs", 0, NULL));
+	file = must(open("/tmp/jail/lib/code", O_RDWR | O_CREAT, 0700));
+
+	self->attr.mmap = 1;
+	self->attr.mmap2 = 1;
+	sampler_open(&self->sampler, &self->attr, 0, -1);
+	EXPECT_STREQ("/tmp/jail/lib/code", name_when_mapped(self, file));
+	EXPECT_STREQ("/memfd:jit (deleted)", name_when_mapped(self, must(memfd_create("jit", 0))));
+	must(chroot("/tmp/jail"));
+	EXPECT_STREQ("/lib/code", name_when_mapped(self, file));
 }
 
 TEST_F(sideband, fork_and_exit_of_a_process_and_a_thread)

@@ -3,11 +3,11 @@
 #include <linux/elf.h>
 #include <linux/hugetlb.h>
 #include <linux/mman.h>
-#include <linux/mount.h>
 #include <linux/pagemap.h>
 
 #include "compat.h"
 #include "record/mapping.h"
+#include "record/path.h"
 
 #define NOTE_GNU_BUILD_ID	3
 
@@ -81,35 +81,6 @@ static void find_build_id(struct pmutap_mapping *map, struct file *file)
 	put_page(page);
 }
 
-/*
- * On PREEMPT_RT d_path() sleeps when it meets a rename or a mount.  This takes
- * no lock, but stops at the root of the file's mount.  A rename can garble the
- * name; RCU keeps the bytes, and their terminator, readable.
- */
-static char *path_in_mount(const struct path *path, char *buf)
-{
-	const struct dentry *dentry = path->dentry;
-	char *at = buf + PATH_MAX - 1;
-
-	*at = '\0';
-	rcu_read_lock();
-	do {
-		const char *name = (const char *)READ_ONCE(dentry->d_name.name);
-		size_t len = strnlen(name, NAME_MAX);
-
-		if (len >= at - buf) {
-			at = ERR_PTR(-ENAMETOOLONG);
-			break;
-		}
-		at -= len;
-		memcpy(at, name, len);
-		*--at = '/';
-		dentry = READ_ONCE(dentry->d_parent);
-	} while (dentry != path->mnt->mnt_root && !IS_ROOT(dentry));
-	rcu_read_unlock();
-	return at;
-}
-
 static void describe_file(struct pmutap_mapping *map, struct file *file, char *buf)
 {
 	const struct path *path = pmutap_user_path(file);
@@ -118,8 +89,7 @@ static void describe_file(struct pmutap_mapping *map, struct file *file, char *b
 	map->dev = inode->i_sb->s_dev;
 	map->inode = inode->i_ino;
 	map->generation = inode->i_generation;
-	map->name = IS_ENABLED(CONFIG_PREEMPT_RT) ? path_in_mount(path, buf) :
-						    d_path(path, buf, PATH_MAX);
+	map->name = pmutap_path_name(path, buf);
 	if (IS_ERR(map->name))
 		map->name = "//toolong";
 }

@@ -1,0 +1,71 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * A file's name, found without sleeping.  On PREEMPT_RT d_path() sleeps when it
+ * meets a rename or a mount, so there we walk with no lock and no second try.
+ * Either can then garble the name; RCU keeps every step, and its terminator,
+ * readable.
+ */
+#include <linux/dcache.h>
+#include <linux/fs_struct.h>
+#include <linux/sched.h>
+
+#include "compat.h"
+#include "record/path.h"
+
+#define DELETED	" (deleted)"
+
+static bool is_own_root(const struct path *path)
+{
+	const struct fs_struct *fs = current->fs;
+
+	return fs && path->dentry == READ_ONCE(fs->root.dentry) && path->mnt == READ_ONCE(fs->root.mnt);
+}
+
+/* Writes backwards from @at.  Only a race can make more steps than bytes. */
+static char *walk_up(struct path path, const char *buf, char *at)
+{
+	for (unsigned int steps = 0; steps < PATH_MAX; steps++) {
+		const char *name;
+		size_t len;
+
+		if (is_own_root(&path))
+			return at;
+		if (path.dentry == path.mnt->mnt_root) {
+			if (!pmutap_follow_up_rcu(&path))
+				return at;
+			continue;
+		}
+
+		name = (const char *)READ_ONCE(path.dentry->d_name.name);
+		len = strnlen(name, NAME_MAX);
+		if (len >= at - buf)
+			break;
+		at -= len;
+		memcpy(at, name, len);
+		*--at = '/';
+
+		if (IS_ROOT(path.dentry))
+			return at;
+		path.dentry = READ_ONCE(path.dentry->d_parent);
+	}
+	return ERR_PTR(-ENAMETOOLONG);
+}
+
+char *pmutap_path_name(const struct path *path, char *buf)
+{
+	const char *suffix;
+	char *at;
+
+	if (!IS_ENABLED(CONFIG_PREEMPT_RT))
+		return d_path(path, buf, PATH_MAX);
+
+	/* Shared memory and memfds have no links, and go by this name too. */
+	suffix = d_unlinked(path->dentry) || !d_inode(path->dentry)->i_nlink ? DELETED : "";
+	at = buf + PATH_MAX - strlen(suffix) - 1;
+	memcpy(at, suffix, strlen(suffix) + 1);
+
+	rcu_read_lock();
+	at = walk_up(*path, buf, at);
+	rcu_read_unlock();
+	return at;
+}
