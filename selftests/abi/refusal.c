@@ -221,6 +221,7 @@ TEST_F(call, malformed_options_are_explained)
 		{ .budget = PMUTAP_BUDGET_MIN - 1 },
 		{ .budget = PMUTAP_BUDGET_MAX + 1 },
 		{ .flags = PMUTAP_F_WALL_LIGHT },
+		{ .flags = PMUTAP_F_NOHZ_FULL },
 		{ .idle_period = SEC },
 		{ .min_wait = MSEC },
 		{ .clock = PMUTAP_CLOCK_WALL, .min_wait = MSEC },

@@ -11,7 +11,8 @@
 #include "record/sample.h"
 
 #define KNOWN_FLAGS	(PMUTAP_F_JITTER | PMUTAP_F_PROCESS | PMUTAP_F_HOTPLUG | \
-			 PMUTAP_F_MARK_CUT | PMUTAP_F_FINISH_STACKS | PMUTAP_F_WALL_LIGHT)
+			 PMUTAP_F_MARK_CUT | PMUTAP_F_FINISH_STACKS | PMUTAP_F_WALL_LIGHT | \
+			 PMUTAP_F_NOHZ_FULL)
 
 static bool samples_malformed(const struct perf_event_attr *attr)
 {
@@ -83,8 +84,9 @@ static const char *bad_option(const struct pmutap_request *req)
 		return "an idle period and the light mode are for wall-clock only";
 	if (light ? options->idle_period : options->min_wait)
 		return "the light mode takes a smallest wait, and the full mode an idle period";
-	if (options->clock != PMUTAP_CLOCK_NMI && (options->pacers || options->pacers_size))
-		return "pacers are for nmi-clock only";
+	if (options->clock != PMUTAP_CLOCK_NMI &&
+	    (options->pacers || options->pacers_size || options->flags & PMUTAP_F_NOHZ_FULL))
+		return "pacers and the nohz_full flag are for nmi-clock only";
 	if (options->flags & PMUTAP_F_PROCESS && !req->task)
 		return "covering a process needs a pid";
 	if (options->budget < PMUTAP_BUDGET_MIN || options->budget > PMUTAP_BUDGET_MAX)

@@ -36,6 +36,8 @@ enum pmutap_clock {
 #define PMUTAP_F_FINISH_STACKS	(1ULL << 4)
 /* Wall clock: do not sweep; a thread reports its wait when it next runs. */
 #define PMUTAP_F_WALL_LIGHT	(1ULL << 5)
+/* NMI clock: interrupt nohz_full CPUs too, which are otherwise left in peace. */
+#define PMUTAP_F_NOHZ_FULL	(1ULL << 6)
 
 /**
  * struct pmutap_options - what an event can do beyond perf; zeroes give perf

@@ -19,7 +19,7 @@
 
 /* In config->aux. */
 #define CHOSE_PACERS	BIT(0)
-#define NAMED_CPU	BIT(1)
+#define ANY_CPU		BIT(1)
 
 /**
  * struct clock_cpu - the NMI clock on one CPU
@@ -117,11 +117,11 @@ static unsigned int clock_nmi(struct pt_regs *regs)
 	return 1;
 }
 
-/* A CPU that was freed from the tick is disturbed only by an event that names it. */
+/* A CPU that was freed from the tick is disturbed only by an event that asks to. */
 static bool wants_nmis(const struct pmutap_meter *meter)
 {
 	return meter->config->sampling &&
-	       (!tick_nohz_full_cpu(smp_processor_id()) || meter->config->aux & NAMED_CPU);
+	       (!tick_nohz_full_cpu(smp_processor_id()) || meter->config->aux & ANY_CPU);
 }
 
 static int clock_start(struct pmutap_meter *meter, u64 now)
@@ -183,7 +183,8 @@ static int clock_open(struct pmutap_request *req, struct pmutap_config *config)
 	}
 
 	nr_events++;
-	config->aux = (req->pacers ? CHOSE_PACERS : 0) | (req->cpu >= 0 ? NAMED_CPU : 0);
+	config->aux = (req->pacers ? CHOSE_PACERS : 0) |
+		      (req->options.flags & PMUTAP_F_NOHZ_FULL ? ANY_CPU : 0);
 	config->min_period = PMUTAP_MIN_NMI_NS;
 	return 0;
 }

@@ -64,6 +64,8 @@ static int add_event(const struct plan *plan, struct event_spec *spec, int leade
 	if (plan->sampling->paused)
 		spec->attr.enable_on_exec = 0;
 	sampling_configure(plan->sampling, &sampler->backend, spec, &options);
+	if (options.clock == PMUTAP_CLOCK_NMI && plan->target->cpus.count)
+		options.flags |= PMUTAP_F_NOHZ_FULL;
 	sieve_adjust(sampler->sieve, &spec->attr);
 	result = backend_add_event(&sampler->backend, sampler->samples, spec, &options, leader);
 	if (result == -EOPNOTSUPP && options.flags & PMUTAP_F_FINISH_STACKS) {
