@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// arch: x86_64
+// cflags-arm64: -marm -mapcs-frame
 // bits: 32
 /*
  * A 32-bit program for the tests in compat32.c.  With an argument it is a

@@ -1,11 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // guests: icount kernel=6.1,6.12,debug
-// arch: x86_64
 /* 32-bit programs, as targets and as clients. */
 #include <asm/perf_regs.h>
 
 #include "compat32.h"
 #include "lib/harness.h"
+
+#ifdef __x86_64__
+#define REG_IP32	PERF_REG_X86_IP
+#else
+#define REG_IP32	PERF_REG_ARM64_X15
+#endif
 
 static void exec_client32(void *argument)
 {
@@ -28,7 +33,7 @@ TEST(user_chains_and_registers)
 
 	REQUIRE_EXACT_TIME();
 	attr.sample_type |= PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER;
-	attr.sample_regs_user = 1 << PERF_REG_X86_IP;
+	attr.sample_regs_user = 1ULL << REG_IP32;
 	attr.exclude_kernel = 1;
 	attr.enable_on_exec = 1;
 	child_fork(&child, exec_client32, NULL);
