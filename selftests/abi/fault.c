@@ -4,64 +4,15 @@
  * Fail each allocation and each user copy of an operation in turn.  The error
  * must be clean; kmemleak and the final unload show that nothing was left.
  */
-#include "lib/harness.h"
+#include "fault.h"
 
 #define DEBUGFS		"/sys/kernel/debug/"
 #define FAIL_NTH	"/proc/thread-self/fail-nth"
-
-static int fail_nth_fd;
-
-static void fail_call(int nth)
-{
-	char text[16];
-
-	must(pwrite(fail_nth_fd, text, sprintf(text, "%d", nth), 0));
-}
-
-/* Whether the failure was injected.  Reading the file may itself meet it. */
-static bool stop_failing(void)
-{
-	char left[16] = "";
-	bool injected = pread(fail_nth_fd, left, sizeof(left) - 1, 0) > 0 && !atoi(left);
-
-	while (pwrite(fail_nth_fd, "0", 1, 0) < 0)
-		;
-	return injected;
-}
-
-struct operation {
-	/* Returns zero or an errno. */
-	int (*attempt)(void *data);
-	/* Takes back a successful attempt. */
-	void (*undo)(void *data);
-	void *data;
-};
-
-/* Returns how many attempts failed. */
-static int fail_each_step(const struct operation *operation)
-{
-	for (int nth = 1, failures = 0; ; nth++) {
-		bool injected;
-		int error;
-
-		fail_call(nth);
-		error = operation->attempt(operation->data);
-		injected = stop_failing();
-		if (error && (!injected || (error != ENOMEM && error != EFAULT)))
-			die("failing step %d gave: %s. %s", nth, strerror(error), last_reason());
-		failures += !!error;
-		if (!error)
-			operation->undo(operation->data);
-		if (!injected)
-			return failures;
-	}
-}
 
 FIXTURE(fault) {
 	struct perf_event_attr attr;
 	struct pmutap_options options;
 	struct pmutap_open args;
-	struct ring ring;
 	int fd;
 	pid_t pid;
 };
@@ -93,16 +44,8 @@ FIXTURE_SETUP(fault)
 
 FIXTURE_TEARDOWN(fault)
 {
-	struct perf_event_attr attr = best_attr(MSEC);
-	struct sampler sampler;
-
 	EXPECT_TRUE(events_alive_fall_to(0));
-
-	sampler_open(&sampler, &attr, 0, -1);
-	event_enable(sampler.fd);
-	while (!sampler_drain(&sampler))
-		spin(MSEC);
-	EXPECT_TRUE(sampler_balances(&sampler));
+	EXPECT_TRUE(still_samples());
 }
 
 static int attempt_open(void *data)
@@ -174,26 +117,13 @@ TEST_F(fault, opening_the_wall_clock)
 	EXPECT_GE(fail_each_step_of_open(self), 5);
 }
 
-static int attempt_map(void *data)
-{
-	FIXTURE_DATA(fault) * const self = data;
-
-	return ring_try_map(&self->ring, self->fd, 4, PROT_READ | PROT_WRITE);
-}
-
-static void undo_map(void *data)
-{
-	FIXTURE_DATA(fault) * const self = data;
-
-	ring_unmap(&self->ring);
-}
-
 TEST_F(fault, mapping_a_ring)
 {
-	self->fd = event_open(&self->attr, 0, -1);
-	event_enable(self->fd);
-	EXPECT_GE(fail_each_step(&(struct operation) { attempt_map, undo_map, self }), 3);
-	close(self->fd);
+	struct mapping mapping = { .fd = event_open(&self->attr, 0, -1) };
+
+	event_enable(mapping.fd);
+	EXPECT_GE(fail_each_step(&(struct operation) { attempt_map, undo_map, &mapping }), 3);
+	close(mapping.fd);
 }
 
 static int attempt_fork(void *data)

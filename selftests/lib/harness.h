@@ -10,6 +10,7 @@
 
 #include "child.h"
 #include "load.h"
+#include "module.h"
 #include "sampler.h"
 #include "system.h"
 
@@ -24,6 +25,24 @@
 #define REQUIRE_PMU()		REQUIRE(has_pmu(), "a PMU")
 #define REQUIRE_CPUS(n)		REQUIRE(nr_cpus() >= (n), #n " CPUs")
 #define REQUIRE_EXACT_TIME()	REQUIRE(time_is_exact(), "a guest run with --icount")
+
+static pid_t harness_pid;
+
+/*
+ * What a case leaves to the kernel's workers, such as taking down hooks, would
+ * take its time out of the next one.  Under --icount a sleep costs nothing.
+ */
+static void settle_between_cases(void)
+{
+	if (getpid() == harness_pid && !strcmp(getenv("PMUTAP_ICOUNT") ?: "", "1"))
+		sleep_ns(300 * MSEC);
+}
+
+static void __attribute__((constructor)) prepare_harness(void)
+{
+	harness_pid = getpid();
+	pthread_atfork(settle_between_cases, NULL, NULL);
+}
 
 static inline bool is_within(double seen, double low, double high, const char *what)
 {

@@ -110,7 +110,7 @@ static int start_watchdog(void)
 	char parameters[32];
 
 	snprintf(parameters, sizeof(parameters), "period=%llu", 2 * PERIOD);
-	return try_insert("model_watchdog", parameters);
+	return module_try_insert("model_watchdog", parameters);
 }
 
 static double barks_per_period(void)
@@ -143,7 +143,7 @@ TEST_F(model, yields_to_the_nmi_watchdog)
 	EXPECT_WITHIN(barks_per_period(), 0.8, 1.05);
 	EXPECT_TRUE(sampled(&self->sampler, 0.9));
 
-	remove_module("model_watchdog");
+	module_remove("model_watchdog");
 	fd = start_counting(PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES, 0, -1);
 	EXPECT_EQ(EBUSY, start_watchdog());
 	close(fd);

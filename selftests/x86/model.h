@@ -7,10 +7,6 @@
 #ifndef SELFTESTS_X86_MODEL_H
 #define SELFTESTS_X86_MODEL_H
 
-#include <fcntl.h>
-#include <sys/syscall.h>
-#include <sys/utsname.h>
-
 #include "lib/harness.h"
 #include "lib/nmi.h"
 
@@ -20,43 +16,22 @@
 
 static char registers_at_load[1024];
 
-/* Zero or an errno.  An emulator takes longer over modprobe than over most of these tests. */
-static inline int try_insert(const char *name, const char *parameters)
-{
-	struct utsname system;
-	char path[256];
-	int fd, err;
-
-	uname(&system);
-	snprintf(path, sizeof(path), "/lib/modules/%s/extra/%s.ko", system.release, name);
-	fd = must(open(path, O_RDONLY));
-	err = errno_of(syscall(SYS_finit_module, fd, parameters, 0));
-	close(fd);
-	return err;
-}
-
-static inline void remove_module(const char *name)
-{
-	if (syscall(SYS_delete_module, name, O_NONBLOCK) && errno != ENOENT)
-		die("cannot remove %s: %m", name);
-}
-
 static inline void remove_all(void)
 {
-	remove_module("model_watchdog");
-	remove_module("pmutap_on_model");
-	remove_module("pmu_model");
-	remove_module("pmutap");
+	module_remove("model_watchdog");
+	module_remove("pmutap_on_model");
+	module_remove("pmu_model");
+	module_remove("pmutap");
 }
 
 static inline void boot_model(const char *parameters)
 {
 	remove_all();
 	prepare_for_nmis();
-	if (try_insert("pmu_model", parameters))
+	if (module_try_insert("pmu_model", parameters))
 		die("the model refused %s", parameters);
 	must(read_text(REGISTERS, registers_at_load, sizeof(registers_at_load)));
-	if (try_insert("pmutap_on_model", ""))
+	if (module_try_insert("pmutap_on_model", ""))
 		die("the driver would not load on %s", parameters);
 }
 

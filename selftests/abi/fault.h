@@ -1,0 +1,87 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Failing each step of an operation in turn. */
+#ifndef SELFTESTS_ABI_FAULT_H
+#define SELFTESTS_ABI_FAULT_H
+
+#include "lib/harness.h"
+
+/* A file that works as /proc/thread-self/fail-nth does. */
+static int fail_nth_fd;
+
+static void fail_call(int nth)
+{
+	char text[16];
+
+	must(pwrite(fail_nth_fd, text, sprintf(text, "%d", nth), 0));
+}
+
+/* Whether the failure was injected.  Reading the file may itself meet it. */
+static bool stop_failing(void)
+{
+	char left[16] = "";
+	bool injected = pread(fail_nth_fd, left, sizeof(left) - 1, 0) > 0 && !atoi(left);
+
+	while (pwrite(fail_nth_fd, "0", 1, 0) < 0)
+		;
+	return injected;
+}
+
+struct operation {
+	/* Returns zero or an errno. */
+	int (*attempt)(void *data);
+	/* Takes back a successful attempt. */
+	void (*undo)(void *data);
+	void *data;
+};
+
+/* Returns how many attempts failed. */
+static int fail_each_step(const struct operation *operation)
+{
+	for (int nth = 1, failures = 0; ; nth++) {
+		bool injected;
+		int error;
+
+		fail_call(nth);
+		error = operation->attempt(operation->data);
+		injected = stop_failing();
+		if (error && (!injected || (error != ENOMEM && error != EFAULT)))
+			die("failing step %d gave: %s. %s", nth, strerror(error), last_reason());
+		failures += !!error;
+		if (!error)
+			operation->undo(operation->data);
+		if (!injected)
+			return failures;
+	}
+}
+
+struct mapping {
+	int fd;
+	struct ring ring;
+};
+
+static int attempt_map(void *data)
+{
+	struct mapping *mapping = data;
+
+	return ring_try_map(&mapping->ring, mapping->fd, 4, PROT_READ | PROT_WRITE);
+}
+
+static void undo_map(void *data)
+{
+	ring_unmap(&((struct mapping *)data)->ring);
+}
+
+static bool still_samples(void)
+{
+	struct perf_event_attr attr = best_attr(MSEC);
+	struct sampler sampler;
+
+	attr.exclude_kernel = 1;
+	sampler_open(&sampler, &attr, 0, -1);
+	event_enable(sampler.fd);
+	while (!sampler_drain(&sampler))
+		spin(MSEC);
+	return sampler_balances(&sampler);
+}
+
+#endif /* SELFTESTS_ABI_FAULT_H */
