@@ -55,7 +55,8 @@ test_interrupt_gives_a_whole_file() {
 
 test_duration_ends_the_command() {
 	shares 1
-	record "${CYCLES[@]}" --no-jitter --duration 30ms -- shares 1000000
+	# Long beside the recorder's own work at the start, which takes the same CPU.
+	record -e cycles:u -c 1000000 --no-jitter --duration 300ms -- shares 1000000
 	expect_between 250 310 "$(closing kept)"
 }
 

@@ -82,6 +82,8 @@ int main(void)
 	struct bpf_link *link;
 
 	pin_to_cpu(0);
+	/* Closing leaves work to the kernel's workers, which would get some of the ticks. */
+	set_fifo_priority(1);
 	skeleton = libbpf_profiler_bpf__open_and_load();
 	if (!skeleton)
 		die("cannot load the program");

@@ -54,6 +54,8 @@ wait_for() {
 }
 
 tap_run() {
+	# What the last case left to the kernel's workers must not take its time out of this one.
+	[ "${PMUTAP_ICOUNT-}" != 1 ] || sleep 0.3
 	(
 		cd "$2" || exit
 		set -Eeu -o pipefail
