@@ -10,7 +10,7 @@
 #include "bounds.h"
 #include "record/sample.h"
 
-#define KNOWN_FLAGS	(PMUTAP_F_JITTER | PMUTAP_F_PROCESS | PMUTAP_F_HOTPLUG | \
+#define KNOWN_OPTIONS	(PMUTAP_F_JITTER | PMUTAP_F_PROCESS | PMUTAP_F_HOTPLUG | \
 			 PMUTAP_F_MARK_CUT | PMUTAP_F_FINISH_STACKS | PMUTAP_F_WALL_LIGHT | \
 			 PMUTAP_F_NOHZ_FULL)
 
@@ -75,7 +75,7 @@ static const char *bad_option(const struct pmutap_request *req)
 
 	if (req->attr.freq && req->attr.sample_freq > PMUTAP_MAX_FREQ)
 		return "the frequency can be at most " __stringify(PMUTAP_MAX_FREQ) " Hz; ask for less, or give a period";
-	if (options->clock > PMUTAP_CLOCK_WALL || options->flags & ~KNOWN_FLAGS)
+	if (options->clock > PMUTAP_CLOCK_WALL || options->flags & ~KNOWN_OPTIONS)
 		return "unknown clock or flag in the options; the module is older than this program";
 	if (options->clock != PMUTAP_CLOCK_TIMER &&
 	    (req->attr.type != PERF_TYPE_SOFTWARE || req->attr.config != PERF_COUNT_SW_CPU_CLOCK))

@@ -28,7 +28,7 @@ static __always_inline ssize_t read_through(struct pmutap_event *event, u64 *val
 	return copy_to_user(buf, values, size) ? -EFAULT : size;
 }
 
-static noinline ssize_t read_group(struct pmutap_event *event, char __user *buf, size_t count)
+static noinline ssize_t copy_group(struct pmutap_event *event, char __user *buf, size_t count)
 {
 	u64 *values = kmalloc_array(PMUTAP_MAX_VALUES, sizeof(u64), GFP_KERNEL);
 	ssize_t ret = values ? read_through(event, values, buf, count) : -ENOMEM;
@@ -43,7 +43,7 @@ static ssize_t event_read(struct file *file, char __user *buf, size_t count, lof
 	u64 values[PMUTAP_MAX_SINGLE_VALUES];
 
 	if (event->attr.read_format & PERF_FORMAT_GROUP)
-		return read_group(event, buf, count);
+		return copy_group(event, buf, count);
 	return read_through(event, values, buf, count);
 }
 
@@ -71,7 +71,7 @@ static int set_output(struct pmutap_event *event, int fd)
 	return err;
 }
 
-static int set_period(struct pmutap_event *event, const u64 __user *user)
+static int set_user_period(struct pmutap_event *event, const u64 __user *user)
 {
 	u64 value;
 
@@ -116,7 +116,7 @@ static long event_ioctl(struct file *file, unsigned int cmd, unsigned long arg)
 	case PERF_EVENT_IOC_REFRESH:
 		return pmutap_event_refresh(event, arg);
 	case PERF_EVENT_IOC_PERIOD:
-		return set_period(event, user);
+		return set_user_period(event, user);
 	case PERF_EVENT_IOC_ID:
 		return copy_to_user(user, &event->stream.id, sizeof(u64)) ? -EFAULT : 0;
 	case PERF_EVENT_IOC_SET_OUTPUT:
@@ -160,7 +160,7 @@ static int event_fasync(int fd, struct file *file, int on)
 	return fasync_helper(fd, file, on, &event->stream.output.fasync);
 }
 
-static int event_release(struct inode *inode, struct file *file)
+static int event_file_release(struct inode *inode, struct file *file)
 {
 	pmutap_event_close(file->private_data);
 	return 0;
@@ -176,7 +176,7 @@ static const struct file_operations event_fops = {
 #endif
 	.mmap		= event_mmap,
 	.fasync		= event_fasync,
-	.release	= event_release,
+	.release	= event_file_release,
 };
 
 struct file *pmutap_file_create(struct pmutap_event *event)

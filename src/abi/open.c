@@ -135,7 +135,7 @@ static void put_targets(struct opening *op)
  * The target must not exec between the access check and here, or the check was of
  * another program.  The check takes this lock itself, so it cannot be held across both.
  */
-static int install(struct opening *op, struct pmutap_event *event, u64 exec_id)
+static int install_file(struct opening *op, struct pmutap_event *event, u64 exec_id)
 {
 	struct pmutap_event *other = op->group ? op->group->private_data : NULL;
 	struct pmutap_event *leader = op->args.flags & PERF_FLAG_FD_NO_GROUP ? NULL : other;
@@ -178,7 +178,7 @@ static struct file *open_once(struct opening *op, pmutap_clock_fn *clock)
 	if (IS_ERR(event))
 		return ERR_CAST(event);
 
-	err = install(op, event, exec_id);
+	err = install_file(op, event, exec_id);
 	file = err ? ERR_PTR(err) : pmutap_file_create(event);
 	if (IS_ERR(file))
 		pmutap_event_close(event);

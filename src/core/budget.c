@@ -35,7 +35,7 @@ static s64 earnings(u64 time, u32 share)
 	return min_t(u64, time, 2 * MEMORY) * share / MILLION;
 }
 
-static void settle(struct pmutap_budget *budget, u32 share, u64 now, u64 cost)
+static void settle_budget(struct pmutap_budget *budget, u32 share, u64 now, u64 cost)
 {
 	s64 most = earnings(MEMORY, share);
 	s64 balance = min(budget->balance + earnings(now - budget->stamp, share), most);
@@ -46,7 +46,7 @@ static void settle(struct pmutap_budget *budget, u32 share, u64 now, u64 cost)
 
 u64 pmutap_budget_debt(struct pmutap_budget *budget, u32 share, u64 now)
 {
-	settle(budget, share, now, 0);
+	settle_budget(budget, share, now, 0);
 	return budget->balance < 0 ? (u64)-budget->balance * MILLION / share + MIN_PAUSE : 0;
 }
 
@@ -55,10 +55,10 @@ u64 pmutap_budget_pay(struct pmutap_budget *budget, u32 share, u32 cost, u64 now
 	struct pmutap_budget *all = raw_cpu_ptr(&all_sessions);
 	u64 price = (u64)(cost + ENTRY_COST) * (budget->batch + 1), pause;
 
-	settle(all, ALL_SESSIONS_SHARE, now, price);
+	settle_budget(all, ALL_SESSIONS_SHARE, now, price);
 	if (all->balance < 0)
 		price <<= min_t(u64, -all->balance / NSEC_PER_MSEC, 16);
-	settle(budget, share, now, price);
+	settle_budget(budget, share, now, price);
 
 	/* In debt every sample is timed, so that each of the session's events learns of it. */
 	pause = pmutap_budget_debt(budget, share, now);

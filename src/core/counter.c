@@ -191,7 +191,7 @@ static void stand_alone(struct pmutap_counter *counter, bool outside)
 	update_group(counter);
 }
 
-static void leave_group(struct pmutap_counter *counter, u64 now)
+static void unlink_from_group(struct pmutap_counter *counter, u64 now)
 {
 	struct pmutap_counter *leader = counter->leader, *rest = counter->sibling;
 	struct pmutap_counter **link = &leader->sibling;
@@ -223,7 +223,7 @@ void pmutap_counter_unlink(struct pmutap_counter *counter, u64 now)
 	pmutap_group_pause(counter->leader, now);
 	pmutap_throttle_settle(counter);
 	hlist_del(&counter->node);
-	leave_group(counter, now);
+	unlink_from_group(counter, now);
 
 	if (!--ctx->nr_counters) {
 		ctx->needs = 0;

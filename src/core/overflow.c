@@ -118,7 +118,7 @@ static noinline enum pmutap_outcome take_special(struct pmutap_counter *counter,
 }
 
 /* Overflows are signalled, and count against REFRESH, with or without a ring. */
-static noinline void announce(struct pmutap_counter *counter, enum pmutap_outcome outcome)
+static noinline void announce_outcome(struct pmutap_counter *counter, enum pmutap_outcome outcome)
 {
 	int band = POLL_IN;
 
@@ -149,7 +149,7 @@ static __always_inline void take(struct pmutap_counter *counter, struct pt_regs 
 	if (likely(outcome != HANDED_OVER))
 		pmutap_author_count(&counter->author, outcome, 1);
 	if (unlikely(counter->overflows_left || READ_ONCE(event->stream.output.fasync)))
-		announce(counter, outcome);
+		announce_outcome(counter, outcome);
 }
 
 static u32 fingerprint(const struct pt_regs *regs)

@@ -103,7 +103,7 @@ static struct pmutap_parked *pack(struct pmutap_sweeper *sweeper, unsigned int n
 }
 
 /* Returns whether the event has a sample of this thread to take. */
-static bool unwind(struct pmutap_sweeper *sweeper, struct pmutap_context *ctx)
+static bool unwind_sleeper(struct pmutap_sweeper *sweeper, struct pmutap_context *ctx)
 {
 	const struct pmutap_event *event = sweeper->event;
 	struct pmutap_walk walk = {
@@ -193,7 +193,7 @@ static void sweep(struct pmutap_sweeper *sweeper)
 		int cpu = READ_ONCE((*ctx)->last_cpu);
 
 		cond_resched();
-		if (!unwind(sweeper, *ctx))
+		if (!unwind_sleeper(sweeper, *ctx))
 			continue;
 		if (sweeper->batch_size == BATCH || sweeper->batch_cpu != cpu)
 			write_batch(sweeper);

@@ -11,7 +11,7 @@
 #include "cpu/command.h"
 #include "cpu/power.h"
 
-static const struct pmutap_power_ops *ops;
+static const struct pmutap_power_ops *client;
 static enum cpuhp_state prepare_state, hotplug_state;
 
 /* Written under this and then cpus_read_lock(), which keeps the hotplug callbacks out. */
@@ -20,16 +20,16 @@ static bool suspended;
 
 static void come_online(void *unused)
 {
-	ops->online();
+	client->online();
 	if (!suspended)
-		ops->up();
+		client->up();
 }
 
 static void go_offline(void *unused)
 {
 	if (!suspended)
-		ops->down();
-	ops->offline(suspended);
+		client->down();
+	client->offline(suspended);
 }
 
 static int hotplug_startup(unsigned int cpu)
@@ -42,7 +42,7 @@ static int hotplug_dead(unsigned int cpu)
 {
 	/* Removing the state calls this for CPUs that are alive, too. */
 	if (!cpu_online(cpu))
-		ops->dead(cpu);
+		client->dead(cpu);
 	return 0;
 }
 
@@ -55,9 +55,9 @@ static int hotplug_teardown(unsigned int cpu)
 static void follow_suspend(void *unused)
 {
 	if (suspended)
-		ops->down();
+		client->down();
 	else
-		ops->up();
+		client->up();
 }
 
 static void set_suspended(bool now_suspended)
@@ -124,8 +124,8 @@ int pmutap_power_init(const struct pmutap_power_ops *power_ops)
 {
 	int ret;
 
-	ops = power_ops;
-	ret = cpuhp_setup_state(CPUHP_BP_PREPARE_DYN, "pmutap:prepare", ops->prepare, hotplug_dead);
+	client = power_ops;
+	ret = cpuhp_setup_state(CPUHP_BP_PREPARE_DYN, "pmutap:prepare", client->prepare, hotplug_dead);
 	if (ret < 0)
 		return ret;
 	prepare_state = ret;

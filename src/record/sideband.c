@@ -9,7 +9,7 @@ static u64 *begin(void)
 	return raw_cpu_read(pmutap_scratch) + 1;
 }
 
-static void finish(struct pmutap_stream *stream, struct pmutap_author *author,
+static void submit(struct pmutap_stream *stream, struct pmutap_author *author,
 		   struct task_struct *task, u32 type, u16 misc, u64 *end)
 {
 	struct pmutap_ring *ring = pmutap_output_ring(&stream->output);
@@ -44,7 +44,7 @@ void pmutap_write_comm(struct pmutap_stream *stream, struct pmutap_author *autho
 
 	*p++ = pmutap_stream_ids(stream, task);
 	p = put_string(p, comm, TASK_COMM_LEN - 1);
-	finish(stream, author, current, PERF_RECORD_COMM, exec ? PERF_RECORD_MISC_COMM_EXEC : 0, p);
+	submit(stream, author, current, PERF_RECORD_COMM, exec ? PERF_RECORD_MISC_COMM_EXEC : 0, p);
 }
 
 void pmutap_write_task(struct pmutap_stream *stream, struct pmutap_author *author,
@@ -60,7 +60,7 @@ void pmutap_write_task(struct pmutap_stream *stream, struct pmutap_author *autho
 	/* An exit names the parent process twice, as perf's does. */
 	*p++ = pmutap_pair(own.tid, type == PERF_RECORD_EXIT ? up.pid : up.tid);
 	*p++ = pmutap_stream_time(stream);
-	finish(stream, author, current, type, 0, p);
+	submit(stream, author, current, type, 0, p);
 }
 
 static u64 *put_build_id(u64 *p, const struct pmutap_mapping *map)
@@ -101,7 +101,7 @@ void pmutap_write_mapping(struct pmutap_stream *stream, struct pmutap_author *au
 		*p++ = pmutap_pair(map->prot, map->flags);
 	}
 	p = put_string(p, map->name, PATH_MAX - 1);
-	finish(stream, author, current, mmap2 ? PERF_RECORD_MMAP2 : PERF_RECORD_MMAP, misc, p);
+	submit(stream, author, current, mmap2 ? PERF_RECORD_MMAP2 : PERF_RECORD_MMAP, misc, p);
 }
 
 void pmutap_write_switch(struct pmutap_stream *stream, struct pmutap_author *author,
@@ -111,7 +111,7 @@ void pmutap_write_switch(struct pmutap_stream *stream, struct pmutap_author *aut
 
 	if (other)
 		*p++ = pmutap_stream_ids(stream, other);
-	finish(stream, author, task, other ? PERF_RECORD_SWITCH_CPU_WIDE : PERF_RECORD_SWITCH,
+	submit(stream, author, task, other ? PERF_RECORD_SWITCH_CPU_WIDE : PERF_RECORD_SWITCH,
 	       misc, p);
 }
 
@@ -122,7 +122,7 @@ void pmutap_write_throttle(struct pmutap_stream *stream, struct pmutap_author *a
 	*p++ = pmutap_stream_time(stream);
 	*p++ = stream->id;
 	*p++ = author->stream_id;
-	finish(stream, author, current, type, 0, p);
+	submit(stream, author, current, type, 0, p);
 }
 
 void pmutap_write_read(struct pmutap_stream *stream, struct pmutap_author *author,
@@ -132,5 +132,5 @@ void pmutap_write_read(struct pmutap_stream *stream, struct pmutap_author *autho
 
 	*p++ = pmutap_stream_ids(stream, task);
 	memcpy(p, values, nr_values * sizeof(u64));
-	finish(stream, author, task, PERF_RECORD_READ, 0, p + nr_values);
+	submit(stream, author, task, PERF_RECORD_READ, 0, p + nr_values);
 }

@@ -21,7 +21,7 @@ struct timer_cpu {
 };
 
 static DEFINE_PER_CPU(struct timer_cpu, timer_cpus);
-static unsigned int nr_open;
+static unsigned int nr_timer_events;
 
 static enum hrtimer_restart timer_fire(struct hrtimer *timer)
 {
@@ -106,7 +106,7 @@ static int timer_open(struct pmutap_request *req, struct pmutap_config *config)
 								       PMUTAP_MIN_TIMER_NS;
 	if (config->cpu_wide && !(req->options.flags & PMUTAP_F_JITTER))
 		config->aux = ON_GRID;
-	nr_open++;
+	nr_timer_events++;
 	return 0;
 }
 
@@ -114,7 +114,7 @@ static void timer_close(const struct pmutap_config *config)
 {
 	unsigned int cpu;
 
-	if (--nr_open)
+	if (--nr_timer_events)
 		return;
 	for_each_possible_cpu(cpu)
 		hrtimer_cancel(&per_cpu(timer_cpus, cpu).timer);

@@ -234,7 +234,7 @@ void pmutap_pmuv3_shared_start(struct arm_pmu *builtin)
 }
 
 /* With no built-in driver, nobody else has brought the PMU to a known state. */
-static void reset(const struct pmutap_pmuv3 *pmu)
+static void reset_pmu(const struct pmutap_pmuv3 *pmu)
 {
 	write_sysreg(pmu->present, pmcntenclr_el0);
 	write_sysreg(pmu->present, pmintenclr_el1);
@@ -256,7 +256,7 @@ void pmutap_pmuv3_cpu_up(void)
 		       BIT(CYCLE_COUNTER);
 	pmutap_share_adopt(smp_processor_id());
 	if (pmutap_pmuv3_irq_owned()) {
-		reset(pmu);
+		reset_pmu(pmu);
 		pmutap_pmuv3_irq_enable();
 	}
 }
@@ -275,7 +275,7 @@ static int idle_notify(struct notifier_block *nb, unsigned long action, void *un
 	pmutap_cpu_own();
 	pmu->asleep = entering;
 	if (!entering && pmutap_pmuv3_irq_owned())
-		reset(pmu);
+		reset_pmu(pmu);
 	for_each_counter(counter, pmu->held) {
 		if (entering)
 			halt(pmu->meters[counter]);

@@ -9,11 +9,11 @@
 
 #define LEAF_EXTENDED		0x80000000
 #define LEAF_FEATURES		0x80000001
-#define LEAF_PERFMON		0x80000022
+#define LEAF_EXT_PERFMON	0x80000022
 
 #define HAS_CORE_COUNTERS	BIT(23)	/* LEAF_FEATURES, ECX */
-#define HAS_PERFMON_V2		BIT(0)	/* LEAF_PERFMON, EAX */
-#define NR_CORE_COUNTERS	0xf	/* LEAF_PERFMON, EBX */
+#define HAS_PERFMON_V2		BIT(0)	/* LEAF_EXT_PERFMON, EAX */
+#define NR_CORE_COUNTERS	0xf	/* LEAF_EXT_PERFMON, EBX */
 
 static const struct pmutap_x86_layout legacy = {
 	.select		= MSR_K7_EVNTSEL0,
@@ -29,7 +29,7 @@ static const struct pmutap_x86_layout extended = {
 
 enum generation { K8, ZEN1, ZEN2, ZEN4, NR_GENERATIONS };
 
-static const u64 events[PERF_COUNT_HW_MAX][NR_GENERATIONS] = {
+static const u64 amd_events[PERF_COUNT_HW_MAX][NR_GENERATIONS] = {
 	[PERF_COUNT_HW_CPU_CYCLES]		= { 0x0076, 0x0076, 0x0076, 0x0076 },
 	[PERF_COUNT_HW_INSTRUCTIONS]		= { 0x00c0, 0x00c0, 0x00c0, 0x00c0 },
 	[PERF_COUNT_HW_CACHE_REFERENCES]	= { 0x077d, 0xff60, 0xff60, 0xff60 },
@@ -74,13 +74,13 @@ static enum generation generation_of(unsigned int family, unsigned int model)
 	return ZEN4;
 }
 
-static void find_events(struct pmutap_x86_pmu *pmu, unsigned int family, unsigned int model)
+static void find_amd_events(struct pmutap_x86_pmu *pmu, unsigned int family, unsigned int model)
 {
 	enum generation generation = generation_of(family, model);
 	unsigned int id;
 
 	for (id = 0; id < PERF_COUNT_HW_MAX; id++)
-		pmu->events[id] = events[id][generation];
+		pmu->events[id] = amd_events[id][generation];
 	if (generation == K8)
 		pmu->rules = family == 0x15 ? bulldozer_rules : k8_rules;
 	else
@@ -89,7 +89,7 @@ static void find_events(struct pmutap_x86_pmu *pmu, unsigned int family, unsigne
 }
 
 /* Returns the number of counters. */
-static unsigned int find_registers(struct pmutap_x86_pmu *pmu)
+static unsigned int find_amd_registers(struct pmutap_x86_pmu *pmu)
 {
 	struct pmutap_cpuid perfmon = {};
 
@@ -99,8 +99,8 @@ static unsigned int find_registers(struct pmutap_x86_pmu *pmu)
 	}
 
 	pmu->layout = extended;
-	if (pmutap_x86_cpuid(LEAF_EXTENDED, 0).eax >= LEAF_PERFMON)
-		perfmon = pmutap_x86_cpuid(LEAF_PERFMON, 0);
+	if (pmutap_x86_cpuid(LEAF_EXTENDED, 0).eax >= LEAF_EXT_PERFMON)
+		perfmon = pmutap_x86_cpuid(LEAF_EXT_PERFMON, 0);
 	if (!(perfmon.eax & HAS_PERFMON_V2))
 		return AMD64_NUM_COUNTERS_CORE;
 
@@ -111,9 +111,9 @@ static unsigned int find_registers(struct pmutap_x86_pmu *pmu)
 
 u8 pmutap_x86_describe_amd(struct pmutap_x86_pmu *pmu, unsigned int family, unsigned int model)
 {
-	unsigned int nr = find_registers(pmu);
+	unsigned int nr = find_amd_registers(pmu);
 
-	find_events(pmu, family, model);
+	find_amd_events(pmu, family, model);
 	pmu->load = pmu->layout.counter;
 	pmu->width = 48;
 	pmu->load_width = 48;

@@ -38,7 +38,7 @@ struct clock_cpu {
 static DEFINE_PER_CPU(struct clock_cpu, clock_cpus);
 
 /* The sources' operations are serialised. */
-static unsigned int nr_events;
+static unsigned int nr_clock_events;
 
 static void clock_update(struct pmutap_meter *meter, u64 now)
 {
@@ -61,7 +61,7 @@ static void skip_until(struct pmutap_meter *meter, u64 when, enum pmutap_outcome
 	meter->left -= since;
 }
 
-static void settle(struct clock_cpu *cpu, struct pmutap_meter *meter, u64 now)
+static void settle_meter(struct clock_cpu *cpu, struct pmutap_meter *meter, u64 now)
 {
 	u64 busy, slept;
 
@@ -103,7 +103,7 @@ static unsigned int clock_nmi(struct pt_regs *regs)
 	if (pmutap_cpu_try_own()) {
 		forget_needs(cpu);
 		hlist_for_each_entry(meter, &cpu->meters, node) {
-			settle(cpu, meter, now);
+			settle_meter(cpu, meter, now);
 			if (meter->left <= 0)
 				meter->expire(meter, regs);
 			add_needs(cpu, meter);
@@ -154,7 +154,7 @@ static void clock_stop(struct pmutap_meter *meter, u64 now)
 		return;
 	}
 
-	settle(cpu, meter, now);
+	settle_meter(cpu, meter, now);
 	/* The newest period may still get its sample when the meter next runs. */
 	if (meter->period < now)
 		skip_until(meter, now - meter->period, PMUTAP_SKIPPED_LATE);
@@ -182,7 +182,7 @@ static int clock_open(struct pmutap_request *req, struct pmutap_config *config)
 		return err;
 	}
 
-	nr_events++;
+	nr_clock_events++;
 	config->aux = (req->pacers ? CHOSE_PACERS : 0) |
 		      (req->options.flags & PMUTAP_F_NOHZ_FULL ? ANY_CPU : 0);
 	config->min_period = PMUTAP_MIN_NMI_NS;
@@ -192,7 +192,7 @@ static int clock_open(struct pmutap_request *req, struct pmutap_config *config)
 static void clock_close(const struct pmutap_config *config)
 {
 	pmutap_pacer_put(config->aux & CHOSE_PACERS);
-	if (!--nr_events)
+	if (!--nr_clock_events)
 		pmutap_nmi_put(PMUTAP_NMI_CLOCK);
 }
 

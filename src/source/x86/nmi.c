@@ -27,7 +27,7 @@
 #define MAX_CREDITS	8	/* every counter may have an NMI on its way */
 #define CREDIT_LIFE	(2 * NSEC_PER_MSEC)
 /* The handler stays this long after the last event, far beyond any credit. */
-#define LINGER		(HZ / 10)
+#define NMI_LINGER	(HZ / 10)
 
 /**
  * struct ledger - the unknown NMIs that a CPU may absorb
@@ -128,8 +128,8 @@ static unsigned long try_to_leave_chain(void)
 	if (registered && !clients) {
 		unsigned long idle = jiffies - put_at;
 
-		if (idle < LINGER) {
-			wait = LINGER - idle;
+		if (idle < NMI_LINGER) {
+			wait = NMI_LINGER - idle;
 		} else {
 			/* A pacer that has read a deadline has interrupts off until it has sent. */
 			synchronize_rcu();
@@ -175,7 +175,7 @@ void pmutap_nmi_put(enum pmutap_nmi_client client)
 	__clear_bit(client, &clients);
 	put_at = jiffies;
 	mutex_unlock(&chain_lock);
-	mod_delayed_work(system_wq, &retirement, LINGER);
+	mod_delayed_work(system_wq, &retirement, NMI_LINGER);
 }
 
 void pmutap_nmi_exit(void)

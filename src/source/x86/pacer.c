@@ -31,7 +31,7 @@
 /* Longer periods are paced as this one, which bounds a sample's delay. */
 #define SLOWEST_PACE	(8 * NSEC_PER_MSEC)
 /* A pacer slows down, or stops, once it has seen no need for so many rounds. */
-#define PATIENCE	32
+#define PATIENT_ROUNDS	32
 
 /**
  * struct target - what a CPU and its pacers tell each other
@@ -78,7 +78,7 @@ static DEFINE_PER_CPU_ALIGNED(struct pacer, pacers);
 /* Guards what follows. */
 static DEFINE_RAW_SPINLOCK(election_lock);
 static struct cpumask cpus_up, cpus_chosen, cpus_elected;
-static unsigned int nr_events, nr_choosers;
+static unsigned int nr_paced, nr_choosers;
 
 /* The idle task may be serving an interrupt, and that is work worth seeing. */
 static bool is_asleep(unsigned int cpu)
@@ -95,7 +95,7 @@ static bool is_asleep(unsigned int cpu)
  * A CPU withdraws its deadline long before it goes offline, and cannot finish
  * going while we have interrupts off.
  */
-static void visit(unsigned int cpu, struct target *target)
+static void visit_target(unsigned int cpu, struct target *target)
 {
 	u64 deadline = READ_ONCE(target->deadline);
 	u64 now;
@@ -124,7 +124,7 @@ static u64 visit_targets(void)
 		if (READ_ONCE(target->pacers[0]) != self && READ_ONCE(target->pacers[1]) != self)
 			continue;
 		pace = min(pace, READ_ONCE(target->pace));
-		visit(cpu, target);
+		visit_target(cpu, target);
 	}
 	return pace;
 }
@@ -139,7 +139,7 @@ static u64 random_gap(struct pacer *pacer, u64 pace)
 
 static void review_pace(struct pacer *pacer)
 {
-	if (++pacer->rounds < PATIENCE)
+	if (++pacer->rounds < PATIENT_ROUNDS)
 		return;
 
 	/* Pairs with summon(): it sees us slow down, or the next visit sees its post. */
@@ -260,7 +260,7 @@ static void choose_pacers(void)
 	unsigned int wanted = MIN_PACERS;
 
 	cpumask_clear(&cpus_elected);
-	if (!nr_events)
+	if (!nr_paced)
 		return;
 
 	if (nr_choosers)
@@ -346,7 +346,7 @@ int pmutap_pacer_get(struct pmutap_request *req)
 	raw_spin_lock_irq(&election_lock);
 	err = check_choice(req);
 	if (!err) {
-		bool changed = !nr_events++;
+		bool changed = !nr_paced++;
 
 		if (changed)
 			forget_outstanding();
@@ -364,9 +364,9 @@ int pmutap_pacer_get(struct pmutap_request *req)
 void pmutap_pacer_put(bool chosen)
 {
 	raw_spin_lock_irq(&election_lock);
-	nr_events--;
+	nr_paced--;
 	nr_choosers -= chosen;
-	if (!nr_events || (chosen && !nr_choosers))
+	if (!nr_paced || (chosen && !nr_choosers))
 		hold_election();
 	raw_spin_unlock_irq(&election_lock);
 }
@@ -375,7 +375,7 @@ static void set_cpu_up(bool up)
 {
 	raw_spin_lock(&election_lock);
 	__assign_bit(smp_processor_id(), cpumask_bits(&cpus_up), up);
-	if (nr_events)
+	if (nr_paced)
 		hold_election();
 	raw_spin_unlock(&election_lock);
 }
