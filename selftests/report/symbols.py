@@ -221,6 +221,17 @@ class JitMaps(Case):
             self.assertEqual(self.said, "")
             self.assertEqual(self.name_at(0x102a0, line), "[JIT]")
 
+    def test_each_kind_of_line_end(self):
+        for end in "\n", "\r\n", "\r":
+            content = end.join(("10000 10 first", "", "10010 10 second", "junk", "10020 10 last", ""))
+            self.assertEqual([self.name_at(at, content) for at in (0x10000, 0x10010, 0x10020)],
+                             ["first", "second", "last"])
+            self.assertIn("line 4 is not", self.said)
+
+    def test_the_hole_in_a_map_that_was_emptied_while_in_use_is_named(self):
+        self.assertEqual(self.name_at(0x10010, "\0\0\00010000 10 lost\n10010 10 kept\n"), "kept")
+        self.assertIn("line 1 is not", self.said)
+
     def test_code_that_replaces_other_code_wins(self):
         content = "10000 300 old\n10100 100 new\n10100 0 empty\n"
         self.assertEqual([self.name_at(at, content) for at in (0x100ff, 0x10100, 0x10200)],

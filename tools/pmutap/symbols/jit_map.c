@@ -9,6 +9,7 @@
 #include <string.h>
 
 #include "symbols/jit_map.h"
+#include "util/alloc.h"
 #include "util/dict.h"
 
 #define BYTE_ORDER_MARK	"\xef\xbb\xbf"
@@ -45,27 +46,49 @@ static bool parse_line(struct jit_map *map, char *line)
 	return true;
 }
 
+struct line {
+	char *text;
+	size_t length, capacity;
+	bool whole;
+};
+
+/* A line ends with LF, CR LF or CR; a CR that ends the file may yet get its LF. */
+static bool read_line(struct line *line, FILE *file)
+{
+	int c;
+
+	line->length = 0;
+	while ((c = getc_unlocked(file)) != EOF && c != '\n' && c != '\r')
+		*ARRAY_PUSH(line->text, line->length, line->capacity) = c;
+	if (c == '\r') {
+		c = getc_unlocked(file);
+		if (c != '\n')
+			ungetc(c, file);
+	}
+	line->text = xgrow(line->text, &line->capacity, line->length + 1, 1);
+	line->text[line->length] = '\0';
+	line->whole = c != EOF;
+	return line->whole || line->length;
+}
+
 void jit_map_read(struct jit_map *map, FILE *file)
 {
-	size_t capacity = 0;
-	char *line = NULL;
-	ssize_t length;
+	struct line line = {};
 
 	if (fseek(file, map->bytes_read, SEEK_SET))
 		return;
-	while ((length = getline(&line, &capacity, file)) > 0) {
-		bool whole = line[length - 1] == '\n';
-		bool good = parse_line(map, line);
+	while (read_line(&line, file)) {
+		bool good = strlen(line.text) == line.length && parse_line(map, line.text);
 
 		/* The runtime may be in the middle of its last line. */
-		if (!whole)
+		if (!line.whole)
 			break;
-		map->bytes_read += length;
+		map->bytes_read = ftell(file);
 		map->nr_lines++;
 		if (!good && !map->first_bad_line)
 			map->first_bad_line = map->nr_lines;
 	}
-	free(line);
+	free(line.text);
 }
 
 const char *jit_map_find(const struct jit_map *map, uint64_t address)
