@@ -140,6 +140,32 @@ class Sources(Case):
                 self.assertEqual([row[2:] for row in self.rows("--inline", "-s", "function,line")],
                                  [[f, line_of(f"in {f}")] for f in ("innermost", "middle", "outer")])
 
+    def test_missing_lines_are_explained_when_they_are_wanted(self):
+        program = compile_fixture("calls.c", "-g0")
+        self.start_with(program).sample(program.chain("main;hidden"))
+        self.assertEqual(self.rows("-s", "line")[0][-1], "hidden")
+        self.assertIn("100% of samples have a function but no source line; rebuild with -g", self.said)
+        self.rows()
+        self.assertEqual(self.said, "")
+
+    def test_an_interpreter_that_hides_its_functions_is_explained(self):
+        loop = "_PyEval_EvalFrameDefault"
+        python = compile_fixture("calls.c", f"-Dhidden={loop}")
+        python.map_into(self.start())
+        self.recording.sample([python[loop], python["main"]])
+        self.recording.sample([python[loop], self.addresses["work"] + 1, python["main"]])
+        self.rows()
+        self.assertRegex(self.said, "50% of stacks show Python's interpreter.*-X perf")
+
+    def test_inlined_functions_without_a_symbol_keep_their_scopes(self):
+        program = compile_fixture("scopes.cc", compiler="g++")
+        self.start_with(program).sample([program["local_class"]])
+        self.recording.sample([program["lambdas"]])
+        outer, inner = (f"lambdas::{{lambda at line {line}}}::operator()" for line in (27, 26))
+        self.assertEqual(self.folded(), {
+            "app;local_class;shop::(anonymous namespace)::Cart<int>::add": 1000,
+            f"app;lambdas;{outer};{inner}": 1000})
+
     def test_cxx_and_rust_names(self):
         names = {
             "_ZN4shop4CartIiE3addERKi": "shop::Cart<int>::add",

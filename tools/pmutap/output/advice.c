@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <stdlib.h>
+#include <string.h>
 
 #include "output/advice.h"
 #include "output/units.h"
@@ -11,8 +12,11 @@
 #define NOTABLE_FRAMES		10
 #define NOTABLE_STRIPPED	34
 #define NOTABLE_CUTS		1
+#define NOTABLE_LINELESS	34
 
 #define MAX_FILES_NAMED		4
+
+#define PYTHON_LOOP		"_PyEval_EvalFrameDefault"
 
 /* Of one DSO, counted once for each sample. */
 struct tally {
@@ -25,11 +29,30 @@ struct survey {
 	size_t nr_tallies;
 	uint64_t samples, frames;
 	uint64_t chains, stunted;	/* user stacks, and those with a single frame */
+	uint64_t interpreted;		/* stacks in CPython's loop, with no function of its program */
+	uint64_t lineless;		/* samples in a named function, whose line is not known */
 };
 
 static bool in_user_space(const struct dso *dso)
 {
 	return dso->kind == DSO_FILE || dso->kind == DSO_JIT;
+}
+
+static bool hides_python(const struct frame_list *stack)
+{
+	bool in_loop = false;
+
+	for (size_t i = 0; i < stack->count; i++) {
+		if (stack->frames[i]->dso->kind == DSO_JIT)
+			return false;
+		in_loop |= !strcmp(stack->frames[i]->function, PYTHON_LOOP);
+	}
+	return in_loop;
+}
+
+static bool lacks_line(const struct frame *frame)
+{
+	return frame->dso->kind == DSO_FILE && !frame->unknown && !frame->file;
 }
 
 static void survey_stack(struct survey *survey, const struct stack_walk *walk)
@@ -49,6 +72,8 @@ static void survey_stack(struct survey *survey, const struct stack_walk *walk)
 		tally->innermost += i ? 0 : samples;
 	}
 	survey->samples += samples;
+	survey->interpreted += hides_python(&walk->stack) ? samples : 0;
+	survey->lineless += lacks_line(walk->stack.frames[0]) ? samples : 0;
 	survey->frames += samples * walk->stack.count;
 	if (user_frames && (walk->key->event->attr.sample_type & PERF_SAMPLE_CALLCHAIN)) {
 		survey->chains += samples;
@@ -182,6 +207,19 @@ static void advise_on_stacks(const struct survey *survey, const struct stack_tab
 			   percent_of(survey->stunted, survey->chains));
 }
 
+static void advise_on_detail(const struct survey *survey, const struct symbol_options *options)
+{
+	double interpreted = percent_of(survey->interpreted, survey->samples);
+	double lineless = percent_of(survey->lineless, survey->samples);
+
+	if (interpreted >= NOTABLE_FRAMES)
+		pr_note("%.0f%% of stacks show Python's interpreter, but not the functions that it runs; for those, record with -g and run Python 3.12 or later with -X perf",
+			interpreted);
+	if (options->lines && lineless >= NOTABLE_LINELESS)
+		pr_warning("%.0f%% of samples have a function but no source line; rebuild with -g, or install the debug packages",
+			   lineless);
+}
+
 void advise(struct profile *profile)
 {
 	const struct dict *dsos = &profile->machine.dsos.dsos;
@@ -200,6 +238,7 @@ void advise(struct profile *profile)
 	qsort(survey.tallies, survey.nr_tallies, sizeof(*survey.tallies), most_frames_first);
 	advise_on_missing(&survey);
 	advise_on_stripped(&survey);
+	advise_on_detail(&survey, &profile->options.symbols);
 	dict_for_each(dsos, dso)
 		if (dso->jit.first_bad_line)
 			pr_warning("%s: line %zu is not \"START SIZE NAME\" with hexadecimal numbers; such lines were skipped",

@@ -6,6 +6,7 @@
  */
 #include <dwarf.h>
 
+#include "symbols/die_name.h"
 #include "symbols/source.h"
 
 /* Bounds the recursion over a corrupt file. */
@@ -17,9 +18,6 @@ struct source_unit {
 	bool indexed;
 	struct range_table functions;
 };
-
-#define for_each_child(child, parent) \
-	for (int end_ = dwarf_child(parent, child); !end_; end_ = dwarf_siblingof(child, child))
 
 static void add_ranges(struct range_table *table, Dwarf_Die *die, void *data)
 {
@@ -40,6 +38,7 @@ void source_index_init(struct source_index *index, Dwarf *dwarf)
 	*index = (struct source_index){
 		.units = DICT_OF(struct source_unit),
 		.functions = DICT_OF(Dwarf_Die),
+		.names = DICT_OF(const char *),
 	};
 	while (dwarf && !dwarf_get_units(dwarf, cu, &cu, NULL, &type, &die, &split)) {
 		struct source_unit *unit;
@@ -62,6 +61,7 @@ void source_index_free(struct source_index *index)
 		range_table_free(&unit->functions);
 	dict_clear(&index->units);
 	dict_clear(&index->functions);
+	dict_clear(&index->names);
 	range_table_free(&index->by_address);
 }
 
@@ -109,18 +109,17 @@ static bool find_inlined(Dwarf_Die *scope, uint64_t address, Dwarf_Die *found, i
 	return false;
 }
 
-static const char *function_name(Dwarf_Die *die)
+static const char *function_name(struct source_index *index, Dwarf_Die *call)
 {
-	static const int names[] = { DW_AT_linkage_name, DW_AT_MIPS_linkage_name, DW_AT_name };
 	Dwarf_Attribute attribute;
+	Dwarf_Die origin = *call;
+	const char **name;
 
-	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
-		const char *name = dwarf_formstring(dwarf_attr_integrate(die, names[i], &attribute));
-
-		if (name)
-			return name;
-	}
-	return "[inlined]";
+	dwarf_formref_die(dwarf_attr(call, DW_AT_abstract_origin, &attribute), &origin);
+	name = dict_get(&index->names, &origin.addr, sizeof(origin.addr), NULL);
+	if (!*name)
+		*name = die_name(&origin);
+	return *name;
 }
 
 static void set_call_site(struct source_position *position, struct source_unit *unit,
@@ -175,7 +174,7 @@ size_t source_find(struct source_index *index, uint64_t address,
 	       find_inlined(&scopes[depth], address, &scopes[depth + 1], 0))
 		depth++;
 	for (size_t i = 0; i < depth; i++) {
-		positions[i].function = function_name(&scopes[depth - i]);
+		positions[i].function = function_name(index, &scopes[depth - i]);
 		positions[i + 1] = (struct source_position){};
 		set_call_site(&positions[i + 1], unit, &scopes[depth - i]);
 	}

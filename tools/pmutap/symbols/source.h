@@ -20,6 +20,7 @@ struct source_index {
 	struct range_table by_address;	/* of struct source_unit */
 	struct dict units;
 	struct dict functions;
+	struct dict names;		/* of inlined functions, by their entries */
 };
 
 void source_index_init(struct source_index *index, Dwarf *dwarf);
