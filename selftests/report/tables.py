@@ -115,9 +115,16 @@ class Threads(Case):
                                    (12, "--time", "+1.000000001,"), (6, "--time", "5%-50%")):
             self.assertEqual(sum(self.folded(*arguments).values()), weight, arguments)
 
+    def test_a_share_of_the_time_needs_no_span_in_the_header(self):
+        self.recording.times.clear()
+        for data in self.recording.file(), self.recording.pipe(), self.recording.file(finished=False):
+            self.assertEqual(sum(self.folded("--time", "5%-50%", data=data).values()), 6)
+        self.assertEqual(self.said.count("unfinished"), 1)
+
     def test_filters_that_cannot_work_say_so(self):
         self.refused("none of the 4 samples .* span 10.000000 to 20.000000", "--tid", "7")
-        self.refused("cannot be in percent", "--time", "0%-50%", data=self.recording.pipe())
+        self.refused("cannot be in percent", "--time", "0%-50%", "-i", "-",
+                     input=self.recording.pipe())
         self.refused("record with -e wall-clock", "--state", "blocked")
         self.start()
         self.add("main")

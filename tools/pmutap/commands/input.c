@@ -257,7 +257,7 @@ static void check_samples(const struct input *input, const struct profile *profi
 		die("%s has no event '%s', only %s", name, input->event, names);
 	check_fields(input, wanted, name);
 	if (profile->needs_span)
-		die("%s does not say beforehand when it ends, so --time cannot be in percent; use +SECONDS",
+		die("%s does not say beforehand when it ends, so --time cannot be in percent; use +SECONDS, or save it to a file",
 		    name);
 	if (!wanted->samples)
 		die("none of the %s samples in %s is selected; they span %.6f to %.6f, and `pmutap report --sort thread` lists their threads",
@@ -282,19 +282,38 @@ static FILE *open_recording(const char *path, struct stat *status)
 	return file;
 }
 
-struct profile *input_load(const struct input *input, const char *path)
+/* @first is what an earlier reading of the same file gave, and is freed; or NULL. */
+static struct profile *read_recording(const struct input *input, FILE *file, const char *name,
+				      const struct stat *status, struct profile *first)
 {
 	struct profile *profile = profile_new(&input->options);
+
+	if (S_ISREG(status->st_mode))
+		profile->machine.dsos.recorded = status->st_mtime;
+	if (first) {
+		profile->span = first->span;
+		profile->damage_told = true;
+		profile_free(first);
+	}
+	if (!profile_read(profile, file, name))
+		exit(EXIT_FAILURE);
+	return profile;
+}
+
+struct profile *input_load(const struct input *input, const char *path)
+{
 	const char *name = strcmp(path, "-") ? path : "standard input";
 	char *buffer = xmalloc(READ_BUFFER);
 	struct stat status;
 	FILE *file = open_recording(path, &status);
+	struct profile *profile;
+	off_t start;
 
 	setvbuf(file, buffer, _IOFBF, READ_BUFFER);
-	if (S_ISREG(status.st_mode))
-		profile->machine.dsos.recorded = status.st_mtime;
-	if (!profile_read(profile, file, name))
-		exit(EXIT_FAILURE);
+	start = ftello(file);
+	profile = read_recording(input, file, name, &status, NULL);
+	if (profile->needs_span && start >= 0 && !fseeko(file, start, SEEK_SET))
+		profile = read_recording(input, file, name, &status, profile);
 	fclose(file);
 	free(buffer);
 	check_samples(input, profile, name);

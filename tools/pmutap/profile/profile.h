@@ -42,6 +42,7 @@ struct profile {
 	const char *command;		/* that was recorded, or NULL */
 	struct time_span span;		/* of all the samples */
 	bool needs_span;		/* the filter wanted it before it was known */
+	bool damage_told;		/* by an earlier reading of the same file */
 	uint64_t seen;			/* samples, kept or not */
 	uint64_t lost_records;		/* by PERF_RECORD_LOST */
 	uint64_t lost_samples;		/* by PERF_RECORD_LOST_SAMPLES, which may repeat those */

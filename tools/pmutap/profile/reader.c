@@ -133,7 +133,7 @@ static void read_features(struct reader *r)
 		free(data);
 		at += sizeof(section);
 	}
-	if (!good)
+	if (!good && !r->profile->damage_told)
 		pr_warning("%s is cut short or corrupt after its records; names of events and build ids may be missing",
 			   r->name);
 }
@@ -143,6 +143,8 @@ static void read_records(struct reader *r, uint64_t offset, uint64_t size, bool 
 	enum stream_end end = stream_read(r->profile, r->file, size, &offset);
 	struct short_text count = format_count(r->profile->seen);
 
+	if (r->profile->damage_told)
+		return;
 	if (ferror(r->file))
 		pr_warning("cannot read %s beyond byte %" PRIu64 ": %s; using the %s samples before that",
 			   r->name, offset, strerror(errno), count.text);
