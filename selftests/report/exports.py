@@ -131,6 +131,12 @@ class Pprof(Exported):
         self.assertLessEqual(set(HOSTILE.values()), set(self.top()))
         self.assertIn("samples/count cpu/nanoseconds", self.pprof("-raw"))
 
+    def test_it_is_dated_by_the_recording(self):
+        self.write("old.data", self.recording.file())
+        os.utime("old.data", (10**9, 10**9))
+        self.options += ["-i", "old.data"]
+        self.assertRegex(self.pprof("-raw"), r"Time: 2001-09-0[89] ")
+
     def test_inlined_frames_lines_build_ids_and_states(self):
         program = compile_fixture("calls.c")
         recording = self.start_with(program, Event("wall-clock", USUAL | WEIGHT))

@@ -7,18 +7,20 @@
 #define ZLIB_CONST
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 #include <zlib.h>
 
 #include "output/export.h"
 #include "output/units.h"
 #include "util/alloc.h"
+#include "util/clock.h"
 #include "util/message.h"
 
 /* The numbers of the fields. */
 enum {
 	PROFILE_SAMPLE_TYPE = 1, PROFILE_SAMPLE, PROFILE_MAPPING, PROFILE_LOCATION,
-	PROFILE_FUNCTION, PROFILE_STRING, PROFILE_DURATION = 10, PROFILE_PERIOD_TYPE,
-	PROFILE_PERIOD, PROFILE_COMMENT,
+	PROFILE_FUNCTION, PROFILE_STRING, PROFILE_TIME = 9, PROFILE_DURATION,
+	PROFILE_PERIOD_TYPE, PROFILE_PERIOD, PROFILE_COMMENT,
 };
 
 enum { VALUE_TYPE = 1, VALUE_UNIT };
@@ -190,6 +192,7 @@ static void put_description(struct pprof *p, const struct event *event, const ch
 {
 	const char *type = event->name, *unit = "count";
 	const struct time_span *span = &p->profile->span;
+	uint64_t ended = p->profile->machine.dsos.recorded ?: time(NULL);
 
 	if (event_is_clock(event)) {
 		type = event_has_states(event) ? "wall" : "cpu";
@@ -199,6 +202,8 @@ static void put_description(struct pprof *p, const struct event *event, const ch
 	put_value_type(p, PROFILE_SAMPLE_TYPE, type, unit);
 	put_value_type(p, PROFILE_PERIOD_TYPE, type, unit);
 	put_number(&p->top, PROFILE_PERIOD, event->weight / (event->samples ?: 1));
+	/* Stores file a profile under its date, and the samples' clock starts at boot. */
+	put_number(&p->top, PROFILE_TIME, ended * NSEC_PER_SEC - (span->last - span->first));
 	put_number(&p->top, PROFILE_DURATION, span->last - span->first);
 	put_number(&p->top, PROFILE_COMMENT, string_index(p, title));
 }
