@@ -12,7 +12,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from common import FIXTURES, Case, compile_fixture, need, output
-from perfdata import BLOCKED, CUT_DEPTH, RUNNABLE, RUNNING, USUAL, WEIGHT, Event
+from perfdata import BLOCKED, CUT_DEPTH, PID, RUNNABLE, RUNNING, USUAL, WEIGHT, Event
 
 SVG = "{http://www.w3.org/2000/svg}"
 
@@ -93,6 +93,8 @@ class FlameGraph(Exported):
 
     def test_zoom_and_search_in_chromium(self):
         need("chromium")
+        with open(f"root/tmp/perf-{PID}.map", "a") as names:
+            print(f'{self.addresses["left"]:x} 100 left<"argument{"s" * 80}>', file=names)
         self.pmutap("export", "-o", "flame.svg", "--title", "<script>window.ran=1</script>")
         self.assertNotRegex(Path("flame.svg").read_text(), r'(src|href)="|url\(|@import')
         shutil.copy(FIXTURES / "user.html", ".")
@@ -102,13 +104,14 @@ class FlameGraph(Exported):
                       "--allow-file-access-from-files", "--user-data-dir=browser", "--dump-dom",
                       Path("user.html").resolve().as_uri(), stderr=subprocess.DEVNULL)
         seen = json.loads(html.unescape(re.search(r"<pre>(.*)</pre>", page, re.S)[1]))
-        self.assertLessEqual(set(HOSTILE.values()), set(seen.pop("names")))
+        self.assertLessEqual({"left<...>", *HOSTILE.values()}, set(seen.pop("names")))
         self.assertEqual(seen, {
             "scripts": 1, "ran": False,
             "zoomed": ["all 100", "app 100", "main 100", "work 100", "leaf 60", "work 40"],
             "reset": True,
             "searches": {"work": "2 frames, 50.00% matched", "^le": "3 frames, 70.00% matched",
                          "operator[](": "1 frames, 10.00% matched",
+                         "argument": "1 frames, 40.00% matched",
                          "<script>": "1 frames, 10.00% matched", "": "0 frames, "},
             "hovered": "</text><script>window.ran=1</script> (100 ns, 10.00%) in [JIT]"})
 

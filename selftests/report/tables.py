@@ -50,7 +50,40 @@ class Sums(Case):
         self.assertEqual(self.rows("--callees", "work", "--percent-limit", "20"), [
             ["90.00", "0.00", "work"], ["50.00", "0.00", "  left"], ["50.00", "50.00", "    leaf"],
             ["30.00", "0.00", "  work"], ["30.00", "30.00", "    work"]])
-        self.refused("no stack has a function 'lef'", "--callees", "lef")
+        self.refused("no stack has a function 'loaf'", "--callees", "loaf")
+
+    def test_a_part_of_a_name_will_do_if_it_fits_one_function(self):
+        self.start(names=["add", "Cart<int>::add", "Cart<\x1b>::add"])
+        self.add("add;Cart<int>::add", 1)
+        self.add("add;Cart<int>::add", 1)
+        self.add("add;Cart<\x1b>::add", 2)
+        self.assertEqual(self.rows("--callers", "<int"), [["50.00", "Cart<int>::add"], ["50.00", "  add"]])
+        self.assertEqual(self.rows("--callers", "add"), [["100.00", "add"]])
+        self.refused(r"2 functions fit 'Cart'.*\n +Cart<int>::add\n +Cart<\\x1b>::add\n$",
+                     "--callers", "Cart")
+
+    def test_long_names_are_shown_without_their_template_arguments(self):
+        long = "std::vector<std::pair<int, int>, " + "x" * 60 + " >"
+        for full, short in ((f"{long}::push_back", "std::vector<...>::push_back"),
+                            (f"Set<{long} >::operator<<", "Set<...>::operator<<"),
+                            (f"std::operator< <{long} >", "std::operator< <...>"),
+                            (f"call<&A::operator->, {long} >::f<T>", "call<...>::f<T>"),
+                            (f"<{long} as Drop>::drop", "<std::vector<...> as Drop>::drop"),
+                            ("py::<module>:/" + "x" * 80, None), (f"open<{long}", None),
+                            ("std::vector<long>::size", None)):
+            self.start(names=[full])
+            self.add([full])
+            for arguments in [], ["-g"], ["--callers", short or full]:
+                self.assertIn(f"  {short or full}\n", self.pmutap("report", *arguments))
+            self.assertIn(f"  {full}\n", self.pmutap("report", "--full-names"))
+            self.assertEqual(self.rows()[0][-1], full)
+
+    def test_a_function_is_preferred_to_templates_that_mention_it(self):
+        names = ["shop::Cart::add", "shop::Cart::add_all", f"sort<shop::Cart::add, {'y' * 80}>"]
+        self.start(names=names)
+        self.add(names)
+        self.assertEqual(self.rows("--callees", "Cart::add")[0][-1], names[0])
+        self.assertEqual(self.rows("--callees", "yyy")[0][-1], names[2])
 
     def test_difference(self):
         self.write("before.data", self.recording.file())

@@ -7,6 +7,7 @@
 #include "commands/command.h"
 #include "commands/input.h"
 #include "output/advice.h"
+#include "output/focus.h"
 #include "output/listing.h"
 #include "util/option.h"
 
@@ -32,6 +33,7 @@ enum {
 	OPT_CALLEES,
 	OPT_DEPTH,
 	OPT_DIFF,
+	OPT_FULL_NAMES,
 	OPT_STDIO,
 };
 
@@ -49,6 +51,7 @@ static const struct option options[] = {
 	{ "callees", required_argument, NULL, OPT_CALLEES },
 	{ "depth", required_argument, NULL, OPT_DEPTH },
 	{ "diff", required_argument, NULL, OPT_DIFF },
+	{ "full-names", no_argument, NULL, OPT_FULL_NAMES },
 	{ "stdio", no_argument, NULL, OPT_STDIO },
 	{ "help", no_argument, NULL, 'h' },
 	{}
@@ -76,10 +79,11 @@ static const char help[] =
 	"      --percent-limit P  leave out what is below P%\n"
 	"      --limit N          show N rows (40 on a terminal); 0 for all\n"
 	"  -g, --call-graph       show the tree of all calls\n"
-	"      --callers FUNCTION the tree of its callers\n"
+	"      --callers FUNCTION the tree of its callers; a part of its name will do\n"
 	"      --callees FUNCTION the tree of what it calls\n"
 	"      --depth N          only N levels of a tree\n"
 	"      --diff FILE        the change in each share since the recording FILE\n"
+	"      --full-names       keep the template arguments of long names\n"
 	"\n";
 
 static void take_option(struct report *report, int option, const char *argument)
@@ -126,6 +130,9 @@ static void take_option(struct report *report, int option, const char *argument)
 		break;
 	case OPT_DIFF:
 		report->baseline = argument;
+		break;
+	case OPT_FULL_NAMES:
+		listing->full_names = true;
 		break;
 	case OPT_STDIO:
 		/* perf's way to ask for text, which is all there is here. */
@@ -245,6 +252,8 @@ static int report_main(int argc, char **argv)
 	if (report.baseline)
 		baseline = input_load(&report.input, report.baseline);
 	profile = input_load(&report.input, report.input.path);
+	if (report.tree.focus)
+		report.tree.focus = focus_find(profile, report.tree.focus) ?: report.tree.focus;
 	while ((event = input_next_event(&report.input, profile, event))) {
 		if (shown)
 			putchar('\n');

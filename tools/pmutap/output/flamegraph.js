@@ -13,7 +13,7 @@ const details = document.getElementById("details");
 const hint = details.textContent + ". Click a frame to zoom, / to search, Esc to reset.";
 const frames = new Map(Array.from(document.querySelectorAll(".frame"), node => [node, {
 	node,
-	name: node.querySelector("text").textContent,
+	name: node.dataset.name ?? node.querySelector("text").textContent,
 	start: Number(node.dataset.start),
 	end: Number(node.dataset.start) + Number(node.dataset.weight),
 	depth: Number(node.dataset.depth),

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "output/listing.h"
+#include "output/short_name.h"
 #include "output/units.h"
 #include "util/alloc.h"
 
@@ -89,19 +90,27 @@ static void put_separated(FILE *out, const char *text, char separator)
 	fputc('"', out);
 }
 
+static const char *shown_name(const struct listing *listing, const char *name)
+{
+	return printable(listing->separator || listing->full_names ? name : short_name(name));
+}
+
+static void put_name(struct printer *p, size_t column, const char *name)
+{
+	const char *text = p->heading ? column_title(p->layout->columns[column]) : name;
+	int padding = column + 1 < p->layout->count ? p->widths[column] - characters_in(text) : 0;
+
+	separate(p);
+	if (p->listing->separator)
+		put_separated(p->listing->out, text, p->listing->separator);
+	else
+		fprintf(p->listing->out, "%s%*s", text, max(padding, 0), "");
+}
+
 static void put_names(struct printer *p, const struct row *row)
 {
-	for (size_t i = 0; i < p->layout->count; i++) {
-		const char *text = p->heading ? column_title(p->layout->columns[i]) :
-						printable(row->names[i]);
-		int padding = i + 1 < p->layout->count ? p->widths[i] - characters_in(text) : 0;
-
-		separate(p);
-		if (p->listing->separator)
-			put_separated(p->listing->out, text, p->listing->separator);
-		else
-			fprintf(p->listing->out, "%s%*s", text, max(padding, 0), "");
-	}
+	for (size_t i = 0; i < p->layout->count; i++)
+		put_name(p, i, p->heading ? NULL : shown_name(p->listing, row->names[i]));
 	end_line(p);
 }
 
@@ -109,7 +118,7 @@ static void make_room(struct printer *p, const struct row *row)
 {
 	for (size_t i = 0; i < p->layout->count; i++) {
 		int title = strlen(column_title(p->layout->columns[i]));
-		int name = min(characters_in(printable(row->names[i])), MAX_NAME_WIDTH);
+		int name = min(characters_in(shown_name(p->listing, row->names[i])), MAX_NAME_WIDTH);
 
 		if (name > p->widths[i] || title > p->widths[i])
 			p->widths[i] = name > title ? name : title;
@@ -253,13 +262,15 @@ void list_difference(const struct listing *listing, const struct table *before,
 static void put_branch(struct printer *p, const struct tree *tree, const struct tree_node *node,
 		       bool callers)
 {
-	const char *name = intern_printf("%*s%s%s", 2 * node->depth, "", node->name,
+	const char *name = intern_printf("%*s%s%s", 2 * node->depth, "",
+					 shown_name(p->listing, node->name),
 					 node->frame && node->frame->inlined ? " (inlined)" : "");
 
 	put_percent(p, "Total", percent_of(node->total, tree->event->weight), false);
 	if (!callers)
 		put_percent(p, "Self", percent_of(node->self, tree->event->weight), false);
-	put_names(p, &(struct row){ .names = &name });
+	put_name(p, 0, name);
+	end_line(p);
 }
 
 void list_tree(const struct listing *listing, const struct tree *tree, bool callers)

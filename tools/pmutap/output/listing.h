@@ -10,6 +10,7 @@ struct listing {
 	FILE *out;
 	char separator;		/* between fields, without padding; zero to align them */
 	bool hide_total;
+	bool full_names;	/* implied by @separator */
 	bool show_samples, show_weight;
 	double least_percent;	/* of a row or a branch that is shown */
 	size_t most_rows;	/* zero for no limit */

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "output/export.h"
+#include "output/short_name.h"
 #include "output/units.h"
 
 #define WIDTH		1200	/* until the script fits it to the window */
@@ -114,11 +115,17 @@ static void put_frame(const struct canvas *canvas, const struct tree_node *node)
 {
 	uint64_t all = canvas->tree.root->total;
 	double width = percent_of(node->total, all);
+	const char *label = short_name(node->name);
 	FILE *out = canvas->out;
 
 	fprintf(out, "<svg class=\"frame%s\" x=\"%.4f%%\" y=\"%u\" width=\"%.4f%%\" height=\"%d\"",
 		width * WIDTH / 100 < LABELLED_WIDTH ? " narrow" : "", percent_of(node->start, all),
 		HEADER_HEIGHT + (canvas->rows - 1 - node->depth) * ROW_HEIGHT, width, ROW_HEIGHT);
+	if (label != node->name) {
+		fputs(" data-name=\"", out);
+		put_xml(out, node->name);
+		fputc('"', out);
+	}
 	fprintf(out, " data-start=\"%" PRIu64 "\" data-weight=\"%" PRIu64 "\" data-depth=\"%u\"><title>",
 		node->start, node->total, node->depth);
 	put_xml(out, node->name);
@@ -131,7 +138,7 @@ static void put_frame(const struct canvas *canvas, const struct tree_node *node)
 	fputs("</title><rect width=\"100%\" height=\"100%\" fill=\"", out);
 	put_fill(out, node);
 	fputs("\"/><text x=\"3\" y=\"12.5\">", out);
-	put_xml(out, node->name);
+	put_xml(out, label);
 	fputs("</text></svg>\n", out);
 }
 

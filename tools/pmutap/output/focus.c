@@ -1,0 +1,93 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <stdlib.h>
+#include <string.h>
+
+#include "output/focus.h"
+#include "output/short_name.h"
+#include "output/units.h"
+#include "util/alloc.h"
+#include "util/message.h"
+
+#define MOST_LISTED	8
+
+/* From worst to best. */
+enum fit { FIT_NONE, FIT_IN_ARGUMENTS, FIT_WITHIN, FIT_END, FIT_WHOLE };
+
+struct candidate {
+	const char *name;
+	enum fit fit;
+	uint64_t samples;
+	const struct entry *last_entry;
+};
+
+static enum fit fit_of(const char *name, const char *text)
+{
+	const char *shown = short_name(name);
+	size_t length = strlen(text), before = strlen(shown) - length;
+
+	if (!strcmp(name, text))
+		return FIT_WHOLE;
+	if (!strstr(shown, text))
+		return strstr(name, text) ? FIT_IN_ARGUMENTS : FIT_NONE;
+	if (!strcmp(shown + before, text) && (!before || shown[before - 1] == ':'))
+		return FIT_END;
+	return FIT_WITHIN;
+}
+
+static void gather(struct dict *candidates, struct profile *profile, const char *text)
+{
+	struct stack_walk walk = { .profile = profile };
+
+	while (stack_walk_next(&walk)) {
+		for (size_t i = 0; i < walk.stack.count; i++) {
+			const char *name = walk.stack.frames[i]->function;
+			struct candidate *candidate = dict_get(candidates, &name, sizeof(name), NULL);
+
+			if (!candidate->name)
+				*candidate = (struct candidate){ name, fit_of(name, text) };
+			if (candidate->last_entry != walk.entry)
+				candidate->samples += walk.entry->samples;
+			candidate->last_entry = walk.entry;
+		}
+	}
+}
+
+static int best_first(const void *left, const void *right)
+{
+	const struct candidate *a = left, *b = right;
+
+	if (a->fit != b->fit)
+		return a->fit > b->fit ? -1 : 1;
+	return (a->samples < b->samples) - (a->samples > b->samples) ?: strcmp(a->name, b->name);
+}
+
+static __noreturn void ask_for_one(const struct candidate *best, size_t count, const char *text)
+{
+	pr_error("%zu functions fit '%s'; give more of the name, as of one of these:", count, text);
+	for (size_t i = 0; i < count && i < MOST_LISTED; i++)
+		fprintf(stderr, "        %s\n", printable(best[i].name));
+	exit(EXIT_FAILURE);
+}
+
+const char *focus_find(struct profile *profile, const char *text)
+{
+	struct dict candidates = DICT_OF(struct candidate);
+	struct candidate *sorted, *candidate;
+	const char *name;
+	size_t count = 0;
+
+	gather(&candidates, profile, text);
+	sorted = xcalloc(candidates.count + 1, sizeof(*sorted));
+	dict_for_each(&candidates, candidate)
+		sorted[dict_index(candidate)] = *candidate;
+	qsort(sorted, candidates.count, sizeof(*sorted), best_first);
+	dict_clear(&candidates);
+
+	while (sorted[count].fit && sorted[count].fit == sorted[0].fit)
+		count++;
+	if (count > 1)
+		ask_for_one(sorted, count, text);
+	name = count ? sorted[0].name : NULL;
+	free(sorted);
+	return name;
+}
