@@ -26,3 +26,10 @@ pmutap-$(CONFIG_X86_64) += src/record/arch_x86.o
 ifdef CONFIG_X86_64
 include $(src)/src/source/x86/Kbuild
 endif
+
+# Parsing the kernel's headers is most of the work, so a single unit builds several times as fast.
+# For its sake no two files may have a static name or a macro in common.
+ifdef PMUTAP_ONE_UNIT
+CFLAGS_src/main.o := $(patsubst %.o,-include $(src)/%.c,$(filter-out src/main.o,$(pmutap-y)))
+pmutap-y := src/main.o
+endif
