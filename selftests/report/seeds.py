@@ -39,6 +39,22 @@ def recording(program, arch, *events):
     return r
 
 
+def record_with_stock_perf():
+    """A few page faults of a real program, whose stacks unwind through the dynamic loader."""
+    dwarf = "-e page-faults/period=20/u --call-graph dwarf,512"
+    for name, options in (("dwarf", dwarf), ("zstd", f"-z {dwarf}"),
+                          ("group", "-g -e {page-faults/period=20/,task-clock}:Su"),
+                          ("fields", "-g -c 20 -e page-faults:u -e cs:u -d -W -R --sample-cpu -I"
+                                     " --buildid-mmap --namespaces --switch-events")):
+        path = f"corpus/perfdata/perf-{name}"
+        command = ["perf", "record", "-q", "-N", "--no-bpf-event", *options.split(), "-o"]
+        Path(path).unlink(missing_ok=True)
+        if subprocess.run([*command, path, "true"]).returncode:
+            print(f"seeds: going on without {path}, since perf cannot record it here")
+        else:
+            write(f"{path}-pipe", subprocess.check_output([*command, "-", "true"]))
+
+
 def main():
     write("root/tmp/perf-100.map", JIT_MAP)
     write("root/proc/kallsyms", KALLSYMS)
@@ -58,6 +74,7 @@ def main():
         write(f"corpus/perfdata/{name}-pipe", r.pipe())
         r.records = [p.record(81, subprocess.check_output(["zstd"], input=b"".join(r.records)))]
         write(f"corpus/perfdata/{name}-zstd", r.pipe())
+    record_with_stock_perf()
 
 
 main()

@@ -7,5 +7,9 @@
 #include <stdint.h>
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t room, unsigned int seed);
+
+/* What it offers. */
+size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t room);
 
 #endif
