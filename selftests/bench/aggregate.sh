@@ -13,9 +13,9 @@ if [ "${1-}" != --in-guest ]; then
 fi
 cd "$(mktemp -d)"
 
-# The kernel's own account of a process's BPF maps and programs, in KiB.
+# The kernel's own account of the recorder's BPF maps and programs, in KiB.
 bpf_memory() {
-	cat /proc/"$1"/fdinfo/* | awk '/^memlock:/ { bytes += $2 } END { print int(bytes / 1024) }'
+	awk '/^memlock:/ { bytes += $2 } END { print int(bytes / 1024); exit !NR }' fdinfo
 }
 
 # peak_resident COMMAND...: prints KiB. It takes the place of the calling shell.
@@ -28,19 +28,17 @@ sys.exit(status != 0)' "$@"
 
 # measure PID SECONDS OPTION...: prints the file's bytes, and the memory's KiB.
 measure() {
-	local timer maps
+	local resident maps
 
-	rm -f perf.data
-	peak_resident pmutap record --backend module -qN -g -e cpu-clock \
-		-p "$1" --duration "$2" "${@:3}" >resident &
-	timer=$!
-	until [ -e perf.data ]; do
-		sleep 0.1
-	done
-	sleep $(($2 - 1))
-	maps=$(bpf_memory "$(pgrep -P $timer)")
-	wait $timer
-	echo "$(stat -c %s perf.data) $(($(cat resident) + maps))"
+	rm -f perf.data fdinfo
+	# The command times the sampling, and keeps the recorder alive until it has been looked at.
+	# The descriptor of a file that the recorder only glances at may be gone by then.
+	# shellcheck disable=SC2016
+	resident=$(peak_resident pmutap record --backend module -qN -g -e cpu-clock --paused \
+		-p "$1" "${@:3}" -- sh -c 'kill -USR1 $PPID; sleep "$0"; kill -USR1 $PPID
+			cat /proc/$PPID/fdinfo/* >fdinfo 2>/dev/null || :' "$2") || exit
+	maps=$(bpf_memory) || exit
+	echo "$(stat -c %s perf.data) $((resident + maps))"
 }
 
 # row NAME PID OPTION...: fails if anything more than doubled.

@@ -30,6 +30,7 @@ test_the_caller_of_a_frameless_leaf_is_kept() {
 	mv stacks plain
 	profile -g -F 10000 --aggregate -- leaves 20
 	expect_like_plain ';outer;caller;framed$' ';frameless$'
+	expect_eq 0 "$(weight ';caller;caller|;framed;framed' stacks)"
 	[ "$(uname -m)" != aarch64 ] || expect_like_plain ';outer;caller;frameless$'
 }
 
@@ -37,6 +38,22 @@ test_kernel_frames_lie_on_top_of_the_users() {
 	record -N -g -F 10000 --aggregate -- dd if=/dev/zero of=/dev/null bs=1M count=100 status=none
 	our_stacks >stacks
 	expect_share 75 100 '^dd;(.*;)?(__libc_)?read;.*;ksys_read;vfs_read;'
+	expect_eq 1 "$(our_stacks --samples | awk '/;vfs_read;.*clear_user / { print $NF }' | sort -u)"
+}
+
+# Debian's liblzma is stripped, so only its unwind tables say where its functions start.
+test_a_function_has_one_sample_with_all_its_weight() {
+	local load=(sh -c 'head -c 200K /usr/bin/bash | xz -1 >/dev/null') hottest
+
+	profile -c 10000 -- "${load[@]}"
+	mv stacks plain
+	hottest=$(grep '^xz;liblzma' plain | sort -k 2n | tail -n 1 | sed 's/ .*//; s/+/[+]/')
+	expect_between 10 10000 "$(perf script -F ip,dso | grep liblzma | sort -u | wc -l)"
+
+	profile -c 10000 --aggregate -- "${load[@]}"
+	expect_like_plain "^$hottest$"
+	expect_eq $((10000 * $(closing kept))) "$(weight '' stacks)"
+	expect_eq 1 "$(our_stacks --samples | awk '/^xz;liblzma/ { print $NF }' | sort -u)"
 }
 
 test_a_filter_applies_and_an_exec_keeps_its_own_symbols() {
@@ -65,7 +82,7 @@ test_a_deep_stack_is_marked_as_cut() {
 
 test_a_full_map_is_counted_and_reported() {
 	profile --aggregate=2 -- shares 20
-	expect_eq 2 "$(closing stacks)"
+	expect_between 1 2 "$(closing stacks)"
 	expect_between 25 100 "$(closing 'lost (map full)')"
 	expect_match "warning: .* map of stacks was full" "$(<log)"
 	expect_match "$(closing 'lost (map full)') .*lost" "$(pmutap report 2>&1)"

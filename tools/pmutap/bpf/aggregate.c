@@ -22,6 +22,7 @@ struct aggregate {
 	unsigned int stacks;
 	__u64 *store;
 	size_t store_size;
+	__u64 missing;		/* samples whose loss is yet to be written */
 };
 
 static struct tally_config configure(const struct aggregate *aggregate)
@@ -101,33 +102,33 @@ static __u32 take_tallies(struct aggregate *aggregate, struct stack_key *keys,
 	return count;
 }
 
-int aggregate_flush(struct aggregate *aggregate, struct stack_counts *counts, pmutap_record_fn fn,
-		    void *context)
+void aggregate_take(struct aggregate *aggregate, struct merger *merger, struct stack_counts *counts)
 {
 	struct stack_tally *tallies = xcalloc(aggregate->stacks, sizeof(*tallies));
 	struct stack_key *keys = xcalloc(aggregate->stacks, sizeof(*keys));
 	struct tally_totals *totals = &aggregate->bpf->bss->totals;
-	__u64 missing = totals->no_room + totals->collided;
 	__u32 count = take_tallies(aggregate, keys, tallies);
-	struct weighted_record record;
-	int stop = 0;
 
-	for (__u32 i = 0; i < count && !stop; i++) {
-		weighted_sample(&record, &aggregate->format, &keys[i], &tallies[i],
-				aggregate->store + tallies[i].first_frame);
-		counts->stacks++;
+	for (__u32 i = 0; i < count; i++) {
+		merger_add(merger, &aggregate->format, &keys[i], &tallies[i],
+			   aggregate->store + tallies[i].first_frame);
 		counts->samples += tallies[i].samples;
-		stop = fn(&record.header, context);
 	}
-	if (missing && !stop) {
-		weighted_loss(&record, &aggregate->format, missing);
-		stop = fn(&record.header, context);
-	}
-
+	aggregate->missing += totals->no_room + totals->collided;
 	counts->no_room += totals->no_room;
 	counts->collided += totals->collided;
 	memset(totals, 0, sizeof(*totals));
 	free(keys);
 	free(tallies);
-	return stop;
+}
+
+void aggregate_report_loss(struct aggregate *aggregate, weighted_fn fn, void *context)
+{
+	struct weighted_record record;
+
+	if (!aggregate->missing)
+		return;
+	weighted_loss(&record, &aggregate->format, aggregate->missing);
+	fn(&record.header, context);
+	aggregate->missing = 0;
 }

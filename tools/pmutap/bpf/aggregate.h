@@ -7,6 +7,7 @@
 
 #include "bpf/counts.h"
 #include "bpf/filter.h"
+#include "bpf/merge.h"
 
 struct aggregate;
 
@@ -18,8 +19,9 @@ void aggregate_free(struct aggregate *aggregate);
 /* The descriptor of the program to attach. */
 int aggregate_program(const struct aggregate *aggregate);
 
-/* See sieve_flush(). */
-int aggregate_flush(struct aggregate *aggregate, struct stack_counts *counts, pmutap_record_fn fn,
-		    void *context);
+/* With the event disabled: move the stacks to @merger, add to @counts, and start afresh. */
+void aggregate_take(struct aggregate *aggregate, struct merger *merger, struct stack_counts *counts);
+/* Hand @fn a record of the samples that were missing from those, if any were. */
+void aggregate_report_loss(struct aggregate *aggregate, weighted_fn fn, void *context);
 
 #endif

@@ -9,7 +9,6 @@
 #include "bpf/filter.h"
 #include "bpf/loader.h"
 #include "bpf/sieve.h"
-#include "bpf/weighted.h"
 #include "util/alloc.h"
 #include "util/message.h"
 
@@ -25,6 +24,9 @@ struct sieve {
 	struct filter_bpf *filter_object;
 	struct aggregate **aggregates;
 	size_t nr_aggregates, capacity;
+
+	struct perf_event_attr first_attr;
+	struct merger *merger;		/* of the current file */
 };
 
 static void load_filter(struct sieve *sieve)
@@ -70,6 +72,7 @@ void sieve_free(struct sieve *sieve)
 	for (size_t i = 0; i < sieve->nr_aggregates; i++)
 		aggregate_free(sieve->aggregates[i]);
 	free(sieve->aggregates);
+	merger_free(sieve->merger);
 	filter_bpf__destroy(sieve->filter_object);
 	bpf_object__close(sieve->user_object);
 	filter_release(&sieve->filter);
@@ -104,6 +107,10 @@ static int add_aggregate(struct sieve *sieve, struct pmutap_session *session, in
 
 	if (err < 0)
 		die("--aggregate: cannot identify the event: %s", strerror(-err));
+	if (!sieve->merger) {
+		sieve->first_attr = *attr;
+		sieve->merger = merger_new(attr);
+	}
 	aggregate = aggregate_new(&sieve->filter, sieve->request.stacks, attr, flags, id);
 	*ARRAY_PUSH(sieve->aggregates, sieve->nr_aggregates, sieve->capacity) = aggregate;
 	return aggregate_program(aggregate);
@@ -133,12 +140,29 @@ void sieve_attach(struct sieve *sieve, struct pmutap_session *session, int event
 		die("cannot attach the BPF program: %s", strerror(-err));
 }
 
-int sieve_flush(struct sieve *sieve, struct stack_counts *counts, pmutap_record_fn fn,
-		void *context)
+void sieve_note(struct sieve *sieve, const void *records, size_t size)
 {
-	int stop = 0;
+	const struct perf_event_header *record;
 
-	for (size_t i = 0; sieve && i < sieve->nr_aggregates && !stop; i++)
-		stop = aggregate_flush(sieve->aggregates[i], counts, fn, context);
-	return stop;
+	for (size_t at = 0; sieve_aggregates(sieve) && at < size; at += record->size) {
+		record = (const void *)((const char *)records + at);
+		merger_note(sieve->merger, record);
+	}
+}
+
+void sieve_take(struct sieve *sieve, struct stack_counts *counts)
+{
+	for (size_t i = 0; sieve && i < sieve->nr_aggregates; i++)
+		aggregate_take(sieve->aggregates[i], sieve->merger, counts);
+}
+
+void sieve_flush(struct sieve *sieve, struct stack_counts *counts, weighted_fn fn, void *context)
+{
+	if (!sieve_aggregates(sieve))
+		return;
+	counts->stacks += merger_flush(sieve->merger, fn, context);
+	for (size_t i = 0; i < sieve->nr_aggregates; i++)
+		aggregate_report_loss(sieve->aggregates[i], fn, context);
+	merger_free(sieve->merger);
+	sieve->merger = merger_new(&sieve->first_attr);
 }

@@ -11,6 +11,7 @@
 #include <stdbool.h>
 
 #include "bpf/counts.h"
+#include "bpf/weighted.h"
 
 #define SIEVE_DEFAULT_STACKS	65536
 #define SIEVE_MAX_STACKS	(1U << 20)
@@ -36,13 +37,15 @@ void sieve_adjust(const struct sieve *sieve, struct perf_event_attr *attr);
 void sieve_attach(struct sieve *sieve, struct pmutap_session *session, int event,
 		  const struct perf_event_attr *attr, const struct pmutap_options *options);
 
+/* Show it the side-band records of the current file, all of them. */
+void sieve_note(struct sieve *sieve, const void *records, size_t size);
+/* With the events disabled: take out the stacks counted so far, and add to @counts. */
+void sieve_take(struct sieve *sieve, struct stack_counts *counts);
 /*
- * With the events disabled: hand @fn one sample for each stack counted so far,
- * add to @counts, and start afresh.  Each sample has the time at which its stack
- * was first seen, so a file that takes them must have no FINISHED_ROUND record
- * before them.  Returns what @fn stopped with.
+ * End the file: hand @fn one sample for each stack taken, and add to @counts.
+ * Each sample has the time at which its stack was first seen, so the file must
+ * have no FINISHED_ROUND record before them.  The events may be running again.
  */
-int sieve_flush(struct sieve *sieve, struct stack_counts *counts, pmutap_record_fn fn,
-		void *context);
+void sieve_flush(struct sieve *sieve, struct stack_counts *counts, weighted_fn fn, void *context);
 
 #endif

@@ -26,6 +26,8 @@ struct weighted_record {
 	__u64 words[2 * MAX_DEPTH + 128];	/* the frames; the registers and the rest */
 };
 
+typedef void (*weighted_fn)(const struct perf_event_header *record, void *context);
+
 /* A PERF_RECORD_SAMPLE whose period is the sum for the stack. */
 void weighted_sample(struct weighted_record *record, const struct weighted_format *format,
 		     const struct stack_key *key, const struct stack_tally *tally,

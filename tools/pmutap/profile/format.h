@@ -174,6 +174,9 @@ struct perfdata_lost {
 #define PERFDATA_KERNEL_NAME	"[kernel.kallsyms]"
 #define PERFDATA_VDSO_NAME	"[vdso]"
 
+/* The address of a sample that stands for a thread's rarest stacks; it is never code. */
+#define PERFDATA_RARE_STACKS_IP	((__u64)PERF_CONTEXT_MAX - 256)
+
 /*
  * Copies of what was running are kept by build id where perf keeps them: under
  * $PERF_BUILDID_DIR, or else ~/.debug.  For the id 12abcd and the name NAME,

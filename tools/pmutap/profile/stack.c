@@ -179,6 +179,10 @@ size_t stack_of_sample(struct stack_table *table, const struct address_space *sp
 	struct unwinder unwinder;
 	bool unwinds = sample->stack && unwind_start(&unwinder, table->machine, space, sample);
 
+	if (sample->ip == PERFDATA_RARE_STACKS_IP) {
+		add_label(&b, dso_get(&table->machine->dsos, DSO_LABEL, "[rare stacks]", NULL));
+		return b.depth;
+	}
 	add_address(&b, own, sample->ip);
 	add_chain(&b, own, !unwinds);
 	if (unwinds)

@@ -22,6 +22,7 @@ static void write_pending(struct output *output)
 	size_t skip = output->history.size ? output->snapshot_bytes + output->carried_bytes : 0;
 	struct bytes *pending = &output->pending;
 
+	sieve_note(output->sampler->sieve, pending->data, pending->size);
 	writer_add(&output->writer, output->history.data, output->history.size);
 	writer_add(&output->writer, pending->data + skip, pending->size - skip);
 	if (!output->overwrite)
@@ -71,19 +72,19 @@ static void begin_file(struct output *output)
 	output->start_bytes = output->writer.size;
 }
 
-static int take_stack(const struct perf_event_header *record, void *context)
+static void add_stack(const struct perf_event_header *record, void *context)
 {
 	struct output *output = context;
 
 	bytes_add(&output->pending, record, record->size);
 	output->tally.in_kernel += record->misc == PERF_RECORD_MISC_KERNEL;
-	return 0;
 }
 
 static void write_stacks(struct output *output)
 {
-	sieve_flush(output->sampler->sieve, &output->tally.aggregated, take_stack, output);
-	write_pending(output);
+	sieve_flush(output->sampler->sieve, &output->tally.aggregated, add_stack, output);
+	writer_add(&output->writer, output->pending.data, output->pending.size);
+	output->pending.size = 0;
 }
 
 static void finish_file(struct output *output)
@@ -145,11 +146,21 @@ void output_drain(struct output *output)
 		write_round(output);
 }
 
-const char *output_rotate(struct output *output)
+const char *output_rotate(struct output *output, bool sampling)
 {
+	const struct sampler *sampler = output->sampler;
+	/* Counted stacks can be taken out only while none are added. */
+	bool stop = sampling && sieve_aggregates(sampler->sieve);
 	size_t snapshot_bytes;
-	struct bytes fresh = fresh_start(output, &snapshot_bytes);
+	struct bytes fresh;
 	const char *name;
+
+	if (stop)
+		session_switch(sampler->samples, false);
+	fresh = fresh_start(output, &snapshot_bytes);
+	sieve_take(sampler->sieve, &output->tally.aggregated);
+	if (stop)
+		session_switch(sampler->samples, true);
 
 	write_round(output);
 	finish_file(output);
@@ -177,5 +188,6 @@ void output_finish(struct output *output)
 		sideband_add_lost(&output->sideband, &output->pending, lost - output->tally.lost);
 		write_pending(output);
 	}
+	sieve_take(output->sampler->sieve, &output->tally.aggregated);
 	finish_file(output);
 }

@@ -31,8 +31,11 @@ void output_begin(struct output *output);
 void output_read_sideband(struct output *output);
 /* Write what the rings hold; a flight recorder leaves its samples where they are. */
 void output_drain(struct output *output);
-/* Finish the file and begin another, unless that fails.  Returns the finished one's name. */
-const char *output_rotate(struct output *output);
+/*
+ * Finish the file and begin another, unless that fails.  Returns the finished
+ * one's name.  @sampling says whether the events are running.
+ */
+const char *output_rotate(struct output *output, bool sampling);
 /* With the events stopped: finish the last file. */
 void output_finish(struct output *output);
 

@@ -34,16 +34,10 @@ struct recorder {
 
 static void rotate(struct recorder *recorder)
 {
-	/* Counted stacks can be taken out only while none are added. */
-	bool stop = sieve_aggregates(recorder->sampler.sieve) && !recorder->paused;
 	const char *name;
 
 	status_clear();
-	if (stop)
-		session_switch(recorder->sampler.samples, false);
-	name = output_rotate(&recorder->output);
-	if (stop)
-		session_switch(recorder->sampler.samples, true);
+	name = output_rotate(&recorder->output, !recorder->paused);
 	if (name && !recorder->options->quiet)
 		pr_note("wrote %s", name);
 	recorder->next_rotation = deadline_in(recorder->options->rotate_time);
