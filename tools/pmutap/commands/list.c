@@ -8,6 +8,7 @@
 #include "commands/command.h"
 #include "commands/help.h"
 #include "record/pfm.h"
+#include "record/pmu.h"
 #include "record/probe.h"
 #include "util/text.h"
 
@@ -87,6 +88,12 @@ static void show_everything(struct listing *listing)
 	show_type(listing, &known, PERF_TYPE_HW_CACHE, "Cache events");
 	spec_list_free(&known);
 
+	pmu_add_events(&known);
+	listing->heading = "The PMU's events, as the kernel names them";
+	for (size_t i = 0; i < known.count; i++)
+		show(listing, &known.specs[i]);
+	spec_list_free(&known);
+
 	listing->heading = "This CPU's own events, from libpfm4";
 	named = (!err || listing->all) && pfm_for_each(show_vendor_event, listing);
 	fflush(stdout);
@@ -95,7 +102,7 @@ static void show_everything(struct listing *listing)
 	else if (!pfm_available())
 		pr_note("for this CPU's own events by name: sudo apt install libpfm4");
 	else if (!named)
-		pr_note("libpfm4 does not know this CPU; give its own events by number, as in r11");
+		pr_note("libpfm4 does not know this CPU; give its other events by number, as in r11");
 	free(why);
 }
 

@@ -6,6 +6,7 @@
 
 #include "record/events.h"
 #include "record/pfm.h"
+#include "record/pmu.h"
 #include "util/alloc.h"
 #include "util/message.h"
 
@@ -89,6 +90,7 @@ static bool find_known(const char *name, struct event_spec *result)
 			      !strcasecmp(name, generic_events[i].alias));
 
 		free(spec.name);
+		spec.name = NULL;
 		if (found) {
 			*result = spec;
 			return true;
@@ -121,28 +123,102 @@ static void apply_modifiers(struct event_spec *spec, const char *modifiers)
 		spec->attr.exclude_kernel = !strchr(modifiers, 'k');
 		spec->attr.exclude_hv = 1;
 	}
-	spec->attr.exclude_idle = !!strchr(modifiers, 'I');
-	spec->attr.pinned = !!strchr(modifiers, 'D');
+	spec->attr.exclude_idle |= !!strchr(modifiers, 'I');
+	spec->attr.pinned |= !!strchr(modifiers, 'D');
 }
 
-static struct event_spec parse_event(const char *text, size_t length)
+static void add_modifier_to_name(struct event_spec *spec, char modifier)
 {
-	char *name = xstrndup(text, length), *colon = strrchr(name, ':');
-	struct event_spec spec = {};
+	const char *mark = strrchr(spec->name, ':') ?: strrchr(spec->name, '/');
+	bool has_place = mark && (!mark[1] || are_modifiers(mark + 1));
+	char *name = xasprintf("%s%s%c", spec->name, has_place ? "" : ":", modifier);
+
+	free(spec->name);
+	spec->name = name;
+}
+
+/* Only a leader can be pinned, and an event's own modes go before its group's. */
+static void modify_member(struct event_spec *spec, const char *modifiers)
+{
+	char own[sizeof("ukID")] = "";
+
+	for (const char *modifier = "ukID"; *modifier; modifier++) {
+		if (!strchr(modifiers, *modifier) || (*modifier == 'D' && spec->follower) ||
+		    (strchr("uk", *modifier) && spec->modes_given))
+			continue;
+		own[strlen(own)] = *modifier;
+		add_modifier_to_name(spec, *modifier);
+	}
+	apply_modifiers(spec, own);
+}
+
+/* @text follows the group that ends @list.  Returns the length of its ":MODIFIERS", if any. */
+static size_t modify_group(struct spec_list *list, const char *text)
+{
+	size_t length = *text == ':' ? strspn(text + 1, "ukID") : 0, i = list->count;
+	char *modifiers;
+
+	if (!length)
+		return 0;
+	modifiers = xstrndup(text + 1, length);
+	do
+		modify_member(&list->specs[--i], modifiers);
+	while (list->specs[i].follower);
+	free(modifiers);
+	return 1 + length;
+}
+
+/* "NAME" or "NAME:MODIFIERS"; returns the modifiers. */
+static const char *parse_named(char *name, struct event_spec *spec)
+{
+	char *colon = strrchr(name, ':');
 	const char *modifiers = "";
 
 	if (colon && are_modifiers(colon + 1)) {
 		*colon = '\0';
 		modifiers = colon + 1;
 	}
-	if (!*name || !(find_known(name, &spec) || find_raw(name, &spec.attr) ||
-			pfm_find(name, &spec.attr)))
-		die_usage("there is no event '%s'\n%s", name,
-			  "`pmutap list` has the names; rHEX is a raw event; :ukID are the modifiers");
-	apply_modifiers(&spec, modifiers);
-	spec.name = xstrndup(text, length);
-	free(name);
+	if (!*name || !(find_known(name, spec) || find_raw(name, &spec->attr) ||
+			pmu_find(name, spec) || pfm_find(name, &spec->attr)))
+		die_usage("there is no event '%s'\n%s%s", name,
+			  "`pmutap list` has the names; rHEX is a raw event; :ukID are the modifiers",
+			  strchr(name, ':') ? "; tracepoints and :p need perf itself" : "");
+	return modifiers;
+}
+
+/* "PMU/TERMS/MODIFIERS"; returns the modifiers. */
+static const char *parse_terms(char *text, struct event_spec *spec)
+{
+	const char *pmu = strsep(&text, "/"), *terms = strsep(&text, "/");
+
+	if (!text)
+		die_usage("the event '%s/%s' lacks its closing /", pmu, terms);
+	text += *text == ':';
+	if (*text && !are_modifiers(text))
+		die_usage("the modifiers of an event are u, k, I and D, not '%s'", text);
+	pmu_parse(pmu, terms, spec);
+	return text;
+}
+
+static struct event_spec parse_event(const char *text, size_t length)
+{
+	char *copy = xstrndup(text, length);
+	struct event_spec spec = {};
+
+	apply_modifiers(&spec, (strchr(copy, '/') ? parse_terms : parse_named)(copy, &spec));
+	spec.name = spec.name ?: xstrndup(text, length);
+	free(copy);
 	return spec;
+}
+
+/* A comma between a PMU's slashes parts terms, not events. */
+static size_t event_length(const char *text)
+{
+	const char *end = text + strcspn(text, ",{}/");
+
+	if (*end == '/')
+		end = strchrnul(end + 1, '/');
+	return end - text + strcspn(end, ",{}");
 }
 
 void spec_list_parse(struct spec_list *list, const char *whole)
@@ -159,7 +235,7 @@ void spec_list_parse(struct spec_list *list, const char *whole)
 			in_group = true;
 			text++;
 		}
-		length = strcspn(text, ",{}");
+		length = event_length(text);
 		spec = parse_event(text, length);
 		spec.follower = follower;
 		*ARRAY_PUSH(list->specs, list->count, list->capacity) = spec;
@@ -167,9 +243,11 @@ void spec_list_parse(struct spec_list *list, const char *whole)
 		if (in_group && *text == '}') {
 			in_group = false;
 			text++;
+			text += modify_group(list, text);
 		}
 		if (*text ? *text != ',' : in_group)
-			die_usage("cannot read the events '%s'; a group is written {a,b}", whole);
+			die_usage("cannot read the events '%s'; a group is written {a,b} or {a,b}:u",
+				  whole);
 	} while (*text++);
 }
 
@@ -189,11 +267,7 @@ void spec_list_free(struct spec_list *list)
 
 void spec_restrict_to_user(struct event_spec *spec)
 {
-	const char *colon = strrchr(spec->name, ':');
-	char *name = xasprintf("%s%su", spec->name, colon && are_modifiers(colon + 1) ? "" : ":");
-
-	free(spec->name);
-	spec->name = name;
+	add_modifier_to_name(spec, 'u');
 	spec->attr.exclude_kernel = 1;
 	spec->attr.exclude_hv = 1;
 	spec->attr.exclude_callchain_kernel = !!(spec->attr.sample_type & PERF_SAMPLE_CALLCHAIN);

@@ -14,6 +14,8 @@
  * @clock: the source of a cpu-clock event
  * @modes_given: by :u or :k, so they are not ours to change
  * @follower: in a group with the event before it
+ * @period: its own, which goes before -c and -F; or zero
+ * @frequency: likewise
  * @about: for `pmutap list`; may be NULL
  */
 struct event_spec {
@@ -22,6 +24,7 @@ struct event_spec {
 	enum pmutap_clock clock;
 	bool modes_given;
 	bool follower;
+	__u64 period, frequency;
 	const char *about;
 };
 
@@ -30,7 +33,7 @@ struct spec_list {
 	size_t count, capacity;
 };
 
-/* Add "cycles:u,{r11,instructions}" and the like; bad text ends the program. */
+/* Add "cycles:u,{r11,cpu/event=0x3c/k}" and the like; bad text ends the program. */
 void spec_list_parse(struct spec_list *list, const char *text);
 /* Add every generic, software and cache event. */
 void spec_list_add_known(struct spec_list *list);

@@ -152,6 +152,12 @@ bool sampling_option(struct sampling *sampling, int option, const char *arg)
 	return true;
 }
 
+/* Zero if it is sampled by frequency. */
+static uint64_t period_of(const struct sampling *sampling, const struct event_spec *spec)
+{
+	return spec->frequency ? 0 : spec->period ?: sampling->period;
+}
+
 static bool uses_clock(const struct sampling *sampling, enum pmutap_clock clock)
 {
 	for (size_t i = 0; i < sampling->events.count; i++)
@@ -160,12 +166,16 @@ static bool uses_clock(const struct sampling *sampling, enum pmutap_clock clock)
 	return false;
 }
 
-static bool only_clocks(const struct sampling *sampling)
+/* Whether some event's period is a count of something other than time. */
+static bool has_untimed_period(const struct sampling *sampling)
 {
-	for (size_t i = 0; i < sampling->events.count; i++)
-		if (!spec_is_clock(&sampling->events.specs[i]))
-			return false;
-	return sampling->events.count;
+	for (size_t i = 0; i < sampling->events.count; i++) {
+		const struct event_spec *spec = &sampling->events.specs[i];
+
+		if (period_of(sampling, spec) && !spec_is_clock(spec))
+			return true;
+	}
+	return sampling->period && !sampling->events.count;
 }
 
 void sampling_check(const struct sampling *sampling)
@@ -174,8 +184,8 @@ void sampling_check(const struct sampling *sampling)
 
 	if (sampling->frequency && sampling->period)
 		die_usage("-F and -c both set the rate; give one of them");
-	if (sampling->background && sampling->period && !only_clocks(sampling))
-		die_usage("--background bounds the time between samples; give -F rather than -c");
+	if (sampling->background && has_untimed_period(sampling))
+		die_usage("--background bounds the time between samples; give -F rather than a period");
 	if (sampling->pacers.count && !uses_clock(sampling, PMUTAP_CLOCK_NMI))
 		die_usage("--pacers is for -e nmi-clock");
 	if ((sampling->light || sampling->idle_rate_given) && !wall)
@@ -218,14 +228,15 @@ static uint64_t default_frequency(const struct sampling *sampling, const struct 
 static void set_rate(const struct sampling *sampling, const struct pmutap_info *limits,
 		     struct event_spec *spec)
 {
-	uint64_t wanted = sampling->frequency ?: default_frequency(sampling, spec);
+	uint64_t period = period_of(sampling, spec);
+	uint64_t wanted = spec->frequency ?: sampling->frequency ?: default_frequency(sampling, spec);
 	uint64_t least = smallest_period(sampling, limits, spec);
 	uint64_t most = NSEC_PER_SEC / (sampling->background ? max(least, BACKGROUND_MIN_PERIOD) :
 							       least);
 
-	if (sampling->period) {
-		spec->attr.sample_period = max(sampling->period, least);
-		if (sampling->period < least)
+	if (period) {
+		spec->attr.sample_period = max(period, least);
+		if (period < least)
 			pr_warning("the period of %s is raised to %" PRIu64 " ns, its smallest",
 				   spec->name, least);
 		return;

@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Events as the kernel describes them, in /sys/bus/event_source. */
+#ifndef PMUTAP_RECORD_PMU_H
+#define PMUTAP_RECORD_PMU_H
+
+#include "record/events.h"
+
+/* Set @spec from the two parts of "PMU/TERMS/"; bad text ends the program. */
+void pmu_parse(const char *pmu, const char *terms, struct event_spec *spec);
+/* The same for an event's bare name, if one of the CPU's PMUs has it. */
+bool pmu_find(const char *name, struct event_spec *spec);
+/* Add the named events of the CPU's PMUs, as "PMU/NAME/". */
+void pmu_add_events(struct spec_list *list);
+
+#endif
