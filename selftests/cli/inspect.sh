@@ -57,7 +57,7 @@ test_stat_repeats_as_json() {
 test_stat_intervals_of_a_process() {
 	shares 1
 	shares 100 &
-	"${STAT[@]}" -I 20 -x, -e task-clock -p $! -o out
+	"${STAT[@]}" -I 20ms -x, -e task-clock -p $! -o out
 	expect_between 4 7 "$(wc -l <out)"
 	expect_between 18 22 "$(sed -n 2p out | cut -d, -f2)"
 }

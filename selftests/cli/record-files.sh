@@ -73,6 +73,62 @@ test_pipe_whose_reader_leaves() {
 	expect_match 'cannot write standard output: Broken pipe' "$(<log)"
 }
 
+is_blocked_on_a_pipe() {
+	[[ $(<"/proc/$1/wchan") =~ pipe_write|wait_for_partner|fifo_open ]]
+}
+
+# interrupt_when_blocked COMMAND...: sets $status; what it says goes to the file "log".
+interrupt_when_blocked() {
+	"$@" 2>log &
+	wait_for is_blocked_on_a_pipe $!
+	kill -INT $!
+	status=0
+	wait $! || status=$?
+}
+
+test_interrupt_while_nothing_opens_the_fifo() {
+	local status
+
+	mkfifo fifo
+	interrupt_when_blocked "${RECORD[@]}" "${CYCLES[@]}" -o fifo -- touch ran
+	expect_eq 1 "$status"
+	expect_match 'cannot write fifo: interrupted' "$(<log)"
+	interrupt_when_blocked pmutap stat -o fifo -- touch ran
+	expect_eq 1 "$status"
+	expect_eq 'fifo log' "$(echo *)"
+}
+
+test_interrupt_while_the_pipe_is_full() {
+	local status
+
+	mkfifo fifo
+	exec 3<>fifo
+	interrupt_when_blocked "${RECORD[@]}" -e cycles:u -c 20000 -o - -- \
+		sh -c 'shares 40; exec sleep inf' >fifo
+	# The command was told to end.
+	expect_eq 143 "$status"
+	expect_match 'cannot write standard output: interrupted' "$(<log)"
+	expect_balance
+
+	interrupt_when_blocked pmutap stat -a -I 1 -o - >fifo
+	expect_eq 1 "$status"
+	interrupt_when_blocked pmutap top -e cycles:u -d 10ms -p $$ >fifo
+	expect_eq 1 "$status"
+}
+
+test_a_slow_reader_loses_nothing() {
+	mkfifo fifo
+	exec 3<>fifo
+	"${RECORD[@]}" -e cycles:u -c 20000 -o - -- shares 40 >fifo 2>log 3>&- &
+	wait_for is_blocked_on_a_pipe $!
+	exec 4<fifo 3>&-
+	sleep 5
+	cat <&4 >stream
+	wait $!
+	expect_between 1800 2200 "$(closing kept)"
+	expect_eq "$(closing kept)" "$(samples_in stream)"
+}
+
 test_paused_until_a_signal() {
 	# shellcheck disable=SC2016
 	record "${CYCLES[@]}" --no-jitter --paused -- sh -c '
@@ -87,8 +143,13 @@ test_rotation_by_size_loses_nothing() {
 	local file sum=0
 
 	record "${CYCLES[@]}" -m 1 --switch-output=8K -- shares 60
-	for file in perf.data.*; do
-		our_stacks -i "$file" >>ours
+	set -- perf.data.*
+	for file; do
+		# The load may end just as a file is full, which leaves the last one without samples.
+		our_stacks -i "$file" >>ours || {
+			expect_eq "${!#}" "$file"
+			expect_match 'has no samples' "$(<export.log)"
+		}
 		sum=$((sum + $(samples_in "$file")))
 	done
 	expect_between 3 4 "$(find . -name 'perf.data*' | wc -l)"
@@ -123,6 +184,19 @@ test_flight_recorder_dumps_the_newest() {
 	our_stacks >last
 	expect_match '^deep;descend ' "$(<last)"
 	expect_eq 0 "$(weight '^shares' last)"
+}
+
+# The recorder is told of 17 MiB of mappings, and must forget the first 8.
+test_flight_recorder_forgets_old_mappings_but_not_live_ones() {
+	# shellcheck disable=SC2016
+	record "${CYCLES[@]}" -N --overwrite -m 64K -- sh -c 'remap $PPID 4400 20; shares 5'
+	expect_eq 0 "$(grep -c 'records of processes and mappings were lost' log || :)"
+	expect_between '8 * 2^20' '10 * 2^20' "$(stat -c %s perf.data)"
+	read_with_both perf.data
+	for file in ours perfs; do
+		expect_between 19e6 21e6 "$(weight '^remap;afterwards$' $file)"
+		expect_between 2.5e6 3.5e6 "$(weight '^shares;sixty$' $file)"
+	done
 }
 
 test_killed_recorder_leaves_a_readable_file() {

@@ -9,6 +9,7 @@
 
 #include "commands/command.h"
 #include "commands/help.h"
+#include "record/outlet.h"
 #include "record/sampler.h"
 #include "record/signals.h"
 #include "stat/print.h"
@@ -18,7 +19,7 @@
 
 #define DEFAULT_EVENTS \
 	"context-switches,cpu-migrations,page-faults,cycles,instructions,branches,branch-misses"
-#define LOST_WITHOUT_MODULE	"cheaper reads and task switches, and -p without a race"
+#define LOST_WITHOUT_MODULE	"hotplug, cheaper reads and task switches, and -p without a race"
 
 enum {
 	OPT_DURATION = OPT_SAMPLING_END,
@@ -37,6 +38,7 @@ struct stat_run {
 	struct counters counters;
 	uint64_t start;
 	bool interrupted;
+	int write_error;
 	/* The signals, and then each named process until it exits. */
 	struct pollfd *watched;
 };
@@ -51,7 +53,7 @@ static const char help[] =
 	"\n"
 	TARGET_HELP
 	"  -e, --event EVENT,...   what to count; {a,b} is a group\n"
-	"  -I, --interval-print MS print the counts of each interval\n"
+	"  -I, --interval-print MS print the counts of each interval; or 2s and so on\n"
 	"  -r, --repeat N          run COMMAND N times; give means and their errors\n"
 	"      --duration TIME     stop after this long, and end COMMAND\n"
 	"  -x, --field-separator S CSV\n"
@@ -72,6 +74,14 @@ static const struct option own_options[] = {
 	{}
 };
 
+/* As in perf, a bare number is milliseconds. */
+static uint64_t option_interval(const char *text)
+{
+	if (!text[strspn(text, "0123456789.")])
+		return option_number("-I", text, 1, INT_MAX) * NSEC_PER_MSEC;
+	return max(option_duration("-I", text), NSEC_PER_MSEC);
+}
+
 static void take_option(struct stat_run *run, int option, const char *arg)
 {
 	switch (option) {
@@ -79,7 +89,7 @@ static void take_option(struct stat_run *run, int option, const char *arg)
 		spec_list_parse(&run->events, arg);
 		break;
 	case 'I':
-		run->interval = option_number("-I", arg, 1, INT_MAX) * NSEC_PER_MSEC;
+		run->interval = option_interval(arg);
 		break;
 	case 'r':
 		run->repeats = option_number("-r", arg, 1, INT_MAX);
@@ -112,10 +122,15 @@ static void check_options(struct stat_run *run)
 		die_usage("-r repeats a command, and does not go with -I");
 	if (run->style.separator && (run->style.json || !*run->style.separator))
 		die_usage("-x wants a separator, and does not go with -j");
-	for (size_t i = 0; i < run->events.count; i++)
-		if (run->events.specs[i].clock)
+	for (size_t i = 0; i < run->events.count; i++) {
+		const struct event_spec *spec = &run->events.specs[i];
+
+		if (spec->clock)
 			die_usage("%s is for `pmutap record`; to count time, use task-clock",
-				  run->events.specs[i].name);
+				  spec->name);
+		if (spec->period || spec->frequency)
+			die_usage("period= and freq= are for `pmutap record`; stat takes no samples");
+	}
 	run->default_events = !run->events.count;
 	if (run->default_events)
 		spec_list_parse(&run->events, run->target.whole_cpus ?
@@ -158,6 +173,8 @@ static void print_interval(struct stat_run *run)
 {
 	counters_print(&run->counters, &run->style,
 		       (double)(run->counters.read_at - run->start) / NSEC_PER_SEC);
+	if (ferror(run->style.out) && !run->write_error)
+		run->write_error = errno;
 	counters_forget(&run->counters);
 }
 
@@ -170,16 +187,19 @@ static void count_until_end(struct stat_run *run)
 			continue;
 		counters_read(&run->counters);
 		print_interval(run);
+		/* With no reader left, there is only a command to wait for. */
+		if (run->write_error && !run->target.command)
+			break;
 		next += ALIGN(now_ns() - next + 1, run->interval);
 	}
 }
 
 static void open_output(struct stat_run *run)
 {
-	run->style.out = !run->path ? stderr :
-			 strcmp(run->path, "-") ? fopen(run->path, "we") : stdout;
-	if (!run->style.out)
-		die("cannot write %s: %s", run->path, strerror(errno));
+	int fd = !run->path ? STDERR_FILENO :
+		 strcmp(run->path, "-") ? outlet_open(run->path, 0666) : STDOUT_FILENO;
+
+	run->style.out = outlet_stream(fd);
 }
 
 static int count_once(struct stat_run *run)
@@ -229,8 +249,11 @@ static int stat_main(int argc, char **argv)
 		status = count_once(&run);
 	while (--run.repeats && !status && !run.interrupted);
 	print_interval(&run);
-	if (ferror(run.style.out))
-		die("cannot write the counts to %s", run.path ?: "standard error");
+	/* To say so on a standard error that is stuck would be to hang. */
+	if (run.write_error && !run.path)
+		return EXIT_FAILURE;
+	if (run.write_error)
+		die("cannot write the counts to %s: %s", run.path, outlet_error(run.write_error));
 	return status;
 }
 

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <errno.h>
-#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,6 +8,7 @@
 #include <unistd.h>
 
 #include "record/files.h"
+#include "record/outlet.h"
 #include "util/alloc.h"
 #include "util/message.h"
 
@@ -28,17 +28,13 @@ static char *add_suffix(const char *path, const char *suffix)
 int files_create(const struct files *files)
 {
 	struct stat st;
-	int fd;
 
 	if (!strcmp(files->path, "-"))
 		return STDOUT_FILENO;
 	if (!stat(files->path, &st) && S_ISREG(st.st_mode) && st.st_size)
 		free(add_suffix(files->path, "old"));
 	/* It will hold addresses, and perhaps stacks, that others should not see. */
-	fd = open(files->path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
-	if (fd < 0)
-		die("cannot write %s: %s; name another file with -o", files->path, strerror(errno));
-	return fd;
+	return outlet_open(files->path, 0600);
 }
 
 const char *files_put_aside(struct files *files)

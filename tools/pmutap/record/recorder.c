@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "record/outlet.h"
 #include "record/output.h"
 #include "record/recorder.h"
 #include "record/signals.h"
@@ -96,6 +97,18 @@ static void step(struct recorder *recorder, unsigned int woken)
 		rotate(recorder);
 }
 
+static void end_after_write_error(struct recorder *recorder)
+{
+	int number;
+
+	/* A write may have failed because we were asked to stop, which the command must hear. */
+	while (recorder->ending != INTERRUPTED && (number = signals_next()))
+		if (signal_asks_to_stop(number))
+			recorder->ending = INTERRUPTED;
+	if (recorder->ending != INTERRUPTED)
+		recorder->ending = WRITE_FAILED;
+}
+
 static void run(struct recorder *recorder)
 {
 	struct watch watch = { &recorder->sampler, &recorder->options->target, .input = -1 };
@@ -109,7 +122,7 @@ static void run(struct recorder *recorder)
 
 		step(recorder, watch_wait(&watch, min(deadline, recorder->next_flush)));
 		if (recorder->output.writer.error)
-			recorder->ending = WRITE_FAILED;
+			end_after_write_error(recorder);
 	}
 	status_clear();
 }
@@ -140,7 +153,8 @@ static void begin_output(struct recorder *recorder)
 	sideband_init(&output->sideband, sampler, &options->target, options->cache);
 	output_begin(output);
 	if (output->writer.error)
-		die("cannot write %s: %s", destination(options), strerror(-output->writer.error));
+		die("cannot write %s: %s", destination(options),
+		    outlet_error(-output->writer.error));
 }
 
 static void announce(const struct record_options *options)
@@ -182,7 +196,8 @@ static void report_write_error(const struct recorder *recorder)
 {
 	const struct writer *writer = &recorder->output.writer;
 
-	pr_error("cannot write %s: %s%s", destination(recorder->options), strerror(-writer->error),
+	pr_error("cannot write %s: %s%s", destination(recorder->options),
+		 outlet_error(-writer->error),
 		 writer->stream ? "" : "; the recording ends here, and what it holds can be read");
 }
 

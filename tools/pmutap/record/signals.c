@@ -9,7 +9,7 @@
 
 static int descriptor = -1;
 static sigset_t before;
-static bool from_terminal;
+static bool stop_taken, from_terminal;
 
 int signals_hold(void)
 {
@@ -43,9 +43,22 @@ int signals_next(void)
 
 	if (read(descriptor, &info, sizeof(info)) != sizeof(info))
 		return 0;
-	if (signal_asks_to_stop(info.ssi_signo))
+	if (signal_asks_to_stop(info.ssi_signo)) {
+		stop_taken = true;
 		from_terminal = info.ssi_code == SI_KERNEL && info.ssi_signo == SIGINT;
+	}
 	return info.ssi_signo;
+}
+
+bool signals_stop_asked(void)
+{
+	sigset_t pending;
+
+	sigpending(&pending);
+	for (int number = 1; number < SIGRTMIN; number++)
+		if (signal_asks_to_stop(number) && sigismember(&pending, number))
+			return true;
+	return stop_taken;
 }
 
 void signals_release(void)

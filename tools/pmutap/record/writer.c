@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "record/outlet.h"
 #include "record/writer.h"
 #include "util/message.h"
 
@@ -14,8 +15,9 @@ static size_t put(struct writer *writer, const void *data, size_t size)
 	size_t done = 0;
 
 	while (!writer->error && done < size) {
-		ssize_t written = TEMP_FAILURE_RETRY(write(writer->fd, (const char *)data + done,
-							   size - done));
+		ssize_t written = (writer->stream ? outlet_write : write)(writer->fd,
+									  (const char *)data + done,
+									  size - done);
 
 		if (written < 0)
 			writer->error = -errno;

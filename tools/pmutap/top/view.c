@@ -8,6 +8,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "record/outlet.h"
 #include "top/view.h"
 #include "util/file.h"
 #include "util/message.h"
@@ -21,6 +22,7 @@
 #define KEYS	"q quit  v view  s sort  c cumulative  space freeze  arrows scroll"
 
 static int real_stderr, held_stderr;
+static FILE *tables;
 
 static void restore_terminal(void)
 {
@@ -36,8 +38,10 @@ static void restore_terminal(void)
 
 void view_open(const struct view *view)
 {
-	if (view->plain)
+	if (view->plain) {
+		tables = outlet_stream(STDOUT_FILENO);
 		return;
+	}
 	setlocale(LC_CTYPE, "");
 	if (!newterm(NULL, stdout, stdin))
 		die("cannot drive the terminal '%s'; set TERM, or give --stdio", getenv("TERM") ?: "");
@@ -90,7 +94,7 @@ static void format_row(const struct view *view, const struct row *row, char *lin
 static void put_line(const struct view *view, int y, const char *line, attr_t style)
 {
 	if (view->plain) {
-		puts(line);
+		fprintf(tables, "%s\n", line);
 		return;
 	}
 	/* Inserting, unlike adding, cuts a line at the edge rather than wrap it. */
@@ -128,7 +132,7 @@ void view_draw(struct view *view)
 	if (view->table)
 		draw_table(view);
 	if (view->plain) {
-		if (putchar('\n') == EOF || fflush(stdout))
+		if (fputc('\n', tables) == EOF || fflush(tables) || ferror(tables))
 			exit(EXIT_FAILURE);
 		return;
 	}
