@@ -42,6 +42,18 @@ test_cpu_that_comes_online_later() {
 	expect_match '^shares;sixty ' "$(our_stacks --cpu 1)"
 }
 
+# CPU 1 is offline at the start, and again between the two loads. Each has 50 million
+# instructions, less those that the other CPU runs meanwhile on the same clock.
+test_stat_counts_a_cpu_whenever_it_is_online() {
+	local online=/sys/devices/system/cpu/cpu1/online run
+
+	trap 'echo 1 >/sys/devices/system/cpu/cpu1/online' EXIT
+	run="echo 1 >$online; taskset -c 1 shares 50; echo 0 >$online; sleep 1"
+	echo 0 >$online
+	pmutap stat --backend module -a -x, -e instructions:u -o out -- sh -c "$run; $run"
+	expect_between 80e6 120e6 "$(cut -d, -f1 out)"
+}
+
 test_pids_are_those_of_the_namespace() {
 	# shellcheck disable=SC2016
 	unshare --pid --fork --mount-proc "${RECORD[@]}" "${USER_CLOCK[@]}" -a -- \

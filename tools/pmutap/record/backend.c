@@ -91,6 +91,11 @@ static char *explain_descriptors(const struct backend *backend)
 			 ", or load the module, which needs no descriptor for each thread");
 }
 
+struct cpu_list backend_cpus(const struct backend *backend)
+{
+	return backend_is_module(backend) ? cpus_possible() : cpus_online();
+}
+
 struct pmutap_session *backend_session(const struct backend *backend, const struct target *target,
 				       const struct cpu_list *cpus)
 {

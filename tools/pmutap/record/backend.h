@@ -43,6 +43,8 @@ static inline bool backend_is_module(const struct backend *backend)
 /* End the program unless the module is there to provide @feature. */
 void backend_require_module(const struct backend *backend, const char *feature);
 
+/* The CPUs that events can be opened on: the module waits for those that are offline. */
+struct cpu_list backend_cpus(const struct backend *backend);
 /* A session on @target's tasks and on @cpus, which may be empty. */
 struct pmutap_session *backend_session(const struct backend *backend, const struct target *target,
 				       const struct cpu_list *cpus);

@@ -267,7 +267,7 @@ void sampler_open(struct sampler *sampler, struct sampling *sampling, const stru
 	*sampler = (struct sampler){ .sieve = sampling->sieve };
 	backend_open(&sampler->backend, sampling->backend, LOST_WITHOUT_MODULE);
 	sampling_check_backend(sampling, &sampler->backend);
-	cpus = backend_is_module(&sampler->backend) ? cpus_possible() : cpus_online();
+	cpus = backend_cpus(&sampler->backend);
 	open_events(&plan, &cpus);
 	map_sessions(sampler, sampling, cpus.count);
 	describe_events(&plan);

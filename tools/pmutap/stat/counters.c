@@ -41,7 +41,7 @@ static struct pmutap_session *new_session(const struct backend *backend,
 
 	if (target->cpus.count || !target->whole_cpus)
 		return backend_session(backend, target, &target->cpus);
-	cpus = cpus_online();
+	cpus = backend_cpus(backend);
 	session = backend_session(backend, target, &cpus);
 	free(cpus.cpus);
 	return session;
@@ -64,6 +64,10 @@ static void say_why_once(const struct backend *backend, const struct counters *c
 void counters_open(struct counters *counters, struct backend *backend, const struct target *target,
 		   bool optional)
 {
+	struct pmutap_options options = {
+		.size = sizeof(options),
+		.flags = backend_is_module(backend) ? PMUTAP_F_HOTPLUG : 0,
+	};
 	int leader = PMUTAP_NO_LEADER;
 
 	counters->session = new_session(backend, target);
@@ -77,7 +81,7 @@ void counters_open(struct counters *counters, struct backend *backend, const str
 		spec->attr.inherit = !target->whole_cpus;
 		spec->attr.exclude_guest = 1;
 		counter->before = (struct pmutap_count){};
-		counter->event = backend_add_event(backend, counters->session, spec, NULL,
+		counter->event = backend_add_event(backend, counters->session, spec, &options,
 						   spec->follower ? leader : PMUTAP_NO_LEADER);
 		if (!spec->follower)
 			leader = counter->event;
