@@ -28,4 +28,15 @@ test_pacers_can_be_chosen() {
 	expect_match 'cannot open nmi-clock: .*two' "$(<log)"
 }
 
+# It is here because only x86 has a test module that burns time.
+test_a_module_that_is_loaded_meanwhile_has_symbols() {
+	export PERF_BUILDID_DIR=$PWD/cache
+	[ ! -d /sys/module/irqs_off ] || rmmod irqs_off
+	record -e cpu-clock:k -F 2000 -- sh -c 'modprobe irqs_off; echo 20 >/proc/irqs_off'
+	rmmod irqs_off
+	expect_match '\[irqs_off\] +irqs_on_work$' "$(pmutap report --limit 0 2>export.log)"
+	expect_match '\[irqs_off\] +\[k\] irqs_on_work' "$(perf report --stdio --sort dso,symbol \
+		--kallsyms cache/\[kernel.kallsyms\]/*/kallsyms)"
+}
+
 tap_main "$@"

@@ -124,6 +124,15 @@ static void feed_sideband(struct top *top)
 	top->records.size = 0;
 }
 
+static void read_modules(struct top *top)
+{
+	size_t before = top->records.size;
+
+	sideband_read_modules(&top->sideband, &top->records);
+	if (top->records.size != before)
+		kernel_forget_lists(&top->profile->machine.dsos.kernel);
+}
+
 static void forget_shown(struct top *top)
 {
 	if (top->shown && !top->cumulative && !top->frozen)
@@ -138,6 +147,7 @@ static void drain(struct top *top)
 
 	forget_shown(top);
 	sideband_read(&top->sideband, &top->records);
+	read_modules(top);
 	feed_sideband(top);
 	err = pmutap_session_read(top->sampler.samples, feed, top->profile);
 	if (err)

@@ -58,7 +58,7 @@ static void name_module_files(struct kernel_part *modules, size_t count)
 
 	uname(&system);
 	path = xasprintf("/lib/modules/%s/modules.dep", system.release);
-	index = count ? read_file(path, NULL) : NULL;
+	index = read_file(path, NULL);
 	for (rest = index; (line = strsep(&rest, "\n"));) {
 		const char *suffix;
 
@@ -83,23 +83,35 @@ static void name_module_files(struct kernel_part *modules, size_t count)
 	free(path);
 }
 
-static void read_modules(struct kernel_layout *layout)
+static bool has_loaded(const struct kernel_layout *layout, const struct kernel_part *wanted)
+{
+	for (size_t i = 0; i < layout->count; i++) {
+		const struct kernel_part *part = &layout->parts[i];
+
+		if (!part->gone && part->start == wanted->start &&
+		    !strcmp(part->module, wanted->module))
+			return true;
+	}
+	return false;
+}
+
+/* Only their names and places, which is quick. */
+static struct kernel_layout read_modules(void)
 {
 	char *text = read_file("/proc/modules", NULL), *rest = text, *line;
+	struct kernel_layout loaded = {};
 
 	while ((line = strsep(&rest, "\n"))) {
 		struct kernel_part part = {};
-		char name[64];
+		char state[16];
 
-		if (sscanf(line, "%63s %llu %*s %*s %*s %llx", name, &part.size, &part.start) != 3 ||
-		    !part.start)
-			continue;
-		part.name = xstrdup(name);
-		build_id_of_kernel(name, &part.id);
-		*ARRAY_PUSH(layout->parts, layout->count, layout->capacity) = part;
+		/* One that is still loading may have no build id to show yet. */
+		if (sscanf(line, "%63s %llu %*s %*s %15s %llx", part.module, &part.size, state,
+			   &part.start) == 4 && part.start && strcmp(state, "Loading"))
+			*ARRAY_PUSH(loaded.parts, loaded.count, loaded.capacity) = part;
 	}
 	free(text);
-	name_module_files(layout->parts + 1, layout->count - 1);
+	return loaded;
 }
 
 /* A module's size includes data that lies elsewhere, so it may reach into the next. */
@@ -109,9 +121,35 @@ static void remove_overlaps(struct kernel_layout *layout)
 		struct kernel_part *part = &layout->parts[i];
 
 		for (size_t j = 0; j < layout->count; j++)
-			if (layout->parts[j].start > part->start)
+			if (!layout->parts[j].gone && layout->parts[j].start > part->start)
 				part->size = min(part->size, layout->parts[j].start - part->start);
 	}
+}
+
+void kernel_layout_update(struct kernel_layout *layout)
+{
+	size_t known = layout->count;
+	struct kernel_layout loaded;
+
+	if (!known)
+		return;
+	loaded = read_modules();
+	for (size_t i = 1; i < known; i++)
+		layout->parts[i].gone |= !has_loaded(&loaded, &layout->parts[i]);
+	for (size_t i = 0; i < loaded.count; i++) {
+		struct kernel_part part = loaded.parts[i];
+
+		if (has_loaded(layout, &part))
+			continue;
+		part.name = xstrdup(part.module);
+		build_id_of_kernel(part.module, &part.id);
+		*ARRAY_PUSH(layout->parts, layout->count, layout->capacity) = part;
+	}
+	free(loaded.parts);
+	if (layout->count == known)
+		return;
+	name_module_files(layout->parts + known, layout->count - known);
+	remove_overlaps(layout);
 }
 
 void kernel_layout_read(struct kernel_layout *layout)
@@ -125,8 +163,7 @@ void kernel_layout_read(struct kernel_layout *layout)
 	kernel.name = xstrdup(PERFDATA_KERNEL_NAME);
 	build_id_of_kernel(NULL, &kernel.id);
 	*ARRAY_PUSH(layout->parts, layout->count, layout->capacity) = kernel;
-	read_modules(layout);
-	remove_overlaps(layout);
+	kernel_layout_update(layout);
 }
 
 void kernel_layout_free(struct kernel_layout *layout)
@@ -146,8 +183,8 @@ void kernel_layout_save(const struct kernel_layout *layout)
 	for (size_t i = 0; i < layout->count; i++) {
 		const struct kernel_part *part = &layout->parts[i];
 		char hex[BUILD_ID_HEX_SIZE];
-		char *line = xasprintf("%llx %s %s\n", part->start, build_id_hex(&part->id, hex),
-				       part->name);
+		char *line = xasprintf("%llx %s %s%s\n", part->start, build_id_hex(&part->id, hex),
+				       part->name, part->gone ? " gone" : "");
 
 		bytes_add(&text, line, strlen(line));
 		free(line);

@@ -8,9 +8,11 @@
 #define KERNEL_HIDDEN_CURE	"sudo sysctl kernel.kptr_restrict=1, and run as root"
 
 struct kernel_part {
+	char module[64];	/* empty for the kernel */
 	char *name;		/* PERFDATA_KERNEL_NAME, a module's file, or "[module]" */
 	__u64 start, size;
 	struct build_id id;
+	bool gone;		/* a module that has been unloaded since */
 };
 
 struct kernel_layout {
@@ -20,6 +22,8 @@ struct kernel_layout {
 };
 
 void kernel_layout_read(struct kernel_layout *layout);
+/* Append the modules that have been loaded since. */
+void kernel_layout_update(struct kernel_layout *layout);
 void kernel_layout_free(struct kernel_layout *layout);
 /* Put the kernel's symbols in the build-id cache. */
 void kernel_layout_save(const struct kernel_layout *layout);

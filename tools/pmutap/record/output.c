@@ -12,10 +12,13 @@
 #include <string.h>
 
 #include "record/output.h"
+#include "util/clock.h"
 #include "util/message.h"
 
 /* A flight recorder's side-band records between two snapshots. */
 #define HISTORY_BYTES	(8 << 20)
+/* Small rings are drained too often to read /proc/modules each time. */
+#define MODULE_CHECK_INTERVAL	(100 * NSEC_PER_MSEC)
 
 static void write_pending(struct output *output)
 {
@@ -113,6 +116,7 @@ static struct bytes fresh_start(struct output *output, size_t *snapshot_bytes)
 {
 	struct bytes fresh = {};
 
+	sideband_read_modules(&output->sideband, &output->pending);
 	sideband_snapshot(&output->sideband, &fresh);
 	*snapshot_bytes = fresh.size;
 	sideband_read(&output->sideband, &fresh);
@@ -142,6 +146,10 @@ void output_read_sideband(struct output *output)
 void output_drain(struct output *output)
 {
 	output_read_sideband(output);
+	if (now_ns() >= output->next_module_check) {
+		sideband_read_modules(&output->sideband, &output->pending);
+		output->next_module_check = deadline_in(MODULE_CHECK_INTERVAL);
+	}
 	if (!output->overwrite)
 		write_round(output);
 }
@@ -182,6 +190,7 @@ void output_finish(struct output *output)
 	if (output->writer.fd < 0)
 		return;
 	sideband_read(&output->sideband, &output->pending);
+	sideband_read_modules(&output->sideband, &output->pending);
 	write_round(output);
 	/* A ring reports a loss only with its next record, and there will be none. */
 	if (!output->overwrite && lost > output->tally.lost) {

@@ -16,6 +16,7 @@ struct output {
 	struct tally tally;
 	uint64_t finished_bytes;	/* in the earlier files */
 	uint64_t start_bytes;		/* what this file held before its first sample */
+	uint64_t next_module_check;
 
 	/* Side-band records that are not yet written. */
 	struct bytes pending;

@@ -116,9 +116,10 @@ void sideband_add_lost(const struct sideband *sideband, struct bytes *out, uint6
 			   record_begin(out, PERF_RECORD_LOST, 0, &lost, sizeof(lost)));
 }
 
-static void list_kernel_build_ids(const struct kernel_layout *kernel, struct bytes *out)
+static void list_kernel_build_ids(const struct kernel_layout *kernel, size_t first,
+				  struct bytes *out)
 {
-	for (size_t i = 0; i < kernel->count; i++)
+	for (size_t i = first; i < kernel->count; i++)
 		if (kernel->parts[i].id.size)
 			add_build_id_record(out, PERF_RECORD_MISC_KERNEL, kernel->parts[i].name,
 					    &kernel->parts[i].id);
@@ -126,21 +127,16 @@ static void list_kernel_build_ids(const struct kernel_layout *kernel, struct byt
 
 void sideband_list_build_ids(const struct sideband *sideband, struct bytes *out)
 {
-	list_kernel_build_ids(&sideband->kernel, out);
+	list_kernel_build_ids(&sideband->kernel, 0, out);
 	binaries_list(&sideband->binaries, out);
 }
 
-static void describe_kernel(const struct pass *pass)
+static void describe_kernel_parts(const struct pass *pass, size_t first)
 {
-	struct kernel_layout *kernel = &pass->sideband->kernel;
+	const struct kernel_layout *kernel = &pass->sideband->kernel;
 
-	kernel_layout_free(kernel);
-	kernel_layout_read(kernel);
-	if (!kernel->count && !pass->sideband->described)
-		pr_warning("the kernel hides its addresses, so its functions will have no names\n%s",
-			   "to mend it: " KERNEL_HIDDEN_CURE);
-	list_kernel_build_ids(kernel, pass->out);
-	for (size_t i = 0; i < kernel->count; i++) {
+	list_kernel_build_ids(kernel, first, pass->out);
+	for (size_t i = first; i < kernel->count; i++) {
 		const struct kernel_part *part = &kernel->parts[i];
 		char *name = xasprintf("%s%s", part->name, i ? "" : kernel->symbol);
 		struct perfdata_mmap map = {
@@ -154,6 +150,26 @@ static void describe_kernel(const struct pass *pass)
 						 PERF_RECORD_MISC_KERNEL, &map, sizeof(map)), name);
 		free(name);
 	}
+}
+
+static void describe_kernel(const struct pass *pass)
+{
+	struct kernel_layout *kernel = &pass->sideband->kernel;
+
+	kernel_layout_free(kernel);
+	kernel_layout_read(kernel);
+	if (!kernel->count && !pass->sideband->described)
+		pr_warning("the kernel hides its addresses, so its functions will have no names\n%s",
+			   "to mend it: " KERNEL_HIDDEN_CURE);
+	describe_kernel_parts(pass, 0);
+}
+
+void sideband_read_modules(struct sideband *sideband, struct bytes *out)
+{
+	size_t known = sideband->kernel.count;
+
+	kernel_layout_update(&sideband->kernel);
+	describe_kernel_parts(&(struct pass){ .sideband = sideband, .out = out }, known);
 }
 
 static void describe_mapping(const struct pass *pass, pid_t tid, const char *line)

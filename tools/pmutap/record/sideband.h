@@ -25,6 +25,8 @@ void sideband_init(struct sideband *sideband, const struct sampler *sampler,
 
 /* Append the records that wait in the rings. */
 void sideband_read(struct sideband *sideband, struct bytes *out);
+/* Append records of the modules loaded since the last look; no ring tells of those. */
+void sideband_read_modules(struct sideband *sideband, struct bytes *out);
 /* Append records that describe the kernel and the observed processes as they are now. */
 void sideband_snapshot(struct sideband *sideband, struct bytes *out);
 /* Append a record that says that @count samples were lost. */

@@ -115,6 +115,12 @@ const char *kernel_function(struct kernel *kernel, const struct kernel_module *m
 	return module ? find_in_module(kernel, module, address) : find_in_core(kernel, address);
 }
 
+void kernel_forget_lists(struct kernel *kernel)
+{
+	kernel_free(kernel);
+	memset(kernel->tried, 0, sizeof(kernel->tried));
+}
+
 void kernel_free(struct kernel *kernel)
 {
 	for (int which = 0; which < NR_KERNEL_LISTS; which++)

@@ -40,6 +40,8 @@ bool kernel_is_running(const struct kernel *kernel);
 /* The function at the recorded @address, or NULL.  @module is NULL outside one. */
 const char *kernel_function(struct kernel *kernel, const struct kernel_module *module,
 			    uint64_t address);
+/* Have the next look-ups read the lists again, as a module has been loaded. */
+void kernel_forget_lists(struct kernel *kernel);
 void kernel_free(struct kernel *kernel);
 
 #endif
