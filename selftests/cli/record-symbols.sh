@@ -48,6 +48,33 @@ test_binary_in_a_container_that_has_exited() {
 	expect_shares ours perfs
 }
 
+# The recorder is stopped while the program lives, and so learns of it too late.
+test_brief_process_in_a_container_that_lives_on() {
+	export PERF_BUILDID_DIR=$PWD/cache
+	mkdir app
+	# shellcheck disable=SC2016
+	record -e cycles:u -F 10000 -a -- unshare --mount bash -ec '
+		mount -t tmpfs none app
+		cp "$(command -v shares)" app/brief
+		kill -STOP $PPID
+		app/brief 3
+		kill -CONT $PPID
+		until [ -e cache/$PWD/app/brief/*/elf ]; do sleep 0.1; done'
+	[ ! -e app/brief ]
+	expect_match '^brief;sixty ' "$(our_stacks)"
+}
+
+test_a_whole_machines_binaries_are_copied_on_request() {
+	export PERF_BUILDID_DIR=$PWD/cache
+	cp "$(command -v shares)" app
+	record -e cycles:u -F 10000 -a -- ./app 5
+	expect_eq '' "$(find cache -name elf)"
+
+	record -e cycles:u -F 10000 -a --buildid-all -- ./app 5
+	rm app
+	expect_match '^app;sixty ' "$(our_stacks)"
+}
+
 test_binary_replaced_after_the_recording() {
 	export PERF_BUILDID_DIR=$PWD/cache
 	cp "$(command -v shares)" app

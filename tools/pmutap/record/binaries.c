@@ -11,12 +11,14 @@
 
 #include "record/binaries.h"
 #include "record/cache.h"
+#include "record/proc.h"
 #include "util/alloc.h"
 
 struct binary {
 	struct build_id id;
 	char *name;
 	enum {
+		UNSEEN,
 		UNREACHED,	/* look again when it is next mapped */
 		BY_NAME,	/* we can open it whenever we like */
 		DEALT_WITH,
@@ -68,14 +70,20 @@ static int open_matching(const char *path, struct build_id *id, __u64 inode)
 	return -1;
 }
 
+static int open_in_root(pid_t task, const char *name, struct build_id *id, __u64 inode)
+{
+	char path[PATH_MAX + 32];
+
+	snprintf(path, sizeof(path), "/proc/%d/root%s", task, name);
+	return open_matching(path, id, inode);
+}
+
 /* The same through the process, which may have another root, or a deleted file. */
 static int open_through_process(const struct perfdata_mmap2 *map, struct build_id *id)
 {
-	char path[PATH_MAX + 32];
-	int fd;
+	int fd = open_in_root(map->tid, map->filename, id, map->ino);
+	char path[64];
 
-	snprintf(path, sizeof(path), "/proc/%u/root%s", map->tid, map->filename);
-	fd = open_matching(path, id, map->ino);
 	if (fd >= 0)
 		return fd;
 	snprintf(path, sizeof(path), "/proc/%u/map_files/%llx-%llx", map->pid, map->start,
@@ -135,6 +143,24 @@ static void copy_and_close(struct binary *binary, int fd)
 	close(fd);
 }
 
+static void copy_from_root(pid_t pid, void *context)
+{
+	struct binary *binary = context;
+
+	if (binary->state != DEALT_WITH)
+		copy_and_close(binary, open_in_root(pid, binary->name, &binary->id, 0));
+}
+
+static void copy_now(struct binary *binary, const struct perfdata_mmap2 *map)
+{
+	copy_and_close(binary, open_through_process(map, &binary->id));
+	if (binary->state != UNSEEN)
+		return;
+	/* The process has gone, but others may share its root.  That search is worth one try. */
+	binary->state = UNREACHED;
+	proc_for_each("/proc", copy_from_root, binary);
+}
+
 /*
  * Copying disturbs the workload, so it waits for the end where it can.  Holding
  * the file open until then would keep its file system from being unmounted.
@@ -149,7 +175,7 @@ static void secure(struct binary *binary, const struct perfdata_mmap2 *map)
 	}
 	fd = open_matching(binary->name, &binary->id, 0);
 	if (fd < 0) {
-		copy_and_close(binary, open_through_process(map, &binary->id));
+		copy_now(binary, map);
 		return;
 	}
 	binary->state = BY_NAME;
@@ -169,7 +195,7 @@ void binaries_note(struct binaries *binaries, struct perfdata_mmap2 *map)
 		*binary = (struct binary){ .id = key.id, .name = xstrdup(key.name) };
 		tsearch(binary, &binaries->known, compare_binaries);
 	}
-	if (binaries->policy != CACHE_NOTHING && binary->state == UNREACHED &&
+	if (binaries->policy != CACHE_NOTHING && binary->state <= UNREACHED &&
 	    !is_vdso(binary->name))
 		secure(binary, map);
 }
