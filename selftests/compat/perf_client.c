@@ -16,6 +16,7 @@
 #include <unistd.h>
 
 #include "lib/load.h"
+#include "lib/nmi.h"
 #include "lib/sampler.h"
 #include "lib/system.h"
 
@@ -138,6 +139,36 @@ static void sample(char **names)
 	printf("%llu %llu %d\n", sampler.periods / MSEC, sampler.samples, varied);
 }
 
+/* Sample 30 ms at a period of 20 us; print the number of samples. */
+static void flood(char **names)
+{
+	struct perf_event_attr attr = sampling_attr(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK,
+						    20 * USEC);
+	struct sampler sampler;
+
+	sampler_attach(&sampler, &attr, must(perf_event_open(&attr, -1, -1)), RING_PAGES);
+	event_enable(sampler.fd);
+	burn_user(30 * MSEC);
+	event_disable(sampler.fd);
+	printf("%llu\n", sampler_drain(&sampler));
+}
+
+/* Print the percentage of the irqs_off module's load that is seen to have interrupts off. */
+static void irqs_off(char **names)
+{
+	struct perf_event_attr attr = sampling_attr(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK,
+						    250 * USEC);
+	struct sampler sampler;
+
+	prepare_for_nmis();
+	attr.sample_type |= PERF_SAMPLE_CALLCHAIN;
+	sampler_attach(&sampler, &attr, must(perf_event_open(&attr, -1, -1)), RING_PAGES);
+	event_enable(sampler.fd);
+	give_way();
+	run_irqs_off(150);
+	printf("%.0f\n", tally_irqs_off(&sampler).off);
+}
+
 int main(int argc, char **argv)
 {
 	static const struct {
@@ -147,6 +178,7 @@ int main(int argc, char **argv)
 		{ "open", open_each }, { "group", group }, { "share", share },
 		{ "prctl", switch_by_prctl }, { "close-everything", close_everything },
 		{ "other-calls", other_calls }, { "sample", sample },
+		{ "flood", flood }, { "irqs-off", irqs_off },
 	};
 
 	for (size_t i = 0; argc > 1 && i < sizeof(actions) / sizeof(*actions); i++) {

@@ -123,6 +123,13 @@ test_options_reach_the_module() {
 	expect_between 58 62 "$ms"
 }
 
+# There are 1,500 periods. A sample is priced at 500 ns or more, and is paid for up to 64 samples
+# late. With the savings of 100 ms and a debt as large, 0.1% buys 230 us.
+test_the_budget_reaches_the_module() {
+	expect_between 1400 1520 "$(client --budget 50 -- flood)"
+	expect_between 1 524 "$(client --budget 0.1 -- flood)"
+}
+
 # These guests have one CPU, so no other can send it an NMI.
 test_a_refused_clock_is_explained() {
 	expect_match "^module E[A-Z]+$" "$(client --clock nmi -- open $CPU_CLOCK $CPU_CLOCK:1000000)"
