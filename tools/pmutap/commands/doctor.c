@@ -247,8 +247,10 @@ static int doctor_main(int argc, char **argv)
 	int option = getopt_long(argc, argv, "h", options, NULL);
 	struct backend backend;
 
-	if (argc > 1)
+	if (option != -1)
 		help_or_refuse(option, argv[0], help);
+	if (argv[optind])
+		die_usage("doctor takes no argument, and was given '%s'", argv[optind]);
 	check_module(&backend);
 	check_permissions(&backend);
 	check_pmu(&backend);

@@ -147,6 +147,17 @@ static void take_option(struct record_options *options, int option, const char *
 	}
 }
 
+/* getopt takes an optional value only after "=", and we would try to run it as the command. */
+static void check_detached_value(char **argv)
+{
+	const char *option = argv[optind - 1], *value = argv[optind] ?: "";
+	size_t digits = strspn(value, "0123456789.");
+
+	if ((!strcmp(option, "--aggregate") || !strcmp(option, "--switch-output")) && digits &&
+	    !value[digits + strspn(value + digits, "BKMGmshd")])
+		die_usage("write %s=%s, with the equals sign", option, value);
+}
+
 static void check_output(const struct record_options *options)
 {
 	bool several = options->rotate || options->sampling.overwrite;
@@ -180,6 +191,7 @@ static int record_main(int argc, char **argv)
 		    !sampling_option(&options.sampling, option, optarg))
 			take_option(&options, option, optarg);
 	free(long_options);
+	check_detached_value(argv);
 	target_finish(&options.target, argv + optind);
 	sampling_check(&options.sampling);
 	check_output(&options);
