@@ -257,6 +257,8 @@ class JitMaps(Case):
     def test_the_hole_in_a_map_that_was_emptied_while_in_use_is_named(self):
         self.assertEqual(self.name_at(0x10010, "\0\0\00010000 10 lost\n10010 10 kept\n"), "kept")
         self.assertIn("line 1 is not", self.said)
+        self.assertEqual(self.name_at(0x10000, "10000 10 before\0\00010010 10 lost\n"), "before")
+        self.assertIn("line 1 is not", self.said)
 
     def test_code_that_replaces_other_code_wins(self):
         content = "10000 300 old\n10100 100 new\n10100 0 empty\n"

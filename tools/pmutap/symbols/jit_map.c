@@ -78,7 +78,9 @@ void jit_map_read(struct jit_map *map, FILE *file)
 	if (fseek(file, map->bytes_read, SEEK_SET))
 		return;
 	while (read_line(&line, file)) {
-		bool good = strlen(line.text) == line.length && parse_line(map, line.text);
+		bool has_nul = strlen(line.text) < line.length;
+		/* What precedes a NUL counts, as it did if it was read before the NUL came. */
+		bool good = parse_line(map, line.text) && !has_nul;
 
 		/* The runtime may be in the middle of its last line. */
 		if (!line.whole)
