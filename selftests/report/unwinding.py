@@ -54,6 +54,19 @@ class Dwarf(Case):
                          "app;[cut: cannot unwind];take_sample")
 
 
+class PythonStubs(Case):
+    def test_with_and_without_a_frame_pointer(self):
+        fields = USUAL | REGS_USER | STACK_USER
+        recording = self.start(Event(fields=fields, registers=2**24 - 1), arch="x86_64",
+                               names=["main", "py::new", "py::old", "leaf"])
+        main, new, old, leaf = (address + 1 for address in self.addresses.values())
+        sp = 0x8000
+        # Each return address follows a saved frame pointer, but in old's frame, padding.
+        stack = words(sp + 32, old, 0xdead, new, 0, main)
+        recording.sample([leaf], stack=stack, registers=[0] * 6 + [sp, sp, leaf] + [0] * 15)
+        self.assertEqual(self.folded(), {"app;main;py::new;py::old;leaf": 1000})
+
+
 class LinkRegister(Case):
     def setUp(self):
         super().setUp()

@@ -213,7 +213,7 @@ static void advise_on_detail(const struct survey *survey, const struct symbol_op
 	double lineless = percent_of(survey->lineless, survey->samples);
 
 	if (interpreted >= NOTABLE_FRAMES)
-		pr_note("%.0f%% of stacks show Python's interpreter, but not the functions that it runs; for those, record with -g and run Python 3.12 or later with -X perf",
+		pr_note("%.0f%% of stacks show Python's interpreter, but not the functions that it runs; for those, record with --call-graph dwarf and run Python 3.12 or later with -X perf",
 			interpreted);
 	if (options->lines && lineless >= NOTABLE_LINELESS)
 		pr_warning("%.0f%% of samples have a function but no source line; rebuild with -g, or install the debug packages",

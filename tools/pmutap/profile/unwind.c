@@ -13,6 +13,8 @@
 #define IS_BRANCH(i)		(((i) & 0x1c000000) == 0x14000000 && ((i) >> 24) != 0xd5)
 #define MAX_PROLOGUE		16
 
+#define PYTHON_PREFIX		"py::"
+
 struct unwind_arch {
 	const char *name;
 	int elf_machine;
@@ -150,6 +152,22 @@ bool unwind_start(struct unwinder *unwinder, struct machine *machine,
 	return true;
 }
 
+/*
+ * With -X perf, CPython calls each function through a stub that has its name.  In 3.12 on
+ * x86 the stub moves the stack by one word and leaves the frame pointer alone.
+ */
+static bool in_frameless_python_stub(const struct unwinder *unwinder)
+{
+	const struct cfi_state *state = &unwinder->state;
+	uint64_t address = state->pc - 1;
+	struct dso *dso = machine_resolve(unwinder->machine, unwinder->space, &address);
+	const char *name = dso->kind == DSO_JIT ? dso_jit_function(dso, address) : NULL;
+
+	return name && !strncmp(name, PYTHON_PREFIX, strlen(PYTHON_PREFIX)) &&
+	       unwinder->arch == &x86_64 && !unwinder->innermost &&
+	       state->registers[x86_64.fp] != state->registers[x86_64.sp];
+}
+
 /* Generated code has no tables, but keeps a frame pointer more often than not. */
 static enum cfi_result step_without_rules(struct unwinder *unwinder)
 {
@@ -162,6 +180,10 @@ static enum cfi_result step_without_rules(struct unwinder *unwinder)
 	    unwind_is_frameless(unwinder->machine, unwinder->space, state->pc, link)) {
 		state->pc = link;
 		return CFI_OK;
+	}
+	if (in_frameless_python_stub(unwinder)) {
+		state->registers[arch->sp] += 16;
+		return cfi_read_stack(state, state->registers[arch->sp] - 8, &state->pc);
 	}
 	/* The ABIs have a program's entry point clear it. */
 	if (!record && !unwinder->innermost)
