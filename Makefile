@@ -22,7 +22,9 @@ tools:
 
 deps:
 	@scripts/install-deps build libs
-	@test -e /lib/modules/$$(uname -r)/build || scripts/install-deps linux-headers-$$(uname -r)
+	@test -e /lib/modules/$$(uname -r)/build || scripts/install-deps linux-headers-$$(uname -r) || \
+		{ echo "Debian has no headers for the running kernel. Upgrade it and reboot, or set KDIR to its" \
+			"headers. 'make tools' and 'make deb' need none." >&2; false; }
 
 install: install-tools install-module
 install-tools: tools

@@ -1,9 +1,9 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
 # guests: host suite=debug timeout=1200
-# "make" and "make install" from a copy of the sources that is gone by the time they are used.
+# "make" and "make install" from a copy of the sources that has moved by the time they are used.
 # shellcheck source=/dev/null
-. "$PMUTAP_SRC/selftests/lib/tap.sh"
+. "$PMUTAP_SRC/selftests/install/clean-guest.bash"
 
 staged() {
 	make -s -C "$TAP_SHARED/clone" KRELEASE="$(<"$TAP_SHARED/release")" PREFIX=/opt/p "$@"
@@ -22,7 +22,7 @@ setup_once() {
 	staged install DESTDIR="$PWD/root"
 	staged install DESTDIR="$PWD/removed again"
 	staged uninstall DESTDIR="$PWD/removed again"
-	rm -r clone
+	mv clone moved
 }
 
 root() {
@@ -80,6 +80,16 @@ test_each_command_has_a_manual_page() {
 	for command in $commands; do
 		[ -s "$(root "/opt/p/share/man/man1/pmutap-$command.1")" ] || fail "none for $command"
 	done
+}
+
+test_a_private_prefix_on_a_live_system() {
+	local release
+
+	release=$(guest_release)
+	[ "$release" = "$(<"$TAP_SHARED/release")" ] ||
+		skip "the host has no headers of the guests' cached kernel, $release"
+	mv "$TAP_SHARED/moved" tree
+	install_in_guest "$release" tree
 }
 
 test_uninstall_leaves_no_file() {
