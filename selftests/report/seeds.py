@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Writes the fuzzers' first inputs, and the files that these name, into the current directory."""
 
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -20,12 +21,12 @@ def write(path, content):
 
 def recording(program, arch, *events):
     r = p.Recording(*events, arch=arch)
-    r.build_ids += [("[kernel.kallsyms]", b"k" * 20, p.KERNEL), ("/app", program.build_id, p.USER)]
+    r.build_ids += [("[kernel.kallsyms]", b"k" * 20, p.KERNEL), (f"/{arch}", program.build_id, p.USER)]
     r.kernel_mmap("[kernel.kallsyms]_text", TEXT, 4096, TEXT)
     r.kernel_mmap("[mod]", 0xffffffffc0000000, 4096)
     r.comm("app")
     r.mmap("//anon", 0x10000, 4096)
-    program.map_into(r, name="/app")
+    program.map_into(r, name=f"/{arch}")
     r.fork(200)
     chain = program.chain("main;hidden;outer")
     for n, event in enumerate(events):
@@ -61,7 +62,9 @@ def main():
     write("corpus/jit_map/map", JIT_MAP)
     write("corpus/jit_map/kallsyms", KALLSYMS)
     write("corpus/filter/all", FILTER)
-    native = compile_fixture("calls.c", name="root/app")
+    programs = {arch: compile_fixture("calls.c", name=f"root/{arch}",
+                                      compiler=shutil.which(f"{arch}-linux-gnu-gcc") or "gcc")
+                for arch in ("x86_64", "aarch64")}
     usual, dwarf = p.USUAL | p.IDENTIFIER, p.USUAL | p.REGS_USER | p.STACK_USER
     for name, arch, *events in (
             ("wall", "x86_64", p.Event(fields=usual | p.WEIGHT), p.Event(fields=usual | p.CPU)),
@@ -69,7 +72,7 @@ def main():
             ("link", "aarch64", p.Event(fields=p.USUAL | p.REGS_USER, registers=1 << 30)),
             ("dwarf-x86", "x86_64", p.Event(fields=dwarf, registers=2**24 - 1)),
             ("dwarf-arm", "aarch64", p.Event(fields=dwarf, registers=2**33 - 1))):
-        r = recording(native, arch, *events)
+        r = recording(programs[arch], arch, *events)
         write(f"corpus/perfdata/{name}", r.file())
         write(f"corpus/perfdata/{name}-pipe", r.pipe())
         r.records = [p.record(81, subprocess.check_output(["zstd"], input=b"".join(r.records)))]
