@@ -8,6 +8,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "output/short_name.h"
 #include "record/outlet.h"
 #include "top/view.h"
 #include "util/file.h"
@@ -67,7 +68,7 @@ static void add_names(char *line, const char * const *names, size_t count)
 
 		end += sprintf(end, "%-*s  ", COLUMN_BYTES, text_escape(name, sizeof(name), names[i]));
 	}
-	text_escape(end, line + LINE_BYTES - end, names[count - 1]);
+	text_escape(end, line + LINE_BYTES - end, short_name(names[count - 1]));
 }
 
 static void format_headings(const struct view *view, char *line)
