@@ -46,6 +46,10 @@ test_stat_scales_shared_counters() {
 		expect_between 97e6 107e6 "$value"
 	done
 	expect_between 35 65 "$(field 5 instructions out | head -n 1)"
+
+	"${STAT[@]}" -e "$(printf 'instructions,%.0s' {1..12})task-clock" -o out -- shares 20
+	expect_match 'instructions .*\(scaled from [1-8][0-9]\.[0-9]%\)$' "$(<out)"
+	expect_match 'task-clock .*CPUs utilized$' "$(<out)"
 }
 
 test_stat_repeats_as_json() {

@@ -136,7 +136,8 @@ static void print_row(const struct line *line, const struct stat_style *style, d
 		fprintf(text, "%32s", "");
 	if (style->repeats && counter->value.runs)
 		fprintf(text, " +- %5.2f%%", series_error(&counter->value));
-	if (counter->running < counter->enabled)
+	/* Not if it would read 100.0%, as it does after a CPU was unplugged. */
+	if (line->running < 99.95)
 		fprintf(text, " (scaled from %.1f%%)", line->running);
 	fclose(text);
 
