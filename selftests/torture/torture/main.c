@@ -14,6 +14,8 @@
 
 struct arena *arena;
 
+static const char *driver = "pmutap";
+
 static const char *const deed_names[NR_DEEDS] = {
 	"opens", "perf opens", "samples", "balances", "handovers", "births", "unplugs", "suspends",
 };
@@ -87,7 +89,7 @@ static __u64 samples_from(enum backend backend)
 
 static __u64 count_from(enum backend backend)
 {
-	struct perf_event_attr attr = best_attr(0);
+	struct perf_event_attr attr = backend == ON_PERF ? perf_attr(0) : best_attr(0);
 	int fd = must(event_open_on(backend, &attr, 0, -1, -1, 0));
 	__u64 count;
 
@@ -97,12 +99,25 @@ static __u64 count_from(enum backend backend)
 	return count;
 }
 
-/* The last close may still be on its way when the descriptors are gone. */
 static void reload_module(void)
 {
 	session_end();
-	if (shell("for i in $(seq 100); do rmmod pmutap && exec modprobe pmutap; sleep .1; done; false"))
-		die("could not reload the module");
+	module_remove(driver);
+	must(-module_try_insert(driver, ""));
+}
+
+/* Where x86 has no counters, the same code runs on the register model's. */
+static void give_x86_counters(void)
+{
+#ifdef __x86_64__
+	if (has_pmu() && !access("/sys/module/pmutap", F_OK))
+		return;
+	driver = "pmutap_on_model";
+	session_end();
+	module_remove("pmutap");
+	if (shell("modprobe pmu_model part=icelake && modprobe %s", driver))
+		die("could not load the register model");
+#endif
 }
 
 TEST(everything_at_once)
@@ -110,6 +125,7 @@ TEST(everything_at_once)
 	__u64 seed = setting("TORTURE_SEED", 1), left = setting("TORTURE_SECONDS", 20);
 
 	arena = shared_memory(sizeof(*arena));
+	give_x86_counters();
 	do {
 		__u64 seconds = left < ROUND_SECONDS ? left : ROUND_SECONDS;
 
@@ -130,10 +146,11 @@ TEST(everything_at_once)
 /* perf keeps counting across it, and each load is put to work before it goes. */
 TEST(load_and_unload)
 {
-	struct perf_event_attr attr = best_attr(0);
+	struct perf_event_attr attr = perf_attr(0);
 	int perf = must(event_open_on(ON_PERF, &attr, 0, -1, -1, 0));
 	__u64 last = 0;
 
+	give_x86_counters();
 	event_enable(perf);
 	for (__u64 left = setting("TORTURE_RELOADS", 2); left; left--) {
 		ASSERT_GT(count_from(ON_MODULE), 0);
