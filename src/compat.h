@@ -76,6 +76,18 @@ static inline bool pmutap_follow_up_rcu(struct path *path)
 	return true;
 }
 
+/* Whom a file's signals go to.  6.12 made the owner a separate allocation. */
+static inline enum pid_type pmutap_owner_type(struct file *file)
+{
+#if KERNEL_BEFORE(6, 12)
+	return READ_ONCE(file->f_owner.pid_type);
+#else
+	struct fown_struct *owner = file_f_owner(file);
+
+	return owner ? READ_ONCE(owner->pid_type) : PIDTYPE_PID;
+#endif
+}
+
 /* 6.13 replaced hrtimer_init(). */
 static inline void pmutap_hrtimer_setup(struct hrtimer *timer,
 					enum hrtimer_restart (*fn)(struct hrtimer *),

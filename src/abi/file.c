@@ -157,6 +157,7 @@ static int event_fasync(int fd, struct file *file, int on)
 {
 	struct pmutap_event *event = file->private_data;
 
+	WRITE_ONCE(event->stream.output.signals_groups, !event->restricted);
 	return fasync_helper(fd, file, on, &event->stream.output.fasync);
 }
 

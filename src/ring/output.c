@@ -47,12 +47,30 @@ static void notify_irq(struct irq_work *work)
 		queue_work(notify_wq, &ring->wake_work);
 }
 
+static bool owner_is_group(struct pmutap_output *output)
+{
+	struct fasync_struct *fasync;
+	unsigned long flags;
+	bool group = false;
+
+	rcu_read_lock();
+	fasync = READ_ONCE(output->fasync);
+	if (fasync) {
+		read_lock_irqsave(&fasync->fa_lock, flags);
+		group = fasync->fa_file && pmutap_owner_type(fasync->fa_file) > PIDTYPE_TGID;
+		read_unlock_irqrestore(&fasync->fa_lock, flags);
+	}
+	rcu_read_unlock();
+	return group;
+}
+
+/* A group is walked with interrupts off and outside any budget, and can be of any size. */
 static void signal_irq(struct irq_work *work)
 {
 	struct pmutap_output *output = container_of(work, struct pmutap_output, signal_irq);
 	int band = xchg(&output->signal_band, 0);
 
-	if (band)
+	if (band && (READ_ONCE(output->signals_groups) || !owner_is_group(output)))
 		kill_fasync(&output->fasync, SIGIO, band);
 }
 
@@ -299,7 +317,6 @@ void pmutap_output_init(struct pmutap_output *output)
 
 void pmutap_output_destroy(struct pmutap_output *output)
 {
-	pmutap_output_redirect(output, NULL);
 	/* On PREEMPT_RT this waits for a grace period, which most closes can be spared. */
 	if (READ_ONCE(output->signalled))
 		irq_work_sync(&output->signal_irq);

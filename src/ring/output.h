@@ -12,6 +12,7 @@ struct pmutap_output {
 	struct pmutap_ring __rcu *ring;		/* changed under the outputs' mutex */
 	struct fasync_struct *fasync;
 	bool owns_page;				/* it made the ring */
+	bool signals_groups;			/* it may signal a process group */
 	bool signalled;				/* ever */
 	int signal_band;
 	struct irq_work signal_irq;
@@ -21,7 +22,7 @@ struct pmutap_output {
 };
 
 void pmutap_output_init(struct pmutap_output *output);
-/* Nothing may write to @output any more. */
+/* It has been directed to no ring, and nothing may write to it any more. */
 void pmutap_output_destroy(struct pmutap_output *output);
 
 int pmutap_output_mmap(struct pmutap_output *output, struct vm_area_struct *vma,
