@@ -128,6 +128,7 @@ void pmutap_mapping_describe(struct pmutap_mapping *map, struct vm_area_struct *
 		return;
 	}
 	describe_file(map, vma->vm_file, path);
-	if (build_id)
+	/* If the file is truncated meanwhile, letting go of its page frees that, which sleeps on RT. */
+	if (build_id && !IS_ENABLED(CONFIG_PREEMPT_RT))
 		find_build_id(map, vma->vm_file);
 }

@@ -36,8 +36,10 @@ static char *walk_up(struct path path, const char *buf, char *at)
 			continue;
 		}
 
+		/* A rename sets the length last, so this never reaches past both names. */
+		len = smp_load_acquire(&path.dentry->d_name.len);
 		name = (const char *)READ_ONCE(path.dentry->d_name.name);
-		len = strnlen(name, NAME_MAX);
+		len = strnlen(name, len);
 		if (len >= at - buf)
 			break;
 		at -= len;
