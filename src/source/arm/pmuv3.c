@@ -88,6 +88,11 @@ static int check_counters(struct pmutap_request *req, const struct pmutap_config
 			     "the kernel's perf holds every hardware counter; stop the other profiler or guest, or set kernel.nmi_watchdog=0");
 }
 
+static void share(void)
+{
+	pmutap_share_begin(pmutap_pmuv3_shared_irq, pmutap_pmuv3_shared_start);
+}
+
 static int pmuv3_open(struct pmutap_request *req, struct pmutap_config *config)
 {
 	const struct perf_event_attr *attr = &req->attr;
@@ -97,7 +102,11 @@ static int pmuv3_open(struct pmutap_request *req, struct pmutap_config *config)
 	if (event < 0)
 		return event;
 	made.code = event | pmutap_pmuv3_filter(attr);
-	err = find_builtin_drivers() ?: check_counters(req, &made);
+	err = find_builtin_drivers();
+	/* Events that are open already can start on a new cluster, whatever becomes of this one. */
+	if (nr_open)
+		share();
+	err = err ?: check_counters(req, &made);
 	if (err)
 		return err;
 
@@ -114,8 +123,8 @@ static int pmuv3_open(struct pmutap_request *req, struct pmutap_config *config)
 			 !(req->options.flags & PMUTAP_F_PROCESS);
 	*config = made;
 
-	nr_open++;
-	pmutap_share_begin(pmutap_pmuv3_shared_irq, pmutap_pmuv3_shared_start);
+	if (!nr_open++)
+		share();
 	return 0;
 }
 
