@@ -30,7 +30,7 @@ static void probe_wakeup(void *data, struct task_struct *task)
 static void probe_migrate(void *data, struct task_struct *task, int to_cpu)
 {
 	if (task_cpu(task) != to_cpu)
-		ops.migrate(task, to_cpu);
+		ops.migrate(to_cpu);
 }
 
 static void probe_fork(void *data, struct task_struct *child, unsigned long clone_flags)

@@ -23,7 +23,7 @@ enum pmutap_hook {
  * struct pmutap_hook_ops - what tasks do
  * @task_switch: current is still the old task
  * @wakeup: @task can run again
- * @migrate: @task moves to another CPU
+ * @migrate: some task moves to @to_cpu
  * @fork: current made @child, which has not run yet
  * @rename: @task is about to be called @comm.  With @exec it is current, has
  *	its new and empty address space, and still has its old credentials.
@@ -37,7 +37,7 @@ enum pmutap_hook {
 struct pmutap_hook_ops {
 	void (*task_switch)(struct task_struct *next, bool runnable);
 	void (*wakeup)(struct task_struct *task);
-	void (*migrate)(struct task_struct *task, int to_cpu);
+	void (*migrate)(int to_cpu);
 	void (*fork)(struct task_struct *child);
 	void (*rename)(struct task_struct *task, const char *comm, bool exec);
 	void (*exec)(bool gained_privilege);

@@ -44,7 +44,7 @@ struct runner {
 
 struct pmutap_bpf {
 	struct bpf_prog *prog;
-	bool needs_interrupt;	/* it must not run under a run queue's lock */
+	bool allocates;
 };
 
 /* One run.  The tracepoint entry stores the registers in the first word. */
@@ -174,15 +174,14 @@ static bool is_software(const struct perf_event_attr *attr, u64 config)
 
 static int check_prog(struct pmutap_bpf *bpf, const struct perf_event_attr *attr)
 {
-	if (!prog_may_allocate(bpf->prog))
+	bpf->allocates = prog_may_allocate(bpf->prog);
+	if (!bpf->allocates)
 		return 0;
 
 	/* On RT the allocator's locks sleep; these two events are sampled in the scheduler. */
 	if (IS_ENABLED(CONFIG_PREEMPT_RT) || is_software(attr, PERF_COUNT_SW_CONTEXT_SWITCHES) ||
 	    is_software(attr, PERF_COUNT_SW_CPU_MIGRATIONS))
 		return -EOPNOTSUPP;
-
-	bpf->needs_interrupt = !is_software(attr, PERF_COUNT_SW_PAGE_FAULTS);
 	return 0;
 }
 
@@ -237,9 +236,7 @@ static bool had_interrupts_on(struct pt_regs *regs)
 static bool may_run(const struct pmutap_bpf *bpf, struct pt_regs *regs)
 {
 	/* KASAN records a stack for each allocation, and warns if that is in an NMI. */
-	if (in_nmi())
-		return had_interrupts_on(regs) && !(IS_ENABLED(CONFIG_KASAN) && bpf->needs_interrupt);
-	return !bpf->needs_interrupt || in_hardirq();
+	return !in_nmi() || (had_interrupts_on(regs) && !(IS_ENABLED(CONFIG_KASAN) && bpf->allocates));
 }
 
 /*

@@ -115,7 +115,7 @@ static void sample_arrival(struct irq_work *work)
 	pmutap_cpu_disown();
 }
 
-void pmutap_soft_migrate(struct task_struct *task, int to_cpu)
+void pmutap_soft_migrate(int to_cpu)
 {
 	atomic_inc(&per_cpu(soft_cpus, to_cpu).arrivals);
 }

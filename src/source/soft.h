@@ -11,6 +11,6 @@ struct task_struct;
 void pmutap_soft_switch_out(void);
 void pmutap_soft_switch_in(struct task_struct *next, bool migrated);
 
-void pmutap_soft_migrate(struct task_struct *task, int to_cpu);
+void pmutap_soft_migrate(int to_cpu);
 
 #endif /* PMUTAP_SOURCE_SOFT_H */

@@ -50,7 +50,7 @@ bool pmutap_source_fits(const struct pmutap_config *const *configs, unsigned int
 	bool fits;
 
 	mutex_lock(&sources_mutex);
-	fits = !nr || configs[0]->source->fits(configs, nr, cpu);
+	fits = configs[0]->source->fits(configs, nr, cpu);
 	mutex_unlock(&sources_mutex);
 	return fits;
 }

@@ -139,8 +139,5 @@ int pmutap_x86_encode(struct pmutap_request *req, struct pmutap_config *config)
 	if (attr->precise_ip)
 		return pmutap_refuse(req, -EOPNOTSUPP,
 				     "precise sampling (PEBS, IBS) is not supported; leave precise_ip at zero");
-	if (attr->exclude_host)
-		return pmutap_refuse(req, -EOPNOTSUPP,
-				     "a module cannot count guests alone; use the kernel's perf");
 	return 0;
 }
