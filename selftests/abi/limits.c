@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // guests: icount kernel=6.1,6.12
 /* The stated limits hold, and no user can take a CPU or its memory. */
+#include <signal.h>
 #include <sys/resource.h>
 
 #include "lib/harness.h"
@@ -189,6 +190,89 @@ TEST_F(limits, no_user_can_stall_a_cpu)
 		EXPECT_GT(event_stats(fds[i]).triggers, 0);
 		EXPECT_TRUE(stats_balance(fds[i], 0));
 	}
+}
+
+/* Whether an overflow's signal arrives, with this thread's process or its group as the owner. */
+static bool signal_arrives(struct perf_event_attr *attr, pid_t owner)
+{
+	const struct timespec at_once = {};
+	int fd = event_open(attr, 0, -1);
+	sigset_t set;
+
+	sigemptyset(&set);
+	sigaddset(&set, SIGIO);
+	must(sigprocmask(SIG_BLOCK, &set, NULL));
+	must(fcntl(fd, F_SETOWN, owner));
+	must(fcntl(fd, F_SETFL, O_ASYNC));
+	event_spin(fd, 5 * MSEC);
+	close(fd);
+	return sigtimedwait(&set, NULL, &at_once) == SIGIO;
+}
+
+TEST_F(limits, only_the_privileged_signal_a_process_group)
+{
+	must(setpgid(0, 0));
+	EXPECT_TRUE(signal_arrives(&self->attr, -getpid()));
+	become_user(PLAIN_UID);
+	EXPECT_TRUE(signal_arrives(&self->attr, getpid()));
+	EXPECT_FALSE(signal_arrives(&self->attr, -getpid()));
+}
+
+TEST_F(limits, wall_clocks_on_one_process)
+{
+	struct pmutap_options wall = { .clock = PMUTAP_CLOCK_WALL, .flags = PMUTAP_F_PROCESS };
+
+	for (int i = 0; i < 4; i++)
+		event_open_with(&self->attr, 0, 0, &wall);
+	EXPECT_EQ(ENOSPC, open_errno(&self->attr, 0, 0, &wall));
+}
+
+#define DUMP_BYTES	(60 << 10)
+#define NR_SLEEPERS	2400
+
+static void sleep_on_a_full_stack(void *unused)
+{
+	char filler[DUMP_BYTES];
+
+	explicit_bzero(filler, sizeof(filler));
+	body_sleep_forever(filler);
+}
+
+static __s64 memory_available(void)
+{
+	char text[4096];
+
+	must(read_text("/proc/meminfo", text, sizeof(text)));
+	return strtoll(strstr(text, "MemAvailable:") + strlen("MemAvailable:"), NULL, 10) << 10;
+}
+
+TEST_F(limits, stacks_kept_for_the_wall_clock)
+{
+	struct pmutap_options wall = {
+		.clock = PMUTAP_CLOCK_WALL, .flags = PMUTAP_F_PROCESS, .idle_period = 1000 * SEC,
+	};
+	struct perf_event_attr keeps_contexts = dummy_attr();
+	struct thread *crowd = calloc(NR_SLEEPERS, sizeof(*crowd));
+	__s64 before;
+	int fd;
+
+	become_user(PLAIN_UID);
+	keeps_contexts.inherit = 1;
+	keeps_contexts.exclude_kernel = 1;
+	event_open(&keeps_contexts, 0, -1);
+	for (int i = 0; i < NR_SLEEPERS; i++)
+		thread_start(&crowd[i], sleep_on_a_full_stack, NULL);
+
+	self->attr.sample_type |= PERF_SAMPLE_STACK_USER;
+	self->attr.sample_stack_user = DUMP_BYTES;
+	fd = event_open_with(&self->attr, 0, 0, &wall);
+	before = memory_available();
+	event_enable(fd);
+	event_disable(fd);
+	/* All the stacks would take 150 MiB. */
+	EXPECT_WITHIN(before - memory_available(), 48 * MEGABYTE, 80 * MEGABYTE);
+	close(fd);
+	EXPECT_LT(before - memory_available(), 24 * MEGABYTE);
 }
 
 TEST_HARNESS_MAIN

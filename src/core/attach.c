@@ -101,8 +101,6 @@ static void install(void *arg)
 		if (!leader)
 			in->err = -ECHILD;
 	}
-	if (pmutap_counter_find(in->ctx, event))
-		in->err = -EEXIST;
 	if (!in->err)
 		pmutap_counter_link(in->counter, in->ctx, leader);
 }
@@ -161,46 +159,51 @@ static unsigned int list_threads(struct task_struct *process, struct task_struct
 	return nr;
 }
 
+static void release_threads(struct task_struct **list)
+{
+	for (struct task_struct **thread = list; *thread; thread++)
+		put_task_struct(*thread);
+	kvfree(list);
+}
+
+/* The living threads of @process, or of the machine if that is NULL; referenced, and then NULL. */
+static struct task_struct **collect_threads(struct task_struct *process)
+{
+	for (;;) {
+		unsigned int room = 2 * list_threads(process, NULL, 0) + 1;
+		struct task_struct **list = kvcalloc(room + 1, sizeof(*list), GFP_KERNEL);
+
+		if (!list || list_threads(process, list, room) <= room)
+			return list;
+		release_threads(list);
+	}
+}
+
 /*
- * Gives @event a counter on each thread of its process, or just every thread of
- * the machine a context if it is NULL.  Returns an error, or whether another pass
- * is needed: a thread that got a counter only now, or that died first, may have
- * made one that got none.
+ * Gives @event a counter on each thread of its process.  Returns an error, or
+ * whether another pass is needed: a thread that got a counter only now, or that
+ * died first, may have made one that got none.
  */
 static int pass_over_threads(struct pmutap_event *event, u64 period)
 {
-	struct task_struct *process = event ? event->task : NULL, **list;
-	unsigned int room = 2 * list_threads(process, NULL, 0) + 1, nr;
-	int again;
-	int err = 0;
+	struct task_struct **list = collect_threads(event->task);
+	int ret = PASS_COMPLETE;
 
-	list = kvmalloc_array(room, sizeof(*list), GFP_KERNEL);
 	if (!list)
 		return -ENOMEM;
-	nr = list_threads(process, list, room);
-	again = nr > room ? PASS_SAW_NEW : PASS_COMPLETE;
+	for (struct task_struct **thread = list; *thread && ret >= 0; thread++) {
+		int err = attach_task(event, *thread, period);
 
-	for (unsigned int i = 0; i < min(nr, room); i++) {
-		if (!err && event) {
-			err = attach_task(event, list[i], period);
-			if (!err)
-				again = PASS_SAW_NEW;
-			else if (err == -ESRCH && !again)
-				again = PASS_SAW_DEATH;
-		} else if (!err) {
-			struct pmutap_context *ctx = watch_task(list[i]);
-
-			err = PTR_ERR_OR_ZERO(ctx);
-			if (!err)
-				pmutap_context_put(ctx);
-		}
-		if (err == -ESRCH || err == -EEXIST || err == -ECHILD)
-			err = 0;
-		put_task_struct(list[i]);
+		if (!err)
+			ret = PASS_SAW_NEW;
+		else if (err == -ESRCH)
+			ret = ret ?: PASS_SAW_DEATH;
+		else if (err != -EEXIST && err != -ECHILD)
+			ret = err;
 		cond_resched();
 	}
-	kvfree(list);
-	return err ?: fatal_signal_pending(current) ? -EINTR : again;
+	release_threads(list);
+	return ret >= 0 && fatal_signal_pending(current) ? -EINTR : ret;
 }
 
 static int cover_threads(struct pmutap_event *event, u64 period)
@@ -234,6 +237,27 @@ bool pmutap_watching_all(void)
 	return READ_ONCE(nr_watching_all);
 }
 
+/* One pass is enough, since the fork hook watches every new thread. */
+static int watch_every_thread(void)
+{
+	struct task_struct **list = collect_threads(NULL);
+	int err = 0;
+
+	if (!list)
+		return -ENOMEM;
+	for (struct task_struct **thread = list; *thread && !err; thread++) {
+		struct pmutap_context *ctx = watch_task(*thread);
+
+		if (!IS_ERR(ctx))
+			pmutap_context_put(ctx);
+		else if (PTR_ERR(ctx) != -ESRCH)
+			err = PTR_ERR(ctx);
+		cond_resched();
+	}
+	release_threads(list);
+	return err;
+}
+
 int pmutap_watch_all(void)
 {
 	int err = 0;
@@ -242,7 +266,7 @@ int pmutap_watch_all(void)
 	/* A new task is in the task list before the fork hook reads that.  Pairs with its barrier. */
 	smp_mb();
 	if (nr_watching_all == 1)
-		err = cover_threads(NULL, 0);
+		err = watch_every_thread();
 	if (err)
 		pmutap_unwatch_all();
 	return err;

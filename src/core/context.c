@@ -9,6 +9,7 @@
 #include <linux/slab.h>
 
 #include "core/context.h"
+#include "core/parked.h"
 #include "core/pool.h"
 #include "cpu/owner.h"
 
@@ -38,7 +39,7 @@ static void context_free(struct rcu_head *rcu)
 
 	if (ctx->task)
 		put_task_struct(ctx->task);
-	kvfree(ctx->parked);
+	pmutap_parked_free(ctx->parked);
 	kfree(ctx);
 }
 

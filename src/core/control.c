@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <linux/sched/signal.h>
+
 #include "core/context.h"
 #include "core/control.h"
 #include "core/counter.h"
@@ -38,7 +40,6 @@ static void control_one(struct pmutap_event *event, enum pmutap_action action)
 		pmutap_call_each(event, set_enabled, true);
 		break;
 	case PMUTAP_DISABLE:
-		pmutap_sweep_flush(event);
 		pmutap_call_each(event, set_enabled, false);
 		pmutap_finish_cancel(event);
 		break;
@@ -63,6 +64,10 @@ static void control_group(struct pmutap_event *leader, enum pmutap_action action
 
 void pmutap_event_control(struct pmutap_event *event, enum pmutap_action action, bool group)
 {
+	/* A sweep can take long, so it holds no lock that others need.  Its event has no group. */
+	if (action == PMUTAP_DISABLE)
+		pmutap_sweep_flush(event);
+
 	down_read(&pmutap_events_lock);
 	if (group)
 		control_group(event->leader, action);
@@ -71,9 +76,40 @@ void pmutap_event_control(struct pmutap_event *event, enum pmutap_action action,
 	up_read(&pmutap_events_lock);
 }
 
+/* Of the events that the caller opened and that sweep, the first after that id; referenced. */
+static struct pmutap_event *next_own_sweeping(u64 id)
+{
+	struct pmutap_event *event, *next = NULL;
+
+	down_read(&pmutap_events_lock);
+	list_for_each_entry(event, &pmutap_events, node)
+		if (event->opener == task_pid(current) && event->sweeper && event->stream.id > id &&
+		    (!next || event->stream.id < next->stream.id))
+			next = event;
+	if (next)
+		kref_get(&next->ref);
+	up_read(&pmutap_events_lock);
+	return next;
+}
+
+static void flush_own_sweeps(void)
+{
+	struct pmutap_event *event;
+	u64 id = 0;
+
+	while (!fatal_signal_pending(current) && (event = next_own_sweeping(id))) {
+		id = event->stream.id;
+		pmutap_sweep_flush(event);
+		pmutap_event_put(event);
+	}
+}
+
 void pmutap_own_events_control(enum pmutap_action action)
 {
 	struct pmutap_event *event;
+
+	if (action == PMUTAP_DISABLE)
+		flush_own_sweeps();
 
 	down_read(&pmutap_events_lock);
 	list_for_each_entry(event, &pmutap_events, node)

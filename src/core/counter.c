@@ -105,6 +105,8 @@ int pmutap_counter_admit(struct pmutap_context *ctx, const struct pmutap_event *
 	if (ctx->dead)
 		return -ESRCH;
 	hlist_for_each_entry(counter, list_for(ctx, event), node) {
+		if (counter->event == event)
+			return -EEXIST;
 		length++;
 		walls += counter->event->wall;
 	}

@@ -17,7 +17,7 @@ u64 pmutap_counters_alive(void);
 
 struct pmutap_counter *pmutap_counter_find(struct pmutap_context *ctx,
 					   const struct pmutap_event *event);
-/* Whether @ctx can take one more counter of @event: zero, -ESRCH or -ENOSPC. */
+/* Whether @ctx can take a counter of @event: zero, -ESRCH, -EEXIST or -ENOSPC. */
 int pmutap_counter_admit(struct pmutap_context *ctx, const struct pmutap_event *event);
 /* Puts an admitted counter in @ctx, in the group of @leader if there is one, and starts it. */
 void pmutap_counter_link(struct pmutap_counter *counter, struct pmutap_context *ctx,

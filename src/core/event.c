@@ -12,6 +12,7 @@
 #include "core/finish.h"
 #include "core/period.h"
 #include "core/sweep.h"
+#include "core/track.h"
 #include "core/wall.h"
 #include "hook/hook.h"
 #include "record/bpf.h"
@@ -36,10 +37,10 @@ static unsigned long hooks_needed(const struct pmutap_event *event)
 	if (event->cgroup || attr->context_switch)
 		hooks |= HOOK(SWITCH);
 	if (attr->mmap || attr->mmap2 || attr->mmap_data)
-		hooks |= HOOK(MAPPING) | HOOK(FORK) | HOOK(EXIT);
+		hooks |= HOOK(MAPPING);
 	if (attr->comm)
-		hooks |= HOOK(RENAME) | HOOK(FORK) | HOOK(EXIT);
-	if (attr->task)
+		hooks |= HOOK(RENAME);
+	if (pmutap_tracks_tasks(attr))
 		hooks |= HOOK(FORK) | HOOK(EXIT);
 	return hooks;
 }
@@ -233,6 +234,8 @@ static void stop_wall(struct pmutap_event *event)
 	if (!event->task)
 		pmutap_unwatch_all();
 	pmutap_wall_put();
+	if (!pmutap_nr_wall_events)
+		pmutap_sweep_forget();
 }
 
 int pmutap_event_install(struct pmutap_event *event, struct pmutap_event *leader,

@@ -4,6 +4,7 @@
  * space, where it may fault.  Task work cannot be cancelled from a module, so
  * each pins the module for as long as the task's own page faults take.
  */
+#include <linux/cred.h>
 #include <linux/module.h>
 #include <linux/sched/task.h>
 #include <linux/slab.h>
@@ -96,8 +97,8 @@ bool pmutap_finish_later(struct pmutap_counter *counter, struct pt_regs *regs, u
 	unsigned long free = ~READ_ONCE(slots_taken);
 	struct slot *slot;
 
-	/* A user's file system can hold a fault up for good; half the slots are out of its reach. */
-	if (counter->event->restricted)
+	/* A user's file system can hold a fault up for good; half the slots are for root's tasks. */
+	if (!uid_eq(current_uid(), GLOBAL_ROOT_UID))
 		free &= GENMASK(NR_SLOTS - 1, NR_SLOTS / 2);
 	if (!free || test_and_set_bit_lock(__ffs(free), &slots_taken))
 		return false;

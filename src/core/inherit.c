@@ -23,8 +23,6 @@ static bool is_inherited(const struct pmutap_event *event, struct task_struct *c
 {
 	const struct perf_event_attr *attr = &event->attr;
 
-	if (READ_ONCE(event->closing))
-		return false;
 	if (same_thread_group(child, current))
 		return attr->inherit || event->options.flags & PMUTAP_F_PROCESS;
 	return attr->inherit && !attr->inherit_thread;
@@ -41,8 +39,6 @@ static int adopt(struct pmutap_context *ctx, struct pmutap_counter *copy,
 	ctx->seen = true;
 	if (!copy)
 		return 0;
-	if (pmutap_counter_find(ctx, copy->event))
-		return -EEXIST;
 
 	err = pmutap_counter_admit(ctx, copy->event);
 	if (!err)

@@ -72,10 +72,9 @@ static noinline enum pmutap_outcome write_with_extras(struct pmutap_counter *cou
 	if (event->wall)
 		extra.weight = PMUTAP_THREAD_RUNNING;
 	if (event->stream.sample_type & PERF_SAMPLE_READ) {
-		u64 *values = raw_cpu_ptr(read_values), now = local_clock();
+		u64 *values = raw_cpu_ptr(read_values);
 
-		pmutap_for_each_member(member, counter->leader)
-			pmutap_counter_refresh(member, now);
+		pmutap_group_refresh(counter->leader);
 		extra.values = values;
 		extra.nr_values = pmutap_counter_values(counter, values);
 	}

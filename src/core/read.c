@@ -6,13 +6,9 @@
 
 #define FORMAT_TIMES	(PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)
 
-/* The whole group at one moment, so that ratios between its members hold. */
 static void refresh_group(struct pmutap_counter *counter, u64 unused)
 {
-	u64 now = local_clock();
-
-	pmutap_for_each_member(member, counter->leader)
-		pmutap_counter_refresh(member, now);
+	pmutap_group_refresh(counter->leader);
 }
 
 static u64 sum_event(struct pmutap_event *event, struct pmutap_totals *totals)

@@ -6,14 +6,16 @@
  * thread ran meanwhile, and otherwise kept until it does.
  */
 #include <linux/delay.h>
+#include <linux/sched/signal.h>
 #include <linux/slab.h>
 
 #include "bounds.h"
 #include "compat.h"
 #include "core/context.h"
 #include "core/counter.h"
+#include "core/parked.h"
+#include "core/read.h"
 #include "core/sweep.h"
-#include "core/wall.h"
 
 /* The most threads, and about the longest, that one command writes samples for. */
 #define BATCH		16
@@ -25,15 +27,9 @@
  */
 static struct workqueue_struct *restricted_wq;
 static DEFINE_MUTEX(restricted_mutex);
+static u64 restricted_work;	/* restricted_mutex; since the last rest */
 
-/* A thread's stacks.  One allocation: the user snapshot follows the kernel frames. */
-struct pmutap_parked {
-	u64 since;			/* names the wait that they belong to */
-	unsigned int max_frames;	/* what was asked of the snapshot */
-	unsigned int stack_bytes;
-	struct pmutap_wait_stacks stacks;
-	u64 frames[];
-};
+#define MAX_REST	(10 * NSEC_PER_MSEC)
 
 struct pmutap_sweeper {
 	struct pmutap_event *event;
@@ -43,7 +39,7 @@ struct pmutap_sweeper {
 	bool stopping;
 
 	struct mutex pass_mutex;	/* this, or restricted_mutex, guards the rest */
-	u64 worked;
+	u64 resumed;			/* when its work was last counted */
 	struct pmutap_context *batch[BATCH];
 	unsigned int batch_size;
 	int batch_cpu;
@@ -51,13 +47,16 @@ struct pmutap_sweeper {
 	u64 frames[PMUTAP_WALL_KERNEL_FRAMES];
 };
 
-/* Whether the task is off every CPU, and cannot come back while we have the lock. */
+/*
+ * Whether the task is off every CPU, and cannot come back while we have the lock.
+ * A context that was made after the exit hook is not dead, but its stack may be gone.
+ */
 static bool is_parked(struct pmutap_context *ctx)
 {
 	lockdep_assert_held(&ctx->lock);
 	/* Pair with pmutap_context_leave(), and with the scheduler's end of that switch. */
 	return smp_load_acquire(&ctx->cpu) < 0 && !smp_load_acquire(&ctx->task->on_cpu) &&
-	       ctx->seen && !ctx->dead;
+	       ctx->seen && !ctx->dead && !(READ_ONCE(ctx->task->flags) & PF_EXITING);
 }
 
 static bool is_current(const struct pmutap_parked *parked, const struct pmutap_context *ctx)
@@ -82,26 +81,6 @@ static bool wants_stacks(const struct pmutap_event *event, struct pmutap_context
 	       (parked->stacks.user && parked->stacks.user->cut == PMUTAP_CUT_FAULT);
 }
 
-static struct pmutap_parked *pack(struct pmutap_sweeper *sweeper, unsigned int nr_kernel,
-				  const struct pmutap_snapshot *user)
-{
-	size_t user_size = user ? struct_size(user, data, user->nr_frames) + user->stack_bytes : 0;
-	struct pmutap_parked *parked;
-
-	parked = kvzalloc(struct_size(parked, frames, nr_kernel) + user_size,
-			  GFP_KERNEL | __GFP_NOWARN);
-	if (!parked)
-		return NULL;
-
-	parked->max_frames = sweeper->event->stream.max_stack;
-	parked->stack_bytes = sweeper->event->stream.stack_user;
-	parked->stacks.nr_kernel = nr_kernel;
-	parked->stacks.kernel = memcpy(parked->frames, sweeper->frames, nr_kernel * sizeof(u64));
-	if (user)
-		parked->stacks.user = memcpy(parked->frames + nr_kernel, user, user_size);
-	return parked;
-}
-
 /* Returns whether the event has a sample of this thread to take. */
 static bool unwind_sleeper(struct pmutap_sweeper *sweeper, struct pmutap_context *ctx)
 {
@@ -110,7 +89,6 @@ static bool unwind_sleeper(struct pmutap_sweeper *sweeper, struct pmutap_context
 		.next	= sweeper->frames,
 		.end	= sweeper->frames + ARRAY_SIZE(sweeper->frames),
 	};
-	struct pmutap_snapshot *user = NULL;
 	struct pmutap_parked *parked;
 	struct pt_regs *regs = NULL;
 	u64 since = 0;
@@ -129,14 +107,8 @@ static bool unwind_sleeper(struct pmutap_sweeper *sweeper, struct pmutap_context
 	if (!since)
 		return wanted;
 
-	if (regs) {
-		user = pmutap_snapshot_take(ctx->task, &sweeper->user_regs, event->stream.max_stack,
-					    event->stream.stack_user, false);
-		if (!user)
-			return false;
-	}
-	parked = pack(sweeper, walk.next - sweeper->frames, user);
-	kvfree(user);
+	parked = pmutap_parked_create(event, ctx->task, regs ? &sweeper->user_regs : NULL,
+				      sweeper->frames, walk.next - sweeper->frames);
 	if (!parked)
 		return false;
 	parked->since = since;
@@ -145,7 +117,7 @@ static bool unwind_sleeper(struct pmutap_sweeper *sweeper, struct pmutap_context
 	if (is_parked(ctx) && is_current(parked, ctx))
 		swap(ctx->parked, parked);
 	raw_spin_unlock_irq(&ctx->lock);
-	kvfree(parked);
+	pmutap_parked_free(parked);
 	return true;
 }
 
@@ -165,7 +137,24 @@ static void write_some(void *arg)
 		raw_spin_unlock(&ctx->lock);
 		now = ktime_get_mono_fast_ns();
 	}
-	sweeper->worked += now - began;
+}
+
+static void take_rest(struct pmutap_sweeper *sweeper)
+{
+	u64 now;
+
+	cond_resched();
+	if (!sweeper->event->restricted)
+		return;
+
+	now = ktime_get_ns();
+	restricted_work += now - sweeper->resumed;
+	if (restricted_work > BATCH_TIME) {
+		fsleep(min_t(u64, restricted_work, MAX_REST) / NSEC_PER_USEC);
+		restricted_work = 0;
+		now = ktime_get_ns();
+	}
+	sweeper->resumed = now;
 }
 
 static void write_batch(struct pmutap_sweeper *sweeper)
@@ -173,26 +162,16 @@ static void write_batch(struct pmutap_sweeper *sweeper)
 	while (sweeper->batch_size) {
 		pmutap_context_call(per_cpu(pmutap_cpu_context, sweeper->batch_cpu), write_some,
 				    sweeper);
-		if (sweeper->event->restricted && sweeper->worked > BATCH_TIME) {
-			fsleep(min_t(u64, sweeper->worked, NSEC_PER_MSEC) / NSEC_PER_USEC);
-			sweeper->worked = 0;
-		}
+		take_rest(sweeper);
 	}
 }
 
-static void sweep(struct pmutap_sweeper *sweeper)
+static void sweep_contexts(struct pmutap_sweeper *sweeper, struct pmutap_context **ctx)
 {
-	struct mutex *mutex = sweeper->event->restricted ? &restricted_mutex : &sweeper->pass_mutex;
-	struct pmutap_context **list = pmutap_contexts_collect(sweeper->event->cpu);
-
-	if (!list)
-		return;
-
-	mutex_lock(mutex);
-	for (struct pmutap_context **ctx = list; *ctx && !READ_ONCE(sweeper->stopping); ctx++) {
+	for (; *ctx && !READ_ONCE(sweeper->stopping) && !fatal_signal_pending(current); ctx++) {
 		int cpu = READ_ONCE((*ctx)->last_cpu);
 
-		cond_resched();
+		take_rest(sweeper);
 		if (!unwind_sleeper(sweeper, *ctx))
 			continue;
 		if (sweeper->batch_size == BATCH || sweeper->batch_cpu != cpu)
@@ -201,8 +180,23 @@ static void sweep(struct pmutap_sweeper *sweeper)
 		sweeper->batch[sweeper->batch_size++] = *ctx;
 	}
 	write_batch(sweeper);
+}
+
+static void sweep(struct pmutap_sweeper *sweeper)
+{
+	struct mutex *mutex = sweeper->event->restricted ? &restricted_mutex : &sweeper->pass_mutex;
+	struct pmutap_context **list;
+
+	if (mutex_lock_killable(mutex))
+		return;
+	sweeper->resumed = ktime_get_ns();
+	list = pmutap_contexts_collect(sweeper->event->cpu);
+	if (list) {
+		sweep_contexts(sweeper, list);
+		pmutap_contexts_release(list);
+	}
+	take_rest(sweeper);
 	mutex_unlock(mutex);
-	pmutap_contexts_release(list);
 }
 
 /* Passes keep to a grid.  One that is too slow for the budget makes the next skip some. */
@@ -212,7 +206,7 @@ static void sweep_worker(struct work_struct *work)
 	u64 began = ktime_get_ns(), next;
 
 	sweep(sweeper);
-	if (READ_ONCE(sweeper->stopping))
+	if (READ_ONCE(sweeper->stopping) || pmutap_event_hung_up(sweeper->event))
 		return;
 
 	next = began + min_t(u64, ktime_get_ns() - began, NSEC_PER_SEC) * 1000000 /
@@ -270,6 +264,25 @@ void pmutap_sweep_flush(struct pmutap_event *event)
 {
 	if (event->sweeper)
 		sweep(event->sweeper);
+}
+
+/* Without the memory for a list they stay, until their threads are swept again or exit. */
+void pmutap_sweep_forget(void)
+{
+	struct pmutap_context **list = pmutap_contexts_collect(-1);
+
+	if (!list)
+		return;
+	for (struct pmutap_context **ctx = list; *ctx; ctx++) {
+		struct pmutap_parked *parked = NULL;
+
+		raw_spin_lock_irq(&(*ctx)->lock);
+		swap((*ctx)->parked, parked);
+		raw_spin_unlock_irq(&(*ctx)->lock);
+		pmutap_parked_free(parked);
+		cond_resched();
+	}
+	pmutap_contexts_release(list);
 }
 
 int pmutap_sweep_init(void)

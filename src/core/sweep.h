@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* All of these may sleep, and do nothing for an event that does not sweep. */
+/* All of these may sleep.  Those that take an event do nothing if it does not sweep. */
 #ifndef PMUTAP_CORE_SWEEP_H
 #define PMUTAP_CORE_SWEEP_H
 
@@ -11,6 +11,9 @@ void pmutap_sweep_stop(struct pmutap_event *event);
 
 /* One pass, here and now. */
 void pmutap_sweep_flush(struct pmutap_event *event);
+
+/* Frees the stacks that sweeps have kept. */
+void pmutap_sweep_forget(void);
 
 int pmutap_sweep_init(void);
 void pmutap_sweep_exit(void);

@@ -33,17 +33,12 @@ static struct pmutap_counter *next_listener(struct pmutap_counter *counter)
 	for (struct pmutap_counter *counter = next_listener(NULL); counter; \
 	     counter = next_listener(counter))
 
-static bool tracks_tasks(const struct perf_event_attr *attr)
-{
-	return attr->task || attr->comm || attr->mmap || attr->mmap2 || attr->mmap_data;
-}
-
 static void track_task(u32 type, struct task_struct *task, struct task_struct *parent,
 		       bool own_only)
 {
 	/* Pids are no secret, so these go even to events that may not see the task. */
 	for_each_listener(counter)
-		if (tracks_tasks(&counter->event->attr) && (counter->ctx->task || !own_only))
+		if (pmutap_tracks_tasks(&counter->event->attr) && (counter->ctx->task || !own_only))
 			pmutap_write_task(&counter->event->stream, &counter->author, type, task,
 					  parent);
 }

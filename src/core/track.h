@@ -10,6 +10,12 @@
 
 struct vm_area_struct;
 
+/* Whether an event gets FORK and EXIT records. */
+static inline bool pmutap_tracks_tasks(const struct perf_event_attr *attr)
+{
+	return attr->task || attr->comm || attr->mmap || attr->mmap2 || attr->mmap_data;
+}
+
 void pmutap_track_fork(struct task_struct *child);
 /* With @own_only the task lives on, and only its own events are told that it has gone. */
 void pmutap_track_death(bool own_only);

@@ -50,7 +50,7 @@ struct pmutap_context {
 	u64 time;			/* on a CPU, up to "stamp" */
 	u64 stamp;
 	struct pmutap_wait wait;
-	struct pmutap_parked *parked;	/* its stacks during a wait */
+	struct pmutap_parked *parked;	/* its stacks during a wait; "lock" */
 
 	refcount_t refs;
 	struct list_head node;		/* RCU; the table's lock */

@@ -43,6 +43,15 @@ static inline void pmutap_counter_refresh(struct pmutap_counter *counter, u64 no
 	pmutap_counter_advance_time(counter, pmutap_context_time(counter->ctx, now));
 }
 
+/* The whole group at one moment, so that ratios between its members hold. */
+static inline void pmutap_group_refresh(struct pmutap_counter *leader)
+{
+	u64 now = local_clock();
+
+	pmutap_for_each_member(member, leader)
+		pmutap_counter_refresh(member, now);
+}
+
 /* This much may be done from anywhere. */
 static inline void pmutap_totals_add(struct pmutap_totals *sum, const struct pmutap_counter *counter)
 {

@@ -31,13 +31,19 @@ struct ended_wait {
 
 static struct ended_wait __percpu *ended_waits;
 
+/* When a wait that has lasted until @end stopped being blocked. */
+static u64 woken_by(const struct pmutap_wait *wait, u64 end)
+{
+	return wait->woken ? clamp(wait->woken, wait->since, end) : end;
+}
+
 /* The time in @state up to @end that @counter is owed, in whole periods. */
 static u64 owed(const struct pmutap_counter *counter, const struct pmutap_wait *wait,
 		enum pmutap_thread_state state, u64 end)
 {
 	bool blocked = state == PMUTAP_THREAD_BLOCKED;
 	bool light = counter->event->options.flags & PMUTAP_F_WALL_LIGHT;
-	u64 woken = wait->woken ? clamp(wait->woken, wait->since, end) : end;
+	u64 woken = woken_by(wait, end);
 	u64 began = blocked ? wait->since : woken;
 	u64 before = blocked ? wait->blocked : wait->runnable;
 	u64 from = max3(began, counter->enabled_since, light ? 0 : wait->reported);
@@ -172,7 +178,7 @@ void pmutap_wall_switch_in(struct pmutap_context *ctx, u64 end)
 	struct ended_wait *ended = this_cpu_ptr(ended_waits);
 	struct pmutap_wait *wait = &ctx->wait;
 	u64 now = max(end, wait->since);
-	u64 woken = wait->woken ? clamp(wait->woken, wait->since, now) : now;
+	u64 woken = woken_by(wait, now);
 
 	/* Its kernel stack is still as it left it; its user memory is not mapped yet. */
 	if (cpu_may_write() && settle(ctx, wait, now, NULL, false)) {
