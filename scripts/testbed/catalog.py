@@ -16,11 +16,12 @@ _GUESTS = re.compile(r"^(?://|#) guests: (.*)", re.M)
 _LOOKS_LIKE_A_TEST = re.compile(r"^(TEST_HARNESS_MAIN|tap_main |class .*\(.*TestCase\):\n\s+def test)", re.M)
 
 _FEATURES = {"smp", "smp4", "icount", "noload", "unclaimed", "vhe", "pseudo-nmi", "intel", "amd",
-             "nohz"}
+             "nohz", "late"}
 _ONLY_ON = {"unclaimed": ARM64, "vhe": ARM64, "pseudo-nmi": ARM64, "intel": X86_64, "amd": X86_64}
 _CPU = {"intel": "Nehalem", "amd": "EPYC"}
 _APPEND = {"unclaimed": "initcall_blacklist=armv8_pmu_driver_init",
-           "pseudo-nmi": "irqchip.gicv3_pseudo_nmi=1", "nohz": "nohz_full=1"}
+           "pseudo-nmi": "irqchip.gicv3_pseudo_nmi=1", "nohz": "nohz_full=1",
+           "late": "maxcpus=1"}
 
 
 @dataclass(frozen=True)

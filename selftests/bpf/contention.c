@@ -39,7 +39,7 @@ static __u64 total(const int *events, enum pmutap_outcome which)
 	__u64 sum = 0;
 
 	for (int cpu = 0; cpu < CPUS; cpu++)
-		sum += outcome(events[cpu], which);
+		sum += event_outcome(events[cpu], which);
 	return sum;
 }
 

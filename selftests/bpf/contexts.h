@@ -53,9 +53,4 @@ static inline int set_program(int event, const struct bpf_program *program)
 	return errno_of(ioctl(event, PERF_EVENT_IOC_SET_BPF, bpf_program__fd(program)));
 }
 
-static inline __u64 outcome(int event, enum pmutap_outcome which)
-{
-	return event_stats(event).outcomes[which];
-}
-
 #endif

@@ -68,7 +68,7 @@ static void run_in(enum context context, const struct bpf_program *program, __u6
 			spin(MSEC);
 	}
 	event_disable(fd);
-	if (!stats_balance(fd, 0) || outcome(fd, PMUTAP_FILTERED_BPF) != *runs)
+	if (!stats_balance(fd, 0) || event_outcome(fd, PMUTAP_FILTERED_BPF) != *runs)
 		die("the module did not count %llu runs", *runs);
 	close(fd);
 }

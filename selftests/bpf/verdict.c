@@ -53,7 +53,7 @@ TEST_F(bpf, zero_drops_the_sample_of_every_source)
 		runs = self->skel->bss->runs;
 		EXPECT_WITHIN(runs, 28, 45);
 		EXPECT_EQ(runs / 3, sampler.samples);
-		EXPECT_EQ(runs - runs / 3, outcome(sampler.fd, PMUTAP_FILTERED_BPF));
+		EXPECT_EQ(runs - runs / 3, event_outcome(sampler.fd, PMUTAP_FILTERED_BPF));
 		sampler_close(&sampler);
 	}
 }
@@ -73,7 +73,7 @@ TEST_F(bpf, runs_in_children_and_without_a_ring)
 
 	runs = self->skel->bss->runs;
 	EXPECT_WITHIN(runs, 28, 36);
-	EXPECT_EQ(runs / 3, outcome(fd, PMUTAP_LOST_NO_RING));
+	EXPECT_EQ(runs / 3, event_outcome(fd, PMUTAP_LOST_NO_RING));
 	EXPECT_TRUE(stats_balance(fd, 0));
 }
 
@@ -215,7 +215,7 @@ TEST_F(bpf, the_event_holds_the_program_until_it_closes)
 	event_enable(fd);
 	child_fork(&child, spin_and_sleep, NULL);
 	child_run(&child);
-	EXPECT_GE(outcome(fd, PMUTAP_FILTERED_BPF), 18);
+	EXPECT_GE(event_outcome(fd, PMUTAP_FILTERED_BPF), 18);
 	EXPECT_TRUE(program_exists(info.id));
 	close(fd);
 	EXPECT_FALSE(program_exists(info.id));

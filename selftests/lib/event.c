@@ -208,6 +208,11 @@ struct pmutap_stats event_stats(int fd)
 	return stats;
 }
 
+__u64 event_outcome(int fd, enum pmutap_outcome which)
+{
+	return event_stats(fd).outcomes[which];
+}
+
 struct pmutap_info module_info(void)
 {
 	struct pmutap_info info = { .size = sizeof(info) };

@@ -88,6 +88,7 @@ struct reading {
 struct reading event_read(int fd);
 
 struct pmutap_stats event_stats(int fd);
+__u64 event_outcome(int fd, enum pmutap_outcome which);
 struct pmutap_info module_info(void);
 /* Wait for the module to free events, which may take a grace period. */
 bool events_alive_fall_to(__u64 count);

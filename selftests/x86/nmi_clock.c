@@ -25,11 +25,6 @@ static void start(struct sampler *sampler, __u64 period, pid_t pid, int cpu)
 	start_with(sampler, clock_attr(period), pid, cpu, (struct pmutap_options) {});
 }
 
-static __u64 outcome(const struct sampler *sampler, enum pmutap_outcome which)
-{
-	return event_stats(sampler->fd).outcomes[which];
-}
-
 TEST_F(nmi_clock, covers_every_cpu)
 {
 	for (int cpu = 0; cpu < nr_cpus(); cpu++) {
@@ -189,7 +184,7 @@ TEST_F(nmi_clock, accounts_for_a_task_that_switches_often)
 	EXPECT_TRUE(sampler_balances(&self->sampler));
 	EXPECT_WITHIN(event_stats(self->sampler.fd).triggers, periods - 2, periods);
 	EXPECT_WITHIN(self->sampler.samples, periods / 2, periods);
-	EXPECT_GT(outcome(&self->sampler, PMUTAP_SKIPPED_BUSY), 0);
+	EXPECT_GT(event_outcome(self->sampler.fd, PMUTAP_SKIPPED_BUSY), 0);
 }
 
 TEST_F(nmi_clock, leaves_an_idle_cpu_asleep)
@@ -200,7 +195,7 @@ TEST_F(nmi_clock, leaves_an_idle_cpu_asleep)
 	sleep_ns(RUN);
 	EXPECT_TRUE(sampler_balances(&self->sampler));
 	periods = event_count(self->sampler.fd) / PERIOD;
-	EXPECT_NEAR(outcome(&self->sampler, PMUTAP_SKIPPED_IDLE), periods, 5);
+	EXPECT_NEAR(event_outcome(self->sampler.fd, PMUTAP_SKIPPED_IDLE), periods, 5);
 	EXPECT_WITHIN(interrupts_taken("NMI", 0) - nmis, 0, periods / 20);
 }
 
@@ -217,7 +212,7 @@ TEST_F(nmi_clock, tells_idle_from_busy_time)
 	}
 	EXPECT_TRUE(sampler_balances(&self->sampler));
 	EXPECT_NEAR(self->sampler.samples, busy / PERIOD, 15);
-	EXPECT_NEAR(outcome(&self->sampler, PMUTAP_SKIPPED_IDLE), 280, 10);
+	EXPECT_NEAR(event_outcome(self->sampler.fd, PMUTAP_SKIPPED_IDLE), 280, 10);
 }
 
 TEST_F(nmi_clock, pacers_rest_while_nothing_runs)
@@ -261,7 +256,7 @@ TEST_F(nmi_clock, survives_the_loss_of_its_only_pacer)
 	sleep_ns(SEC);
 	EXPECT_NEAR(samples_per_period(&self->sampler, PERIOD, spin_politely, RUN), 1, 5);
 	EXPECT_TRUE(sampler_balances(&self->sampler));
-	EXPECT_GE(outcome(&self->sampler, PMUTAP_SKIPPED_LATE), RUN / PERIOD - 2);
+	EXPECT_GE(event_outcome(self->sampler.fd, PMUTAP_SKIPPED_LATE), RUN / PERIOD - 2);
 }
 
 TEST_F(nmi_clock, needs_privilege)
