@@ -105,6 +105,15 @@ TEST_F(model, leaves_the_firmware_its_counters)
 	EXPECT_TRUE(registers_are_as_found());
 }
 
+/* As perf's handler does when Intel PT wakes it. */
+TEST_F(model, needs_no_status_bit_to_find_an_overflow)
+{
+	boot_model("part=icelake acknowledged=1");
+	start_sampling(&self->sampler, PERF_COUNT_HW_CPU_CYCLES, PERIOD);
+	spin(RUN);
+	EXPECT_TRUE(sampled(&self->sampler, 0.95));
+}
+
 static int start_watchdog(void)
 {
 	char parameters[32];

@@ -3,6 +3,7 @@
  * The model in place of the driver's register layer.
  *
  *	modprobe pmu_model part=zen4 [pretend=N] [firmware=MASK] [nmi_delay=NS]
+ *			   [acknowledged=1]
  *	modprobe pmutap_on_model
  *
  * A CPU's registers catch up with the clock at every access, and whenever the
@@ -49,6 +50,7 @@ static atomic_t nmis;
 module_param_named(part, part_name, charp, 0444);
 module_param_named(pretend, machine.pretend, uint, 0444);
 module_param_named(firmware, machine.firmware, uint, 0444);
+module_param_named(acknowledged, machine.acknowledged, bool, 0444);
 module_param_named(nmi_delay, machine.nmi_delay, uint, 0444);
 module_param_named(nmis, nmis.counter, int, 0444);
 

@@ -56,6 +56,7 @@ struct machine {
 	const struct part *part;
 	unsigned int pretend;
 	unsigned int firmware;		/* a bit for each counter that it holds */
+	bool acknowledged;		/* another handler has always cleared the status first */
 	unsigned int nmi_delay;		/* nanoseconds from an overflow to its NMI */
 };
 

@@ -108,7 +108,7 @@ static void pass_time(struct registers *regs, struct access *access, u64 now)
 		regs->count[i] = sum & width_mask();
 		if (sum == regs->count[i])
 			continue;
-		if (has_global())
+		if (has_global() && !machine.acknowledged)
 			regs->status |= BIT(i);
 		if (select & SELECT_INT)
 			interrupt(regs, access);
