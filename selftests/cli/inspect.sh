@@ -91,6 +91,16 @@ test_doctor_finds_nothing_wrong_and_names_other_users() {
 	expect_match 'fix: sudo usermod -aG pmutap' "$(<out)"
 }
 
+test_doctor_reports_a_lowered_sample_rate() {
+	local limit=/proc/sys/kernel/perf_event_max_sample_rate before
+
+	before=$(<$limit)
+	echo 2500 >$limit
+	pmutap doctor >out || :
+	echo "$before" >$limit
+	expect_match '^note +sample rate .* 2,500 Hz' "$(<out)"
+}
+
 test_top_prints_tables_until_the_process_ends() {
 	deep 1 100 &
 	pmutap top --backend module -e cycles:u -d 30ms -p $! >out
