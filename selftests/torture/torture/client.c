@@ -28,6 +28,8 @@ static struct slot {
 	bool mapped;
 } slots[NR_SLOTS];
 
+static int cgroup;
+
 static void choose_source(__u64 *seed, struct perf_event_attr *attr, struct pmutap_options *options)
 {
 	static const __u64 software[] = {
@@ -85,7 +87,7 @@ static void choose_event(__u64 *seed, struct slot *slot)
 	attr->inherit_stat = one_in(seed, 3);
 	attr->pinned = one_in(seed, 10);
 	attr->exclusive = one_in(seed, 20);
-	attr->exclude_kernel = one_in(seed, 4);
+	attr->exclude_kernel = one_in(seed, 4) || getuid();
 	attr->enable_on_exec = one_in(seed, 8);
 	attr->remove_on_exec = one_in(seed, 8);
 	attr->context_switch = one_in(seed, 6);
@@ -105,6 +107,10 @@ static void choose_event(__u64 *seed, struct slot *slot)
 	};
 	if (request->pid >= 0 && one_in(seed, 4))
 		slot->options.flags |= PMUTAP_F_PROCESS;
+	if (request->pid < 0 && one_in(seed, 4)) {
+		request->pid = cgroup;
+		request->flags = PERF_FLAG_PID_CGROUP;
+	}
 }
 
 /* The leader may be closed at any moment, and its number taken by something else. */
@@ -113,6 +119,7 @@ static void join_group(struct slot *slot, const struct slot *leader)
 	slot->request.group_fd = leader->fd;
 	slot->request.pid = leader->request.pid;
 	slot->request.cpu = leader->request.cpu;
+	slot->request.flags = leader->request.flags;
 	slot->attr.inherit = leader->attr.inherit;
 }
 
@@ -141,7 +148,7 @@ static void open_slot(__u64 *seed, struct slot *slot)
 		fcntl(fd, F_SETFL, O_ASYNC);
 	}
 	slot->fd = fd;
-	arena->deeds[backend == ON_MODULE ? OPENS : PERF_OPENS]++;
+	arena->deeds[backend == ON_PERF ? PERF_OPENS : getuid() ? PLAIN_OPENS : OPENS]++;
 }
 
 /* The ring's reader dies of a malformed record.  Other events may share the ring. */
@@ -228,7 +235,7 @@ static void meddle(__u64 *seed, int fd)
 		return;
 	/* The number may have been reused for a pipe, which a read would rob. */
 	if (!ioctl(own, PERF_EVENT_IOC_ID, values)) {
-		switch (pick(seed, 8)) {
+		switch (pick(seed, 9)) {
 		case 0:
 			ioctl(own, PERF_EVENT_IOC_PERIOD, &period);
 			break;
@@ -242,6 +249,10 @@ static void meddle(__u64 *seed, int fd)
 		case 4:
 			if (read(own, values, sizeof(values)) < 0 && served_by_module(own))
 				die("read: %m");
+			break;
+		case 5:
+			ioctl(session_fd(), one_in(seed, 3) ? PMUTAP_IOC_TASK_DISABLE :
+							      PMUTAP_IOC_TASK_ENABLE);
 			break;
 		default:
 			ioctl(own, simple[pick(seed, 6)], pick(seed, 2));
@@ -279,6 +290,7 @@ void run_client(__u64 seed)
 
 	signal(SIGIO, SIG_IGN);
 	session_fd();
+	cgroup = must(open("/sys/fs/cgroup", O_RDONLY));
 	for (int i = 0; i < NR_SLOTS; i++) {
 		pthread_mutex_init(&slots[i].lock, NULL);
 		slots[i].fd = -1;
@@ -289,4 +301,11 @@ void run_client(__u64 seed)
 	}
 	for (int i = 0; i < NR_THREADS; i++)
 		thread_join(&threads[i]);
+}
+
+void run_plain_client(__u64 seed)
+{
+	session_fd();
+	become_user(PLAIN_UID);
+	run_client(seed);
 }

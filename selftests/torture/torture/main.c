@@ -17,7 +17,8 @@ struct arena *arena;
 static const char *driver = "pmutap";
 
 static const char *const deed_names[NR_DEEDS] = {
-	"opens", "perf opens", "samples", "balances", "handovers", "births", "unplugs", "suspends",
+	"opens", "plain opens", "perf opens", "samples", "balances", "handovers", "births",
+	"unplugs", "suspends",
 };
 
 struct role {
@@ -51,7 +52,7 @@ static void run_round(__u64 *seed, __u64 seconds)
 {
 	struct role roles[] = {
 		{ .run = run_victims }, { .run = run_power }, { .run = run_client },
-		{ .run = run_client },
+		{ .run = run_client }, { .run = run_plain_client },
 	};
 
 	arena->stop = false;

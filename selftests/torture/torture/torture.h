@@ -14,6 +14,7 @@
 /* What the run has done, so that a run that did nothing fails. */
 enum deed {
 	OPENS,
+	PLAIN_OPENS,
 	PERF_OPENS,
 	SAMPLES,
 	BALANCES,
@@ -55,6 +56,7 @@ static inline struct perf_event_attr perf_attr(__u64 period)
 
 /* Each runs until arena->stop, and dies if it sees anything wrong. */
 void run_client(__u64 seed);
+void run_plain_client(__u64 seed);
 void run_victims(__u64 seed);
 void run_power(__u64 seed);
 

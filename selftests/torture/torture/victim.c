@@ -68,6 +68,7 @@ void run_victims(__u64 seed)
 {
 	struct child victims[NR_VICTIMS] = {};
 
+	become_user(PLAIN_UID);
 	while (!arena->stop) {
 		for (int i = 0; i < NR_VICTIMS; i++) {
 			if (victims[i].pid && !waitpid(victims[i].pid, NULL, WNOHANG)) {
