@@ -176,14 +176,19 @@ TEST_F(inherit, enable_on_exec_waits_for_the_exec)
 
 TEST_F(inherit, enable_on_exec_enables_only_the_copy)
 {
-	int fd;
+	struct perf_event_attr clock = cpu_clock_attr(0);
+	int fd, reference;
 
 	self->attr.disabled = 1;
 	self->attr.enable_on_exec = 1;
+	clock.inherit = 1;
+	clock.enable_on_exec = 1;
 	fd = event_open(&self->attr, 0, -1);
+	reference = must(event_open_on(ON_PERF, &clock, 0, -1, -1, 0));
 	run_in_child(body_exec_spin, INSTRUCTIONS(WORK));
 	spin(WORK);
-	EXPECT_NEAR(event_count(fd), WORK, 10);
+	/* A clock counts the kernel's part of the exec too, which perf's tells. */
+	EXPECT_WITHIN(event_count(fd), 0.99 * WORK, 1.02 * event_count(reference));
 }
 
 static void rename_and_spin(void *instructions)
