@@ -79,10 +79,11 @@ def on_host(request: Request) -> Result:
 class _Clock:
     """Times each test by the host's clock, and gives each its own limit."""
 
-    def __init__(self, vm: guest.Guest, requests: list[Request]) -> None:
+    def __init__(self, vm: guest.Guest, requests: list[Request], slowness: int) -> None:
         self.vm = vm
-        self.limits = [_BOOT_OR_SHUTDOWN_SECONDS, *(request.test.timeout for request in requests),
-                       _BOOT_OR_SHUTDOWN_SECONDS]
+        self.limits = [slowness * seconds for seconds in (
+            _BOOT_OR_SHUTDOWN_SECONDS, *(request.test.timeout for request in requests),
+            _BOOT_OR_SHUTDOWN_SECONDS)]
         self.starts = [time.monotonic()]
 
     def keep_going(self) -> bool:
@@ -100,7 +101,7 @@ def _boot(machine: Machine, requests: list[Request], coverage: Path | None) -> I
     commands = [shlex.join(request.command(Path("/src"), Path("/usr/local"))) for request in requests]
     job = guest.Job(["/src/scripts/guest/run-tests", *commands], coverage=coverage)
     with guest.create(machine, job) as vm:
-        clock = _Clock(vm, requests)
+        clock = _Clock(vm, requests, 3 if machine.kernel == "debug" else 1)
         outcome = vm.run(clock.keep_going)
         logs = _BEGIN.split(vm.read("stdout"))[1:]
         boot, *consoles = _BEGIN.split(vm.read("console"))

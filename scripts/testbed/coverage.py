@@ -13,8 +13,6 @@ from .machine import Machine
 
 _OUT = host.BUILD / "coverage"
 _COUNTERS = _OUT / "counters"
-# A guest's counters lie under this, followed by the path at which each object was built.
-_DEBUGFS = "sys/kernel/debug/gcov"
 
 Lines = dict[str, Counter[int]]
 
@@ -30,9 +28,10 @@ def new_directory(machine: Machine) -> Path:
 
 
 def _add_guest(lines: Lines, directory: Path, gcov: str) -> None:
-    counters = list(directory.rglob("*.gcda"))
+    counters = list(directory.glob("*.gcda"))
     for path in counters:
-        built = Path("/", path.relative_to(directory / _DEBUGFS))
+        # Each is named by the path at which its object was built.
+        built = Path("/", path.name.replace("%", "/"))
         path.with_suffix(".gcno").symlink_to(built.with_suffix(".gcno"))
     if not counters:
         return
