@@ -4,6 +4,7 @@
 // guests: pseudo-nmi+icount arch=arm64 kernel=debug
 /* The ARMv8 PMU across deep idle and in KVM guests, as the module "pretend" acts them out. */
 #include "lib/harness.h"
+#include "watchdog.h"
 
 #define PRETEND		"/sys/module/pretend/parameters/"
 #define PERIOD		MSEC
@@ -12,6 +13,7 @@
 FIXTURE(pretend) {
 	struct perf_event_attr attr;
 	struct sampler sampler;
+	bool watchdog;
 };
 
 FIXTURE_SETUP(pretend)
@@ -19,11 +21,13 @@ FIXTURE_SETUP(pretend)
 	REQUIRE_MODULE();
 	REQUIRE_EXACT_TIME();
 	ASSERT_EQ(0, shell("modprobe pretend"));
+	self->watchdog = watchdog_stop();
 	self->attr = sampling_attr(PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES, PERIOD);
 }
 
 FIXTURE_TEARDOWN(pretend)
 {
+	watchdog_restore(self->watchdog);
 }
 
 TEST_F(pretend, counters_survive_deep_idle)
