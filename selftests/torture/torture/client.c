@@ -131,7 +131,7 @@ static void open_slot(__u64 *seed, struct slot *slot)
 	choose_event(seed, slot);
 	if (backend == ON_PERF) {
 		/* The kernel's perf is here to compete for the hardware. */
-		slot->attr = perf_attr(10 * MSEC);
+		slot->attr = best_attr(10 * MSEC);
 		slot->attr.disabled = 0;
 		slot->request.options = NULL;
 	} else if (one_in(seed, 3)) {

@@ -14,8 +14,6 @@
 
 struct arena *arena;
 
-static const char *driver = "pmutap";
-
 static const char *const deed_names[NR_DEEDS] = {
 	"opens", "plain opens", "perf opens", "samples", "balances", "handovers", "births",
 	"unplugs", "suspends",
@@ -90,7 +88,7 @@ static __u64 samples_from(enum backend backend)
 
 static __u64 count_from(enum backend backend)
 {
-	struct perf_event_attr attr = backend == ON_PERF ? perf_attr(0) : best_attr(0);
+	struct perf_event_attr attr = best_attr(0);
 	int fd = must(event_open_on(backend, &attr, 0, -1, -1, 0));
 	__u64 count;
 
@@ -103,22 +101,8 @@ static __u64 count_from(enum backend backend)
 static void reload_module(void)
 {
 	session_end();
-	module_remove(driver);
-	must(-module_try_insert(driver, ""));
-}
-
-/* Where x86 has no counters, the same code runs on the register model's. */
-static void give_x86_counters(void)
-{
-#ifdef __x86_64__
-	if (has_pmu() && !access("/sys/module/pmutap", F_OK))
-		return;
-	driver = "pmutap_on_model";
-	session_end();
 	module_remove("pmutap");
-	if (shell("modprobe pmu_model part=icelake && modprobe %s", driver))
-		die("could not load the register model");
-#endif
+	must(-module_try_insert("pmutap", ""));
 }
 
 TEST(everything_at_once)
@@ -126,7 +110,6 @@ TEST(everything_at_once)
 	__u64 seed = setting("TORTURE_SEED", 1), left = setting("TORTURE_SECONDS", 20);
 
 	arena = shared_memory(sizeof(*arena));
-	give_x86_counters();
 	do {
 		__u64 seconds = left < ROUND_SECONDS ? left : ROUND_SECONDS;
 
@@ -147,11 +130,10 @@ TEST(everything_at_once)
 /* perf keeps counting across it, and each load is put to work before it goes. */
 TEST(load_and_unload)
 {
-	struct perf_event_attr attr = perf_attr(0);
+	struct perf_event_attr attr = best_attr(0);
 	int perf = must(event_open_on(ON_PERF, &attr, 0, -1, -1, 0));
 	__u64 last = 0;
 
-	give_x86_counters();
 	event_enable(perf);
 	for (__u64 left = setting("TORTURE_RELOADS", 2); left; left--) {
 		ASSERT_GT(count_from(ON_MODULE), 0);

@@ -6,7 +6,6 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
-#include "event.h"
 #include "system.h"
 
 #define NR_VICTIMS	4
@@ -42,16 +41,6 @@ static inline unsigned int pick(__u64 *seed, unsigned int choices)
 static inline bool one_in(__u64 *seed, unsigned int n)
 {
 	return !pick(seed, n);
-}
-
-/* For the kernel's perf, which has no share in the x86 register model. */
-static inline struct perf_event_attr perf_attr(__u64 period)
-{
-#ifdef __x86_64__
-	return cpu_clock_attr(period);
-#else
-	return best_attr(period);
-#endif
 }
 
 /* Each runs until arena->stop, and dies if it sees anything wrong. */
