@@ -6,7 +6,7 @@
 #include <glob.h>
 
 #include "lib/harness.h"
-#include "watchdog.h"
+#include "lib/watchdog.h"
 
 #define WORK		(20 * MSEC)
 #define MAX_COUNTERS	32

@@ -4,7 +4,7 @@
 // guests: pseudo-nmi+icount arch=arm64 kernel=debug
 /* The ARMv8 PMU across deep idle and in KVM guests, as the module "pretend" acts them out. */
 #include "lib/harness.h"
-#include "watchdog.h"
+#include "lib/watchdog.h"
 
 #define PRETEND		"/sys/module/pretend/parameters/"
 #define PERIOD		MSEC

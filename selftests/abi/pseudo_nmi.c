@@ -3,7 +3,7 @@
 // arch: arm64
 /* As a pseudo-NMI, the PMU's interrupt can land in the module's own handlers. */
 #include "lib/harness.h"
-#include "watchdog.h"
+#include "lib/watchdog.h"
 
 /* They share no factor, so that each interrupt meets every part of the other. */
 #define CYCLES_PERIOD	610007

@@ -18,6 +18,7 @@
 #include "helpers.skel.h"
 #include "kfuncs.skel.h"
 #include "typed.skel.h"
+#include "watchdog.h"
 
 #define RUNS		8
 
@@ -56,6 +57,8 @@ static bool among(int id, const int *list, size_t count)
 
 static void run_in(enum context context, const struct bpf_program *program, __u64 *runs)
 {
+	/* Any other counter would interrupt only within a tick, where no program may run. */
+	bool watchdog = context == IN_COUNTER && watchdog_stop();
 	int fd = open_in(context, 0, -1, 4 * MSEC);
 
 	*runs = 0;
@@ -71,6 +74,7 @@ static void run_in(enum context context, const struct bpf_program *program, __u6
 	if (!stats_balance(fd, 0) || event_outcome(fd, PMUTAP_FILTERED_BPF) != *runs)
 		die("the module did not count %llu runs", *runs);
 	close(fd);
+	watchdog_restore(watchdog);
 }
 
 static void set_slot(const struct bpf_map *map, int fd)

@@ -6,7 +6,7 @@
 #ifndef SELFTESTS_WATCHDOG_H
 #define SELFTESTS_WATCHDOG_H
 
-#include "lib/system.h"
+#include "system.h"
 
 #define NMI_WATCHDOG	"/proc/sys/kernel/nmi_watchdog"
 
