@@ -57,7 +57,7 @@ static bool among(int id, const int *list, size_t count)
 
 static void run_in(enum context context, const struct bpf_program *program, __u64 *runs)
 {
-	/* Any other counter would interrupt only within a tick, where no program may run. */
+	/* Any other counter interrupts only within a tick, where no program may run. */
 	bool watchdog = context == IN_COUNTER && watchdog_stop();
 	int fd = open_in(context, 0, -1, 4 * MSEC);
 
@@ -162,19 +162,21 @@ TEST(without_btf)
 	ASSERT_NE(NULL, user_ring);
 
 	for (size_t i = 0; i < ARRAY_SIZE(contexts); i++) {
+		/* A tail call counts as able to allocate, which rules out these two places. */
+		bool tail = contexts[i] != IN_SWITCH && !(is_nmi(contexts[i]) && is_debug_kernel());
 		int tried = 0;
 
 		memset(skel->bss->passed, 0, sizeof(skel->bss->passed));
 		signals_seen = 0;
 		user_ring_buffer__submit(user_ring, user_ring_buffer__reserve(user_ring, 8));
 		run_in(contexts[i], skel->progs.call_helpers, &skel->bss->runs);
-		if (contexts[i] != IN_SWITCH)
+		if (tail)
 			run_in(contexts[i], skel->progs.call_tail, &skel->bss->runs);
 
 		for (int id = 1; id < NR_HELPERS; id++) {
 			if (!skel->rodata->set.offered[id] || AMONG(id, unusable) || AMONG(id, typed) ||
 			    AMONG(id, per_cpu) || AMONG(id, need_kfuncs) ||
-			    (id == BPF_FUNC_tail_call && contexts[i] == IN_SWITCH))
+			    (id == BPF_FUNC_tail_call && !tail))
 				continue;
 			EXPECT_NE(0, skel->bss->passed[id])
 				TH_LOG("helper %d, in context %d", id, contexts[i]);
