@@ -52,34 +52,19 @@ static int attempt_open(void *data)
 {
 	FIXTURE_DATA(fault) * const self = data;
 
-	self->fd = ioctl(session_fd(), PMUTAP_IOC_OPEN, &self->args);
-	return errno_of(self->fd);
+	opened_fd = ioctl(session_fd(), PMUTAP_IOC_OPEN, &self->args);
+	return errno_of(opened_fd);
 }
 
-static void undo_open(void *data)
+static int attempt_session(void *unused)
 {
-	FIXTURE_DATA(fault) * const self = data;
-
-	must(close(self->fd));
-}
-
-static int fail_each_step_of_open(FIXTURE_DATA(fault) * const self)
-{
-	session_fd();
-	return fail_each_step(&(struct operation) { attempt_open, undo_open, self });
-}
-
-static int attempt_session(void *data)
-{
-	FIXTURE_DATA(fault) * const self = data;
-
-	self->fd = open(PMUTAP_DEVICE, O_RDWR);
-	return errno_of(self->fd);
+	opened_fd = open(PMUTAP_DEVICE, O_RDWR);
+	return errno_of(opened_fd);
 }
 
 TEST_F(fault, opening_a_session)
 {
-	EXPECT_GE(fail_each_step(&(struct operation) { attempt_session, undo_open, self }), 2);
+	EXPECT_GE(fail_each_step(&(struct operation) { attempt_session, undo_open }), 2);
 }
 
 TEST_F(fault, opening_on_a_task_and_on_a_cpu)
@@ -87,15 +72,15 @@ TEST_F(fault, opening_on_a_task_and_on_a_cpu)
 	self->attr.mmap = 1;
 	self->attr.comm = 1;
 	self->attr.disabled = 0;
-	EXPECT_GE(fail_each_step_of_open(self), 5);
+	EXPECT_GE(fail_each_step_of_open(attempt_open, self), 5);
 	self->args.pid = -1;
-	EXPECT_GE(fail_each_step_of_open(self), 5);
+	EXPECT_GE(fail_each_step_of_open(attempt_open, self), 5);
 }
 
 TEST_F(fault, opening_a_group_member)
 {
 	self->args.group_fd = event_open(&self->attr, 0, 0);
-	EXPECT_GE(fail_each_step_of_open(self), 5);
+	EXPECT_GE(fail_each_step_of_open(attempt_open, self), 5);
 	close(self->args.group_fd);
 }
 
@@ -106,7 +91,7 @@ TEST_F(fault, opening_on_a_whole_process)
 	thread_start(&threads[0], body_sleep_forever, NULL);
 	thread_start(&threads[1], body_sleep_forever, NULL);
 	self->options.flags = PMUTAP_F_PROCESS | PMUTAP_F_FINISH_STACKS;
-	EXPECT_GE(fail_each_step_of_open(self), 7);
+	EXPECT_GE(fail_each_step_of_open(attempt_open, self), 7);
 }
 
 TEST_F(fault, opening_the_wall_clock)
@@ -114,7 +99,7 @@ TEST_F(fault, opening_the_wall_clock)
 	self->attr.type = PERF_TYPE_SOFTWARE;
 	self->attr.disabled = 0;
 	self->options.clock = PMUTAP_CLOCK_WALL;
-	EXPECT_GE(fail_each_step_of_open(self), 5);
+	EXPECT_GE(fail_each_step_of_open(attempt_open, self), 5);
 }
 
 TEST_F(fault, mapping_a_ring)

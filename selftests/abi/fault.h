@@ -54,6 +54,20 @@ static int fail_each_step(const struct operation *operation)
 	}
 }
 
+/* Where an attempt to open leaves its descriptor. */
+static int opened_fd;
+
+static void undo_open(void *unused)
+{
+	must(close(opened_fd));
+}
+
+static int fail_each_step_of_open(int (*attempt)(void *data), void *data)
+{
+	session_fd();
+	return fail_each_step(&(struct operation) { attempt, undo_open, data });
+}
+
 struct mapping {
 	int fd;
 	struct ring ring;

@@ -21,7 +21,6 @@ FIXTURE(calls) {
 	struct perf_event_attr attr;
 	struct pmutap_options options;
 	pid_t pid;
-	int fd;
 };
 
 FIXTURE_SETUP(calls)
@@ -112,21 +111,8 @@ static int attempt_open(void *data)
 	FIXTURE_DATA(calls) * const self = data;
 
 	sleep_ns(LINGER);
-	self->fd = event_try(&self->attr, self->pid, 0, &self->options);
-	return self->fd < 0 ? -self->fd : 0;
-}
-
-static void undo_open(void *data)
-{
-	FIXTURE_DATA(calls) * const self = data;
-
-	must(close(self->fd));
-}
-
-static int fail_each_step_of_open(FIXTURE_DATA(calls) * const self)
-{
-	session_fd();
-	return fail_each_step(&(struct operation) { attempt_open, undo_open, self });
+	opened_fd = event_try(&self->attr, self->pid, 0, &self->options);
+	return opened_fd < 0 ? -opened_fd : 0;
 }
 
 /* It needs every hook but the one for migrations. */
@@ -136,7 +122,7 @@ TEST_F(calls, opening_the_wall_clock_on_a_process)
 	self->attr.mmap = 1;
 	self->options.clock = PMUTAP_CLOCK_WALL;
 	self->options.flags = PMUTAP_F_PROCESS;
-	EXPECT_GE(fail_each_step_of_open(self), 8);
+	EXPECT_GE(fail_each_step_of_open(attempt_open, self), 8);
 }
 
 TEST_F(calls, opening_as_a_plain_user)
@@ -148,7 +134,7 @@ TEST_F(calls, opening_as_a_plain_user)
 	child_fork(&child, body_sleep_forever, NULL);
 	self->pid = child.pid;
 	self->attr.exclude_kernel = 1;
-	EXPECT_GE(fail_each_step_of_open(self), 7);
+	EXPECT_GE(fail_each_step_of_open(attempt_open, self), 7);
 	child_kill(&child);
 }
 
@@ -162,7 +148,7 @@ TEST_F(calls, opening_the_nmi_clock)
 	self->options.clock = PMUTAP_CLOCK_NMI;
 	self->options.pacers = (uintptr_t)&pacers;
 	self->options.pacers_size = sizeof(pacers);
-	EXPECT_GE(fail_each_step_of_open(self), 4);
+	EXPECT_GE(fail_each_step_of_open(attempt_open, self), 4);
 }
 #endif
 
