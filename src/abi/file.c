@@ -163,7 +163,8 @@ static int event_fasync(int fd, struct file *file, int on)
 
 static int event_file_release(struct inode *inode, struct file *file)
 {
-	pmutap_event_close(file->private_data);
+	if (file->private_data)
+		pmutap_event_close(file->private_data);
 	return 0;
 }
 
@@ -180,9 +181,9 @@ static const struct file_operations event_fops = {
 	.release	= event_file_release,
 };
 
-struct file *pmutap_file_create(struct pmutap_event *event)
+struct file *pmutap_file_create(void)
 {
-	return anon_inode_getfile("[pmutap]", &event_fops, event, O_RDWR);
+	return anon_inode_getfile("[pmutap]", &event_fops, NULL, O_RDWR);
 }
 
 struct file *pmutap_file_get(int fd)

@@ -3,10 +3,12 @@
 #define PMUTAP_ABI_FILE_H
 
 struct file;
-struct pmutap_event;
 
-/* From here on the file's release closes @event.  An ERR_PTR() on failure. */
-struct file *pmutap_file_create(struct pmutap_event *event);
+/*
+ * Returns an ERR_PTR() on failure.  The caller makes an event the private data
+ * before it installs the file, whose release then closes that event.
+ */
+struct file *pmutap_file_create(void);
 
 /* A reference to the event file behind @fd, or ERR_PTR(-EBADF).  Its private data is the event. */
 struct file *pmutap_file_get(int fd);

@@ -135,7 +135,7 @@ static void put_targets(struct opening *op)
  * The target must not exec between the access check and here, or the check was of
  * another program.  The check takes this lock itself, so it cannot be held across both.
  */
-static int install_file(struct opening *op, struct pmutap_event *event, u64 exec_id)
+static int install_event(struct opening *op, struct pmutap_event *event, u64 exec_id)
 {
 	struct pmutap_event *other = op->group ? op->group->private_data : NULL;
 	struct pmutap_event *leader = op->args.flags & PERF_FLAG_FD_NO_GROUP ? NULL : other;
@@ -164,49 +164,59 @@ static int install_file(struct opening *op, struct pmutap_event *event, u64 exec
 	return err;
 }
 
-static struct file *open_once(struct opening *op, pmutap_clock_fn *clock)
+static int open_once(struct opening *op, pmutap_clock_fn *clock, struct file *file)
 {
 	u64 exec_id = op->req.task ? READ_ONCE(op->req.task->self_exec_id) : 0;
 	struct pmutap_event *event;
-	struct file *file;
 	int err;
 
 	err = pmutap_access_check(&op->req);
 	if (err)
-		return ERR_PTR(err);
+		return err;
 	event = pmutap_event_create(&op->req, op->session, clock);
 	if (IS_ERR(event))
-		return ERR_CAST(event);
+		return PTR_ERR(event);
 
-	err = install_file(op, event, exec_id);
-	file = err ? ERR_PTR(err) : pmutap_file_create(event);
-	if (IS_ERR(file))
+	err = install_event(op, event, exec_id);
+	if (err)
 		pmutap_event_close(event);
-	return file;
+	else
+		file->private_data = event;
+	return err;
 }
 
+/* The file comes first, so that once the event counts there is nothing left to do or to fail. */
 static int open_event(struct opening *op)
 {
 	pmutap_clock_fn *clock = pmutap_attr_clock(&op->req.attr);
 	struct file *file;
-	int fd;
+	int fd, err;
 
 	if (IS_ERR(clock))
 		return PTR_ERR(clock);
 	fd = get_unused_fd_flags(op->args.flags & PERF_FLAG_FD_CLOEXEC ? O_CLOEXEC : 0);
 	if (fd < 0)
 		return fd;
+	file = pmutap_file_create();
+	if (IS_ERR(file)) {
+		err = PTR_ERR(file);
+		goto err_fd;
+	}
 
 	do {
-		file = open_once(op, clock);
-	} while (file == ERR_PTR(-EAGAIN) && !signal_pending(current));
+		err = open_once(op, clock, file);
+	} while (err == -EAGAIN && !signal_pending(current));
+	if (err)
+		goto err_file;
 
-	if (IS_ERR(file)) {
-		put_unused_fd(fd);
-		return PTR_ERR(file);
-	}
 	fd_install(fd, file);
 	return fd;
+
+err_file:
+	fput(file);
+err_fd:
+	put_unused_fd(fd);
+	return err;
 }
 
 /* A bad address here must not hide the error that the reason is for. */
