@@ -274,19 +274,12 @@ int pmutap_watch_all(void)
 
 void pmutap_unwatch_all(void)
 {
-	struct pmutap_context **list;
-
 	WRITE_ONCE(nr_watching_all, nr_watching_all - 1);
 	if (nr_watching_all)
 		return;
 
 	/* Waits for the fork hooks that have not seen that. */
 	synchronize_rcu();
-	while (!(list = pmutap_contexts_collect(-1)))
+	while (pmutap_contexts_visit(pmutap_context_prune))
 		msleep(20);
-	for (struct pmutap_context **ctx = list; *ctx; ctx++) {
-		pmutap_context_prune(*ctx);
-		cond_resched();
-	}
-	pmutap_contexts_release(list);
 }

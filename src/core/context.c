@@ -140,6 +140,20 @@ void pmutap_contexts_release(struct pmutap_context **list)
 	kvfree(list);
 }
 
+int pmutap_contexts_visit(void (*visit)(struct pmutap_context *ctx))
+{
+	struct pmutap_context **list = pmutap_contexts_collect(-1);
+
+	if (!list)
+		return -ENOMEM;
+	for (struct pmutap_context **ctx = list; *ctx; ctx++) {
+		visit(*ctx);
+		cond_resched();
+	}
+	pmutap_contexts_release(list);
+	return 0;
+}
+
 /* For a CPU's owner. */
 static int hold_and_run(struct pmutap_context *ctx, pmutap_command_fn *fn, void *arg)
 {

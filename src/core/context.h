@@ -43,6 +43,9 @@ void pmutap_context_guess_wait(struct pmutap_context *ctx);
 struct pmutap_context **pmutap_contexts_collect(int cpu);
 void pmutap_contexts_release(struct pmutap_context **list);
 
+/* Calls @visit, which may sleep, for every task context; or for none, and returns -ENOMEM. */
+int pmutap_contexts_visit(void (*visit)(struct pmutap_context *ctx));
+
 /*
  * Runs @fn as the holder of @ctx if that needs no other CPU, and returns -1.
  * Otherwise returns the CPU that the context is on.

@@ -266,23 +266,20 @@ void pmutap_sweep_flush(struct pmutap_event *event)
 		sweep(event->sweeper);
 }
 
-/* Without the memory for a list they stay, until their threads are swept again or exit. */
+static void forget_parked(struct pmutap_context *ctx)
+{
+	struct pmutap_parked *parked = NULL;
+
+	raw_spin_lock_irq(&ctx->lock);
+	swap(ctx->parked, parked);
+	raw_spin_unlock_irq(&ctx->lock);
+	pmutap_parked_free(parked);
+}
+
+/* If memory is short they stay, until their threads are swept again or exit. */
 void pmutap_sweep_forget(void)
 {
-	struct pmutap_context **list = pmutap_contexts_collect(-1);
-
-	if (!list)
-		return;
-	for (struct pmutap_context **ctx = list; *ctx; ctx++) {
-		struct pmutap_parked *parked = NULL;
-
-		raw_spin_lock_irq(&(*ctx)->lock);
-		swap((*ctx)->parked, parked);
-		raw_spin_unlock_irq(&(*ctx)->lock);
-		pmutap_parked_free(parked);
-		cond_resched();
-	}
-	pmutap_contexts_release(list);
+	pmutap_contexts_visit(forget_parked);
 }
 
 int pmutap_sweep_init(void)

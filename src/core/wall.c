@@ -207,29 +207,29 @@ void pmutap_wall_wakeup(struct task_struct *task)
 		WRITE_ONCE(ctx->wait.woken, ktime_get_mono_fast_ns());
 }
 
-static void restart_wait(void *ctx)
+static void guess_wait(void *ctx)
 {
 	pmutap_context_guess_wait(ctx);
 }
 
+static void restart_wait(struct pmutap_context *ctx)
+{
+	pmutap_context_call(ctx, guess_wait, ctx);
+}
+
 int pmutap_wall_get(void)
 {
-	struct pmutap_context **list;
+	int err;
 
 	WRITE_ONCE(pmutap_nr_wall_events, pmutap_nr_wall_events + 1);
 	if (pmutap_nr_wall_events > 1)
 		return 0;
 
 	/* Nobody has kept track of the contexts that other events made. */
-	list = pmutap_contexts_collect(-1);
-	if (!list) {
+	err = pmutap_contexts_visit(restart_wait);
+	if (err)
 		pmutap_wall_put();
-		return -ENOMEM;
-	}
-	for (struct pmutap_context **ctx = list; *ctx; ctx++)
-		pmutap_context_call(*ctx, restart_wait, *ctx);
-	pmutap_contexts_release(list);
-	return 0;
+	return err;
 }
 
 void pmutap_wall_put(void)
