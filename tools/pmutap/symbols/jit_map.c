@@ -53,7 +53,7 @@ struct line {
 };
 
 /* A line ends with LF, CR LF or CR; a CR that ends the file may yet get its LF. */
-static bool read_line(struct line *line, FILE *file)
+static bool next_line(struct line *line, FILE *file)
 {
 	int c;
 
@@ -77,7 +77,7 @@ void jit_map_read(struct jit_map *map, FILE *file)
 
 	if (fseek(file, map->bytes_read, SEEK_SET))
 		return;
-	while (read_line(&line, file)) {
+	while (next_line(&line, file)) {
 		bool has_nul = strlen(line.text) < line.length;
 		/* What precedes a NUL counts, as it did if it was read before the NUL came. */
 		bool good = parse_line(map, line.text) && !has_nul;
