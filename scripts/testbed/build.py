@@ -47,7 +47,7 @@ def modules(kernel: Kernel, coverage: bool = False, goal: str = "guest") -> None
     with host.locked(out):
         if not stock.exists():
             kernels.copy_modules(kernel, _STOCK_MODULES, stock)
-    # So that the tests also run on the module as DKMS compiles it.
-    one_unit = "1" if kernel.name == "rt" else ""
+    # So that the tests also run on the module as DKMS compiles it, which is quicker besides.
+    one_unit = "1" if kernel.name in ("rt", "16k") else ""
     _make("module.mk", out, kernel.arch, f"KDIR={kernel.headers}", f"KRELEASE={kernel.release}",
           "TEST_MODULES=1", f"GCOV={'1' if coverage else ''}", f"PMUTAP_ONE_UNIT={one_unit}", goal)
