@@ -143,6 +143,22 @@ TEST_F(property, triggers_are_the_count_divided_by_the_period)
 	}
 }
 
+TEST_F(property, a_clock_s_periods_keep_step_with_its_count_across_switches)
+{
+	__u64 period = longer_if_debug(50 * USEC, 8), periods;
+	struct perf_event_attr attr = cpu_clock_attr(period);
+	struct sampler sampler;
+
+	REQUIRE_MODULE();
+	sampler_open(&sampler, &attr, 0, -1);
+	event_enable(sampler.fd);
+	for (int i = 0; i < (is_debug_kernel() ? 500 : 5000); i++)
+		sleep_ns(MSEC);
+	event_disable(sampler.fd);
+	periods = event_count(sampler.fd) / period;
+	EXPECT_WITHIN(event_stats(sampler.fd).triggers, periods - 1, periods);
+}
+
 TEST_F(property, varying_periods_add_up_to_the_count)
 {
 	struct pmutap_options options = {};

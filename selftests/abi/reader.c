@@ -34,8 +34,7 @@ FIXTURE_TEARDOWN(reader)
 {
 	spin(100 * PERIOD);
 	EXPECT_TRUE(sampler_balances(&self->careful));
-	/* At each switch the count and the timer read the time a moment apart, either way round. */
-	EXPECT_WITHIN(event_count(self->careful.fd) / (5.0 * PERIOD) - self->careful.samples, -1, 2);
+	EXPECT_WITHIN(event_count(self->careful.fd) / (5.0 * PERIOD) - self->careful.samples, 0, 2);
 	event_disable(self->careless.fd);
 	EXPECT_TRUE(stats_balance(self->careless.fd, ANY_DELIVERED));
 }

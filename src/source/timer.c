@@ -5,6 +5,7 @@
  * A deadline moves on by exactly one period, however late its timer was.
  */
 #include <linux/math64.h>
+#include <linux/sched/clock.h>
 #include <asm/irq_regs.h>
 
 #include "bounds.h"
@@ -50,6 +51,17 @@ static enum hrtimer_restart timer_fire(struct hrtimer *timer)
 	return HRTIMER_RESTART;
 }
 
+/*
+ * What the timers' clock read when local_clock() read @then.  A period must start
+ * and stop at the same instants as the count, or the two part a little at each switch.
+ */
+static u64 timer_time_at(u64 then)
+{
+	u64 ago = local_clock() - then;
+
+	return ktime_get_mono_fast_ns() - ago;
+}
+
 static int timer_start(struct pmutap_meter *meter, u64 now)
 {
 	struct timer_cpu *cpu = this_cpu_ptr(&timer_cpus);
@@ -58,7 +70,7 @@ static int timer_start(struct pmutap_meter *meter, u64 now)
 	if (!meter->period)
 		return 0;
 
-	now = ktime_get_ns();
+	now = timer_time_at(now);
 	if (meter->config->aux == ON_GRID)
 		meter->left = meter->period - now % meter->period;
 	meter->deadline = now + meter->left;
@@ -82,7 +94,7 @@ static void timer_stop(struct pmutap_meter *meter, u64 now)
 	if (!meter->period)
 		return;
 
-	meter->left = meter->deadline - ktime_get_ns();
+	meter->left = meter->deadline - timer_time_at(now);
 	hlist_del(&meter->node);
 }
 
