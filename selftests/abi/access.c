@@ -13,7 +13,7 @@
 
 #include "lib/harness.h"
 
-#define PERIOD	MSEC
+#define PERIOD	longer_if_debug(MSEC, 4)
 #define WORK	(50 * PERIOD)
 
 #ifdef __aarch64__

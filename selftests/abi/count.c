@@ -4,7 +4,7 @@
 /* Counting: what is counted and when, and what read() gives. */
 #include "lib/harness.h"
 
-#define WORK	longer_if_debug(20 * MSEC, 10)
+#define WORK	longer_if_debug(20 * MSEC, 30)
 
 FIXTURE(count) {
 	struct perf_event_attr attr;

@@ -185,10 +185,10 @@ TEST_F(inherit, enable_on_exec_enables_only_the_copy)
 	clock.enable_on_exec = 1;
 	fd = event_open(&self->attr, 0, -1);
 	reference = must(event_open_on(ON_PERF, &clock, 0, -1, -1, 0));
-	run_in_child(body_exec_spin, INSTRUCTIONS(WORK));
+	run_in_child(body_exec_spin, INSTRUCTIONS(3 * WORK));
 	spin(WORK);
 	/* A clock counts the kernel's part of the exec too, which perf's tells. */
-	EXPECT_WITHIN(event_count(fd), 0.99 * WORK, 1.02 * event_count(reference));
+	EXPECT_WITHIN(event_count(fd), 0.99 * 3 * WORK, 1.02 * event_count(reference));
 }
 
 static void rename_and_spin(void *instructions)

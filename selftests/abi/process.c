@@ -63,7 +63,8 @@ TEST_F(process, counts_children_too_with_inherit)
 
 TEST_F(process, any_thread_names_it_and_each_is_sampled)
 {
-	struct perf_event_attr attr = best_attr(MSEC);
+	__u64 period = longer_if_debug(MSEC, 4);
+	struct perf_event_attr attr = best_attr(period);
 	int of_main = 0, of_other = 0;
 	struct sampler sampler;
 	struct thread other;
@@ -80,8 +81,8 @@ TEST_F(process, any_thread_names_it_and_each_is_sampled)
 		of_main += (pid_t)sample.tid == getpid();
 		of_other += (pid_t)sample.tid == other.tid;
 	}
-	EXPECT_NEAR(of_main, WORK / MSEC, 10);
-	EXPECT_NEAR(of_other, WORK / MSEC, 10);
+	EXPECT_NEAR(of_main, WORK / period, 10);
+	EXPECT_NEAR(of_other, WORK / period, 10);
 	EXPECT_TRUE(sampler_balances(&sampler));
 }
 
