@@ -69,13 +69,13 @@ static noinline void switch_contexts(struct pmutap_cpu *cpu, struct pmutap_conte
 	if (unlikely(needs_of(cpu) || wall))
 		before_switch(cpu, next, runnable);
 
+	/* Before the next task's period starts, or part of the switch would be charged twice. */
+	if (unlikely(wall))
+		waited_until = ktime_get_mono_fast_ns();
 	/* Only now: a sample of the switch may have read the clock, and none may run backwards. */
 	now = local_clock();
 	if (cpu->task)
 		pmutap_context_leave(cpu, cpu->task, now);
-	/* Before its timer starts, or the rest of the switch would be charged twice. */
-	if (unlikely(wall))
-		waited_until = ktime_get_mono_fast_ns();
 	if (in)
 		pmutap_context_enter(cpu, in, now);
 
