@@ -19,6 +19,7 @@
 struct timer_cpu {
 	struct hrtimer timer;
 	struct hlist_head meters;	/* the owner's */
+	s64 skew;			/* of the timer's clock from local_clock() */
 };
 
 static DEFINE_PER_CPU(struct timer_cpu, timer_cpus);
@@ -52,14 +53,18 @@ static enum hrtimer_restart timer_fire(struct hrtimer *timer)
 }
 
 /*
- * What the timers' clock read when local_clock() read @then.  A period must start
- * and stop at the same instants as the count, or the two part a little at each switch.
+ * What the timer's clock read when local_clock() read @then.  A period must start and
+ * stop at the same instants as the count, or the two part a little at each switch.  So
+ * the skew follows the clocks' drift, and not the noise of reading one after the other.
  */
 static u64 timer_time_at(u64 then)
 {
-	u64 ago = local_clock() - then;
+	struct timer_cpu *cpu = this_cpu_ptr(&timer_cpus);
+	s64 skew = ktime_get_mono_fast_ns() - local_clock();
 
-	return ktime_get_mono_fast_ns() - ago;
+	if (abs(skew - cpu->skew) > NSEC_PER_USEC)
+		cpu->skew = skew;
+	return then + cpu->skew;
 }
 
 static int timer_start(struct pmutap_meter *meter, u64 now)
