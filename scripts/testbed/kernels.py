@@ -64,7 +64,7 @@ def _stock(arch: Arch, name: str) -> Kernel:
 def _build_debug(arch: Arch, fragments: list[Path], path: Path) -> None:
     command: list[str | Path] = [host.TOP / "scripts/build-debug-kernel", source.tree(), path,
                                  arch.name, arch.cross_compile, *fragments]
-    host.progress("KERNEL", f"debug, {arch.name}: built once, in about a quarter of an hour on two cores")
+    host.progress("KERNEL", f"debug, {arch.name}: built once, in about ten minutes on two cores")
     log = path / "build.log"
     start = time.monotonic()
     with open(log, "w") as out, subprocess.Popen(command, env=host.ENV, stdout=out,
