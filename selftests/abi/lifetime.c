@@ -82,7 +82,9 @@ TEST_F(module, leaves_no_probe_or_timer_behind_when_unused)
 	attr.mmap = 1;
 	fd = event_open(&attr, -1, 0);
 	EXPECT_TRUE(file_contains(KPROBES, "perf_event_mmap"));
-	EXPECT_TRUE(file_contains("/proc/timer_list", "[pmutap]"));
+	/* This list is no snapshot: it omits a timer that fires or moves while it is printed. */
+	for (int tries = 1; !file_contains("/proc/timer_list", "[pmutap]"); tries++)
+		ASSERT_LT(tries, 20);
 	close(fd);
 
 	/* The hooks linger for a moment, in case another open follows. */
