@@ -182,7 +182,8 @@ int call_helpers(struct bpf_perf_event_data *ctx)
 	    !bpf_perf_prog_read_value(ctx, &value, sizeof(value)) && value.counter && value.running);
 	TRY(get_stack, bpf_get_stack(ctx, frames, sizeof(frames), 0) >= 0 &&
 	    bpf_get_stack(ctx, &located, sizeof(located), BPF_F_USER_STACK | BPF_F_USER_BUILD_ID) > 0);
-	TRY(get_stackid, bpf_get_stackid(ctx, &stacks, BPF_F_USER_STACK) >= 0);
+	/* Another context's stack may have taken the bucket. */
+	TRY(get_stackid, bpf_get_stackid(ctx, &stacks, BPF_F_USER_STACK | BPF_F_REUSE_STACKID) >= 0);
 	TRY(get_attach_cookie, !bpf_get_attach_cookie(ctx));
 	TRY(read_branch_records, bpf_read_branch_records(ctx, buffer, 24, 0) == -ENOENT);
 	TRY(get_branch_snapshot, bpf_get_branch_snapshot(buffer, 24, 0) == -ENOENT);
