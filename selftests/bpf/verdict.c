@@ -167,7 +167,7 @@ TEST_F(bpf, refuses_to_allocate_in_the_scheduler)
 	struct perf_event_attr attr = sampling_attr(PERF_TYPE_SOFTWARE,
 						    PERF_COUNT_SW_CPU_MIGRATIONS, 1);
 	const struct bpf_program *program = self->skel->progs.allocate;
-	bool real_time = file_contains("/proc/version", "PREEMPT_RT");
+	bool real_time = is_real_time_kernel();
 
 	EXPECT_EQ(EOPNOTSUPP, set_program(open_in(IN_SWITCH, 0, -1, 1), program));
 	EXPECT_EQ(EOPNOTSUPP, set_program(event_open(&attr, 0, -1), program));

@@ -2,6 +2,7 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include "load.h"
@@ -70,6 +71,14 @@ bool is_debug_kernel(void)
 	const char *kernel = getenv("PMUTAP_KERNEL");
 
 	return kernel && !strcmp(kernel, "debug");
+}
+
+bool is_real_time_kernel(void)
+{
+	struct utsname kernel;
+
+	must(uname(&kernel));
+	return strstr(kernel.version, "PREEMPT_RT");
 }
 
 __u64 longer_if_debug(__u64 ns, unsigned int times)

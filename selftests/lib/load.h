@@ -42,6 +42,7 @@ void burn_user(__u64 ns);
 void burn_kernel(__u64 ns);
 
 bool is_debug_kernel(void);
+bool is_real_time_kernel(void);
 
 /*
  * With KASAN and lockdep an exit alone takes twenty million instructions.  There this

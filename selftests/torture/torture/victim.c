@@ -2,10 +2,8 @@
 /* Tasks that do, while observed, all that the module's hooks have to follow. */
 #include <sched.h>
 #include <signal.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
-#include <sys/utsname.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -18,15 +16,13 @@
 /* The CPU may be offline. */
 static void migrate(__u64 *seed)
 {
-	struct utsname kernel;
 	cpu_set_t set;
 
 	/*
 	 * A task that asks for a CPU as it goes down is left outside its mask, and
 	 * on PREEMPT_RT the scheduler then warns in affine_move_task().
 	 */
-	must(uname(&kernel));
-	if (strstr(kernel.version, "PREEMPT_RT"))
+	if (is_real_time_kernel())
 		return;
 
 	CPU_ZERO(&set);
