@@ -56,9 +56,12 @@ static int guest(const char *text, const struct kernel_param *param)
 	err = kstrtouint(text, 10, &us);
 	if (err)
 		return err;
+	/* udelay() goes by the wall clock, so another task's turn would come off it. */
+	preempt_disable();
 	current->flags |= PF_VCPU;
 	udelay(us);
 	current->flags &= ~PF_VCPU;
+	preempt_enable();
 	return 0;
 }
 
