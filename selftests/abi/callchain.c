@@ -4,7 +4,7 @@
 /* Call chains, whole and cut short. */
 #include "lib/harness.h"
 
-#define PERIOD	MSEC
+#define PERIOD	longer_if_debug(MSEC, 10)
 #define WORK	(20 * PERIOD)
 #define DEPTH	10
 
@@ -105,7 +105,7 @@ TEST_F(chain, runs_from_the_kernel_into_user_space)
 	int whole = 0;
 
 	start(self, 0);
-	burn_kernel(WORK);
+	burn_kernel(100 * PERIOD);
 	event_disable(self->sampler.fd);
 	for_each_sample(&self->sampler, sample) {
 		struct frames kernel = sample_frames(&sample, PERF_CONTEXT_KERNEL);
@@ -120,7 +120,7 @@ TEST_F(chain, runs_from_the_kernel_into_user_space)
 		EXPECT_FALSE(is_kernel_address(user.ip[0]));
 		whole += frames_within(kernel, vfs_read.start, vfs_read.end) == 1;
 	}
-	EXPECT_GE(whole, 12);
+	EXPECT_GE(whole, 60);
 }
 
 TEST_F(chain, either_half_can_be_left_out)

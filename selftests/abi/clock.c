@@ -39,7 +39,7 @@ TEST_F(clock, a_task_counts_its_cpu_time_and_a_cpu_all_time)
 	for (size_t i = 0; i < ARRAY_SIZE(fds); i++)
 		event_enable(fds[i]);
 	for (int i = 0; i < 10; i++) {
-		spin(10 * MSEC);
+		spin(longer_if_debug(10 * MSEC, 10));
 		sleep_ns(20 * MSEC);
 	}
 	EXPECT_NEAR(event_count(fds[0]), cpu_time_ns() - used, 1);

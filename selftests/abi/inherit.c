@@ -7,7 +7,7 @@
 #include "lib/harness.h"
 
 /* Large enough that starting a process is lost in it. */
-#define WORK	longer_if_debug(200 * MSEC, 4)
+#define WORK	longer_if_debug(200 * MSEC, 6)
 
 FIXTURE(inherit) {
 	struct perf_event_attr attr;

@@ -211,7 +211,7 @@ TEST_F(pmu, counts_the_kernel_at_its_exception_level)
 	fd = event_open(&attr, 0, -1);
 	used = cpu_time_ns();
 	event_enable(fd);
-	burn_kernel(WORK / 4);
+	burn_kernel(longer_if_debug(WORK / 4, 20));
 	spin(WORK);
 	event_disable(fd);
 	EXPECT_NEAR(event_count(fd), cpu_time_ns() - used - WORK, 10);

@@ -185,7 +185,7 @@ TEST_F(property, varying_periods_add_up_to_the_count)
 
 TEST_F(property, a_huge_period_never_ends_early)
 {
-	const __u64 work = longer_if_debug(5 * MSEC, 4);
+	const __u64 work = longer_if_debug(5 * MSEC, 16);
 
 	for (int bits = 31; bits <= 63; bits++) {
 		__u64 period = (1ULL << bits) - 1 + (bits < 63 ? below(self, 1000) : 0);

@@ -5,7 +5,7 @@
 
 #include "lib/harness.h"
 
-#define PERIOD	(200 * USEC)
+#define PERIOD	longer_if_debug(200 * USEC, 5)
 #define PAGES	4
 
 FIXTURE(reader) {
@@ -243,16 +243,16 @@ TEST(fields_without_a_value_are_zero)
 			    PERF_SAMPLE_STACK_USER;
 	attr.sample_stack_user = 40000;
 	attr.exclude_kernel = 1;
-	sampler_open(&sampler, &attr, 0, -1);
+	sampler_open_with(&sampler, &attr, 0, -1, NULL, 4 * RING_PAGES);
 	REQUIRE_EXACT_TIME();
-	event_spin(sampler.fd, 4 * MSEC);
+	event_spin(sampler.fd, 16 * MSEC);
 	for_each_sample(&sampler, sample) {
 		EXPECT_EQ(0, sample.addr | sample.weight | sample.cpu_reserved);
 		EXPECT_WITHIN(sample.stack_dyn_size, 1, sample.stack_size - 1);
 		EXPECT_TRUE(all_zero(sample.stack + sample.stack_dyn_size,
 				     sample.stack + sample.stack_size));
 	}
-	EXPECT_GE(sampler.samples, 3);
+	EXPECT_GE(sampler.samples, 12);
 	EXPECT_TRUE(sampler_balances(&sampler));
 }
 

@@ -3,7 +3,7 @@
 /* The ring: its layout, wrapping, losses and sharing. */
 #include "lib/harness.h"
 
-#define PERIOD		(200 * USEC)
+#define PERIOD		longer_if_debug(200 * USEC, 5)
 /* The header and the four words of SAMPLE_BASIC: no ring is a multiple of it. */
 #define SAMPLE_SIZE	40
 
