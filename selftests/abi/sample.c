@@ -68,7 +68,7 @@ TEST_F(sample, a_period_goes_on_where_it_was_stopped)
 {
 	struct sampler *sampler = start(self, variant);
 
-	for (int i = 0; i < 100; i++)
+	for (int i = 0; i < 400; i++)
 		event_spin(sampler->fd, PERIOD * 3 / 10);
 	EXPECT_NEAR(sampler_drain(sampler), (double)event_count(sampler->fd) / PERIOD, 10);
 }

@@ -58,11 +58,11 @@ test_a_function_has_one_sample_with_all_its_weight() {
 
 test_a_filter_applies_and_an_exec_keeps_its_own_symbols() {
 	profile --aggregate --filter 'comm != deep' -- \
-		setarch -R sh -c 'deep 1 10; leaves 10; exec shares 10'
+		setarch -R sh -c 'deep 1 60; leaves 40; exec shares 40'
 	expect_share 0 0 '^deep;'
 	expect_share 40 52 '^leaves;frame'
 	expect_share 40 52 '^shares;(sixty|thirty|ten)$'
-	expect_between 38 80 "$(closing 'filtered (BPF)')"
+	expect_between 228 280 "$(closing 'filtered (BPF)')"
 }
 
 test_each_event_has_its_own_counts() {
@@ -95,8 +95,10 @@ test_a_full_store_of_frames_is_counted_too() {
 	expect_between 15 100 "$(closing 'lost (map full)')"
 }
 
+# Without jitter the load's second run could meet none of the addresses of its first.
 test_a_collision_is_counted_and_reported() {
-	profile --aggregate -- collide
+	record -N -e cpu-clock:u --aggregate -- collide
+	expect_balance
 	expect_between 10 100 "$(closing 'lost (stack collision)')"
 }
 

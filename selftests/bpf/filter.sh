@@ -10,10 +10,10 @@ OBJECTS=/usr/local/selftests/bpf
 test_the_filtered_profile_agrees_with_the_plain_one() {
 	profile -F 10000 -- shares 50
 	mv stacks plain
-	profile -F 10000 --filter 'comm ~ "sha*"' -- sh -c 'deep 1 20; shares 50'
+	profile -F 10000 --filter 'comm ~ "sha*"' -- sh -c 'deep 1 60; shares 50'
 	expect_share 100 100 '^shares;'
 	expect_like_plain ';sixty$' ';thirty$' ';ten$'
-	expect_between 190 260 "$(closing 'filtered (BPF)')"
+	expect_between 570 780 "$(closing 'filtered (BPF)')"
 }
 
 # dd spends nearly all its time in the kernel, and shares outside it.
@@ -84,8 +84,8 @@ test_the_users_program_decides() {
 	profile --bpf $OBJECTS/custom.bpf.o:every_fourth -- shares 20
 	expect_between 75 100 "$(closing 'samples taken')"
 	expect_eq $((($(closing kept) + $(closing 'filtered (BPF)')) / 4)) "$(closing kept)"
-	profile --bpf $OBJECTS/keep_all.bpf.o -- shares 5
-	expect_between 15 25 "$(closing kept)"
+	profile --bpf $OBJECTS/keep_all.bpf.o -- shares 20
+	expect_between 60 100 "$(closing kept)"
 	expect_eq 0 "$(closing 'filtered (BPF)')"
 }
 

@@ -6,7 +6,8 @@
 
 # profile OPTION...: record, see that every sample is accounted for, and export to ./stacks.
 # Only user code is sampled, since an emulator takes seconds to list the kernel's symbols.
-# Without jitter, a load's length gives the number of its samples.
+# Without jitter, a load's length gives the number of its samples. But several in a row may
+# meet the load's system call for the time, so a count needs room for that.
 profile() {
 	record -N --no-jitter -e cpu-clock:u "$@"
 	expect_balance

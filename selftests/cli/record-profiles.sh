@@ -77,12 +77,12 @@ test_wall_clock_finds_the_lock_wait_that_a_cpu_profile_hides() {
 	our_stacks | grep '^worker;' >cpu
 	expect_between 95 100 "$(share ';render_page' cpu)"
 
-	record -e wall-clock:u -F 1000 -g -- lockwait 20
+	record -e wall-clock:u -F 1000 -g -- lockwait 80
 	expect_balance
 	read_with_both perf.data
 	for file in ours perfs; do
 		grep '^worker;' $file >worker
-		expect_between 194e6 215e6 "$(weight '' worker)"
+		expect_between 776e6 860e6 "$(weight '' worker)"
 		expect_between 27 33 "$(share ';render_page' worker)"
 		expect_between 67 73 "$(share ';log_request;' worker)"
 	done
