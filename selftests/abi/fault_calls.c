@@ -115,7 +115,7 @@ static int attempt_open(void *data)
 	return opened_fd < 0 ? -opened_fd : 0;
 }
 
-/* It needs every hook but the one for migrations. */
+/* It needs every hook but those for migrations and cgroups. */
 TEST_F(calls, opening_the_wall_clock_on_a_process)
 {
 	self->attr = cpu_clock_attr(10 * MSEC);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Starts the core's parts, and hands them to the layers below as callbacks. */
+#include "core/cgroup.h"
 #include "core/context.h"
 #include "core/core.h"
 #include "core/counter.h"
@@ -26,6 +27,7 @@ static const struct pmutap_hook_ops hook_ops = {
 	.exec		= pmutap_on_exec,
 	.exit		= pmutap_on_exit,
 	.mapping	= pmutap_track_mapping,
+	.cgroup_move	= pmutap_on_cgroup_move,
 };
 
 static const struct pmutap_power_ops power_ops = {
@@ -54,6 +56,7 @@ int pmutap_core_init(void)
 	if (err)
 		goto track;
 
+	pmutap_cgroups_init();
 	pmutap_counters_init();
 	pmutap_values_init();
 	pmutap_schedule_init();
@@ -95,5 +98,6 @@ void pmutap_core_stop(void)
 	pmutap_hooks_sync();
 	pmutap_retire_exit();
 	pmutap_hooks_exit();
+	pmutap_cgroups_exit();
 	pmutap_power_exit();
 }

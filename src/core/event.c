@@ -34,7 +34,9 @@ static unsigned long hooks_needed(const struct pmutap_event *event)
 		hooks |= TASK_HOOKS;
 	if (event->wall)
 		hooks |= TASK_HOOKS | HOOK(WAKEUP);
-	if (event->cgroup || attr->context_switch)
+	if (event->cgroup)
+		hooks |= HOOK(SWITCH) | HOOK(CGROUP_MOVE);
+	if (attr->context_switch)
 		hooks |= HOOK(SWITCH);
 	if (attr->mmap || attr->mmap2 || attr->mmap_data)
 		hooks |= HOOK(MAPPING);

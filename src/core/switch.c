@@ -1,28 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A context switch.  It runs under the run queue's lock, for every task of the machine. */
+#include "core/cgroup.h"
 #include "core/context.h"
-#include "core/observe.h"
 #include "core/schedule.h"
 #include "core/switch.h"
 #include "core/track.h"
 #include "core/wall.h"
 #include "cpu/owner.h"
 #include "source/soft.h"
-
-/* All that leave go first, so that those that enter find their counters free. */
-static void switch_cgroups(struct pmutap_context *ctx, struct task_struct *next, u64 now)
-{
-	for (int entering = false; entering <= true; entering++) {
-		pmutap_for_each_on(group, ctx, smp_processor_id()) {
-			if (group->leader != group || group->outside != entering ||
-			    pmutap_in_cgroup(group->event, next) != entering)
-				continue;
-			pmutap_group_pause(group, now);
-			group->outside = !entering;
-			pmutap_group_resume(group, now);
-		}
-	}
-}
 
 static unsigned int needs_of(const struct pmutap_cpu *cpu)
 {
@@ -49,7 +34,7 @@ static noinline void after_switch(struct pmutap_cpu *cpu, struct task_struct *ne
 	unsigned int needs = needs_of(cpu);
 
 	if (needs & PMUTAP_NEED_CGROUP)
-		switch_cgroups(cpu->own, next, now);
+		pmutap_cgroups_follow(cpu->own, next, now);
 	if (needs & PMUTAP_NEED_SOFT)
 		pmutap_soft_switch_in(next, migrated);
 	if (needs & PMUTAP_NEED_SWITCH_RECORDS)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Tracepoints and one kprobe, each registered only while an event needs it. */
 #include <linux/binfmts.h>
+#include <linux/cgroup.h>
 #include <linux/kprobes.h>
 #include <linux/sched/coredump.h>
 #include <linux/tracepoint.h>
@@ -60,6 +61,12 @@ static int probe_mapping(struct kprobe *kprobe, struct pt_regs *regs)
 	return 0;
 }
 
+static void probe_cgroup_move(void *data, struct cgroup *to, const char *path,
+			      struct task_struct *task, bool whole_process)
+{
+	ops.cgroup_move();
+}
+
 static struct hook {
 	const char *name;
 	void *probe;
@@ -77,6 +84,9 @@ static struct hook {
 	[PMUTAP_HOOK_EXIT]	= { "sched_process_exit", probe_exit },
 	/* No tracepoint sees a new mapping, so this names a function. */
 	[PMUTAP_HOOK_MAPPING]	= { "perf_event_mmap" },
+	/* Without cgroups the kernel has no such tracepoint, and no event asks for it. */
+	[PMUTAP_HOOK_CGROUP_MOVE] = { "cgroup_attach_task",
+				      IS_ENABLED(CONFIG_CGROUPS) ? probe_cgroup_move : NULL },
 };
 
 static struct kprobe mapping_kprobe;

@@ -16,6 +16,7 @@ enum pmutap_hook {
 	PMUTAP_HOOK_EXEC,
 	PMUTAP_HOOK_EXIT,
 	PMUTAP_HOOK_MAPPING,
+	PMUTAP_HOOK_CGROUP_MOVE,
 	PMUTAP_NR_HOOKS,
 };
 
@@ -30,6 +31,8 @@ enum pmutap_hook {
  * @exec: current's exec has succeeded, and the new program has yet to start
  * @exit: current is exiting, and has no address space any more
  * @mapping: current made or changed @vma, and holds mmap_lock
+ * @cgroup_move: current has moved some tasks to another cgroup, and holds
+ *	cgroup_mutex and cpus_read_lock()
  *
  * None may sleep.  The first three run under scheduler locks with interrupts
  * off, so they may not wake a task either.
@@ -43,6 +46,7 @@ struct pmutap_hook_ops {
 	void (*exec)(bool gained_privilege);
 	void (*exit)(void);
 	void (*mapping)(struct vm_area_struct *vma);
+	void (*cgroup_move)(void);
 };
 
 /* @hooks is a mask of enum pmutap_hook.  Both sleep, and take cpus_read_lock(). */
