@@ -17,16 +17,21 @@ static atomic_t move_notices_in_flight;
 /* All that leave go first, so that those that enter find their counters free. */
 void pmutap_cgroups_follow(struct pmutap_context *ctx, struct task_struct *task, u64 now)
 {
+	struct cgroup *cgroup;
+
+	rcu_read_lock();
+	cgroup = pmutap_cgroup_of(task);
 	for (int entering = false; entering <= true; entering++) {
 		pmutap_for_each_on(group, ctx, smp_processor_id()) {
 			if (group->leader != group || group->outside != entering ||
-			    pmutap_in_cgroup(group->event, task) != entering)
+			    pmutap_covers_cgroup(group->event, cgroup) != entering)
 				continue;
 			pmutap_group_pause(group, now);
 			group->outside = !entering;
 			pmutap_group_resume(group, now);
 		}
 	}
+	rcu_read_unlock();
 }
 
 static void follow_current(void *unused)
@@ -39,6 +44,8 @@ static void follow_current(void *unused)
 
 static void on_move_notice(void *unused)
 {
+	/* The notice can be sent again from here on; pairs with pmutap_on_cgroup_move(). */
+	smp_mb();
 	pmutap_command_run(follow_current, NULL);
 	atomic_dec(&move_notices_in_flight);
 }
@@ -51,7 +58,10 @@ void pmutap_on_cgroup_move(void)
 {
 	unsigned int cpu;
 
-	/* Orders the move before the test for a pending notice, which must see it. */
+	/*
+	 * Where no IPI is sent, a first event or a pending notice must see the move.
+	 * Pairs with pmutap_counter_link() and on_move_notice().
+	 */
 	smp_mb();
 	for_each_online_cpu(cpu) {
 		if (!(READ_ONCE(per_cpu(pmutap_cpu_context, cpu)->needs) & PMUTAP_NEED_CGROUP))

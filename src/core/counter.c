@@ -117,14 +117,17 @@ int pmutap_counter_admit(struct pmutap_context *ctx, const struct pmutap_event *
 
 static void note_needs(struct pmutap_context *ctx, const struct pmutap_event *event)
 {
+	unsigned int needs = ctx->needs;
+
 	if (event->attr.context_switch)
-		ctx->needs |= PMUTAP_NEED_SWITCH_RECORDS;
+		needs |= PMUTAP_NEED_SWITCH_RECORDS;
 	if (event->config.hooks & BIT(PMUTAP_HOOK_SWITCH))
-		ctx->needs |= PMUTAP_NEED_SOFT;
+		needs |= PMUTAP_NEED_SOFT;
 	if (event->cgroup)
-		ctx->needs |= PMUTAP_NEED_CGROUP;
+		needs |= PMUTAP_NEED_CGROUP;
 	if (event->wall)
-		ctx->needs |= PMUTAP_NEED_WALL;
+		needs |= PMUTAP_NEED_WALL;
+	WRITE_ONCE(ctx->needs, needs);
 }
 
 /* The task may read counters for as long as it has an event that asked for that. */
@@ -158,6 +161,9 @@ void pmutap_counter_link(struct pmutap_counter *counter, struct pmutap_context *
 	counter->ctx = ctx;
 	counter->meter.task = ctx->task;
 	counter->stamp = pmutap_context_time(ctx, now);
+	note_needs(ctx, event);
+	if (event->cgroup)
+		smp_mb();	/* pairs with pmutap_on_cgroup_move() */
 	counter->outside = ctx->cpu >= 0 && !pmutap_in_cgroup(event, current);
 
 	if (leader) {
@@ -173,7 +179,6 @@ void pmutap_counter_link(struct pmutap_counter *counter, struct pmutap_context *
 
 	hlist_add_tail_rcu(&counter->node, list_for(ctx, event));
 	ctx->nr_counters++;
-	note_needs(ctx, event);
 	if (event->config.user_read)
 		update_user_access(ctx, event->config.source);
 
@@ -228,7 +233,7 @@ void pmutap_counter_unlink(struct pmutap_counter *counter, u64 now)
 	unlink_from_group(counter, now);
 
 	if (!--ctx->nr_counters) {
-		ctx->needs = 0;
+		WRITE_ONCE(ctx->needs, 0);
 		ctx->contended = false;
 	}
 	if (config->user_read)

@@ -9,17 +9,34 @@
 
 #include "core/types.h"
 
+/* Under rcu_read_lock(). */
+static inline struct cgroup *pmutap_cgroup_of(struct task_struct *task)
+{
+#ifdef CONFIG_CGROUPS
+	return task_dfl_cgroup(task);
+#else
+	return NULL;
+#endif
+}
+
+static inline bool pmutap_covers_cgroup(const struct pmutap_event *event, struct cgroup *cgroup)
+{
+#ifdef CONFIG_CGROUPS
+	if (event->cgroup)
+		return cgroup_is_descendant(cgroup, event->cgroup);
+#endif
+	return true;
+}
+
 static inline bool pmutap_in_cgroup(const struct pmutap_event *event, struct task_struct *task)
 {
 	bool inside = true;
 
-#ifdef CONFIG_CGROUPS
 	if (event->cgroup) {
 		rcu_read_lock();
-		inside = cgroup_is_descendant(task_dfl_cgroup(task), event->cgroup);
+		inside = pmutap_covers_cgroup(event, pmutap_cgroup_of(task));
 		rcu_read_unlock();
 	}
-#endif
 	return inside;
 }
 
