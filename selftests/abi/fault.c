@@ -29,6 +29,8 @@ FIXTURE_SETUP(fault)
 	must(write_text(DEBUGFS "fail_page_alloc/verbose", "0"));
 	must(write_text(DEBUGFS "fail_usercopy/verbose", "0"));
 	fail_nth_fd = must(open(FAIL_NTH, O_RDWR));
+	/* A slab that has to grow adds steps to one attempt, which would hide another step. */
+	tries_per_step = 3;
 
 	pin_to_cpu(0);
 	self->attr = best_attr(10 * MSEC);

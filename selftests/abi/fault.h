@@ -7,6 +7,7 @@
 
 /* A file that works as /proc/thread-self/fail-nth does. */
 static int fail_nth_fd;
+static int tries_per_step = 1;
 
 static void fail_call(int nth)
 {
@@ -34,21 +35,33 @@ struct operation {
 	void *data;
 };
 
-/* Returns how many attempts failed. */
+/* Returns whether it came as far as that step. */
+static bool fail_step(const struct operation *operation, int nth, bool *failed)
+{
+	bool injected;
+	int error;
+
+	fail_call(nth);
+	error = operation->attempt(operation->data);
+	injected = stop_failing();
+	if (error && (!injected || (error != ENOMEM && error != EFAULT)))
+		die("failing step %d gave: %s. %s", nth, strerror(error), last_reason());
+	if (error)
+		*failed = true;
+	else
+		operation->undo(operation->data);
+	return injected;
+}
+
+/* Returns how many steps made it fail. */
 static int fail_each_step(const struct operation *operation)
 {
 	for (int nth = 1, failures = 0; ; nth++) {
-		bool injected;
-		int error;
+		bool injected = false, failed = false;
 
-		fail_call(nth);
-		error = operation->attempt(operation->data);
-		injected = stop_failing();
-		if (error && (!injected || (error != ENOMEM && error != EFAULT)))
-			die("failing step %d gave: %s. %s", nth, strerror(error), last_reason());
-		failures += !!error;
-		if (!error)
-			operation->undo(operation->data);
+		for (int try = 0; try < tries_per_step; try++)
+			injected |= fail_step(operation, nth, &failed);
+		failures += failed;
 		if (!injected)
 			return failures;
 	}
