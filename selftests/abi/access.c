@@ -282,7 +282,7 @@ TEST_F(access, physical_addresses_need_privilege)
 
 static void hide_and_spin(void *unused)
 {
-	spin_a(WORK);
+	spin_a(2 * WORK);
 	must(prctl(PR_SET_DUMPABLE, 0));
 	must(prctl(PR_SET_NAME, "secret"));
 	spin_b(WORK);
@@ -306,7 +306,7 @@ TEST_F(access, a_task_that_turns_undumpable_goes_silent)
 		EXPECT_NE(PERF_RECORD_COMM, header->type);
 		EXPECT_FALSE(IN_CODE(spin_b, sample.ip));
 	}
-	EXPECT_NEAR(sampler.samples, WORK / PERIOD, 10);
+	EXPECT_NEAR(sampler.samples, 2 * WORK / PERIOD, 10);
 	EXPECT_TRUE(sampler_balances(&sampler));
 }
 

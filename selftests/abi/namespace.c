@@ -6,7 +6,7 @@
 #include "lib/harness.h"
 
 #define PERIOD	longer_if_debug(MSEC, 8)
-#define WORK	(30 * PERIOD)
+#define WORK	(80 * PERIOD)
 
 /* Go on as process 1 of a new namespace; the caller stays behind to wait. */
 static void enter_pid_namespace(void)

@@ -37,11 +37,11 @@ test_a_groups_modifiers_reach_its_members() {
 }
 
 test_an_event_may_have_its_own_rate() {
-	record -N --no-jitter -c 1000000 -e "$PMU/cpu_cycles,period=100000/u,software/config=0/u" -- shares 30
+	record -N --no-jitter -c 1000000 -e "$PMU/cpu_cycles,period=100000/u,software/config=0/u" -- shares 90
 	our_stacks --samples --event "$PMU/cpu_cycles,period=100000/u" >ours
 	expect_shares ours
-	expect_between 290 320 "$(weight '' ours)"
-	expect_between 28 32 "$(perf script -F event | grep -c software/)"
+	expect_between 870 960 "$(weight '' ours)"
+	expect_between 84 96 "$(perf script -F event | grep -c software/)"
 }
 
 # As on AMD, where the event's number lies in two places. The result is Arm's 0x11.

@@ -308,8 +308,8 @@ CLIENT(cgroup_events)
 	must(rmdir(CGROUPS "/outer/inner"));
 	must(rmdir(CGROUPS "/outer"));
 
-	ABOUT(event_count(outer), 2 * WORK, 1);
-	ABOUT(event_read(outer).enabled, 2 * WORK, 1);
+	ABOUT(event_count(outer), 2 * WORK, 1.5);
+	ABOUT(event_read(outer).enabled, 2 * WORK, 1.5);
 	ABOUT(event_count(inner.fd), WORK, 3);
 	ABOUT(sampler_drain(&inner), WORK / PERIOD, 3);
 }

@@ -57,7 +57,8 @@ void burn_user(__u64 ns)
 
 KNOWN_CODE(burn_kernel) void burn_kernel(__u64 ns)
 {
-	static char buffer[65536];
+	/* Large, since an interrupt that comes as a call returns is taken in user mode. */
+	static char buffer[256 << 10];
 	int fd = must(open("/dev/zero", O_RDONLY));
 	__u64 end = cpu_time_ns() + ns;
 
