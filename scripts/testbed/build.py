@@ -47,7 +47,8 @@ def modules(kernel: Kernel, coverage: bool = False, goal: str = "guest") -> None
     with host.locked(out):
         if not stock.exists():
             kernels.copy_modules(kernel, _STOCK_MODULES, stock)
-    # So that the tests also run on the module as DKMS compiles it, which is quicker besides.
-    one_unit = "1" if kernel.name in ("rt", "16k") else ""
+    # One unit is how DKMS compiles it, and much the quicker; lint and the benchmarks need files.
+    by_file = kernel.name in ("6.1", "6.12") or coverage
+    one_unit = host.ENV.get("PMUTAP_ONE_UNIT", "" if by_file else "1")
     _make("module.mk", out, kernel.arch, f"KDIR={kernel.headers}", f"KRELEASE={kernel.release}",
           "TEST_MODULES=1", f"GCOV={'1' if coverage else ''}", f"PMUTAP_ONE_UNIT={one_unit}", goal)
