@@ -103,7 +103,7 @@ int pmutap_session_count(struct pmutap_session *session, int event, struct pmuta
 	       sized_write(count, &sum, sizeof(sum));
 }
 
-/* From "triggers" on, the statistics are all 64-bit counts. */
+/* From "triggers" up to "flags", the statistics are all 64-bit counts. */
 union stats_words {
 	struct pmutap_stats stats;
 	__u64 words[sizeof(struct pmutap_stats) / sizeof(__u64)];
@@ -115,8 +115,9 @@ static int add_stats(int fd, void *context)
 	size_t first = offsetof(struct pmutap_stats, triggers) / sizeof(__u64);
 	int err = pmutap_event_stats(fd, &one.stats);
 
-	for (size_t i = first; i < sizeof(one) / sizeof(__u64); i++)
+	for (size_t i = first; i < offsetof(struct pmutap_stats, flags) / sizeof(__u64); i++)
 		sum->words[i] += one.words[i];
+	sum->stats.flags |= one.stats.flags;
 	return err;
 }
 

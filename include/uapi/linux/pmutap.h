@@ -24,6 +24,13 @@ enum pmutap_clock {
 	PMUTAP_CLOCK_WALL,	/* every thread, on a CPU or not */
 };
 
+/* Who programs the hardware for a hardware event.  Other events ignore it. */
+enum pmutap_counters {
+	PMUTAP_COUNTERS_AUTO,	/* direct where that can serve the event, else shared */
+	PMUTAP_COUNTERS_DIRECT,	/* the module, with its own overflow handler */
+	PMUTAP_COUNTERS_SHARED,	/* the kernel's driver, whose overflows call the module */
+};
+
 /* Vary each period by up to a half either way; samples carry the true one. */
 #define PMUTAP_F_JITTER		(1ULL << 0)
 /* Cover every thread that the target's process has or comes to have. */
@@ -54,6 +61,8 @@ enum pmutap_clock {
  * @budget: the share of each CPU, in millionths, that the session's samples
  *	may take before this event is throttled; zero for the default.  The
  *	events opened through one descriptor of the device are a session.
+ * @counters: enum pmutap_counters
+ * @reserved: zero
  */
 struct pmutap_options {
 	__u32 size;
@@ -64,6 +73,8 @@ struct pmutap_options {
 	__aligned_u64 pacers;
 	__u32 pacers_size;
 	__u32 budget;
+	__u32 counters;
+	__u32 reserved;
 };
 
 #define PMUTAP_BUDGET_DEFAULT	250000
@@ -132,6 +143,11 @@ enum pmutap_outcome {
 
 #define PMUTAP_MAX_OUTCOMES	32
 
+/* A counter of the kernel's feeds the event. */
+#define PMUTAP_STATS_SHARED	(1ULL << 0)
+/* The event writes to a ring: its own, or another event's. */
+#define PMUTAP_STATS_MAPPED	(1ULL << 1)
+
 /**
  * struct pmutap_stats - an event's statistics, its inherited copies included
  * @size: of this structure
@@ -143,9 +159,10 @@ enum pmutap_outcome {
  * @hits_idle: the idle task
  * @cut_depth: call chains that were deeper than the limit
  * @cut_fault: call chains that ended at memory that could not be read
- * @throttles: times that the event went over its budget
+ * @throttles: times that the event went over its budget, or over perf's rate
  * @records_lost: records other than samples that found no room
  * @inherit_failures: new tasks that go unobserved for want of memory
+ * @flags: PMUTAP_STATS_*
  */
 struct pmutap_stats {
 	__u32 size;
@@ -160,7 +177,17 @@ struct pmutap_stats {
 	__aligned_u64 throttles;
 	__aligned_u64 records_lost;
 	__aligned_u64 inherit_failures;
+	__aligned_u64 flags;
 };
+
+/* PMUTAP_COUNTERS_SHARED, tracepoints and sampled page faults. */
+#define PMUTAP_FEATURE_SHARED		(1ULL << 0)
+/* PMUTAP_F_FINISH_STACKS; without this the flag gets EOPNOTSUPP. */
+#define PMUTAP_FEATURE_FINISH_STACKS	(1ULL << 1)
+/* PMUTAP_CLOCK_NMI */
+#define PMUTAP_FEATURE_NMI_CLOCK	(1ULL << 2)
+/* PERF_RECORD_MMAP2 can carry a build id. */
+#define PMUTAP_FEATURE_BUILD_ID		(1ULL << 3)
 
 /**
  * struct pmutap_info - the module's limits, and its counts since it was loaded
@@ -180,6 +207,7 @@ struct pmutap_stats {
  * @commands_queued: commands given to another CPU's thread
  * @commands_waited: of those, the ones that found the queue full
  * @commands_forced: times that an IPI drained a queue for a starved thread
+ * @features: PMUTAP_FEATURE_*, what this build of the module can do
  */
 struct pmutap_info {
 	__u32 size;
@@ -198,6 +226,7 @@ struct pmutap_info {
 	__aligned_u64 commands_queued;
 	__aligned_u64 commands_waited;
 	__aligned_u64 commands_forced;
+	__aligned_u64 features;
 };
 
 /* The numbers hold no size, so they stay the same as the structures grow. */
