@@ -7,6 +7,7 @@
 #include <linux/hrtimer.h>
 #include <linux/mm.h>
 #include <linux/mount.h>
+#include <linux/perf_event.h>
 #include <linux/task_work.h>
 #include <linux/version.h>
 
@@ -86,6 +87,22 @@ static inline enum pid_type pmutap_owner_type(struct file *file)
 
 	return owner ? READ_ONCE(owner->pid_type) : PIDTYPE_PID;
 #endif
+}
+
+/* Until 6.2 a task had one perf context for hardware events and one for the rest.  Under RCU. */
+static inline struct perf_event_context *pmutap_perf_context(struct task_struct *task, bool hardware)
+{
+#if KERNEL_BEFORE(6, 2)
+	return READ_ONCE(task->perf_event_ctxp[hardware ? perf_hw_context : perf_sw_context]);
+#else
+	return READ_ONCE(task->perf_event_ctxp);
+#endif
+}
+
+/* The clock of a perf context, which runs while that is on a CPU.  On that CPU. */
+static inline u64 pmutap_perf_context_time(const struct perf_event_context *ctx, u64 now)
+{
+	return ctx->time + (ctx->is_active ? now - ctx->timestamp : 0);
 }
 
 /* 6.13 replaced hrtimer_init(). */

@@ -307,13 +307,14 @@ TEST_F(pmu, counters_are_held_only_while_an_event_is_open)
 
 TEST_F(pmu, busy_while_perf_holds_every_counter)
 {
+	struct pmutap_options direct = { .counters = PMUTAP_COUNTERS_DIRECT };
 	struct perf_event_attr attr = user_cycles(0);
 	int fds[MAX_COUNTERS], taken;
 
 	REQUIRE_MODULE();
 	REQUIRE_BUILTIN_DRIVER();
 	taken = take_all_counters(ON_PERF, fds);
-	EXPECT_EQ(EBUSY, open_errno(&attr, -1, 0, NULL));
+	EXPECT_EQ(EBUSY, open_errno(&attr, -1, 0, &direct));
 	EXPECT_NE(NULL, strstr(last_reason(), "perf"));
 
 	close(fds[--taken]);

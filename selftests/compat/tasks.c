@@ -261,10 +261,10 @@ CLIENT(page_faults)
 	DIFFERS(count_faults(true), PAGES / 2, PAGES);
 
 	attr.exclude_user = 1;
-	DIFFERS(attempt(attr, 0, -1, -1, 0), 0, EOPNOTSUPP);
+	IS(attempt(attr, 0, -1, -1, 0), 0);
 	attr.exclude_user = 0;
 	attr.sample_period = 1;
-	DIFFERS(attempt(attr, 0, -1, -1, 0), 0, EOPNOTSUPP);
+	IS(attempt(attr, 0, -1, -1, 0), 0);
 }
 
 #define CGROUPS	"/sys/fs/cgroup"

@@ -169,6 +169,14 @@ void become_user(unsigned int uid)
 	must(prctl(PR_SET_DUMPABLE, 1));
 }
 
+long tracepoint_id(const char *name)
+{
+	char path[128];
+
+	snprintf(path, sizeof(path), "/sys/kernel/tracing/events/%s/id", name);
+	return must(read_number(path));
+}
+
 bool is_kernel_address(__u64 address)
 {
 	return address >> 63;

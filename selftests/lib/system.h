@@ -53,6 +53,9 @@ int shell(const char *format, ...) __attribute__((format(printf, 1, 2)));
 /* Give up root for good, but stay dumpable as after a login. */
 void become_user(unsigned int uid);
 
+/* The number of a tracepoint such as "sched/sched_switch". */
+long tracepoint_id(const char *name);
+
 bool is_kernel_address(__u64 address);
 
 struct address_range {

@@ -57,7 +57,7 @@ static struct call {
 	{ "register_pm_notifier", return_error },
 	{ "register_reboot_notifier", return_error },
 	{ "smpboot_register_percpu_thread", return_error },
-	{ "tracepoint_probe_register", return_error },
+	{ "tracepoint_probe_register_prio", return_error },
 	{ "vm_insert_page", return_error },
 	{ "vm_insert_pages", return_error },
 };

@@ -6,8 +6,10 @@
 #include <linux/ktime.h>
 #include <linux/uaccess.h>
 
+#include "abi/access.h"
 #include "abi/attr.h"
 #include "bounds.h"
+#include "compat.h"
 #include "record/sample.h"
 
 #define KNOWN_OPTIONS	(PMUTAP_F_JITTER | PMUTAP_F_PROCESS | PMUTAP_F_HOTPLUG | \
@@ -75,8 +77,9 @@ static const char *bad_option(const struct pmutap_request *req)
 
 	if (req->attr.freq && req->attr.sample_freq > PMUTAP_MAX_FREQ)
 		return "the frequency can be at most " __stringify(PMUTAP_MAX_FREQ) " Hz; ask for less, or give a period";
-	if (options->clock > PMUTAP_CLOCK_WALL || options->flags & ~KNOWN_OPTIONS)
-		return "unknown clock or flag in the options; the module is older than this program";
+	if (options->clock > PMUTAP_CLOCK_WALL || options->flags & ~KNOWN_OPTIONS ||
+	    options->counters > PMUTAP_COUNTERS_SHARED || options->reserved)
+		return "unknown clock, counters or flag in the options; the module is older than this program";
 	if (options->clock != PMUTAP_CLOCK_TIMER &&
 	    (req->attr.type != PERF_TYPE_SOFTWARE || req->attr.config != PERF_COUNT_SW_CPU_CLOCK))
 		return "only a cpu-clock event can choose its clock";
@@ -110,8 +113,11 @@ static const char *unsupported(const struct pmutap_request *req)
 		return "pmutap writes no namespace, cgroup or text-poke records; use the kernel's perf";
 	if (attr->sigtrap)
 		return "pmutap does not send SIGTRAP; use O_ASYNC signals, or the kernel's perf";
-	if (attr->exclude_host && attr->type != PERF_TYPE_SOFTWARE)
+	if (attr->exclude_host && attr->type != PERF_TYPE_SOFTWARE &&
+	    attr->type != PERF_TYPE_TRACEPOINT)
 		return "pmutap cannot count guests alone; use the kernel's perf";
+	if (req->options.flags & PMUTAP_F_FINISH_STACKS && !PMUTAP_HAVE_TASK_WORK)
+		return "this kernel does not export task_work_add(), so stacks cannot be finished; leave the flag out";
 	if (req->options.clock == PMUTAP_CLOCK_WALL &&
 	    attr->sample_type & (PERF_SAMPLE_READ | PERF_SAMPLE_REGS_INTR))
 		return "wall-clock samples threads that are not running, which have no counter values or interrupt registers";
@@ -121,7 +127,7 @@ static const char *unsupported(const struct pmutap_request *req)
 /* These are the kernel's whatever else they ask for, and ENOENT sends a client there. */
 static bool foreign(const struct perf_event_attr *attr)
 {
-	return attr->type == PERF_TYPE_TRACEPOINT || attr->type == PERF_TYPE_BREAKPOINT ||
+	return attr->type == PERF_TYPE_BREAKPOINT ||
 	       (attr->type == PERF_TYPE_SOFTWARE && attr->config > PERF_COUNT_SW_DUMMY);
 }
 
@@ -135,6 +141,8 @@ int pmutap_request_check(struct pmutap_request *req)
 		return -EINVAL;
 	if (foreign(&req->attr))
 		return -ENOENT;
+	if (req->attr.type == PERF_TYPE_TRACEPOINT && !pmutap_privileged())
+		return pmutap_refuse(req, -ENOENT, "tracepoints need CAP_PERFMON; run as root");
 	req->reason = unsupported(req);
 	if (req->reason)
 		return -EOPNOTSUPP;

@@ -7,11 +7,20 @@
 #include "abi/open.h"
 #include "abi/sized.h"
 #include "bounds.h"
+#include "compat.h"
 #include "core/budget.h"
 #include "core/control.h"
 #include "core/counter.h"
 #include "core/event.h"
 #include "cpu/command.h"
+
+static u64 features(void)
+{
+	return PMUTAP_FEATURE_SHARED |
+	       (PMUTAP_HAVE_TASK_WORK ? PMUTAP_FEATURE_FINISH_STACKS : 0) |
+	       (IS_ENABLED(CONFIG_X86_64) ? PMUTAP_FEATURE_NMI_CLOCK : 0) |
+	       (IS_ENABLED(CONFIG_PREEMPT_RT) ? 0 : PMUTAP_FEATURE_BUILD_ID);
+}
 
 static int get_info(void __user *user)
 {
@@ -27,6 +36,7 @@ static int get_info(void __user *user)
 		.min_wall_period	= PMUTAP_MIN_WALL_NS,
 		.events_opened		= pmutap_events_opened(),
 		.events_alive		= pmutap_counters_alive(),
+		.features		= features(),
 	};
 
 	pmutap_command_info(&info);

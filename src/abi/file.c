@@ -127,10 +127,10 @@ static long event_ioctl(struct file *file, unsigned int cmd, unsigned long arg)
 		return set_bpf(event, arg);
 	case PMUTAP_IOC_STATS:
 		return get_stats(event, user);
-	/* These are for tracepoints and breakpoints; the kernel says the same of other events. */
+	/* A kernel counter takes neither; the kernel too finds them senseless for other events. */
 	case PERF_EVENT_IOC_SET_FILTER:
 	case PERF_EVENT_IOC_QUERY_BPF:
-		return -EINVAL;
+		return event->attr.type == PERF_TYPE_TRACEPOINT ? -EOPNOTSUPP : -EINVAL;
 	case PERF_EVENT_IOC_MODIFY_ATTRIBUTES:
 		return -EOPNOTSUPP;
 	}

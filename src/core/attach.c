@@ -8,6 +8,7 @@
 #include "core/context.h"
 #include "core/counter.h"
 #include "core/schedule.h"
+#include "source/shared/shared.h"
 
 /* What a pass over threads has found. */
 enum pass {
@@ -109,6 +110,11 @@ static int attach_context(struct pmutap_event *event, struct pmutap_context *ctx
 {
 	struct installation in = { .ctx = ctx };
 
+	if (event->config.shared) {
+		in.err = pmutap_shared_attach(event->config.shared, ctx->task, period);
+		if (in.err)
+			return in.err;
+	}
 	in.counter = pmutap_counter_alloc(event, period, !event->attr.disabled, false);
 	if (IS_ERR(in.counter))
 		return PTR_ERR(in.counter);

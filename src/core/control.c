@@ -12,6 +12,7 @@
 #include "core/sweep.h"
 #include "core/values.h"
 #include "record/bpf.h"
+#include "source/shared/shared.h"
 
 static void set_enabled(struct pmutap_counter *counter, u64 enabled)
 {
@@ -33,14 +34,27 @@ static void reset(struct pmutap_counter *counter, u64 unused)
 	pmutap_page_update(counter, now);
 }
 
+/* Kernel counters follow the meters, so that a meter that starts can set its period in them. */
+static void switch_each(struct pmutap_event *event, pmutap_counter_fn *fn, u64 arg, bool enabled)
+{
+	if (!event->config.shared) {
+		pmutap_call_each(event, fn, arg);
+		return;
+	}
+	mutex_lock(&event->control_mutex);
+	pmutap_call_each(event, fn, arg);
+	pmutap_shared_enable(event->config.shared, enabled);
+	mutex_unlock(&event->control_mutex);
+}
+
 static void control_one(struct pmutap_event *event, enum pmutap_action action)
 {
 	switch (action) {
 	case PMUTAP_ENABLE:
-		pmutap_call_each(event, set_enabled, true);
+		switch_each(event, set_enabled, true, true);
 		break;
 	case PMUTAP_DISABLE:
-		pmutap_call_each(event, set_enabled, false);
+		switch_each(event, set_enabled, false, false);
 		pmutap_finish_cancel(event);
 		break;
 	case PMUTAP_RESET:
@@ -135,7 +149,7 @@ int pmutap_event_refresh(struct pmutap_event *event, int overflows)
 		return -EINVAL;
 
 	down_read(&pmutap_events_lock);
-	pmutap_call_each(event, refresh, overflows);
+	switch_each(event, refresh, overflows, true);
 	up_read(&pmutap_events_lock);
 	return 0;
 }
@@ -161,6 +175,9 @@ int pmutap_event_set_period(struct pmutap_event *event, u64 value)
 		return 0;
 	}
 	down_read(&pmutap_events_lock);
+	if (event->config.shared)
+		pmutap_shared_set_period(event->config.shared,
+					 clamp(value, event->config.min_period, PMUTAP_MAX_PERIOD));
 	pmutap_call_each(event, set_period, value);
 	up_read(&pmutap_events_lock);
 	return 0;
@@ -171,7 +188,8 @@ int pmutap_event_set_bpf(struct pmutap_event *event, int prog_fd)
 	struct pmutap_bpf *bpf = NULL, *old;
 
 	if (prog_fd >= 0) {
-		if (event->wall)
+		/* A tracepoint takes programs of another type, and fires inside maps' locks. */
+		if (event->wall || event->attr.type == PERF_TYPE_TRACEPOINT)
 			return -EOPNOTSUPP;
 		bpf = pmutap_bpf_get(prog_fd, &event->attr);
 		if (IS_ERR(bpf))

@@ -50,6 +50,7 @@ struct pmutap_counter *pmutap_counter_alloc(struct pmutap_event *event, u64 peri
 	counter->meter.config = &event->config;
 	counter->meter.expire = pmutap_overflow;
 	counter->meter.skip = pmutap_period_skip;
+	counter->meter.halted = pmutap_period_halt;
 	if (event->config.user_read)
 		counter->meter.reloaded = counter_reloaded;
 	pmutap_period_set(counter, period);

@@ -10,6 +10,7 @@
 #include "core/each.h"
 #include "core/event.h"
 #include "core/finish.h"
+#include "core/group.h"
 #include "core/period.h"
 #include "core/sweep.h"
 #include "core/track.h"
@@ -18,6 +19,7 @@
 #include "record/bpf.h"
 #include "record/sample.h"
 #include "ring/account.h"
+#include "source/shared/shared.h"
 
 #define HOOK(name)	BIT(PMUTAP_HOOK_##name)
 #define TASK_HOOKS	(HOOK(SWITCH) | HOOK(FORK) | HOOK(RENAME) | HOOK(EXEC) | HOOK(EXIT))
@@ -61,9 +63,9 @@ static void describe(struct pmutap_event *event, const struct pmutap_request *re
 	event->drop_kernel = attr->exclude_kernel && !event->wall;
 	event->drop_idle = attr->exclude_idle || event->wall;
 	event->drop_guest = attr->exclude_guest && event->config.source->hardware;
-	event->special = event->restricted || event->wall || req->cgroup ||
+	event->special = event->restricted || event->wall || req->cgroup || event->config.detailed ||
 			 attr->sample_type & PERF_SAMPLE_READ;
-	event->varies = req->options.flags & PMUTAP_F_JITTER ||
+	event->varies = req->options.flags & PMUTAP_F_JITTER || event->config.shared ||
 			(attr->freq && !event->config.source->nanoseconds);
 
 	event->leader = event;
@@ -71,6 +73,7 @@ static void describe(struct pmutap_event *event, const struct pmutap_request *re
 	INIT_LIST_HEAD(&event->counters);
 	INIT_LIST_HEAD(&event->node);
 	raw_spin_lock_init(&event->lock);
+	mutex_init(&event->control_mutex);
 	kref_init(&event->ref);
 }
 
@@ -159,66 +162,6 @@ struct pmutap_event *pmutap_event_create(struct pmutap_request *req,
 	return event;
 }
 
-static int check_room(struct pmutap_event *event, struct pmutap_event *leader,
-		      struct pmutap_request *req)
-{
-	const struct pmutap_config *hardware[PMUTAP_MAX_GROUP];
-	struct pmutap_event *member = leader;
-	unsigned int size = 1, nr = 0;
-
-	do {
-		if (++size > PMUTAP_MAX_GROUP)
-			return pmutap_refuse(req, -E2BIG, "a group holds at most "
-					     __stringify(PMUTAP_MAX_GROUP) " events; split it");
-		if (member->config.source->hardware)
-			hardware[nr++] = &member->config;
-		member = list_next_entry(member, members);
-	} while (member != leader);
-
-	hardware[nr] = &event->config;
-	if (event->config.source->hardware && !pmutap_source_fits(hardware, nr + 1, event->cpu))
-		return pmutap_refuse(req, -EINVAL,
-				     "the group needs more counters than the PMU has; split it");
-	return 0;
-}
-
-static int join_group(struct pmutap_event *event, struct pmutap_event *leader,
-		      struct pmutap_request *req)
-{
-	int err;
-
-	if (leader->leader != leader || leader->task != event->task || leader->cpu != event->cpu ||
-	    leader->cgroup != event->cgroup || leader->stream.clock != event->stream.clock ||
-	    (event->task && leader->attr.inherit != event->attr.inherit) ||
-	    (leader->options.flags ^ event->options.flags) & PMUTAP_F_PROCESS ||
-	    event->attr.pinned || event->attr.exclusive)
-		return -EINVAL;
-	if (leader->wall || event->wall)
-		return pmutap_refuse(req, -EOPNOTSUPP,
-				     "wall-clock cannot be part of a group; open it by itself");
-	err = check_room(event, leader, req);
-	if (err)
-		return err;
-
-	event->leader = leader;
-	list_add_tail(&event->members, &leader->members);
-	return 0;
-}
-
-static void leave_group(struct pmutap_event *event)
-{
-	struct pmutap_event *member, *next;
-
-	if (event->leader == event) {
-		list_for_each_entry_safe(member, next, &event->members, members) {
-			member->leader = member;
-			list_del_init(&member->members);
-		}
-	}
-	event->leader = event;
-	list_del_init(&event->members);
-}
-
 static int start_wall(struct pmutap_event *event)
 {
 	int err = pmutap_wall_get();
@@ -247,13 +190,17 @@ int pmutap_event_install(struct pmutap_event *event, struct pmutap_event *leader
 	int err;
 
 	down_write(&pmutap_events_lock);
-	err = leader ? join_group(event, leader, req) : 0;
+	err = leader ? pmutap_group_join(event, leader, req) : 0;
 	if (!err && event->wall)
 		err = start_wall(event);
 	if (!err) {
 		list_add_tail(&event->node, &pmutap_events);
 		err = pmutap_attach(event, period) ?: pmutap_sweep_start(event, period);
+		if (err && event->config.shared)
+			err = pmutap_shared_refuse(event->config.shared, req, err);
 	}
+	if (!err && leader)
+		err = pmutap_group_confirm(event, req);
 	if (!err)
 		nr_opened++;
 	up_write(&pmutap_events_lock);
@@ -300,7 +247,7 @@ void pmutap_event_close(struct pmutap_event *event)
 
 	down_write(&pmutap_events_lock);
 	remove_counters(event);
-	leave_group(event);
+	pmutap_group_leave(event);
 	if (event->wall && !list_empty(&event->node))
 		stop_wall(event);
 	list_del(&event->node);
@@ -312,6 +259,8 @@ void pmutap_event_close(struct pmutap_event *event)
 	pmutap_output_redirect(&event->stream.output, NULL);
 	if (bpf)
 		pmutap_bpf_put(bpf);
+	if (event->config.shared)
+		pmutap_shared_detach(event->config.shared);
 	pmutap_source_close(&event->config);
 	pmutap_event_put(event);
 }

@@ -12,6 +12,7 @@
 #include "core/inherit.h"
 #include "core/schedule.h"
 #include "core/track.h"
+#include "source/shared/shared.h"
 
 struct birth {
 	struct task_struct *child;
@@ -132,6 +133,7 @@ void pmutap_inherit(struct task_struct *child)
 {
 	struct birth birth = { .child = child };
 
+	pmutap_shared_fork(child);
 	/* An open that we miss below finds the child in the task list.  Pairs with attach.c. */
 	smp_mb();
 	pmutap_command_run(announce, &birth);

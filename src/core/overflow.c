@@ -55,11 +55,15 @@ static enum pmutap_outcome ask_bpf(struct pmutap_bpf *bpf, struct pmutap_counter
 				   struct pt_regs *regs, u64 weight)
 {
 	struct pmutap_bpf_sample sample = { .regs = regs, .period = weight };
+	struct pmutap_totals totals = {};
 
 	pmutap_counter_refresh(counter, local_clock());
-	sample.count = counter->meter.count;
-	sample.running = counter->time_running;
-	sample.enabled = counter->time_running + counter->time_waiting;
+	pmutap_totals_add(&totals, counter);
+	sample.count = totals.count;
+	sample.running = totals.running;
+	sample.enabled = totals.running + totals.waiting;
+	if (counter->meter.detail)
+		sample.addr = counter->meter.detail->addr;
 	return pmutap_bpf_verdict(bpf, &sample);
 }
 
@@ -68,7 +72,16 @@ static noinline enum pmutap_outcome write_with_extras(struct pmutap_counter *cou
 {
 	struct pmutap_event *event = counter->event;
 	struct pmutap_sample_extra extra = { .task = current, .cpu = raw_smp_processor_id() };
+	const struct pmutap_detail *detail = counter->meter.detail;
 
+	if (detail) {
+		extra.addr = detail->addr;
+		extra.raw = detail->raw;
+		extra.raw_size = detail->raw_size;
+		extra.kernel = detail->kernel;
+		extra.nr_kernel = detail->nr_kernel;
+		extra.misc = detail->exact ? PERF_RECORD_MISC_EXACT_IP : 0;
+	}
 	if (event->wall)
 		extra.weight = PMUTAP_THREAD_RUNNING;
 	if (event->stream.sample_type & PERF_SAMPLE_READ) {
@@ -111,7 +124,7 @@ static noinline enum pmutap_outcome take_special(struct pmutap_counter *counter,
 	if (outcome != PMUTAP_DELIVERED)
 		return outcome;
 
-	if (event->wall || event->stream.sample_type & PERF_SAMPLE_READ)
+	if (event->wall || counter->meter.detail || event->stream.sample_type & PERF_SAMPLE_READ)
 		return write_with_extras(counter, regs, weight);
 	return pmutap_sample_write(&event->stream, &counter->author, regs, weight, NULL);
 }

@@ -34,7 +34,7 @@ void pmutap_period_set(struct pmutap_counter *counter, u64 period)
 		period = clamp(period, event->config.min_period, PMUTAP_MAX_PERIOD);
 	counter->meter.period = period;
 	counter->meter.left = period ?: S64_MAX;
-	counter->weight = period;
+	counter->meter.weight = period;
 	counter->periods_owed = 0;
 
 	/* A thread has a counter for each CPU; with full first periods its sum would fall short. */
@@ -89,8 +89,8 @@ static u64 advance(struct pmutap_counter *counter)
 	struct pmutap_meter *meter = &counter->meter;
 	u64 late;
 
-	counter->weight = next_weight(counter);
-	meter->left += counter->weight;
+	meter->weight = next_weight(counter);
+	meter->left += meter->weight;
 	if (meter->left > 0)
 		return 0;
 
@@ -102,7 +102,7 @@ static u64 advance(struct pmutap_counter *counter)
 u64 __pmutap_period_end(struct pmutap_counter *counter)
 {
 	struct pmutap_meter *meter = &counter->meter;
-	u64 weight = counter->weight, late;
+	u64 weight = meter->weight, late;
 
 	/* With no fixed grid to keep to, the overshoot is simply part of this sample. */
 	if (counter->event->interval) {
@@ -141,6 +141,19 @@ void pmutap_period_skip(struct pmutap_meter *meter, enum pmutap_outcome cause)
 	count_owed(counter);
 	pmutap_author_count(&counter->author, cause, 1 + advance(counter));
 	restart_tuning(counter, local_clock());
+}
+
+void pmutap_period_halt(struct pmutap_meter *meter, bool halted)
+{
+	struct pmutap_counter *counter = container_of(meter, struct pmutap_counter, meter);
+
+	restart_tuning(counter, local_clock());
+	/* The reader has been told, if the budget has throttled it too. */
+	if (counter->throttled)
+		return;
+	counter->author.throttles += halted;
+	pmutap_write_throttle(&counter->event->stream, &counter->author,
+			      halted ? PERF_RECORD_THROTTLE : PERF_RECORD_UNTHROTTLE);
 }
 
 /* The pause is as many whole periods as have lately gone by in that time. */

@@ -15,16 +15,19 @@ u64 __pmutap_period_end(struct pmutap_counter *counter);
 /* A period has ended: begins the next, and returns the weight of the sample. */
 static __always_inline u64 pmutap_period_end(struct pmutap_counter *counter)
 {
-	s64 left = counter->meter.left + counter->weight;
+	s64 left = counter->meter.left + counter->meter.weight;
 
 	if (unlikely(counter->event->varies) || unlikely(left <= 0))
 		return __pmutap_period_end(counter);
 	counter->meter.left = left;
-	return counter->weight;
+	return counter->meter.weight;
 }
 
 /* A meter's skip callback. */
 void pmutap_period_skip(struct pmutap_meter *meter, enum pmutap_outcome cause);
+
+/* Its halted callback. */
+void pmutap_period_halt(struct pmutap_meter *meter, bool halted);
 
 /* Lets about @pause nanoseconds go by before the next sample, if that is not zero. */
 void pmutap_throttle(struct pmutap_counter *counter, u64 pause, u64 now);

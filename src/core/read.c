@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "core/context.h"
 #include "core/each.h"
+#include "core/group.h"
 #include "core/read.h"
 #include "core/values.h"
 
@@ -58,6 +59,8 @@ static noinline u64 *read_all(struct pmutap_event *event, u64 *values)
 		lost = sum_event(event, &totals);
 		end = pmutap_put_single(values, event, &totals, lost);
 	}
+	if (pmutap_group_failed(event))
+		end = values;
 	up_read(&pmutap_events_lock);
 	return end;
 }
@@ -88,6 +91,12 @@ static u64 *read_origin(struct pmutap_event *event, u64 *values)
 	return pmutap_put_single(values, event, &totals, lost);
 }
 
+/* Whether its kernel counters are pinned, so that pmutap_group_failed() has to be asked. */
+static bool may_fail(const struct pmutap_event *event)
+{
+	return event->config.shared && (event->attr.pinned || !list_empty(&event->members));
+}
+
 unsigned int pmutap_event_read(struct pmutap_event *event, u64 *values)
 {
 	const struct perf_event_attr *attr = &event->attr;
@@ -95,7 +104,7 @@ unsigned int pmutap_event_read(struct pmutap_event *event, u64 *values)
 	if (event->origin && READ_ONCE(event->origin->state) == PMUTAP_ERROR)
 		return 0;
 	if (event->origin && !(attr->inherit && event->task) &&
-	    !(attr->read_format & PERF_FORMAT_GROUP))
+	    !(attr->read_format & PERF_FORMAT_GROUP) && !may_fail(event))
 		return read_origin(event, values) - values;
 	return read_all(event, values) - values;
 }
@@ -121,4 +130,6 @@ void pmutap_event_stats(struct pmutap_event *event, struct pmutap_stats *stats)
 	stats->throttles = sum.throttles;
 	stats->records_lost = sum.records_lost;
 	stats->inherit_failures = atomic64_read(&event->inherit_failures);
+	stats->flags = (event->config.shared ? PMUTAP_STATS_SHARED : 0) |
+		       (rcu_access_pointer(event->stream.output.ring) ? PMUTAP_STATS_MAPPED : 0);
 }

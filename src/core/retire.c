@@ -138,6 +138,10 @@ static void renamed(void *arg)
 	struct pmutap_context *ctx = pmutap_current_context();
 
 	if (ctx && farewell->exec) {
+		/* If the exec gains privilege, perf is about to free the task's kernel counters. */
+		pmutap_for_each_on(counter, ctx, smp_processor_id())
+			if (counter->event->config.shared)
+				pmutap_counter_refresh(counter, local_clock());
 		enable_on_exec(ctx);
 		retire_where(ctx, farewell, false);
 	}

@@ -78,7 +78,6 @@ struct pmutap_counter {
 	struct pmutap_meter meter;
 	struct pmutap_event *event;
 	struct pmutap_budget *budget;	/* its session's, on the CPU where it runs */
-	u64 weight;			/* the length of the period under way */
 	int overflows_left;		/* PERF_EVENT_IOC_REFRESH; zero for no end */
 	bool throttled;
 	bool probing;			/* for a livelock, with its next sample */
@@ -140,6 +139,7 @@ struct pmutap_event {
 	struct pmutap_account *account;	/* NULL unless restricted */
 	unsigned long hooks;
 	struct pmutap_sweeper *sweeper;
+	struct mutex control_mutex;	/* keeps kernel counters in step with the meters */
 
 	/* The counter that it was opened on, which lasts as long as it does; or NULL. */
 	struct pmutap_counter *origin;

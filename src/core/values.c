@@ -55,7 +55,7 @@ unsigned int pmutap_counter_values(const struct pmutap_counter *counter, u64 *va
 }
 
 /* The kernel does not export its own conversion, so it is pinned to the present each time. */
-static void put_clock(struct perf_event_mmap_page *page, u64 stamp)
+static void put_clock(struct perf_event_mmap_page *page, const struct pmutap_event *event, u64 stamp)
 {
 	u64 cycles, zero;
 	u32 khz;
@@ -69,7 +69,8 @@ static void put_clock(struct perf_event_mmap_page *page, u64 stamp)
 	page->time_zero = zero;
 	page->time_offset = zero - stamp;
 	page->cap_user_time = 1;
-	page->cap_user_time_zero = 1;
+	/* That promises the times in the records, which may be by another clock. */
+	page->cap_user_time_zero = !event->stream.clock;
 }
 
 void __pmutap_page_update(struct pmutap_counter *counter, u64 now)
@@ -78,11 +79,13 @@ void __pmutap_page_update(struct pmutap_counter *counter, u64 now)
 	struct pmutap_ring *ring = pmutap_output_ring(&event->stream.output);
 	bool readable = event->config.user_read && counter->running;
 	struct perf_event_mmap_page *page;
+	struct pmutap_totals totals = {};
 
 	if (!ring)
 		return;
 	page = ring->page;
 	pmutap_counter_advance_time(counter, pmutap_context_time(counter->ctx, now));
+	pmutap_totals_add(&totals, counter);
 
 	WRITE_ONCE(page->lock, ++event->page_seq);
 	/* With the next, pairs with the barriers in the reader's retry loop. */
@@ -92,9 +95,9 @@ void __pmutap_page_update(struct pmutap_counter *counter, u64 now)
 	page->pmc_width = event->config.user_read ? 32 : 0;
 	page->index = readable ? event->config.source->user_index(&counter->meter) : 0;
 	page->offset = counter->meter.count - (readable ? (s32)counter->meter.prev : 0);
-	page->time_enabled = counter->time_running + counter->time_waiting;
-	page->time_running = counter->time_running;
-	put_clock(page, now);
+	page->time_enabled = totals.running + totals.waiting;
+	page->time_running = totals.running;
+	put_clock(page, event, now);
 
 	/* See above. */
 	smp_wmb();

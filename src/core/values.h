@@ -55,9 +55,12 @@ static inline void pmutap_group_refresh(struct pmutap_counter *leader)
 /* This much may be done from anywhere. */
 static inline void pmutap_totals_add(struct pmutap_totals *sum, const struct pmutap_counter *counter)
 {
+	u64 started = READ_ONCE(counter->time_running);
+	u64 stalled = min(READ_ONCE(counter->meter.stalled), started);
+
 	sum->count += READ_ONCE(counter->meter.count);
-	sum->running += READ_ONCE(counter->time_running);
-	sum->waiting += READ_ONCE(counter->time_waiting);
+	sum->running += started - stalled;
+	sum->waiting += READ_ONCE(counter->time_waiting) + stalled;
 }
 
 /* The parts of a read, in @format: what is given once, and what each event gives. */

@@ -15,6 +15,9 @@
  */
 #define LINGER	(HZ / 10)
 
+/* An event on the same tracepoint must get its sample while the task's meters still run. */
+#define AFTER_PERF	(TRACEPOINT_DEFAULT_PRIO - 1)
+
 static struct pmutap_hook_ops ops __read_mostly;
 
 static void probe_switch(void *data, bool preempt, struct task_struct *prev,
@@ -95,7 +98,8 @@ static DEFINE_MUTEX(hooks_mutex);
 static int hook_register(struct hook *hook)
 {
 	if (hook->probe)
-		return tracepoint_probe_register(hook->tracepoint, hook->probe, NULL);
+		return tracepoint_probe_register_prio(hook->tracepoint, hook->probe, NULL,
+						      AFTER_PERF);
 
 	mapping_kprobe = (struct kprobe){ .symbol_name = hook->name, .pre_handler = probe_mapping };
 	return register_kprobe(&mapping_kprobe);

@@ -270,6 +270,7 @@ enum pmutap_outcome pmutap_bpf_verdict(struct pmutap_bpf *bpf,
 
 	stand_in = this_cpu_ptr(runner.stand_ins);
 	stand_in->data.period = sample->period;
+	stand_in->data.addr = sample->addr;
 	local64_set(&stand_in->event.count, sample->count);
 	stand_in->event.total_time_enabled = sample->enabled;
 	stand_in->event.total_time_running = sample->running;

@@ -13,6 +13,7 @@ struct pmutap_bpf;
 struct pmutap_bpf_sample {
 	struct pt_regs *regs;
 	u64 period;
+	u64 addr;
 	u64 count;
 	u64 enabled;
 	u64 running;

@@ -17,7 +17,7 @@
 /* How one event's records look and where they go.  Constant after open. */
 struct pmutap_stream {
 	u64 sample_type;
-	u32 max_sample;			/* bytes, without the values of SAMPLE_READ */
+	u32 max_sample;			/* bytes, without SAMPLE_READ's values or raw data */
 	u32 wakeup_events;
 	u64 (*clock)(void);		/* NULL for local_clock() */
 	struct pid_namespace *pid_ns;	/* NULL for the initial one */

@@ -2,7 +2,6 @@
 #include <linux/perf_event.h>
 
 #include "bounds.h"
-#include "compat.h"
 #include "record/sample.h"
 
 /* The count, two context markers and the mark of a cut. */
@@ -43,7 +42,7 @@ void pmutap_stream_init(struct pmutap_stream *stream, const struct perf_event_at
 	stream->kernel_chain = !attr->exclude_callchain_kernel;
 	stream->user_chain = !attr->exclude_callchain_user;
 	stream->mark_cut = options->flags & PMUTAP_F_MARK_CUT;
-	stream->finish_stacks = PMUTAP_HAVE_TASK_WORK && options->flags & PMUTAP_F_FINISH_STACKS;
+	stream->finish_stacks = options->flags & PMUTAP_F_FINISH_STACKS;
 	stream->max_sample = max_sample_size(stream);
 	pmutap_output_init(&stream->output);
 }
@@ -105,6 +104,18 @@ static u64 *put_chain(u64 *p, const struct pmutap_stream *stream, struct pmutap_
 	}
 	*p = walk.next - p - 1;
 	return walk.next;
+}
+
+/* A 32-bit size and the data, padded with zeroes that the size includes. */
+static u64 *put_raw(u64 *p, const void *raw, u32 size)
+{
+	size_t words = DIV_ROUND_UP(sizeof(u32) + size, sizeof(u64));
+
+	p[words - 1] = 0;
+	p[0] = pmutap_pair(words * sizeof(u64) - sizeof(u32), 0);
+	if (size)
+		memcpy((u32 *)p + 1, raw, size);
+	return p + words;
 }
 
 static u64 *put_regs(u64 *p, struct pt_regs *regs, u64 mask)
@@ -169,7 +180,7 @@ u64 *pmutap_sample_put_tail(u64 *p, u64 *record, const struct pmutap_stream *str
 			return NULL;
 	}
 	if (type & PERF_SAMPLE_RAW)
-		*p++ = pmutap_pair(sizeof(u32), 0);
+		p = put_raw(p, extra ? extra->raw : NULL, extra ? extra->raw_size : 0);
 	if (type & PERF_SAMPLE_REGS_USER)
 		p = put_regs(p, user_regs, stream->regs_user);
 	if (type & PERF_SAMPLE_STACK_USER)

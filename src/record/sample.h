@@ -23,6 +23,10 @@
  * struct pmutap_sample_extra - for a sample that is not simply "current, now"
  * @task: whom it is of.  Without @snapshot it is current or has no user side.
  * @cpu: where it was
+ * @misc: PERF_RECORD_MISC_* beside the mode
+ * @addr: PERF_SAMPLE_ADDR
+ * @raw: PERF_SAMPLE_RAW
+ * @raw_size: bytes at @raw, at most PERF_MAX_TRACE_SIZE
  * @weight: PERF_SAMPLE_WEIGHT
  * @values: PERF_SAMPLE_READ
  * @nr_values: words at @values
@@ -33,6 +37,10 @@
 struct pmutap_sample_extra {
 	struct task_struct *task;
 	unsigned int cpu;
+	u16 misc;
+	u64 addr;
+	const void *raw;
+	u32 raw_size;
 	u64 weight;
 	const u64 *values;
 	unsigned int nr_values;
@@ -66,7 +74,7 @@ static __always_inline u64 *pmutap_sample_put_head(u64 *p, const struct pmutap_s
 	if (likely(type & PERF_SAMPLE_TIME))
 		*p++ = pmutap_stream_time(stream);
 	if (type & PERF_SAMPLE_ADDR)
-		*p++ = 0;
+		*p++ = extra ? extra->addr : 0;
 	if (type & PERF_SAMPLE_ID)
 		*p++ = stream->id;
 	if (type & PERF_SAMPLE_STREAM_ID)
@@ -89,13 +97,14 @@ __pmutap_sample_write(struct pmutap_stream *stream, struct pmutap_author *author
 	struct pmutap_ring *ring = pmutap_output_ring(&stream->output);
 	enum pmutap_outcome outcome;
 	u64 *window, *record, *end;
-	size_t size;
+	size_t size = stream->max_sample;
 
 	if (unlikely(!ring))
 		return PMUTAP_LOST_NO_RING;
 
-	window = pmutap_ring_window(ring, stream->max_sample +
-					  (extra ? extra->nr_values * sizeof(u64) : 0));
+	if (extra)
+		size += extra->nr_values * sizeof(u64) + round_up(extra->raw_size, sizeof(u64));
+	window = pmutap_ring_window(ring, size);
 	record = likely(window) ? window : raw_cpu_read(pmutap_scratch);
 
 	end = pmutap_sample_put_head(record + 1, stream, author, regs, period, extra);
@@ -104,8 +113,8 @@ __pmutap_sample_write(struct pmutap_stream *stream, struct pmutap_author *author
 		if (unlikely(!end))
 			return PMUTAP_NEEDS_STACK;
 	}
-	size = pmutap_record_seal(record, end, PERF_RECORD_SAMPLE,
-				  user_mode(regs) ? PERF_RECORD_MISC_USER : PERF_RECORD_MISC_KERNEL);
+	size = pmutap_record_seal(record, end, PERF_RECORD_SAMPLE, (extra ? extra->misc : 0) |
+				  (user_mode(regs) ? PERF_RECORD_MISC_USER : PERF_RECORD_MISC_KERNEL));
 	outcome = pmutap_record_commit(stream, ring, author, window, size);
 
 	if (unlikely(stream->wakeup_events) && outcome == PMUTAP_DELIVERED &&

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * dummy, context-switches, cpu-migrations and page-faults.  No hook sees faults
- * on every architecture, so they are read from the counts that each task keeps.
+ * dummy, context-switches, cpu-migrations, and counts of page faults.  Those are
+ * read from the counts that each task keeps, which costs a fault nothing.
  */
 #include <linux/irq_work.h>
 #include <linux/perf_event.h>
@@ -139,9 +139,9 @@ static int soft_open(struct pmutap_request *req, struct pmutap_config *config)
 	case PERF_COUNT_SW_PAGE_FAULTS:
 	case PERF_COUNT_SW_PAGE_FAULTS_MIN:
 	case PERF_COUNT_SW_PAGE_FAULTS_MAJ:
+		/* These need a kernel counter. */
 		if (config->sampling || attr->exclude_user)
-			return pmutap_refuse(req, -EOPNOTSUPP,
-					     "page faults can only be counted, and not for the kernel alone; use the kernel's perf for this event");
+			return -ENOENT;
 		excluded = false;
 		break;
 	default:

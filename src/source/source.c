@@ -14,6 +14,8 @@ static const struct pmutap_source *const sources[] = {
 #endif
 	&pmutap_timer_source,
 	&pmutap_soft_source,
+	&pmutap_shared_hardware_source,
+	&pmutap_shared_software_source,
 };
 
 #define for_each_source(s) \
@@ -21,18 +23,40 @@ static const struct pmutap_source *const sources[] = {
 
 static DEFINE_MUTEX(sources_mutex);
 
+/* What the direct driver refuses goes on to the kernel's, unless the caller chose a way. */
+static int open_direct(struct pmutap_request *req, struct pmutap_config *config)
+{
+	int err;
+
+	if (req->options.counters == PMUTAP_COUNTERS_SHARED)
+		return -ENOENT;
+	err = config->source->open(req, config);
+	if (!err || err == -ENOMEM || req->options.counters == PMUTAP_COUNTERS_DIRECT)
+		return err;
+
+	req->direct_err = err;
+	req->direct_reason = req->reason;
+	req->reason = NULL;
+	return -ENOENT;
+}
+
 int pmutap_source_open(struct pmutap_request *req, struct pmutap_config *config)
 {
+	const struct pmutap_config blank = *config;
 	int err = -ENOENT;
 
 	mutex_lock(&sources_mutex);
 	for_each_source(s) {
+		*config = blank;
 		config->source = *s;
-		err = (*s)->open(req, config);
+		err = (*s)->hardware ? open_direct(req, config) : (*s)->open(req, config);
 		if (err != -ENOENT)
 			break;
 	}
 	mutex_unlock(&sources_mutex);
+
+	if (err == -ENOENT && req->direct_err)
+		return pmutap_refuse(req, req->direct_err, req->direct_reason);
 	return err;
 }
 

@@ -10,9 +10,12 @@
 #include <linux/list.h>
 #include <linux/types.h>
 #include <uapi/linux/pmutap.h>
+#include <asm/local.h>
 
 struct cgroup;
 struct cpumask;
+struct perf_event;
+struct pmutap_shared;
 struct pt_regs;
 struct task_struct;
 
@@ -26,6 +29,8 @@ struct pmutap_request {
 	int cpu;			/* or -1 to follow the task */
 	bool privileged;
 	const char *reason;		/* out: why it was refused */
+	int direct_err;			/* why it was left to shared counters, or zero */
+	const char *direct_reason;
 };
 
 /* @reason is a constant sentence that gives the user the cause and the cure. */
@@ -40,11 +45,37 @@ struct pmutap_config {
 	const struct pmutap_source *source;
 	u64 code;		/* the source's own */
 	u64 aux;		/* likewise */
+	struct pmutap_shared *shared;	/* its kernel counters, or NULL */
 	u64 min_period;
 	unsigned long hooks;	/* mask of the enum pmutap_hook that it needs */
 	bool sampling;		/* set before open: the event has a period */
 	bool cpu_wide;		/* set before open: no task, and no cgroup */
 	bool user_read;		/* user space may read the register itself */
+	bool detailed;		/* its samples come with a struct pmutap_detail */
+};
+
+/* What only the source knows about a sample. */
+struct pmutap_detail {
+	u64 addr;		/* PERF_SAMPLE_ADDR */
+	const void *raw;	/* PERF_SAMPLE_RAW */
+	u32 raw_size;
+	const u64 *kernel;	/* the kernel call chain, if it cannot be walked */
+	unsigned int nr_kernel;
+	bool exact;		/* the address is that of the event's own instruction */
+};
+
+/* A meter's hold on a kernel counter; see shared/hardware.c. */
+struct pmutap_link {
+	struct perf_event *counter;
+	u64 key;		/* "counter" is valid for as long as this is current */
+	u64 id;			/* perf's for it, which is never reused */
+	u64 waited;		/* its time off the PMU, as of "stamp" */
+	u64 stamp;
+	u64 count;		/* what it had counted by then */
+	u64 period_time;	/* while it is halted: how long its last periods took */
+	local_t missed;		/* what came while the CPU was owned */
+	bool aligned;
+	bool halted;		/* perf is throttling it */
 };
 
 /**
@@ -52,6 +83,8 @@ struct pmutap_config {
  * @count: the total so far
  * @left: counts until the period ends; never reached if there is no period.
  *	It may be zero or less at start, and the period then ends at once.
+ * @weight: the length of the period under way.  A source of kernel counters may
+ *	correct it, since it cannot always have the period that it was asked for.
  * @period: the nominal period, without jitter or throttling; zero if it has none
  * @prev: the source's own; usually its last raw reading
  * @expire: to be called when @left is zero or less.  Takes the sample, and
@@ -59,12 +92,16 @@ struct pmutap_config {
  * @skip: the same, for when no sample can be taken.  Every period that has
  *	ended is put down to @cause.
  * @reloaded: if set, to be called when the register of a running meter was rewritten
+ * @halted: to be called when perf begins or ends throttling its kernel counter
  * @config: what to count
  * @task: whose meter this is, or NULL for a CPU's.  During a context switch it
  *	is started before that task is current.
- * @deadline: the source's own
- * @node: likewise
+ * @detail: set during @expire, if the configuration says so
+ * @stalled: nanoseconds for which it was started but could not count
+ * @node: the source's own
+ * @deadline: likewise
  * @slot: likewise
+ * @link: likewise
  *
  * While it runs, a meter belongs to the owner of its CPU (see cpu/owner.h), who
  * alone may call back, from its stop operation too.  The callbacks are safe in
@@ -73,17 +110,34 @@ struct pmutap_config {
 struct pmutap_meter {
 	u64 count;
 	s64 left;
+	u64 weight;
 	u64 period;
 	u64 prev;
 	void (*expire)(struct pmutap_meter *meter, struct pt_regs *regs);
 	void (*skip)(struct pmutap_meter *meter, enum pmutap_outcome cause);
 	void (*reloaded)(struct pmutap_meter *meter);
+	void (*halted)(struct pmutap_meter *meter, bool halted);
 	const struct pmutap_config *config;
 	struct task_struct *task;
-	u64 deadline;
+	const struct pmutap_detail *detail;
+	u64 stalled;
 	struct hlist_node node;
-	int slot;
+	union {
+		struct {
+			u64 deadline;
+			int slot;
+		};
+		struct pmutap_link link;
+	};
 };
+
+static inline void pmutap_meter_expire_with(struct pmutap_meter *meter, struct pt_regs *regs,
+					    const struct pmutap_detail *detail)
+{
+	meter->detail = detail;
+	meter->expire(meter, regs);
+	meter->detail = NULL;
+}
 
 static inline void pmutap_meter_advance(struct pmutap_meter *meter, u64 delta)
 {
@@ -113,8 +167,8 @@ static inline void pmutap_meter_advance(struct pmutap_meter *meter, u64 delta)
  *
  * @init to @fits may sleep, are serialised, and are called without
  * cpus_read_lock().  The rest are called by the CPU's owner, perhaps under a
- * run queue's lock.  @now is local_clock(); only a source that counts
- * @nanoseconds can rely on it in @update.
+ * run queue's lock.  @now is local_clock().  In @update it is zero if only
+ * the count is wanted, unless the source counts @nanoseconds.
  */
 struct pmutap_source {
 	bool hardware;
@@ -140,6 +194,8 @@ extern const struct pmutap_source pmutap_x86_source;
 extern const struct pmutap_source pmutap_nmi_clock_source;
 extern const struct pmutap_source pmutap_timer_source;
 extern const struct pmutap_source pmutap_soft_source;
+extern const struct pmutap_source pmutap_shared_hardware_source;
+extern const struct pmutap_source pmutap_shared_software_source;
 
 /* The same operations, over all sources. */
 int pmutap_source_open(struct pmutap_request *req, struct pmutap_config *config);

@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Groups of events.  The caller holds the events' lock: for writing, to change one. */
+#ifndef PMUTAP_CORE_GROUP_H
+#define PMUTAP_CORE_GROUP_H
+
+#include "core/types.h"
+
+/* Before @event has counters. */
+int pmutap_group_join(struct pmutap_event *event, struct pmutap_event *leader,
+		      struct pmutap_request *req);
+/* Once it has: whether its kernel counters fit.  On failure, close the event. */
+int pmutap_group_confirm(struct pmutap_event *event, struct pmutap_request *req);
+/* If it led the group, the others go on alone. */
+void pmutap_group_leave(struct pmutap_event *event);
+
+/* Whether a pinned kernel counter of its group found no room, so that the counts do not agree. */
+bool pmutap_group_failed(struct pmutap_event *event);
+
+#endif /* PMUTAP_CORE_GROUP_H */

@@ -1,0 +1,328 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Meters on the kernel's hardware counters.
+ *
+ * Perf has begun the next period by the time that it calls back, so a period that
+ * the core chooses is used for the one after, as in perf's own frequency mode.  A
+ * meter is "aligned" while its "left" is what its counter has left.  It is not when
+ * it starts beside a counter that is running; its next sample then weighs what the
+ * meter itself has counted.
+ */
+#include <linux/math64.h>
+#include <linux/sched/clock.h>
+#include <linux/sched/task_stack.h>
+
+#include "bounds.h"
+#include "compat.h"
+#include "cpu/owner.h"
+#include "source/shared/request.h"
+
+/* hw_perf_event::interrupts counts overflows in this tick, or is this if perf has had enough. */
+#define THROTTLED_BY_PERF	U64_MAX
+/* A counter whose meter is stopped is slowed down until it overflows no more often than this. */
+#define MAX_UNWANTED_PER_TICK	32
+
+/* Changed by the CPU's owner; an NMI may walk it at any time. */
+static DEFINE_PER_CPU(struct hlist_head, hardware_meters);
+
+/* Changes whenever the counter that a meter has found may be about to be freed. */
+static __always_inline u64 counter_key(const struct pmutap_meter *meter)
+{
+	/* Pairs with next_generation(). */
+	u64 generation = smp_load_acquire(&meter->config->shared->generation);
+
+	return generation + (meter->task ? meter->task->self_exec_id : 0);
+}
+
+static noinline void find_counter(struct pmutap_meter *meter, u64 key)
+{
+	struct perf_event *counter = pmutap_shared_find(meter->config->shared, meter->task);
+	struct pmutap_link *link = &meter->link;
+
+	link->counter = counter;
+	/* Late in an exec that gains privilege, perf frees the task's counters. */
+	link->key = counter && !(meter->task && meter->task->in_execve) ? key : 0;
+	if (counter && counter->id != link->id) {
+		link->id = counter->id;
+		link->waited = 0;
+		link->aligned = false;
+		meter->prev = 0;
+	}
+}
+
+static __always_inline struct perf_event *counter_of_meter(struct pmutap_meter *meter)
+{
+	u64 key = counter_key(meter);
+
+	if (unlikely(key != meter->link.key))
+		find_counter(meter, key);
+	return meter->link.counter;
+}
+
+static bool is_on_pmu(const struct perf_event *counter)
+{
+	return READ_ONCE(counter->state) == PERF_EVENT_STATE_ACTIVE &&
+	       READ_ONCE(counter->oncpu) == smp_processor_id();
+}
+
+/* The time for which perf has kept an enabled counter off the PMU. */
+static u64 time_waited(const struct perf_event *counter, u64 now)
+{
+	u64 waited = counter->total_time_enabled - counter->total_time_running;
+
+	if (counter->state == PERF_EVENT_STATE_INACTIVE)
+		waited += pmutap_perf_context_time(counter->ctx, now) - counter->tstamp;
+	return waited;
+}
+
+static void note_stall(struct pmutap_meter *meter, struct perf_event *counter, u64 now)
+{
+	struct pmutap_link *link = &meter->link;
+	s64 stalled = max_t(s64, now - link->stamp, 0);
+
+	if (counter && counter->state == PERF_EVENT_STATE_ERROR) {
+		WRITE_ONCE(meter->config->shared->failed, true);
+	} else if (counter && counter->attach_state & PERF_ATTACH_CONTEXT) {
+		u64 waited = time_waited(counter, now);
+
+		if (!link->halted)
+			stalled = clamp_t(s64, waited - link->waited, 0, stalled);
+		link->waited = waited;
+	}
+	link->stamp = now;
+	link->count = meter->prev;
+	WRITE_ONCE(meter->stalled, meter->stalled + stalled);
+}
+
+static __always_inline void take_count(struct pmutap_meter *meter, struct perf_event *counter)
+{
+	u64 count = local64_read(&counter->count);
+
+	pmutap_meter_advance(meter, count - meter->prev);
+	meter->prev = count;
+}
+
+/* Perf changes a counter only on its CPU, with interrupts off, so this cannot race it. */
+static void shared_update(struct pmutap_meter *meter, u64 now)
+{
+	struct perf_event *counter = counter_of_meter(meter);
+
+	if (likely(counter)) {
+		if (is_on_pmu(counter))
+			counter->pmu->read(counter);
+		take_count(meter, counter);
+	}
+	if (now)
+		note_stall(meter, counter, now);
+}
+
+/* While perf throttles a counter it does not count either, so that time is a stall. */
+static noinline void begin_halt(struct pmutap_meter *meter, struct perf_event *counter)
+{
+	struct pmutap_link *link = &meter->link;
+	u64 now = local_clock(), counted = meter->prev - link->count;
+
+	link->period_time = 0;
+	if (counted >= meter->weight)
+		link->period_time = mul_u64_u64_div_u64(now - link->stamp, meter->weight, counted);
+	note_stall(meter, counter, now);
+	link->halted = true;
+	meter->halted(meter, true);
+}
+
+/* Nothing tells when perf restarts it.  Its next overflow comes about a period after that. */
+static noinline void end_halt(struct pmutap_meter *meter, struct perf_event *counter)
+{
+	struct pmutap_link *link = &meter->link;
+	u64 now = local_clock();
+
+	link->stamp = min(link->stamp + link->period_time, now);
+	note_stall(meter, counter, now);
+	link->halted = false;
+	meter->halted(meter, false);
+}
+
+/* Overflows that came in an NMI while the CPU was owned. */
+static noinline void skip_missed_overflows(struct pmutap_meter *meter, struct perf_event *counter)
+{
+	for (long missed = local_xchg(&meter->link.missed, 0); missed; missed--) {
+		meter->left = 0;
+		meter->skip(meter, PMUTAP_SKIPPED_BUSY);
+	}
+	meter->weight = counter ? counter->hw.last_period : meter->period;
+	meter->left = counter ? local64_read(&counter->hw.period_left) : meter->period;
+}
+
+static void align_counter(struct pmutap_meter *meter, struct perf_event *counter)
+{
+	struct hw_perf_event *hw = &counter->hw;
+
+	hw->sample_period = meter->period;
+	if (is_on_pmu(counter)) {
+		meter->link.aligned = abs(local64_read(&hw->period_left) - meter->left) <=
+				      meter->weight / 64;
+		return;
+	}
+	/* Perf loads this when it puts the counter on the PMU, which only this CPU can do. */
+	local64_set(&hw->period_left, max_t(s64, meter->left, 1));
+	hw->last_period = meter->weight;
+	meter->link.aligned = true;
+}
+
+static int shared_start(struct pmutap_meter *meter, u64 now)
+{
+	struct perf_event *counter = counter_of_meter(meter);
+
+	pmutap_assert_owner();
+	meter->link.stamp = now;
+	if (likely(counter)) {
+		if (is_on_pmu(counter))
+			counter->pmu->read(counter);
+		meter->prev = local64_read(&counter->count);
+		meter->link.count = meter->prev;
+		meter->link.waited = time_waited(counter, now);
+		if (meter->period)
+			align_counter(meter, counter);
+	}
+	hlist_add_head_rcu(&meter->node, this_cpu_ptr(&hardware_meters));
+	return 0;
+}
+
+static void shared_stop(struct pmutap_meter *meter, u64 now)
+{
+	pmutap_assert_owner();
+	hlist_del_rcu(&meter->node);
+	shared_update(meter, now);
+	if (unlikely(local_read(&meter->link.missed)))
+		skip_missed_overflows(meter, meter->link.counter);
+	if (unlikely(meter->link.halted)) {
+		meter->link.halted = false;
+		meter->halted(meter, false);
+	}
+}
+
+#ifdef CONFIG_X86
+/* Perf has put the exact address into registers that are otherwise from a moment later. */
+static noinline void expire_precisely(struct pmutap_meter *meter, struct perf_sample_data *data,
+				      struct pt_regs *regs)
+{
+	struct pmutap_detail detail = {
+		.addr	= data->sample_flags & PERF_SAMPLE_ADDR ? data->addr : 0,
+		.exact	= regs->flags & PERF_EFLAGS_EXACT,
+	};
+	struct pt_regs user_regs;
+	u64 ip = regs->ip;
+
+	if (user_mode(regs)) {
+		/* That moment may have been in the kernel, whose registers are not for everyone. */
+		user_regs = *task_pt_regs(current);
+		user_regs.ip = ip;
+		regs = &user_regs;
+	} else if (data->sample_flags & PERF_SAMPLE_CALLCHAIN && data->callchain->nr > 1) {
+		detail.kernel = data->callchain->ip + 1;
+		detail.nr_kernel = data->callchain->nr - 1;
+	} else {
+		detail.kernel = &ip;
+		detail.nr_kernel = 1;
+	}
+	pmutap_meter_expire_with(meter, regs, &detail);
+}
+#else
+#define expire_precisely(meter, data, regs)	do { } while (0)
+#endif
+
+/* The core wants more than a period to pass, as it does to throttle. */
+static noinline void steer_through_pause(struct pmutap_meter *meter, struct hw_perf_event *hw)
+{
+	hw->sample_period = max_t(s64, meter->left - local64_read(&hw->period_left), meter->period);
+	meter->link.aligned = false;
+}
+
+static __always_inline void serve_overflow(struct pmutap_meter *meter, struct perf_event *counter,
+					   struct perf_sample_data *data, struct pt_regs *regs)
+{
+	struct hw_perf_event *hw = &counter->hw;
+	bool aligned = meter->link.aligned;
+
+	if (unlikely(local_read(&meter->link.missed))) {
+		skip_missed_overflows(meter, counter);
+		meter->left = 0;
+	}
+	if (unlikely(!aligned)) {
+		if (meter->left > (s64)meter->weight / 2) {
+			steer_through_pause(meter, hw);
+			return;
+		}
+		meter->weight -= meter->left;
+		meter->left = 0;
+	}
+	/* Perf makes the skid part of the next period, unless it is a whole one. */
+	if (likely(meter->left + (s64)meter->weight > 0))
+		meter->left = 0;
+
+	if (unlikely(meter->config->detailed))
+		expire_precisely(meter, data, regs);
+	else
+		meter->expire(meter, regs);
+
+	if (unlikely(meter->left > meter->weight)) {
+		steer_through_pause(meter, hw);
+		return;
+	}
+	hw->sample_period = meter->weight;
+	meter->left = local64_read(&hw->period_left);
+	meter->weight = aligned ? hw->last_period : meter->left;
+	meter->link.aligned = true;
+}
+
+static noinline void slow_down(struct hw_perf_event *hw)
+{
+	if (hw->interrupts > MAX_UNWANTED_PER_TICK && hw->sample_period < PMUTAP_MAX_PERIOD / 2)
+		hw->sample_period *= 2;
+}
+
+static void hardware_overflow(struct perf_event *counter, struct perf_sample_data *data,
+			      struct pt_regs *regs)
+{
+	struct pmutap_meter *meter;
+
+	/* During a switch, the next task's meter runs beside the last task's counter. */
+	hlist_for_each_entry_rcu(meter, raw_cpu_ptr(&hardware_meters), node, true)
+		if (meter->config->shared == counter->overflow_handler_context &&
+		    meter->task == counter->hw.target)
+			break;
+	if (unlikely(!meter)) {
+		slow_down(&counter->hw);
+		return;
+	}
+	if (unlikely(!pmutap_cpu_try_own())) {
+		local_inc(&meter->link.missed);
+		return;
+	}
+
+	if (likely(counter_of_meter(meter) == counter)) {
+		take_count(meter, counter);
+		if (unlikely(meter->link.halted))
+			end_halt(meter, counter);
+		serve_overflow(meter, counter, data, regs);
+		if (unlikely(counter->hw.interrupts == THROTTLED_BY_PERF))
+			begin_halt(meter, counter);
+	}
+	pmutap_cpu_disown();
+}
+
+static int shared_hardware_open(struct pmutap_request *req, struct pmutap_config *config)
+{
+	return pmutap_shared_open_hardware(req, config, hardware_overflow);
+}
+
+/* Not "hardware" to the core: it is perf that multiplexes these. */
+const struct pmutap_source pmutap_shared_hardware_source = {
+	.exit	= pmutap_shared_exit,
+	.open	= shared_hardware_open,
+	.close	= pmutap_shared_close,
+	.cpu_up	= pmutap_shared_cpu_up,
+	.start	= shared_start,
+	.stop	= shared_stop,
+	.update	= shared_update,
+};

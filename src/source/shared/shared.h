@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Events that the kernel's perf counts for us: "shared" hardware events, whose
+ * PMU stays with the kernel's driver, and tracepoints and page faults.
+ *
+ * Such an event has kernel counters, one for each task or CPU that it was opened
+ * on; perf copies them to new tasks as the core copies its own.  Perf's calls
+ * sleep, so a meter cannot start or stop its kernel counter.  That one runs on,
+ * and the meter only decides which of its counts and overflows are the event's.
+ */
+#ifndef PMUTAP_SOURCE_SHARED_SHARED_H
+#define PMUTAP_SOURCE_SHARED_SHARED_H
+
+#include "source/source.h"
+
+/* All but the last two may sleep, and are called without cpus_read_lock(). */
+
+/*
+ * Gives @task a kernel counter unless it has inherited one; with no @task, the
+ * event's CPU.  The fork hook must be registered first.
+ */
+int pmutap_shared_attach(struct pmutap_shared *shared, struct task_struct *task, u64 period);
+/* Releases them all.  No meter may be using any. */
+void pmutap_shared_detach(struct pmutap_shared *shared);
+/* Refuses @req for the error that an attach gave. */
+int pmutap_shared_refuse(const struct pmutap_shared *shared, struct pmutap_request *req, int err);
+
+/* After the event's meters were enabled or disabled; the caller serialises these. */
+void pmutap_shared_enable(struct pmutap_shared *shared, bool enabled);
+/* Before they are given a new period. */
+void pmutap_shared_set_period(struct pmutap_shared *shared, u64 period);
+
+/*
+ * Kernel counters cannot form a group, so a group's members are pinned to the PMU
+ * instead.  Returns true if the event has counters that are not pinned: each meter
+ * lets go of its own when it is next updated, and they must then be replaced.
+ */
+bool pmutap_shared_pin(struct pmutap_shared *shared);
+/* Whether the PMU has room for this event and the others that are pinned with it. */
+int pmutap_shared_check_room(struct pmutap_shared *shared, struct pmutap_request *req);
+/* Whether a pinned counter has found no room since the event was last enabled. */
+bool pmutap_shared_failed(const struct pmutap_shared *shared);
+
+/* The fork hook, for every new task. */
+void pmutap_shared_fork(struct task_struct *child);
+
+#endif /* PMUTAP_SOURCE_SHARED_SHARED_H */
