@@ -59,7 +59,7 @@ test_brief_process_in_a_container_that_lives_on() {
 		kill -STOP $PPID
 		app/brief 3
 		kill -CONT $PPID
-		until [ -e cache/$PWD/app/brief/*/elf ]; do sleep 0.1; done'
+		until [ -e cache/.pmutap/*/elf ]; do sleep 0.1; done'
 	[ ! -e app/brief ]
 	expect_match '^brief;sixty ' "$(our_stacks)"
 }

@@ -10,6 +10,15 @@ exec </dev/null
 # With --backend module the recorder fails rather than use the kernel's perf.
 RECORD=(pmutap record --backend module)
 
+# A busy host, or an idle --icount guest, makes any wait for a file look long.
+export PMUTAP_FILE_TIMEOUT=0
+
+# For tests on the host, which use --backend perf.
+need_kernel_perf() {
+	perf stat -e cpu-clock:u -o /dev/null true 2>/dev/null ||
+		skip "perf_event_open on one's own processes"
+}
+
 # record OPTION...: what it says goes to the file "log".
 record() {
 	"${RECORD[@]}" "$@" 2>log || fail "record $* exited with $?: $(<log)"

@@ -183,6 +183,10 @@ struct perfdata_lost {
  *
  *	NAME/12abcd/		holds "elf", "debug", "kallsyms" or "vdso"
  *	.build-id/12/abcd	is a relative link to that directory
+ *
+ * A recorded program chooses its names, so pmutap makes no path from one.  Its
+ * copy of a binary is .pmutap/12abcd-CRC.TRUST/elf, with the CRC-32 of NAME and
+ * an enum trust.  The link leads to the most trusted, and never to a foreign one.
  */
 #define PERFDATA_CACHE_ENV	"PERF_BUILDID_DIR"
 #define PERFDATA_CACHE_HOME	".debug"

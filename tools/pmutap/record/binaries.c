@@ -1,233 +1,197 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <fcntl.h>
-#include <limits.h>
-#include <search.h>
+#include <errno.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "record/binaries.h"
-#include "record/cache.h"
-#include "record/proc.h"
-#include "util/alloc.h"
+
+/* A program can map new names without end.  Beyond this many, we start afresh. */
+#define MAX_KNOWN	16384
+
+/* It ends with the name. */
+struct binary_key {
+	struct build_id id;
+	char name[PATH_MAX];
+};
 
 struct binary {
-	struct build_id id;
-	char *name;
 	enum {
 		UNSEEN,
-		UNREACHED,	/* look again when it is next mapped */
-		BY_NAME,	/* we can open it whenever we like */
+		ASKED,
+		ASKED_AND_MAPPED,	/* again, since the copier was asked */
+		UNREACHED,		/* look again when it is next mapped */
+		BY_NAME,		/* look again as the file ends */
 		DEALT_WITH,
 	} state;
+	/* Its latest mapping. */
+	__u32 pid, tid;
+	__u64 start, end;
 };
-
-struct inode_id {
-	__u64 device, inode;
-	struct build_id id;
-};
-
-static int compare_binaries(const void *left, const void *right)
-{
-	const struct binary *a = left, *b = right;
-
-	return memcmp(a->id.bytes, b->id.bytes, sizeof(a->id.bytes)) ?: strcmp(a->name, b->name);
-}
-
-static int compare_inodes(const void *a, const void *b)
-{
-	return memcmp(a, b, offsetof(struct inode_id, id));
-}
 
 static bool is_vdso(const char *name)
 {
 	return !strcmp(name, PERFDATA_VDSO_NAME);
 }
 
-/*
- * Open @path if it is the file that is meant: by @id, or if that is empty by
- * @inode, in which case @id is filled in.  Opening a device can have effects.
- */
-static int open_matching(const char *path, struct build_id *id, __u64 inode)
+static struct build_id id_in_record(const struct perfdata_mmap2 *map)
 {
-	struct build_id found;
-	struct stat st;
-	int fd;
+	struct build_id id = {};
 
-	if (stat(path, &st) || !S_ISREG(st.st_mode) || (!id->size && st.st_ino != inode))
-		return -1;
-	fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
-	if (fd < 0)
-		return -1;
-	if (build_id_of_fd(fd, &found) && (!id->size || build_id_equal(id, &found))) {
-		*id = found;
-		return fd;
-	}
-	close(fd);
-	return -1;
+	if (map->header.misc & PERF_RECORD_MISC_MMAP_BUILD_ID)
+		build_id_set(&id, map->build_id, map->build_id_size);
+	return id;
 }
 
-static int open_in_root(pid_t task, const char *name, struct build_id *id, __u64 inode)
+/* The entry in @dict of the code that @map maps, or NULL if that has no id. */
+static void *entry_for(struct dict *dict, const struct perfdata_mmap2 *map)
 {
-	char path[PATH_MAX + 32];
+	size_t length = strnlen(map->filename, PATH_MAX - 1);
+	struct binary_key key;
 
-	snprintf(path, sizeof(path), "/proc/%d/root%s", task, name);
-	return open_matching(path, id, inode);
+	key.id = id_in_record(map);
+	if (!key.id.size || !(map->prot & PROT_EXEC))
+		return NULL;
+	memcpy(key.name, map->filename, length);
+	return dict_get(dict, &key, offsetof(struct binary_key, name) + length, NULL);
 }
 
-/* The same through the process, which may have another root, or a deleted file. */
-static int open_through_process(const struct perfdata_mmap2 *map, struct build_id *id)
+static void ask_for_copy(struct binaries *binaries, struct binary *binary)
 {
-	int fd = open_in_root(map->tid, map->filename, id, map->ino);
-	char path[64];
+	const struct binary_key *key = dict_key(&binaries->known, binary);
+	struct errand errand = {
+		.kind = ERRAND_COPY,
+		.tag = (uint64_t)binaries->saves << 32 | dict_index(binary),
+		.even_by_name = binaries->policy == CACHE_EVERYTHING,
+		/* Others may share the root of a process that has gone.  That is worth one try. */
+		.search = binary->state == UNSEEN,
+		.file = { binary->pid, binary->tid, binary->start, binary->end, .id = key->id },
+	};
 
-	if (fd >= 0)
-		return fd;
-	snprintf(path, sizeof(path), "/proc/%u/map_files/%llx-%llx", map->pid, map->start,
-		 map->start + map->len);
-	return open_matching(path, id, map->ino);
+	strcpy(errand.file.name, key->name);
+	binary->state = ASKED;
+	copier_send(&binaries->copier, &errand);
+}
+
+static void take_answer(const struct answer *answer, void *context)
+{
+	struct binaries *binaries = context;
+	struct binary *binary;
+
+	if (answer->tag >> 32 != binaries->saves)
+		return;
+	binary = binaries->known.values[(uint32_t)answer->tag];
+	if (answer->result == ERRAND_UNREACHED && binary->state == ASKED_AND_MAPPED)
+		ask_for_copy(binaries, binary);
+	else if (answer->result == ERRAND_UNREACHED)
+		binary->state = UNREACHED;
+	else
+		binary->state = answer->result == ERRAND_BY_NAME ? BY_NAME : DEALT_WITH;
+}
+
+void binaries_init(struct binaries *binaries, enum cache_policy policy)
+{
+	*binaries = (struct binaries){
+		.known = DICT_OF(struct binary),
+		.inodes = DICT_OF(struct build_id),
+	};
+	copier_start(&binaries->copier, take_answer, binaries);
+	binaries->policy = binaries->copier.cache.dir ? policy : CACHE_NOTHING;
 }
 
 static struct build_id id_by_inode(struct binaries *binaries, const struct perfdata_mmap2 *map)
 {
-	struct inode_id key = { .device = (__u64)map->maj << 32 | map->min, .inode = map->ino };
-	struct inode_id **seen = tfind(&key, &binaries->inodes, compare_inodes);
-	int fd;
+	struct {
+		__u64 device, inode;
+	} key = { (__u64)map->maj << 32 | map->min, map->ino };
+	struct build_id id = {}, *seen = dict_find(&binaries->inodes, &key, sizeof(key));
+	struct mapped_file file = { map->pid, map->tid, map->start, map->start + map->len, map->ino };
 
-	if (seen)
-		return (*seen)->id;
-	fd = open_through_process(map, &key.id);
-	if (fd < 0)
-		fd = open_matching(map->filename, &key.id, map->ino);
-	if (fd < 0)
-		return key.id;
-	close(fd);
-	if (binaries->scanning)
-		tsearch(memcpy(xmalloc(sizeof(key)), &key, sizeof(key)), &binaries->inodes,
-			compare_inodes);
-	return key.id;
+	if (seen || dict_find(&binaries->hung, &key.device, sizeof(key.device)))
+		return seen ? *seen : id;
+	snprintf(file.name, sizeof(file.name), "%s", map->filename);
+	if (copier_identify(&binaries->copier, &file, &id) == -ETIMEDOUT)
+		dict_get(&binaries->hung, &key.device, sizeof(key.device), NULL);
+	if (id.size && binaries->scanning)
+		*(struct build_id *)dict_get(&binaries->inodes, &key, sizeof(key), NULL) = id;
+	return id;
 }
 
-static struct build_id identify(struct binaries *binaries, struct perfdata_mmap2 *map)
+static void identify(struct binaries *binaries, struct perfdata_mmap2 *map)
 {
 	static struct build_id vdso;
 	struct build_id id = {};
 
-	if (map->header.misc & PERF_RECORD_MISC_MMAP_BUILD_ID) {
-		build_id_set(&id, map->build_id, map->build_id_size);
-		return id;
-	}
 	/* A 32-bit program has a vDSO that is not ours. */
 	if (is_vdso(map->filename) && map->start >> 32 && (vdso.size || build_id_of_vdso(&vdso)))
 		id = vdso;
 	else if (map->ino && map->filename[0] == '/')
 		id = id_by_inode(binaries, map);
-	if (id.size) {
-		map->header.misc |= PERF_RECORD_MISC_MMAP_BUILD_ID;
-		map->build_id_size = id.size;
-		memset(map->reserved, 0, sizeof(map->reserved));
-		memcpy(map->build_id, id.bytes, sizeof(map->build_id));
-	}
-	return id;
-}
-
-static void copy_and_close(struct binary *binary, int fd)
-{
-	if (fd < 0)
+	if (!id.size)
 		return;
-	cache_add_elf(&binary->id, binary->name, fd);
-	binary->state = DEALT_WITH;
-	close(fd);
-}
-
-static void copy_from_root(pid_t pid, void *context)
-{
-	struct binary *binary = context;
-
-	if (binary->state != DEALT_WITH)
-		copy_and_close(binary, open_in_root(pid, binary->name, &binary->id, 0));
-}
-
-static void copy_now(struct binary *binary, const struct perfdata_mmap2 *map)
-{
-	copy_and_close(binary, open_through_process(map, &binary->id));
-	if (binary->state != UNSEEN)
-		return;
-	/* The process has gone, but others may share its root.  That search is worth one try. */
-	binary->state = UNREACHED;
-	proc_for_each("/proc", copy_from_root, binary);
-}
-
-/*
- * Copying disturbs the workload, so it waits for the end where it can.  Holding
- * the file open until then would keep its file system from being unmounted.
- */
-static void secure(struct binary *binary, const struct perfdata_mmap2 *map)
-{
-	int fd;
-
-	if (cache_has_elf(&binary->id)) {
-		binary->state = DEALT_WITH;
-		return;
-	}
-	fd = open_matching(binary->name, &binary->id, 0);
-	if (fd < 0) {
-		copy_now(binary, map);
-		return;
-	}
-	binary->state = BY_NAME;
-	close(fd);
+	map->header.misc |= PERF_RECORD_MISC_MMAP_BUILD_ID;
+	map->build_id_size = id.size;
+	memset(map->reserved, 0, sizeof(map->reserved));
+	memcpy(map->build_id, id.bytes, sizeof(map->build_id));
 }
 
 void binaries_note(struct binaries *binaries, struct perfdata_mmap2 *map)
 {
-	struct binary key = { .id = identify(binaries, map), .name = map->filename };
-	struct binary **found, *binary;
+	struct binary *binary;
 
-	if (!key.id.size || !(map->prot & PROT_EXEC))
+	if (!(map->header.misc & PERF_RECORD_MISC_MMAP_BUILD_ID))
+		identify(binaries, map);
+	binaries->has_vdso |= is_vdso(map->filename);
+	if (binaries->policy == CACHE_NOTHING || is_vdso(map->filename))
 		return;
-	found = tfind(&key, &binaries->known, compare_binaries);
-	binary = found ? *found : xmalloc(sizeof(*binary));
-	if (!found) {
-		*binary = (struct binary){ .id = key.id, .name = xstrdup(key.name) };
-		tsearch(binary, &binaries->known, compare_binaries);
-	}
-	if (binaries->policy != CACHE_NOTHING && binary->state <= UNREACHED &&
-	    !is_vdso(binary->name))
-		secure(binary, map);
+	if (binaries->known.count >= MAX_KNOWN)
+		binaries_save(binaries);
+	binary = entry_for(&binaries->known, map);
+	if (!binary)
+		return;
+	*binary = (struct binary){ binary->state, map->pid, map->tid, map->start,
+				   map->start + map->len };
+	if (binary->state == ASKED)
+		binary->state = ASKED_AND_MAPPED;
+	else if (binary->state == UNSEEN || binary->state == UNREACHED)
+		ask_for_copy(binaries, binary);
 }
 
 void binaries_scan(struct binaries *binaries, bool on)
 {
-	tdestroy(binaries->inodes, free);
-	binaries->inodes = NULL;
+	dict_clear(&binaries->inodes);
 	binaries->scanning = on;
-}
-
-/* The binary at a node of the tree, on just one of twalk(3)'s visits to it. */
-static struct binary *visited(const void *node, VISIT visit)
-{
-	return visit == postorder || visit == leaf ? *(struct binary * const *)node : NULL;
-}
-
-static void save_one(const void *node, VISIT visit, void *context)
-{
-	const struct binaries *binaries = context;
-	struct binary *binary = visited(node, visit);
-
-	if (binary && is_vdso(binary->name))
-		cache_add_vdso(&binary->id);
-	else if (binary && binary->state == BY_NAME && binaries->policy == CACHE_EVERYTHING)
-		copy_and_close(binary, open_matching(binary->name, &binary->id, 0));
 }
 
 void binaries_save(struct binaries *binaries)
 {
+	struct binary *binary;
+
+	if (binaries->policy == CACHE_NOTHING)
+		return;
+	copier_poll(&binaries->copier);
+	/* What was there by name may have been replaced since, and still be mapped. */
+	dict_for_each(&binaries->known, binary)
+		if (binary->state == BY_NAME ||
+		    (binary->state == ASKED_AND_MAPPED && binaries->policy == CACHE_UNREACHABLE))
+			ask_for_copy(binaries, binary);
+	if (binaries->has_vdso)
+		copier_send(&binaries->copier,
+			    &(struct errand){ ERRAND_VDSO, .file.name = PERFDATA_VDSO_NAME });
+	copier_send(&binaries->copier, &(struct errand){ ERRAND_FLUSH });
+	dict_clear(&binaries->known);
+	binaries->has_vdso = false;
+	binaries->saves++;
+}
+
+void binaries_save_kallsyms(struct binaries *binaries, const struct build_id *id,
+			    const char *layout)
+{
+	struct errand errand = { ERRAND_KALLSYMS, .file.id = *id };
+
+	snprintf(errand.file.name, sizeof(errand.file.name), "%s", layout);
 	if (binaries->policy != CACHE_NOTHING)
-		twalk_r(binaries->known, save_one, binaries);
+		copier_send(&binaries->copier, &errand);
 }
 
 void add_build_id_record(struct bytes *out, __u16 cpumode, const char *name,
@@ -243,15 +207,25 @@ void add_build_id_record(struct bytes *out, __u16 cpumode, const char *name,
 	record_end(out, start);
 }
 
-static void list_one(const void *node, VISIT visit, void *out)
+void binaries_written(struct binaries *binaries, const struct perf_event_header *record)
 {
-	const struct binary *binary = visited(node, visit);
-
-	if (binary)
-		add_build_id_record(out, PERF_RECORD_MISC_USER, binary->name, &binary->id);
+	/* The records have the ids too; the list serves only tools such as `perf archive`. */
+	if (record->type == PERF_RECORD_MMAP2 && binaries->listed.count < MAX_KNOWN)
+		entry_for(&binaries->listed, (const void *)record);
 }
 
 void binaries_list(const struct binaries *binaries, struct bytes *out)
 {
-	twalk_r(binaries->known, list_one, out);
+	void *entry;
+
+	dict_for_each(&binaries->listed, entry) {
+		const struct binary_key *key = dict_key(&binaries->listed, entry);
+
+		add_build_id_record(out, PERF_RECORD_MISC_USER, key->name, &key->id);
+	}
+}
+
+void binaries_begin_file(struct binaries *binaries)
+{
+	dict_clear(&binaries->listed);
 }

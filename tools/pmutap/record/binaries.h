@@ -4,7 +4,8 @@
 #define PMUTAP_RECORD_BINARIES_H
 
 #include "record/bytes.h"
-#include "symbols/build_id.h"
+#include "record/copier.h"
+#include "util/dict.h"
 
 enum cache_policy {
 	CACHE_NOTHING,
@@ -14,19 +15,33 @@ enum cache_policy {
 
 struct binaries {
 	enum cache_policy policy;
-	void *known;		/* a tsearch(3) tree */
-	void *inodes;		/* likewise: ids by inode, during a scan */
+	struct copier copier;
+	struct dict known;	/* by id and name: those mapped since the last binaries_save() */
+	uint32_t saves;
+	bool has_vdso;
+	struct dict listed;	/* likewise: those that the current file's records name */
+	struct dict inodes;	/* ids by inode, during a scan */
+	struct dict hung;	/* the devices that gave no answer */
 	bool scanning;
 };
 
+/* @binaries must not move afterwards. */
+void binaries_init(struct binaries *binaries, enum cache_policy policy);
 /* Note what @map maps, and put its build id in the record if that has none. */
 void binaries_note(struct binaries *binaries, struct perfdata_mmap2 *map);
 /* While @on, many processes that map the same file cost one look at it. */
 void binaries_scan(struct binaries *binaries, bool on);
-/* Bring the cache up to date. */
+/* As a file ends: start to bring the cache up to date, and forget what was noted. */
 void binaries_save(struct binaries *binaries);
-/* Append a build-id record for each. */
+/* Likewise for the kernel's symbols; @layout changes whenever they do. */
+void binaries_save_kallsyms(struct binaries *binaries, const struct build_id *id,
+			    const char *layout);
+
+/* @record goes into the current file. */
+void binaries_written(struct binaries *binaries, const struct perf_event_header *record);
+/* Append a build-id record for each binary that the current file names. */
 void binaries_list(const struct binaries *binaries, struct bytes *out);
+void binaries_begin_file(struct binaries *binaries);
 
 void add_build_id_record(struct bytes *out, __u16 cpumode, const char *name,
 			 const struct build_id *id);

@@ -3,9 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/utsname.h>
+#include <zlib.h>
 
-#include "record/bytes.h"
-#include "record/cache.h"
 #include "record/kernel.h"
 #include "util/alloc.h"
 #include "util/file.h"
@@ -174,22 +173,18 @@ void kernel_layout_free(struct kernel_layout *layout)
 	*layout = (struct kernel_layout){};
 }
 
-void kernel_layout_save(const struct kernel_layout *layout)
+char *kernel_layout_stamp(const struct kernel_layout *layout)
 {
-	struct bytes text = {};
+	unsigned long checksum = 0;
 
-	if (!layout->count || !layout->parts->id.size)
-		return;
 	for (size_t i = 0; i < layout->count; i++) {
 		const struct kernel_part *part = &layout->parts[i];
 		char hex[BUILD_ID_HEX_SIZE];
 		char *line = xasprintf("%llx %s %s%s\n", part->start, build_id_hex(&part->id, hex),
 				       part->name, part->gone ? " gone" : "");
 
-		bytes_add(&text, line, strlen(line));
+		checksum = crc32_z(checksum, (const void *)line, strlen(line));
 		free(line);
 	}
-	bytes_add(&text, "", 1);
-	cache_add_kallsyms(&layout->parts->id, text.data);
-	free(text.data);
+	return xasprintf("%zu parts, checksum %08lx\n", layout->count, checksum);
 }

@@ -25,7 +25,7 @@ void kernel_layout_read(struct kernel_layout *layout);
 /* Append the modules that have been loaded since. */
 void kernel_layout_update(struct kernel_layout *layout);
 void kernel_layout_free(struct kernel_layout *layout);
-/* Put the kernel's symbols in the build-id cache. */
-void kernel_layout_save(const struct kernel_layout *layout);
+/* A short text that changes whenever the kernel's symbols do; to be freed. */
+char *kernel_layout_stamp(const struct kernel_layout *layout);
 
 #endif

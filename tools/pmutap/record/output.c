@@ -20,14 +20,25 @@
 /* Small rings are drained too often to read /proc/modules each time. */
 #define MODULE_CHECK_INTERVAL	(100 * NSEC_PER_MSEC)
 
+static void write_sideband(struct output *output, const char *records, size_t size)
+{
+	const struct perf_event_header *record;
+
+	for (size_t at = 0; at < size; at += record->size) {
+		record = (const void *)(records + at);
+		binaries_written(&output->sideband.binaries, record);
+	}
+	writer_add(&output->writer, records, size);
+}
+
 static void write_pending(struct output *output)
 {
 	size_t skip = output->history.size ? output->snapshot_bytes + output->carried_bytes : 0;
 	struct bytes *pending = &output->pending;
 
 	sieve_note(output->sampler->sieve, pending->data, pending->size);
-	writer_add(&output->writer, output->history.data, output->history.size);
-	writer_add(&output->writer, pending->data + skip, pending->size - skip);
+	write_sideband(output, output->history.data, output->history.size);
+	write_sideband(output, pending->data + skip, pending->size - skip);
 	if (!output->overwrite)
 		pending->size = 0;
 }
@@ -68,6 +79,7 @@ static void write_round(struct output *output)
 static void begin_file(struct output *output)
 {
 	writer_begin(&output->writer, files_create(&output->files), &output->description);
+	binaries_begin_file(&output->sideband.binaries);
 	output->writer.unordered = sieve_aggregates(output->sampler->sieve);
 	if (!output->overwrite)
 		write_pending(output);
@@ -92,16 +104,13 @@ static void write_stacks(struct output *output)
 
 static void finish_file(struct output *output)
 {
-	struct sideband *sideband = &output->sideband;
-
 	if (sieve_aggregates(output->sampler->sieve))
 		write_stacks(output);
 	writer_finish(&output->writer, &output->description);
 	count_bytes(output);
 	output->finished_bytes = output->tally.bytes;
-	binaries_save(&sideband->binaries);
-	if (sideband->binaries.policy != CACHE_NOTHING && output->tally.in_kernel)
-		kernel_layout_save(&sideband->kernel);
+	if (output->tally.in_kernel)
+		sideband_save_kernel(&output->sideband);
 }
 
 void output_begin(struct output *output)
@@ -163,6 +172,7 @@ const char *output_rotate(struct output *output, bool sampling)
 	struct bytes fresh;
 	const char *name;
 
+	binaries_save(&output->sideband.binaries);
 	if (stop)
 		session_switch(sampler->samples, false);
 	fresh = fresh_start(output, &snapshot_bytes);
@@ -183,12 +193,10 @@ const char *output_rotate(struct output *output, bool sampling)
 	return name;
 }
 
-void output_finish(struct output *output)
+static void finish_last_file(struct output *output)
 {
 	uint64_t lost = session_lost(output->sampler->samples);
 
-	if (output->writer.fd < 0)
-		return;
 	sideband_read(&output->sideband, &output->pending);
 	sideband_read_modules(&output->sideband, &output->pending);
 	write_round(output);
@@ -199,4 +207,12 @@ void output_finish(struct output *output)
 	}
 	sieve_take(output->sampler->sieve, &output->tally.aggregated);
 	finish_file(output);
+}
+
+void output_finish(struct output *output)
+{
+	if (output->writer.fd >= 0)
+		finish_last_file(output);
+	binaries_save(&output->sideband.binaries);
+	copier_finish(&output->sideband.binaries.copier);
 }

@@ -40,7 +40,7 @@ void sideband_init(struct sideband *sideband, const struct sampler *sampler,
 		   const struct target *target, enum cache_policy policy)
 {
 	*sideband = (struct sideband){ .sampler = sampler, .target = target };
-	sideband->binaries.policy = policy;
+	binaries_init(&sideband->binaries, policy);
 	if (!target->whole_cpus)
 		sideband->followed = xcalloc(PID_LIMIT / CHAR_BIT, 1);
 	for (size_t i = 0; i < target->nr_pids; i++)
@@ -83,6 +83,7 @@ void sideband_read(struct sideband *sideband, struct bytes *out)
 
 	if (err)
 		die("cannot read a ring: %s", strerror(-err));
+	copier_poll(&sideband->binaries.copier);
 }
 
 /* End a record of our own.  Its time is zero, which comes before any other. */
@@ -131,6 +132,16 @@ void sideband_list_build_ids(const struct sideband *sideband, struct bytes *out)
 	binaries_list(&sideband->binaries, out);
 }
 
+void sideband_save_kernel(struct sideband *sideband)
+{
+	const struct kernel_layout *kernel = &sideband->kernel;
+	char *stamp = kernel_layout_stamp(kernel);
+
+	if (kernel->count && kernel->parts->id.size)
+		binaries_save_kallsyms(&sideband->binaries, &kernel->parts->id, stamp);
+	free(stamp);
+}
+
 static void describe_kernel_parts(const struct pass *pass, size_t first)
 {
 	const struct kernel_layout *kernel = &pass->sideband->kernel;
@@ -172,7 +183,15 @@ void sideband_read_modules(struct sideband *sideband, struct bytes *out)
 	describe_kernel_parts(&(struct pass){ .sideband = sideband, .out = out }, known);
 }
 
-static void describe_mapping(const struct pass *pass, pid_t tid, const char *line)
+/* /proc writes a newline in a name as \012, and escapes nothing else. */
+static char *restore_newlines(char *name)
+{
+	for (char *at = name; (at = strstr(at, "\\012")); *at = '\n')
+		memmove(at + 1, at + 4, strlen(at + 4) + 1);
+	return name;
+}
+
+static void describe_mapping(const struct pass *pass, pid_t tid, char *line)
 {
 	struct perfdata_mmap2 map = { .pid = pass->pid, .tid = tid };
 	__u16 misc = PERF_RECORD_MISC_USER;
@@ -195,7 +214,7 @@ static void describe_mapping(const struct pass *pass, pid_t tid, const char *lin
 	if (!*line || !strncmp(line, "[anon:", strlen("[anon:")))
 		line = "//anon";
 	end_with_name(pass, record_begin(pass->out, PERF_RECORD_MMAP2, misc, &map, sizeof(map)),
-		      strlen(line) < PATH_MAX ? line : "//toolong");
+		      strlen(line) < PATH_MAX ? restore_newlines(line) : "//toolong");
 }
 
 /* A main thread that has exited shows no mappings, so any thread's will do. */

@@ -31,7 +31,9 @@ void sideband_read_modules(struct sideband *sideband, struct bytes *out);
 void sideband_snapshot(struct sideband *sideband, struct bytes *out);
 /* Append a record that says that @count samples were lost. */
 void sideband_add_lost(const struct sideband *sideband, struct bytes *out, uint64_t count);
-/* Append a build-id record for everything seen. */
+/* Start to put the kernel's symbols in the build-id cache. */
+void sideband_save_kernel(struct sideband *sideband);
+/* Append a build-id record for everything that the current file names. */
 void sideband_list_build_ids(const struct sideband *sideband, struct bytes *out);
 
 #endif

@@ -50,7 +50,7 @@ int signals_next(void)
 	return info.ssi_signo;
 }
 
-bool signals_stop_asked(void)
+bool signals_stop_pending(void)
 {
 	sigset_t pending;
 
@@ -58,7 +58,12 @@ bool signals_stop_asked(void)
 	for (int number = 1; number < SIGRTMIN; number++)
 		if (signal_asks_to_stop(number) && sigismember(&pending, number))
 			return true;
-	return stop_taken;
+	return false;
+}
+
+bool signals_stop_asked(void)
+{
+	return stop_taken || signals_stop_pending();
 }
 
 void signals_release(void)

@@ -10,6 +10,8 @@
 int signals_hold(void);
 /* The next signal that has come, or zero. */
 int signals_next(void);
+/* Whether a request to stop waits to be taken. */
+bool signals_stop_pending(void);
 /* Whether a request to stop has come, be it taken or not. */
 bool signals_stop_asked(void);
 /* Let signals act as they did before signals_hold(). */

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <zlib.h>
 
+#include "symbols/copies.h"
 #include "symbols/elf_file.h"
 #include "symbols/locate.h"
 #include "util/alloc.h"
@@ -49,7 +50,7 @@ char *locate_in_cache(const struct build_id *id, const char *leaf)
 	return path;
 }
 
-static void propose_binaries(struct candidates *list, const struct wanted_file *wanted)
+static void propose_binaries(struct candidates *list, const struct wanted_file *wanted, int least)
 {
 	char *path = xstrdup(wanted->path), *deleted = strstr(path, DELETED);
 
@@ -60,10 +61,14 @@ static void propose_binaries(struct candidates *list, const struct wanted_file *
 		propose(list, xasprintf("%s/%s", wanted->symfs, basename(path)));
 		propose(list, xstrdup(path));
 	}
+	for (int trust = TRUST_HOST; trust > TRUST_FOREIGN && trust >= least; trust--)
+		propose(list, copy_path(&wanted->id, wanted->path, trust));
 	propose(list, locate_in_cache(&wanted->id, "/elf"));
 	propose(list, locate_in_cache(&wanted->id, "/vdso"));
 	if (wanted->pid > 0)
 		propose(list, xasprintf("/proc/%d/root%s", wanted->pid, path));
+	if (least == TRUST_FOREIGN)
+		propose(list, copy_path(&wanted->id, wanted->path, TRUST_FOREIGN));
 	free(path);
 }
 
@@ -151,7 +156,7 @@ Elf *locate_binary(const struct wanted_file *wanted, bool *rebuilt)
 	*rebuilt = false;
 	if (!wanted->id.size)
 		return open_unidentified(wanted, rebuilt);
-	propose_binaries(&list, wanted);
+	propose_binaries(&list, wanted, TRUST_FOREIGN);
 	return first_with_id(&list, &wanted->id, rebuilt) ?: open_own_vdso(wanted);
 }
 
@@ -176,7 +181,7 @@ Elf *locate_debug(const struct wanted_file *wanted, Elf *binary)
 	if (build_id_of_elf(binary, &id)) {
 		propose_by_id(&list, wanted->symfs, &id);
 		/* Stripping keeps the id, so another copy may have more in it. */
-		propose_binaries(&list, wanted);
+		propose_binaries(&list, wanted, TRUST_HOST);
 	}
 	if (link)
 		propose_by_link(&list, wanted, link);

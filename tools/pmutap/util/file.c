@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "util/alloc.h"
@@ -55,6 +56,16 @@ long read_number(const char *path, long otherwise)
 		number = otherwise;
 	free(text);
 	return number;
+}
+
+int open_directory(int parent, const char *name, bool create)
+{
+	int fd;
+
+	if (create && mkdirat(parent, name, 0755) && errno != EEXIST)
+		return -errno;
+	fd = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+	return fd < 0 ? -errno : fd;
 }
 
 int write_all(int fd, const void *data, size_t size)
