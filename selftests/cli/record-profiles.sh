@@ -98,6 +98,7 @@ test_light_wall_clock_keeps_only_long_waits() {
 
 	record -e wall-clock:u -g -F 1000 --min-wait 20ms -- lockwait 5
 	expect_between 10 100 "$(closing 'filtered (short wait)')"
+	expect_eq "$(closing kept)" "$(weight '' <(our_stacks --samples))"
 	expect_eq 0 "$(weight ';log_request;' <(our_stacks --state blocked))"
 }
 

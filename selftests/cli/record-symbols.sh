@@ -88,7 +88,9 @@ test_binary_replaced_after_the_recording() {
 	record -e cycles:u -N -- ./app 10
 	[ ! -e cache ]
 	cat "$(command -v leaves)" >app
-	expect_eq 0 "$(weight ';(sixty|frame|caller|outer|main)' <(our_stacks))"
+	our_stacks >ours
+	expect_eq "$(closing kept)" "$(weight '^app;' <(our_stacks --samples))"
+	expect_eq 0 "$(weight ';(sixty|frame|caller|outer|main)' ours)"
 }
 
 test_running_binary_that_was_deleted() {

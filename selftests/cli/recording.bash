@@ -74,8 +74,16 @@ expect_balance() {
 }
 
 # our_stacks [OPTION...] and perf_stacks [OPTION...]: lines "comm;outer;...;inner WEIGHT".
+# A reader that fails also prints no stacks, which must not pass for a weight of 0: it fails the
+# case, even from a process substitution. Only an export that says it has nothing returns 1.
 our_stacks() {
-	pmutap export --format folded --no-inline "$@" 2>>export.log
+	local said status=0
+
+	{ said=$(pmutap export --format folded --no-inline "$@" 2>&1 >&3); } 3>&1 || status=$?
+	[ -z "$said" ] || echo "$said" >>export.log
+	[ $status = 0 ] || [[ $status = 1 && $said =~ 'has no samples'|'is selected' ]] ||
+		fail "export $* exited with $status: $said"
+	return $status
 }
 
 perf_stacks() {
@@ -83,7 +91,7 @@ perf_stacks() {
 		function flush() { if (comm != "") print comm stack, period; comm = stack = "" }
 		/^\t/ { stack = ";" $2 stack; next }
 		{ flush(); comm = $1; period = $2; if (NF > 2) stack = ";" $4 }
-		END { flush() }'
+		END { flush() }' || fail "perf script $* failed: $(<perf.log)"
 }
 
 # weight REGEX FILE: of the stacks that match. share REGEX FILE: the same, in percent.
