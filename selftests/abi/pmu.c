@@ -305,6 +305,30 @@ TEST_F(pmu, counters_are_held_only_while_an_event_is_open)
 	EXPECT_WITHIN(sampler_drain(&sampler), 99, 100);
 }
 
+TEST_F(pmu, perfs_pinned_events_go_before_ours_that_can_take_turns)
+{
+	struct perf_event_attr attr = user_cycles(0);
+	int ours[7], theirs[2];
+
+	REQUIRE_MODULE();
+	REQUIRE_BUILTIN_DRIVER();
+	attr.disabled = 0;
+	for (size_t i = 0; i < ARRAY_SIZE(ours); i++)
+		ours[i] = event_open(&attr, -1, 0);
+	attr.pinned = 1;
+	theirs[0] = open_on_perf(&attr, -1, 0);
+	theirs[1] = open_on_perf(&attr, 0, -1);
+	for (int i = 0; i < 5; i++) {
+		spin(WORK);
+		sleep_ns(MSEC);
+	}
+
+	for (size_t i = 0; i < ARRAY_SIZE(theirs); i++)
+		EXPECT_NEAR(event_count(theirs[i]), 5 * WORK, 0.1);
+	for (size_t i = 0; i < ARRAY_SIZE(ours); i++)
+		EXPECT_NEAR(event_count(ours[i]), 5 * WORK * 5 / 7, 15);
+}
+
 TEST_F(pmu, busy_while_perf_holds_every_counter)
 {
 	struct pmutap_options direct = { .counters = PMUTAP_COUNTERS_DIRECT };

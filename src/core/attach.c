@@ -284,8 +284,8 @@ void pmutap_unwatch_all(void)
 	if (nr_watching_all)
 		return;
 
-	/* Waits for the fork hooks that have not seen that. */
-	synchronize_rcu();
+	/* Waits for the fork hooks that have not seen that, whose interrupts are off. */
+	kick_all_cpus_sync();
 	while (pmutap_contexts_visit(pmutap_context_prune))
 		msleep(20);
 }

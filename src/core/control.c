@@ -132,11 +132,6 @@ void pmutap_own_events_control(enum pmutap_action action)
 	up_read(&pmutap_events_lock);
 }
 
-static bool has_copies(const struct pmutap_event *event)
-{
-	return event->attr.inherit || event->options.flags & PMUTAP_F_PROCESS;
-}
-
 static void refresh(struct pmutap_counter *counter, u64 overflows)
 {
 	counter->overflows_left += overflows;
@@ -145,7 +140,7 @@ static void refresh(struct pmutap_counter *counter, u64 overflows)
 
 int pmutap_event_refresh(struct pmutap_event *event, int overflows)
 {
-	if (has_copies(event) || !event->config.sampling)
+	if (pmutap_has_copies(event) || !event->config.sampling)
 		return -EINVAL;
 
 	down_read(&pmutap_events_lock);
@@ -210,7 +205,8 @@ int pmutap_event_set_bpf(struct pmutap_event *event, int prog_fd)
 		pmutap_bpf_put(bpf);
 		return -EEXIST;
 	}
-	synchronize_rcu();
+	/* Samples are taken with interrupts off; a grace period could be starved. */
+	kick_all_cpus_sync();
 	pmutap_bpf_put(old);
 	return 0;
 }
@@ -218,7 +214,7 @@ int pmutap_event_set_bpf(struct pmutap_event *event, int prog_fd)
 /* A ring is written by one CPU at a time: always the same one, or the one that runs one task. */
 static bool has_one_writer(const struct pmutap_event *event)
 {
-	return event->cpu >= 0 || !has_copies(event);
+	return event->cpu >= 0 || !pmutap_has_copies(event);
 }
 
 int pmutap_event_set_output(struct pmutap_event *event, struct pmutap_event *target)

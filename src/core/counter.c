@@ -51,9 +51,13 @@ struct pmutap_counter *pmutap_counter_alloc(struct pmutap_event *event, u64 peri
 	counter->meter.expire = pmutap_overflow;
 	counter->meter.skip = pmutap_period_skip;
 	counter->meter.halted = pmutap_period_halt;
+	counter->meter.evict = pmutap_counter_evict;
 	if (event->config.user_read)
 		counter->meter.reloaded = counter_reloaded;
 	pmutap_period_set(counter, period);
+	/* The first counter is exact, but a thread's time is spread over a wall clock for each CPU. */
+	if (event->wall ? event->cpu >= 0 : event->origin || !list_empty(&event->counters))
+		pmutap_period_stagger(counter);
 	pmutap_counter_set_enabled(counter, enabled);
 	return counter;
 }

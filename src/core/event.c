@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <linux/cgroup.h>
+#include <linux/random.h>
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
 
@@ -63,6 +64,9 @@ static void describe(struct pmutap_event *event, const struct pmutap_request *re
 	event->drop_kernel = attr->exclude_kernel && !event->wall;
 	event->drop_idle = attr->exclude_idle || event->wall;
 	event->drop_guest = attr->exclude_guest && event->config.source->hardware;
+	event->skids = event->drop_kernel && !attr->exclude_user && pmutap_counts_on_pmu(&event->config);
+	event->shares_phase = attr->sample_period && req->cpu >= 0 && pmutap_has_copies(event) &&
+			      req->task && !event->wall;
 	event->special = event->restricted || event->wall || req->cgroup || event->config.detailed ||
 			 attr->sample_type & PERF_SAMPLE_READ;
 	event->varies = req->options.flags & PMUTAP_F_JITTER || event->config.shared ||
@@ -143,6 +147,8 @@ struct pmutap_event *pmutap_event_create(struct pmutap_request *req,
 	}
 
 	describe(event, req);
+	/* So that its CPUs' wall clocks do not all stagger a thread alike. */
+	atomic_set(&event->nr_staggered, get_random_u32());
 	take_references(event, req, session);
 	pmutap_stream_init(&event->stream, &req->attr, &req->options);
 	event->stream.id = pmutap_new_id();

@@ -52,9 +52,13 @@ static __always_inline enum pmutap_outcome filter(struct pmutap_counter *counter
 }
 
 static enum pmutap_outcome ask_bpf(struct pmutap_bpf *bpf, struct pmutap_counter *counter,
-				   struct pt_regs *regs, u64 weight)
+				   struct pt_regs *regs, struct pt_regs *interrupted, u64 weight)
 {
-	struct pmutap_bpf_sample sample = { .regs = regs, .period = weight };
+	struct pmutap_bpf_sample sample = {
+		.regs		= regs,
+		.interrupted	= interrupted,
+		.period		= weight,
+	};
 	struct pmutap_totals totals = {};
 
 	pmutap_counter_refresh(counter, local_clock());
@@ -104,27 +108,32 @@ static noinline enum pmutap_outcome finish_stack(struct pmutap_counter *counter,
 }
 
 static noinline enum pmutap_outcome take_special(struct pmutap_counter *counter,
-						 struct pt_regs *regs, u64 weight)
+						 struct pt_regs *interrupted, u64 weight)
 {
 	struct pmutap_event *event = counter->event;
 	struct pmutap_bpf *bpf = rcu_dereference_check(event->bpf, irqs_disabled() || in_nmi());
+	struct pt_regs *regs = interrupted;
 	enum pmutap_outcome outcome;
 
 	if (!pmutap_may_see(event, current) || !pmutap_in_cgroup(event, current))
 		return PMUTAP_FILTERED_TASK;
 
-	/* The wall clock accounts for all of a thread's time, so it hides the kernel instead. */
-	if (event->wall && event->attr.exclude_kernel && !user_mode(regs)) {
+	/*
+	 * A period of user mode whose interrupt came late belongs where the task entered the
+	 * kernel.  So does the wall clock's time in a kernel that it may not show.
+	 */
+	if (event->attr.exclude_kernel && !user_mode(regs)) {
 		regs = pmutap_user_regs(current);
-		if (!regs || !user_mode(regs))
+		if (!regs || !user_mode(regs) || instruction_pointer(regs) >= TASK_SIZE_MAX)
 			return PMUTAP_FILTERED_MODE;
 	}
 
-	outcome = bpf ? ask_bpf(bpf, counter, regs, weight) : PMUTAP_DELIVERED;
+	outcome = bpf ? ask_bpf(bpf, counter, regs, interrupted, weight) : PMUTAP_DELIVERED;
 	if (outcome != PMUTAP_DELIVERED)
 		return outcome;
 
-	if (event->wall || counter->meter.detail || event->stream.sample_type & PERF_SAMPLE_READ)
+	if (event->wall || regs != interrupted || counter->meter.detail ||
+	    event->stream.sample_type & PERF_SAMPLE_READ)
 		return write_with_extras(counter, regs, weight);
 	return pmutap_sample_write(&event->stream, &counter->author, regs, weight, NULL);
 }
@@ -157,6 +166,8 @@ static __always_inline void take(struct pmutap_counter *counter, struct pt_regs 
 							weight, NULL);
 		if (unlikely(outcome == PMUTAP_NEEDS_STACK))
 			outcome = finish_stack(counter, regs, weight);
+	} else if (outcome == PMUTAP_FILTERED_MODE && event->skids) {
+		outcome = take_special(counter, regs, weight);
 	}
 	if (likely(outcome != HANDED_OVER))
 		pmutap_author_count(&counter->author, outcome, 1);

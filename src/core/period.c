@@ -36,10 +36,54 @@ void pmutap_period_set(struct pmutap_counter *counter, u64 period)
 	counter->meter.left = period ?: S64_MAX;
 	counter->meter.weight = period;
 	counter->periods_owed = 0;
+}
 
-	/* A thread has a counter for each CPU; with full first periods its sum would fall short. */
-	if (event->wall && event->cpu >= 0)
-		counter->meter.left -= mul_u64_u32_shr(period, hash_64(local_clock(), 32), 32);
+/*
+ * If every task began with a whole period, those that end sooner would never be
+ * sampled.  So the tasks of an event that is bound to a CPU continue each other's
+ * periods, as if they were one.  A counter that is throttled keeps to itself.
+ */
+void pmutap_period_take_over(struct pmutap_counter *counter)
+{
+	const struct pmutap_phase *phase = &counter->event->phase;
+	struct pmutap_meter *meter = &counter->meter;
+
+	/* A fixed period that differs has just been set. */
+	if (counter->throttled || !phase->period ||
+	    (!counter->event->interval && phase->period != meter->period))
+		return;
+	meter->period = phase->period;
+	meter->weight = phase->weight;
+	meter->left = phase->left;
+	counter->sampled_at = counter->time_running - phase->since_sample;
+	counter->slowed = phase->slowed;
+}
+
+void pmutap_period_hand_on(struct pmutap_counter *counter)
+{
+	if (counter->throttled)
+		return;
+	counter->event->phase = (struct pmutap_phase){
+		.period		= counter->meter.period,
+		.weight		= counter->meter.weight,
+		.left		= counter->meter.left,
+		.since_sample	= counter->time_running - counter->sampled_at,
+		.slowed		= counter->slowed,
+	};
+}
+
+/*
+ * Other events' tasks cannot: they may run at once, or each needs samples that add
+ * up to its own time.  Their first periods are spread evenly from nothing to a
+ * whole one, which gives a short task its fair chance of a sample.
+ */
+void pmutap_period_stagger(struct pmutap_counter *counter)
+{
+	struct pmutap_event *event = counter->event;
+
+	if (!event->shares_phase)
+		counter->meter.left -= mul_u64_u32_shr(counter->meter.period, GOLDEN_RATIO_32 *
+						       atomic_inc_return(&event->nr_staggered), 32);
 }
 
 u64 pmutap_period_initial(struct pmutap_event *event)

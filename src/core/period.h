@@ -10,6 +10,13 @@ void pmutap_period_set(struct pmutap_counter *counter, u64 period);
 /* The period that an event's first counter starts with; sets the event's interval. */
 u64 pmutap_period_initial(struct pmutap_event *event);
 
+/* For a new copy or thread, whose first period may have to be cut short. */
+void pmutap_period_stagger(struct pmutap_counter *counter);
+
+/* If its event shares a phase: before a counter starts, and after it has stopped. */
+void pmutap_period_take_over(struct pmutap_counter *counter);
+void pmutap_period_hand_on(struct pmutap_counter *counter);
+
 u64 __pmutap_period_end(struct pmutap_counter *counter);
 
 /* A period has ended: begins the next, and returns the weight of the sample. */

@@ -43,6 +43,8 @@ static void counter_stop(struct pmutap_counter *counter, u64 now)
 {
 	counter->meter.config->source->stop(&counter->meter, now);
 	counter->running = false;
+	if (counter->event->shares_phase)
+		pmutap_period_hand_on(counter);
 }
 
 static void group_stop(struct pmutap_cpu *cpu, struct pmutap_counter *leader, u64 now)
@@ -91,6 +93,8 @@ static int group_start(struct pmutap_cpu *cpu, struct pmutap_counter *leader, u6
 			continue;
 		counter->budget = this_cpu_ptr(counter->event->session->budgets);
 		counter->count_at_start = counter->meter.count;
+		if (counter->event->shares_phase)
+			pmutap_period_take_over(counter);
 		err = counter->meter.config->source->start(&counter->meter, now);
 		if (unlikely(err)) {
 			group_abort(leader, now);
@@ -185,6 +189,19 @@ static noinline void reschedule(struct pmutap_cpu *cpu, u64 now)
 		ctx->contended = contended;
 	if (contended)
 		rotate_later(cpu);
+}
+
+bool pmutap_counter_evict(struct pmutap_meter *meter)
+{
+	struct pmutap_counter *leader = container_of(meter, struct pmutap_counter, meter)->leader;
+	struct pmutap_cpu *cpu = this_cpu_ptr(&pmutap_cpu);
+
+	if (!is_flexible(leader))
+		return false;
+	group_stop(cpu, leader, local_clock());
+	leader->ctx->contended = true;
+	rotate_later(cpu);
+	return true;
 }
 
 static enum hrtimer_restart rotate(struct hrtimer *timer)

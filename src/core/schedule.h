@@ -33,6 +33,9 @@ struct pmutap_context *pmutap_current_context(void);
 void pmutap_group_pause(struct pmutap_counter *leader, u64 now);
 void pmutap_group_resume(struct pmutap_counter *leader, u64 now);
 
+/* A meter's evict callback. */
+bool pmutap_counter_evict(struct pmutap_meter *meter);
+
 /* Has a running counter switched off as soon as can be.  Safe in an NMI. */
 void pmutap_counter_spend(struct pmutap_counter *counter);
 

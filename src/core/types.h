@@ -117,12 +117,23 @@ struct pmutap_counter {
 	struct list_head event_node;	/* see pmutap_event::counters */
 };
 
+/* How far a period has got, between one task's turn on a CPU and the next's. */
+struct pmutap_phase {
+	u64 period;		/* zero until a counter has run */
+	u64 weight;
+	s64 left;
+	u64 since_sample;
+	bool slowed;
+};
+
 /* Constant after open, unless a guard is named. */
 struct pmutap_event {
 	struct pmutap_stream stream;
 	bool drop_user, drop_kernel, drop_idle, drop_guest;
 	bool special;			/* a sample needs more than those four tests */
 	bool varies;			/* its periods are not all the same */
+	bool skids;			/* it counts user mode only, but may interrupt later */
+	bool shares_phase;		/* its tasks continue each other's periods */
 	bool restricted;		/* opened without privilege */
 	bool wall;
 	u64 interval;			/* frequency mode: nanoseconds between samples */
@@ -160,6 +171,8 @@ struct pmutap_event {
 	struct pmutap_totals reaped;
 	struct pmutap_author reaped_author;
 
+	struct pmutap_phase phase;	/* the owner of its CPU */
+	atomic_t nr_staggered;		/* see period.c */
 	u32 page_seq;			/* the holder of the origin's context */
 
 	/* These belong to finish.c. */
@@ -168,6 +181,11 @@ struct pmutap_event {
 
 	struct kref ref;
 };
+
+static inline bool pmutap_has_copies(const struct pmutap_event *event)
+{
+	return event->attr.inherit || event->options.flags & PMUTAP_F_PROCESS;
+}
 
 #define pmutap_for_each_member(counter, group) \
 	for (struct pmutap_counter *counter = (group); counter; counter = counter->sibling)

@@ -260,7 +260,7 @@ enum pmutap_outcome pmutap_bpf_verdict(struct pmutap_bpf *bpf,
 	int level;
 
 	pmutap_assert_owner();
-	if (!IS_ENABLED(CONFIG_BPF_EVENTS) || !may_run(bpf, regs))
+	if (!IS_ENABLED(CONFIG_BPF_EVENTS) || !may_run(bpf, sample->interrupted))
 		return PMUTAP_SKIPPED_BPF;
 
 	/* The tracepoint entry gives this back. */

@@ -12,6 +12,7 @@ struct pmutap_bpf;
 /* What the program may learn of a sample of the current task. */
 struct pmutap_bpf_sample {
 	struct pt_regs *regs;
+	struct pt_regs *interrupted;	/* @regs, unless those stand in for the kernel's */
 	u64 period;
 	u64 addr;
 	u64 count;
@@ -22,7 +23,7 @@ struct pmutap_bpf_sample {
 /* May sleep.  Returns an ERR_PTR(): -EOPNOTSUPP if the program is unsafe on this event. */
 struct pmutap_bpf *pmutap_bpf_get(int prog_fd, const struct perf_event_attr *attr);
 
-/* May sleep.  An RCU grace period has passed since @bpf could be found. */
+/* May sleep.  No sample that could find @bpf is still under way. */
 void pmutap_bpf_put(struct pmutap_bpf *bpf);
 
 /*

@@ -93,6 +93,8 @@ struct pmutap_link {
  *	ended is put down to @cause.
  * @reloaded: if set, to be called when the register of a running meter was rewritten
  * @halted: to be called when perf begins or ends throttling its kernel counter
+ * @evict: stops the meter and its group, to take turns with others later, unless
+ *	they are pinned; returns whether it did.  Not from an NMI or a source's operation.
  * @config: what to count
  * @task: whose meter this is, or NULL for a CPU's.  During a context switch it
  *	is started before that task is current.
@@ -104,8 +106,8 @@ struct pmutap_link {
  * @link: likewise
  *
  * While it runs, a meter belongs to the owner of its CPU (see cpu/owner.h), who
- * alone may call back, from its stop operation too.  The callbacks are safe in
- * an NMI, and none starts or stops any meter.
+ * alone may call back, from its stop operation too.  The callbacks but @evict
+ * are safe in an NMI, and start or stop no meter.
  */
 struct pmutap_meter {
 	u64 count;
@@ -117,6 +119,7 @@ struct pmutap_meter {
 	void (*skip)(struct pmutap_meter *meter, enum pmutap_outcome cause);
 	void (*reloaded)(struct pmutap_meter *meter);
 	void (*halted)(struct pmutap_meter *meter, bool halted);
+	bool (*evict)(struct pmutap_meter *meter);
 	const struct pmutap_config *config;
 	struct task_struct *task;
 	const struct pmutap_detail *detail;
@@ -196,6 +199,11 @@ extern const struct pmutap_source pmutap_timer_source;
 extern const struct pmutap_source pmutap_soft_source;
 extern const struct pmutap_source pmutap_shared_hardware_source;
 extern const struct pmutap_source pmutap_shared_software_source;
+
+static inline bool pmutap_counts_on_pmu(const struct pmutap_config *config)
+{
+	return config->source->hardware || config->source == &pmutap_shared_hardware_source;
+}
 
 /* The same operations, over all sources. */
 int pmutap_source_open(struct pmutap_request *req, struct pmutap_config *config);

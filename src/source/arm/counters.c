@@ -9,6 +9,7 @@
  */
 #include <linux/bitfield.h>
 #include <linux/cpu_pm.h>
+#include <linux/perf_event.h>
 #include <asm/irq_regs.h>
 
 #include "cpu/owner.h"
@@ -233,6 +234,31 @@ void pmutap_pmuv3_shared_start(struct arm_pmu *builtin)
 	keep_user_access(this_cpu_ptr(&pmutap_pmuv3));
 }
 
+static bool evict_one(struct pmutap_pmuv3 *pmu)
+{
+	for_each_counter(counter, pmu->held)
+		if (pmu->meters[counter]->evict(pmu->meters[counter]))
+			return true;
+	return false;
+}
+
+/*
+ * A pinned event that finds no counter is in error for good, and a guest's events
+ * are pinned.  So they go before those of ours that can take turns.
+ */
+int pmutap_pmuv3_shared_get_event_idx(struct pmu_hw_events *hw_events, struct perf_event *event)
+{
+	int index = pmutap_share_get_event_idx(hw_events, event);
+
+	if (index != -EAGAIN || !event->group_leader->attr.pinned ||
+	    !pmutap_share_is_live(hw_events) || !pmutap_cpu_try_own())
+		return index;
+	while (index == -EAGAIN && evict_one(this_cpu_ptr(&pmutap_pmuv3)))
+		index = pmutap_share_get_event_idx(hw_events, event);
+	pmutap_cpu_disown();
+	return index;
+}
+
 /* With no built-in driver, nobody else has brought the PMU to a known state. */
 static void reset_pmu(const struct pmutap_pmuv3 *pmu)
 {
@@ -303,8 +329,12 @@ void pmutap_pmuv3_counters_exit(void)
 	unsigned int cpu;
 
 	cpu_pm_unregister_notifier(&idle_notifier);
-	/* Handlers and notifiers run with interrupts off, so this waits for the last. */
+	/*
+	 * Handlers and notifiers run with interrupts off, so this waits for the last.  A trial
+	 * of a perf group may have been preempted in our get_event_idx.
+	 */
 	synchronize_rcu();
+	synchronize_rcu_tasks();
 	for_each_possible_cpu(cpu)
 		irq_work_sync(&per_cpu(pmutap_pmuv3, cpu).missed);
 }

@@ -9,6 +9,7 @@
 #include "source/source.h"
 
 struct arm_pmu;
+struct pmu_hw_events;
 
 /*
  * A PMUv3 configuration: config->code is the value of PMEVTYPER, and
@@ -44,6 +45,7 @@ void pmutap_pmuv3_user_access(bool allow);
 irqreturn_t pmutap_pmuv3_own_irq(int irq, void *cookie);
 irqreturn_t pmutap_pmuv3_shared_irq(struct arm_pmu *builtin);
 void pmutap_pmuv3_shared_start(struct arm_pmu *builtin);
+int pmutap_pmuv3_shared_get_event_idx(struct pmu_hw_events *hw_events, struct perf_event *event);
 
 int pmutap_pmuv3_counters_init(void);
 void pmutap_pmuv3_counters_exit(void);

@@ -85,12 +85,18 @@ static int check_counters(struct pmutap_request *req, const struct pmutap_config
 	if (err == -ENOENT)
 		return err;
 	return pmutap_refuse(req, err,
-			     "the kernel's perf holds every hardware counter; stop the other profiler or guest, or set kernel.nmi_watchdog=0");
+			     "the kernel's perf holds every hardware counter; use --counters shared, or stop the other profiler or guest");
 }
 
 static void share(void)
 {
-	pmutap_share_begin(pmutap_pmuv3_shared_irq, pmutap_pmuv3_shared_start);
+	static const struct pmutap_builtin_ops ops = {
+		.handle_irq	= pmutap_pmuv3_shared_irq,
+		.start		= pmutap_pmuv3_shared_start,
+		.get_event_idx	= pmutap_pmuv3_shared_get_event_idx,
+	};
+
+	pmutap_share_begin(&ops);
 }
 
 static int pmuv3_open(struct pmutap_request *req, struct pmutap_config *config)

@@ -9,9 +9,10 @@
  * Holding the PMU through a pinned, exclusive perf event would be simpler, but
  * would put other users' pinned events into error for good.
  *
- * Its interrupt calls arm_pmu::handle_irq, and whenever perf reschedules it calls
- * arm_pmu::start, which shuts user space out.  We stand in front of both for as
- * long as a hardware event is open.  The arm_pmu itself is never freed.
+ * Its interrupt calls arm_pmu::handle_irq.  Whenever perf reschedules it calls
+ * arm_pmu::start, which shuts user space out, and it looks for a free counter with
+ * arm_pmu::get_event_idx.  We stand in front of all three for as long as a
+ * hardware event is open.  The arm_pmu itself is never freed.
  */
 #include <linux/perf/arm_pmu.h>
 
@@ -23,8 +24,7 @@
 
 static struct driver {
 	struct arm_pmu *pmu;
-	irqreturn_t (*handle_irq)(struct arm_pmu *pmu);
-	void (*start)(struct arm_pmu *pmu);
+	struct pmutap_builtin_ops own;
 } drivers[MAX_DRIVERS];
 
 /* Only grows, from the source's init and open. */
@@ -83,7 +83,9 @@ int pmutap_share_find(unsigned int cpu)
 	perf_event_release_kernel(event);
 
 	if (!driver_of(pmu)->pmu) {
-		drivers[nr_drivers] = (struct driver){ pmu, pmu->handle_irq, pmu->start };
+		drivers[nr_drivers] = (struct driver){
+			pmu, { pmu->handle_irq, pmu->start, pmu->get_event_idx }
+		};
 		/* Pairs with the acquire in drivers_end(). */
 		smp_store_release(&nr_drivers, nr_drivers + 1);
 	}
@@ -91,8 +93,14 @@ int pmutap_share_find(unsigned int cpu)
 	return 0;
 }
 
-void pmutap_share_begin(irqreturn_t (*handle_irq)(struct arm_pmu *pmu),
-			void (*start)(struct arm_pmu *pmu))
+static void set_builtin_ops(struct arm_pmu *pmu, const struct pmutap_builtin_ops *ops)
+{
+	WRITE_ONCE(pmu->handle_irq, ops->handle_irq);
+	WRITE_ONCE(pmu->start, ops->start);
+	WRITE_ONCE(pmu->get_event_idx, ops->get_event_idx);
+}
+
+void pmutap_share_begin(const struct pmutap_builtin_ops *ops)
 {
 	static unsigned int nr_published;
 
@@ -101,28 +109,34 @@ void pmutap_share_begin(irqreturn_t (*handle_irq)(struct arm_pmu *pmu),
 		kick_all_cpus_sync();
 	nr_published = nr_drivers;
 
-	for (struct driver *driver = drivers; driver < drivers_end(); driver++) {
-		WRITE_ONCE(driver->pmu->handle_irq, handle_irq);
-		WRITE_ONCE(driver->pmu->start, start);
-	}
+	for (struct driver *driver = drivers; driver < drivers_end(); driver++)
+		set_builtin_ops(driver->pmu, ops);
 }
 
 void pmutap_share_end(void)
 {
-	for (struct driver *driver = drivers; driver < drivers_end(); driver++) {
-		WRITE_ONCE(driver->pmu->handle_irq, driver->handle_irq);
-		WRITE_ONCE(driver->pmu->start, driver->start);
-	}
+	for (struct driver *driver = drivers; driver < drivers_end(); driver++)
+		set_builtin_ops(driver->pmu, &driver->own);
 }
 
 irqreturn_t pmutap_share_handle_irq(struct arm_pmu *pmu)
 {
-	return driver_of(pmu)->handle_irq(pmu);
+	return driver_of(pmu)->own.handle_irq(pmu);
 }
 
 void pmutap_share_start(struct arm_pmu *pmu)
 {
-	driver_of(pmu)->start(pmu);
+	driver_of(pmu)->own.start(pmu);
+}
+
+int pmutap_share_get_event_idx(struct pmu_hw_events *hw_events, struct perf_event *event)
+{
+	return driver_of(to_arm_pmu(event->pmu))->own.get_event_idx(hw_events, event);
+}
+
+bool pmutap_share_is_live(const struct pmu_hw_events *hw_events)
+{
+	return hw_events->used_mask == raw_cpu_read(pmutap_builtin.used);
 }
 
 unsigned int pmutap_share_busy(unsigned int cpu)

@@ -8,6 +8,15 @@
 #include "compat.h"
 
 struct arm_pmu;
+struct perf_event;
+struct pmu_hw_events;
+
+/* The operations of a driver that we stand in front of. */
+struct pmutap_builtin_ops {
+	irqreturn_t (*handle_irq)(struct arm_pmu *pmu);
+	void (*start)(struct arm_pmu *pmu);
+	int (*get_event_idx)(struct pmu_hw_events *hw_events, struct perf_event *event);
+};
 
 /* The built-in driver of one CPU; all zero if it has none. */
 struct pmutap_builtin {
@@ -23,13 +32,15 @@ int pmutap_share_find(unsigned int cpu);
 void pmutap_share_adopt(unsigned int cpu);
 
 /* Puts these in place of the drivers' own, which they must call on; and puts those back. */
-void pmutap_share_begin(irqreturn_t (*handle_irq)(struct arm_pmu *pmu),
-			void (*start)(struct arm_pmu *pmu));
+void pmutap_share_begin(const struct pmutap_builtin_ops *ops);
 void pmutap_share_end(void);
 
 /* The drivers' own. */
 irqreturn_t pmutap_share_handle_irq(struct arm_pmu *pmu);
 void pmutap_share_start(struct arm_pmu *pmu);
+int pmutap_share_get_event_idx(struct pmu_hw_events *hw_events, struct perf_event *event);
+/* Whether that call is for this CPU's counters, and not a trial on a scratch copy. */
+bool pmutap_share_is_live(const struct pmu_hw_events *hw_events);
 
 /* For the CPU's owner. */
 static inline bool pmutap_share_claim(unsigned int counter)

@@ -260,7 +260,7 @@ static void revive(struct pmutap_shared *shared)
 	xa_store(&shared->counters, 0, counter, GFP_KERNEL);
 	next_generation(shared);
 	/* Meters use their counters with interrupts off. */
-	synchronize_rcu();
+	kick_all_cpus_sync();
 	perf_event_release_kernel(dead);
 }
 

@@ -228,7 +228,10 @@ static noinline void expire_precisely(struct pmutap_meter *meter, struct perf_sa
 	pmutap_meter_expire_with(meter, regs, &detail);
 }
 #else
-#define expire_precisely(meter, data, regs)	do { } while (0)
+static void expire_precisely(struct pmutap_meter *meter, struct perf_sample_data *data,
+			     struct pt_regs *regs)
+{
+}
 #endif
 
 /* The core wants more than a period to pass, as it does to throttle. */
