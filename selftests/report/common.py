@@ -4,6 +4,7 @@
 import csv
 import os
 import re
+import resource
 import shutil
 import subprocess
 import tempfile
@@ -23,6 +24,11 @@ def need(*programs):
     for program in programs:
         if not shutil.which(program):
             raise unittest.SkipTest(f"{program} is not installed")
+
+
+def limit_memory():
+    """For preexec_fn."""
+    resource.setrlimit(resource.RLIMIT_DATA, (40 << 20, 40 << 20))
 
 
 def build_id_of(path):
@@ -100,6 +106,14 @@ class Case(unittest.TestCase):
         self.recording.comm("app")
         binary.map_into(self.recording)
         return self.recording
+
+    def with_kernel(self, *names):
+        """Gives the recording a kernel with these functions, and returns an address in each."""
+        text = 0xffffffff81000000
+        addresses = {name: text + 0x100 * n for n, name in enumerate(("_text", *names))}
+        self.write("root/proc/kallsyms", "".join(f"{at:x} T {name}\n" for name, at in addresses.items()))
+        self.recording.kernel_mmap("[kernel.kallsyms]_text", text, 0x10000, text)
+        return {name: at + 1 for name, at in addresses.items()}
 
     def chain(self, path):
         names = path.split(";") if isinstance(path, str) else path

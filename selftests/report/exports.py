@@ -11,8 +11,9 @@ import subprocess
 from pathlib import Path
 from xml.etree import ElementTree
 
-from common import FIXTURES, Case, compile_fixture, need, output
-from perfdata import BLOCKED, CUT_DEPTH, PID, RUNNABLE, RUNNING, USUAL, WEIGHT, Event
+from common import FIXTURES, Binary, Case, compile_fixture, need, output
+from perfdata import (BLOCKED, CUT_DEPTH, FREQUENCY, PID, RUNNABLE, RUNNING, SECOND, USUAL, WEIGHT,
+                      Event)
 
 SVG = "{http://www.w3.org/2000/svg}"
 
@@ -121,7 +122,7 @@ class Pprof(Exported):
         need("go")
         self.pmutap("export", "-o", "out.pb.gz")
         return output("go", "tool", "pprof", "-unit=ns", *arguments, "out.pb.gz",
-                      stderr=subprocess.DEVNULL, env={**os.environ, "GOTOOLCHAIN": "local"})
+                      stderr=subprocess.DEVNULL, env={**os.environ, "GOTOOLCHAIN": "local", "TZ": "UTC"})
 
     def top(self, *arguments):
         rows = re.findall(r"(?m)^ *(\d+)(?:ns)? +\S+% +\S+% +(\d+)(?:ns)? +\S+% +(.*)$",
@@ -134,11 +135,41 @@ class Pprof(Exported):
         self.assertLessEqual(set(HOSTILE.values()), set(self.top()))
         self.assertIn("samples/count cpu/nanoseconds", self.pprof("-raw"))
 
-    def test_it_is_dated_by_the_recording(self):
-        self.write("old.data", self.recording.file())
-        os.utime("old.data", (10**9, 10**9))
-        self.options += ["-i", "old.data"]
-        self.assertRegex(self.pprof("-raw"), r"Time: 2001-09-0[89] ")
+    def test_it_is_dated_by_the_recordings_clock_or_not_at_all(self):
+        self.start()
+        self.add("main", time=100 * SECOND)
+        self.add("main", time=103 * SECOND)
+        self.assertNotIn("Time:", self.pprof("-raw"))
+        self.recording.date(10**9 * SECOND, 90 * SECOND)
+        self.assertIn("Time: 2001-09-09 01:46:50 +0000 UTC\nDuration: 3s\n", self.pprof("-raw"))
+        self.options += ["--time", "+1,"]
+        self.assertIn("Time: 2001-09-09 01:46:51 +0000 UTC\nDuration: 2s\n", self.pprof("-raw"))
+
+    def test_an_aggregated_file_has_its_period_counts_and_duration(self):
+        self.start(Event(flags=FREQUENCY, rate=100))
+        self.add("main", 7 * 10**7, time=100 * SECOND, summed=(7, 105 * SECOND))
+        self.assertRegex(self.pprof("-raw"), r"(?s)Period: 10000000\n.*Duration: 5s\n.* 7 +70000000: 1")
+
+    def test_disassembly_has_the_samples_at_their_instructions(self):
+        for flag in "-pie", "-no-pie":
+            program = compile_fixture("calls.c", flag)
+            program.base *= flag == "-pie"
+            self.start_with(program).sample([program.at("outer")], period=7)
+            self.assertRegex(self.pprof("-disasm=outer"), rf"7ns +7ns +{program.symbols['outer']:x}: NO+P")
+
+    def test_a_library_lies_where_it_was_mapped(self):
+        compile_fixture("calls.c", "-shared", "-fPIC", name="lib.so")
+        library = Binary("lib.so", 0x7f0000000000)
+        self.start_with(library).sample([library.at("outer")])
+        offset, address, size = library.segment
+        start = library.base + address
+        raw = self.pprof("-raw")
+        self.assertIn(f"{start:#x}/{start + size:#x}/{offset:#x} {library.path}", raw)
+        lines = (FIXTURES / "calls.c").read_text().splitlines()
+        first = {name: next(n for n, line in enumerate(lines, 1) if f" {name}(void)" in line)
+                 for name in ("innermost", "outer")}
+        self.assertRegex(raw, rf"(?s){library.at('outer'):#x} M=1 innermost \S+ s={first['innermost']}\b"
+                              rf".* outer \S+ s={first['outer']}\b")
 
     def test_inlined_frames_lines_build_ids_and_states(self):
         program = compile_fixture("calls.c")

@@ -6,13 +6,16 @@ import itertools
 import os
 import struct
 
-IP, TID, TIME, READ, CALLCHAIN, ID, CPU, PERIOD = (1 << n for n in (0, 1, 2, 4, 5, 6, 7, 8))
-REGS_USER, STACK_USER, WEIGHT, IDENTIFIER = (1 << n for n in (12, 13, 14, 16))
+IP, TID, TIME, ADDR, READ, CALLCHAIN, ID, CPU, PERIOD = (1 << n for n in range(9))
+RAW, BRANCHES, REGS_USER, STACK_USER, WEIGHT, IDENTIFIER = (1 << n for n in (10, 11, 12, 13, 14, 16))
 USUAL = IP | TID | TIME | PERIOD | CALLCHAIN
+INHERIT, EXCLUDE_KERNEL, FREQUENCY, NO_USER_CHAIN = (1 << n for n in (1, 5, 10, 22))
+CALL_STACK = 1 << 11
 
 KERNEL, USER = 1, 2
 CONTEXT = {KERNEL: 2**64 - 128, USER: 2**64 - 512}
 CUT_DEPTH, CUT_FAULT = 2**64 - 4096, 2**64 - 4097
+USER_DEFERRED = 2**64 - 640
 RUNNING, RUNNABLE, BLOCKED = 1, 2, 3
 
 ROUND = struct.pack("<IHH", 68, 0, 8)
@@ -50,20 +53,27 @@ class Event:
     config: int = 0
     registers: int = 0
     read_format: int = 0
+    flags: int = 0
+    rate: int = 1000
+    branch_type: int = 0
+    copy: int = 8192
+    max_stack: int = 0
 
     def attr(self):
         sample_id_all = 1 << 18
-        return struct.pack("<IIQQQQQ32xQI36x", self.type, 128, self.config, 1000, self.fields,
-                           self.read_format, sample_id_all, self.registers,
-                           65528 if self.fields & STACK_USER else 0)
+        return struct.pack("<IIQQQQQ24xQQI16xH18x", self.type, 128, self.config, self.rate,
+                           self.fields, self.read_format, sample_id_all | self.flags,
+                           self.branch_type, self.registers,
+                           self.copy if self.fields & STACK_USER else 0, self.max_stack)
 
 
 class Recording:
     """The id of event N is N + 1.  Each record is a microsecond after the last, unless told."""
 
-    def __init__(self, *events, arch=os.uname().machine):
+    def __init__(self, *events, arch=os.uname().machine, version=None):
         self.events = events or (Event(),)
         self.arch = arch
+        self.more_features = {5: string(version)} if version else {}
         self.records = []
         self.build_ids = []
         self.times = []
@@ -89,6 +99,13 @@ class Recording:
     def lost(self, count):
         self.side_band(2, words(1, count), PID, PID)
 
+    def deferred(self, cookie, chain, tid=PID):
+        self.side_band(22, words(cookie, len(chain), *chain), PID, tid)
+
+    def date(self, date, time):
+        """The recording's clock read TIME at DATE, in nanoseconds since 1970."""
+        self.more_features[29] = struct.pack("<IIQQ", 1, 1, date, time)
+
     def mmap(self, name, start, size, offset=0, pid=PID, build_id=b"", time=None):
         body = struct.pack("<iiQQQB3x20sII", pid, pid, start, size, offset, len(build_id), build_id,
                            5, 2)
@@ -99,20 +116,31 @@ class Recording:
                        -1, 0, 0, KERNEL)
 
     def sample(self, user=(), kernel=(), period=1000, pid=PID, tid=None, cpu=0, time=None, event=0,
-               state=0, counts=(), registers=(), stack=b""):
-        """Chains are innermost first."""
+               state=0, counts=(), registers=(), stack=b"", unread=0, abi=2, raw=bytes(4), calls=(),
+               cookie=None, summed=None):
+        """Chains are innermost first.  SUMMED is a number of samples, and when they ended."""
         time = next(self.clock) if time is None else time
         chain = [a for mode, part in ((KERNEL, kernel), (USER, user)) if part
                  for a in (CONTEXT[mode], *part)]
+        ip = chain[1]
+        if cookie is not None:
+            chain = [*chain[:len(kernel) + bool(kernel)], USER_DEFERRED, cookie]
+        elif self.events[event].flags & NO_USER_CHAIN:
+            chain = chain[:len(kernel) + bool(kernel)]
         parts = (
-            (IDENTIFIER, words(event + 1)), (IP, words(chain[1])),
+            (IDENTIFIER, words(event + 1)), (IP, words(ip)),
             (TID, struct.pack("<ii", pid, pid if tid is None else tid)), (TIME, words(time)),
-            (ID, words(event + 1)), (CPU, words(cpu)), (PERIOD, words(period)),
+            (ADDR, words(0xdead000)), (ID, words(event + 1)), (CPU, words(cpu)), (PERIOD, words(period)),
             (READ, words(len(counts), *(w for n, c in enumerate(counts) for w in (c, n + 1)))),
-            (CALLCHAIN, words(len(chain), *chain)), (REGS_USER, words(2, *registers)),
-            (STACK_USER, words(len(stack)) + stack + words(len(stack)) * bool(stack)),
+            (CALLCHAIN, words(len(chain), *chain)), (RAW, struct.pack("<I", len(raw)) + raw),
+            (BRANCHES, words(len(calls), *(w for call in calls for w in (*call, 0)))),
+            (REGS_USER, words(abi, *registers)),
+            (STACK_USER, words(len(stack) + unread) + stack + bytes(unread) +
+             words(len(stack)) * bool(stack)),
             (WEIGHT, words(state)))
         body = b"".join(data for field, data in parts if self.events[event].fields & field)
+        if summed:
+            body += b"PUTAPSUM" + words(*summed)
         self.records.append(record(9, body, KERNEL if kernel else USER))
         self.times.append(time)
 
@@ -120,7 +148,7 @@ class Recording:
         names = struct.pack("<II", len(self.events), 128) + b"".join(
             e.attr() + struct.pack("<I", 1) + string(e.name) + words(n + 1)
             for n, e in enumerate(self.events))
-        return {6: string(self.arch), 12: names}
+        return {6: string(self.arch), 12: names, **self.more_features}
 
     def file(self, finished=True):
         return b"".join(self.file_around(0, finished))

@@ -35,6 +35,9 @@ def recording(program, arch, *events):
         r.sample([*chain, 0x10001, p.CUT_DEPTH], [TEXT + 0x101, 0xffffffffc0000002], event=n, pid=200,
                  state=p.BLOCKED, counts=(5, 7), registers=registers, stack=p.words(*chain * 2))
         r.records.append(p.ROUND)
+    r.sample(kernel=[TEXT + 0x101], cookie=1, counts=(9, 9), registers=registers, summed=(2, 3))
+    r.deferred(1, chain)
+    r.date(1, 2)
     r.lost(1)
     r.exit(200)
     return r

@@ -48,4 +48,20 @@ test_dwarf_unwinds_debians_stripped_xz_up_to_main() {
 		"$(weight '^xz;_start;__libc_start_main;[^;]*;main;(.*;)?lzma_code;' stacks)"
 }
 
+test_tracepoints_and_faults_with_their_data_agree_with_perf_script() {
+	local events=(-g -d -e syscalls:sys_enter_read -e page-faults/period=1/) event file
+
+	[ -d /sys/kernel/tracing/events ] || mount -t tracefs tracefs /sys/kernel/tracing
+	perf_record "${events[@]}" -o file -- dd if=/dev/zero of=/dev/null count=50 status=none
+	perf_record "${events[@]}" -o - -- dd if=/dev/zero of=/dev/null count=50 status=none >pipe
+	for file in file pipe; do
+		perf script -i "$file" -G -F event >names
+		for event in syscalls:sys_enter_read page-faults; do
+			our_stacks -i "$file" -e "$event" >stacks
+			expect_between 20 1000 "$(weight '^dd;' stacks)"
+			expect_eq "$(grep -c "$event" names)" "$(weight '' stacks)"
+		done
+	done
+}
+
 tap_main "$@"

@@ -63,7 +63,7 @@ class Files(Case):
         self.recording.records.pop(1)
         self.recording.build_ids.append(("/opt/guest/app", self.program.build_id, USER))
         self.assertEqual(self.folded(), {"app;[app];[app]": 1000})
-        self.assertRegex(self.said, "100% of frames have no name: /opt/guest/app is not.*--symfs")
+        self.assertRegex(self.said, "100% of self time has no name: /opt/guest/app is not.*--symfs")
         self.write("guest/opt/guest/app", self.program.path.read_bytes())
         self.assertEqual(self.folded("--symfs", "guest"), NAMED)
 
@@ -116,7 +116,7 @@ class Files(Case):
         for _ in range(9):
             self.recording.sample([self.program["hidden"], 0x1234])
         self.assertEqual(self.folded()["app;[unknown];hidden"], 9000)
-        self.assertRegex(self.said, "45% of frames have no name.*-fno-omit-frame-pointer.*dwarf")
+        self.assertRegex(self.said, "90% of stacks have a caller in no mapping.*-fno-omit-frame-pointer.*dwarf")
 
     def test_the_vdso_comes_from_the_cache(self):
         vdso = compile_fixture("calls.c", "-shared", "-fPIC")
@@ -125,6 +125,72 @@ class Files(Case):
         recording.mmap("[vdso]", vdso.base, 0x4000, offset=vdso.base, build_id=vdso.build_id)
         recording.sample([vdso["hidden"]])
         self.assertEqual(self.rows(), [["100.00", "100.00", "[vdso]", "hidden"]])
+
+
+class Namesakes(Case):
+    def test_overloads_get_their_parameters(self):
+        program = compile_fixture("namesakes.cc", compiler="g++")
+        self.start_with(program)
+        for symbol, period in ("_Z3puti", 75), ("_Z3putd", 25), ("_Z3geti", 1):
+            self.recording.sample([program[symbol], program["main"]], period=period)
+        self.assertEqual(self.folded(), {"app;main;put(int)": 75, "app;main;put(double)": 25,
+                                         "app;main;get": 1})
+        self.refused(r"2 functions fit 'put'.*\n +put\(", "--callers", "put")
+        self.write("both.data", self.recording.file())
+        self.start_with(program).sample([program["_Z3puti"], program["main"]], period=70)
+        self.assertEqual([row[3:] for row in self.rows("--diff", "both.data", "-s", "function")][:2],
+                         [["-25", "-100.00", "put(double)"], ["-5", "-6.67", "put(int)"]])
+
+    def test_local_functions_get_their_file_and_then_their_address(self):
+        for n, path in enumerate(("a.c", "x/b.c", "y/b.c")):
+            self.write(path, f"static int init(void) {{ return {n}; }} void *use{n} = init;")
+        program = compile_fixture("calls.c", "a.c", "x/b.c", "y/b.c")
+        starts = [int(at, 16) for at in re.findall(r"(\w+) t init\n", output("nm", "-n", "program"))]
+        self.start_with(program)
+        for period, start in enumerate(starts, 1):
+            self.recording.sample([program.base + start], period=period)
+        self.assertEqual(self.folded(), {"app;init (a.c)": 1, f"app;init (b.c) ({starts[1]:#x})": 2,
+                                         f"app;init (b.c) ({starts[2]:#x})": 3})
+
+    def test_files_of_one_name_get_their_paths(self):
+        self.start()
+        for n, (path, build) in enumerate((("/a/lib", b"a"), ("/b/lib", b"b"), ("/a/z", b"z"), ("/b/z", b"z"))):
+            self.recording.mmap(path, 2**32 * (n + 1), 4096, build_id=build * 20)
+            self.recording.sample([2**32 * (n + 1)], period=1)
+        self.assertEqual(self.folded(), {"app;[/a/lib]": 1, "app;[/b/lib]": 1, "app;[z]": 2})
+
+    def test_a_symbol_without_a_size_lends_its_name_only_to_its_own_code(self):
+        library = compile_fixture("unsized.S", "-shared")
+        self.start_with(library).sample([library.at("bare")], period=1)
+        for period, name in enumerate(("hidden", "described", "after_described", "nameless",
+                                       "after_nameless"), 1):
+            self.recording.sample([library.at(name) + 8], period=2**period)
+        self.assertEqual(len(self.folded()), 6)
+        for how in "--discard-all", "--strip-all":
+            output("strip", how, "program")
+            self.assertEqual(self.folded(), {
+                "app;bare": 1, "app;described": 4, f"app;program+{library.symbols['nameless']:#x}": 16,
+                "app;[program]": 2 + 8 + 32})
+
+    def test_a_32_bit_process_has_another_vdso(self):
+        vdso = compile_fixture("calls.c", "-shared", "-fPIC")
+        self.cache(vdso.build_id, "vdso", vdso.path.read_bytes())
+        self.start().build_ids.append(("[vdso]", vdso.build_id, USER))
+        self.recording.mmap("[vdso]", 0xf7f00000, 0x4000)
+        self.recording.sample([0xf7f00000 + vdso.symbols["hidden"]])
+        self.assertEqual(self.folded(), {"app;[vdso32]": 1000})
+
+    def test_a_difference_matches_builds_of_different_names(self):
+        for name, clone, period in ("app-1", "hidden.isra.0", 30), ("app-2", "hidden.constprop.1", 20):
+            compile_fixture("calls.c", name=name)
+            output("objcopy", f"--redefine-sym=hidden={clone}", name)
+            program = Binary(name)
+            self.start_with(program).comm(name)
+            self.recording.sample([program[clone], program["main"]], period=period)
+            self.write(f"{name}.data", self.recording.file())
+        self.assertEqual(self.rows("--diff", "app-1.data", "-s", "command,file,function"),
+                         [["100.00", "100.00", "+0.00", "-10", "-33.33", "app-2", "app-2", "hidden"]])
+        self.assertIn("taking app-1 for an earlier build of app-2", self.said)
 
 
 class Sources(Case):
@@ -144,7 +210,7 @@ class Sources(Case):
         program = compile_fixture("calls.c", "-g0")
         self.start_with(program).sample(program.chain("main;hidden"))
         self.assertEqual(self.rows("-s", "line")[0][-1], "hidden")
-        self.assertIn("100% of samples have a function but no source line; rebuild with -g", self.said)
+        self.assertIn("100% of self time has a function but no source line: rebuild with -g", self.said)
         self.rows()
         self.assertEqual(self.said, "")
 
@@ -274,7 +340,7 @@ class JitMaps(Case):
         self.start().sample([0x10000])
         os.remove(f"root/tmp/perf-{PID}.map")
         self.assertEqual(self.folded(), {"app;[JIT]": 1000})
-        self.assertRegex(self.said, "no /tmp/perf-100.map.*--perf-basic-prof")
+        self.assertRegex(self.said, "no root/tmp/perf-100.map.*--perf-basic-prof")
 
     def test_a_child_has_its_own_map_before_its_parents(self):
         self.start().fork(200)

@@ -2,9 +2,12 @@
 # guests: host
 """Sums, trees, filters and differences, on recordings whose every sample is known."""
 
-from common import Case
-from perfdata import (BLOCKED, CPU, CUT_DEPTH, CUT_FAULT, ID, IDENTIFIER, PERIOD, PID, READ, ROUND,
-                      RUNNABLE, RUNNING, SECOND, USUAL, WEIGHT, Event)
+import random
+from collections import Counter
+
+from common import Case, limit_memory
+from perfdata import (BLOCKED, CPU, CUT_DEPTH, CUT_FAULT, PID, ROUND, RUNNABLE, RUNNING, SECOND, USUAL,
+                      WEIGHT, Event)
 
 
 class Sums(Case):
@@ -92,17 +95,37 @@ class Sums(Case):
         self.add("main;right", 70)
         self.add("main", 10)
         self.assertEqual(self.rows("--diff", "before.data", "-s", "function"), [
-            ["0.00", "70.00", "+70.00", "right"], ["60.00", "20.00", "-40.00", "leaf"],
-            ["30.00", "0.00", "-30.00", "work"], ["10.00", "10.00", "+0.00", "main"]])
+            ["60.00", "20.00", "-40.00", "-580", "-96.67", "leaf"],
+            ["30.00", "0.00", "-30.00", "-300", "-100.00", "work"],
+            ["10.00", "10.00", "+0.00", "-90", "-90.00", "main"],
+            ["0.00", "70.00", "+70.00", "+70", "new", "right"]])
+
+    def test_a_share_that_rose_is_not_called_a_rise_in_time(self):
+        self.write("before.data", self.recording.file())
+        self.start()
+        self.add("main;leaf", 390)
+        self.add("main", 110)
+        self.assertEqual(self.pmutap("report", "--diff", "before.data").splitlines()[2:5], [
+            "#  Before     After    Points           Change   Relative  File   Function",
+            "   30.00%     0.00%    -30.00          -300 ns   -100.00%  [JIT]  work",
+            "   60.00%    78.00%    +18.00          -210 ns    -35.00%  [JIT]  leaf"])
+
+    def test_different_events_have_only_their_shares_compared(self):
+        self.write("before.data", self.recording.file())
+        self.start(Event("cycles", type=0))
+        self.add("main;leaf", 5)
+        self.assertEqual(self.rows("--diff", "before.data", "-s", "function")[0],
+                         ["60.00", "100.00", "+40.00", "leaf"])
+        self.assertIn("no samples of cycles; comparing with its cpu-clock", self.said)
 
     def test_cut_stacks_and_losses_are_shown(self):
-        self.recording.sample([*self.chain("work;leaf"), CUT_DEPTH], period=7)
-        self.recording.sample([*self.chain("leaf"), CUT_FAULT], period=9)
+        self.recording.sample([*self.chain("work;leaf"), CUT_DEPTH], period=700)
+        self.recording.sample([*self.chain("leaf"), CUT_FAULT], period=300)
         self.recording.lost(3)
         stacks = self.folded()
-        self.assertEqual(stacks["app;[cut: too deep];work;leaf"], 7)
-        self.assertEqual(stacks["app;[cut: unreadable];leaf"], 9)
-        self.assertIn("14% of stacks end in [cut: too deep]", self.said)
+        self.assertEqual(stacks["app;[cut: too deep];work;leaf"], 700)
+        self.assertEqual(stacks["app;[cut: unreadable];leaf"], 300)
+        self.assertIn("35% of stacks end in [cut: too deep]", self.said)
         self.assertIn("3 records were lost (30.0%)", self.said)
 
     def test_a_return_address_belongs_to_the_call_before_it(self):
@@ -116,7 +139,7 @@ class Sums(Case):
                                     ("wants running", "--state", "asleep"),
                                     ("wants a number", "--pid", "1,x"),
                                     ("only one of", "-g", "--callers", "leaf"),
-                                    ("unexpected argument", "one", "two")):
+                                    ("only one recording can come", "-", "-")):
             self.refused(pattern, *arguments, status=2)
 
 
@@ -144,6 +167,7 @@ class Threads(Case):
     def test_filters(self):
         for weight, *arguments in ((2, "--tid", "101"), (6, "--tid", "101,200"), (11, "--pid", "100"),
                                    (13, "-c", "app"), (14, "-C", "1-2"), (4, "-C", "2", "--pid", "200"),
+                                   (3, "-C", "0", "-C", "1"),
                                    (6, "--time", "11.0,12.5"), (3, "--time", ",+1500ms"),
                                    (12, "--time", "+1.000000001,"), (6, "--time", "5%-50%")):
             self.assertEqual(sum(self.folded(*arguments).values()), weight, arguments)
@@ -179,6 +203,35 @@ class Threads(Case):
         self.add("main;work;left", 2)
         self.assertEqual(self.folded(), {"app;main;work;left": 1, "app;main;[gone.so];left": 2})
 
+    def test_forks_and_mappings_agree_with_a_table_of_pages(self):
+        recording, choose = self.start(), random.Random(3)
+        pages, expected = {PID: {}}, Counter()
+        for step in range(3000):
+            pid, first = choose.choice(list(pages)), 0x1000 + choose.randrange(200)
+            if step % 100 == 0:
+                recording.fork(1000 + step, parent=pid)
+                pages[1000 + step] = dict(pages[pid])
+            elif step % 2:
+                count = choose.choice((1, 2, 3, 30))
+                recording.mmap(f"/{step}", first << 12, count << 12, pid=pid)
+                pages[pid] |= dict.fromkeys(range(first, first + count), step)
+            else:
+                recording.sample([(first << 12) + choose.choice((0, 4095))], period=1, pid=pid)
+                expected[f"app;[{pages[pid].get(first, 'unknown')}]"] += 1
+        self.assertEqual(self.folded(), expected)
+
+    def test_children_share_the_mappings_that_they_leave_alone(self):
+        recording = self.start()
+        for n in range(3000):
+            recording.mmap("/lib", 2**32 + 8192 * n, 4096)
+        for pid in range(1000, 4000):
+            recording.fork(pid)
+            recording.mmap("/own", 2**32 + 8192 * (pid - 1000), 4096, pid=pid)
+            recording.sample([2**32 + 8192 * (pid - 1000), 2**32 + 1], period=1, pid=pid)
+        # Copies would take 9 million nodes.
+        self.assertEqual(self.folded(preexec_fn=limit_memory),
+                         {"app;[lib];[own]": 2999, "app;[own];[own]": 1})
+
     def test_thousands_of_brief_processes_keep_their_symbols(self):
         recording = self.start()
         for pid in range(1000, 4000):
@@ -187,35 +240,6 @@ class Threads(Case):
             self.add("main;leaf", 1, pid=pid)
         self.add("main", 1)
         self.assertEqual(self.folded(), {"app;main;leaf": 3000, "app;main": 1})
-
-
-class Events(Case):
-    def test_each_event_has_its_own_table(self):
-        for field in ID, IDENTIFIER:
-            self.start(Event("cycles:u", USUAL | field, type=0),
-                       Event("page-faults", USUAL | field, config=2))
-            self.add("main", 5)
-            self.add("leaf", 7, event=1)
-            self.assertEqual([row[-1] for row in self.rows()], ["main", "leaf"])
-            self.assertEqual(self.folded("-e", "page-faults"), {"app;leaf": 7})
-            self.assertEqual(self.folded("-e", "cycles"), {"app;main": 5})
-            self.assertEqual(self.folded(), {"app;main": 5})
-            self.assertIn("such as page-faults, with -e", self.said)
-            self.refused("no event 'cycle', only cycles:u, page-faults", "-e", "cycle")
-
-    def test_a_sample_that_reads_its_group_counts_for_each_member(self):
-        both = {"fields": USUAL | ID | READ, "read_format": 4 | 8}
-        self.start(Event("leader", **both), Event("member", config=2, **both))
-        self.add("main", counts=(10, 3))
-        self.add("leaf", counts=(25, 3))
-        self.add("work", counts=(30, 9))
-        self.assertEqual(self.folded("-e", "leader"), {"app;main": 10, "app;leaf": 15, "app;work": 5})
-        self.assertEqual(self.folded("-e", "member"), {"app;main": 3, "app;work": 6})
-
-    def test_a_fixed_period_need_not_be_in_the_sample(self):
-        self.start(Event(fields=USUAL & ~PERIOD))
-        self.add("main", 5)
-        self.assertEqual(self.folded(), {"app;main": 1000})
 
 
 class WallClock(Case):

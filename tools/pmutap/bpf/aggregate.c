@@ -9,6 +9,7 @@
 #include "bpf/loader.h"
 #include "bpf/weighted.h"
 #include "util/alloc.h"
+#include "util/clock.h"
 #include "util/message.h"
 
 #include "tally.skel.h"
@@ -109,6 +110,7 @@ void aggregate_take(struct aggregate *aggregate, struct merger *merger, struct s
 	struct tally_totals *totals = &aggregate->bpf->bss->totals;
 	__u32 count = take_tallies(aggregate, keys, tallies);
 
+	aggregate->format.until = now_ns();
 	for (__u32 i = 0; i < count; i++) {
 		merger_add(merger, &aggregate->format, &keys[i], &tallies[i],
 			   aggregate->store + tallies[i].first_frame);

@@ -22,10 +22,12 @@ void sums_add(struct dict *sums, const struct stack *stack, const struct sum *pa
 	bool added;
 	struct sum *sum = dict_get(sums, stack, size, &added);
 
-	if (added)
+	if (added) {
 		*sum = *part;
-	else
+	} else {
 		sum->tally.period += part->tally.period;
+		sum->tally.samples += part->tally.samples;
+	}
 }
 
 static const struct stack *stack_of(const struct dict *sums, const struct sum *sum)

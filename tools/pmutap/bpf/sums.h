@@ -17,7 +17,7 @@ struct stack {
 	__u64 frames[2 * MAX_DEPTH];
 };
 
-/* The first of the stacks, with the period of them all. */
+/* The first of the stacks, with the period and the samples of them all. */
 struct sum {
 	struct stack_key key;
 	struct stack_tally tally;

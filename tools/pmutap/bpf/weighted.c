@@ -3,6 +3,7 @@
 #include <time.h>
 
 #include "bpf/weighted.h"
+#include "profile/extensions.h"
 #include "util/macros.h"
 
 #define ARM64_LINK_REGISTER	30
@@ -86,6 +87,9 @@ void weighted_sample(struct weighted_record *record, const struct weighted_forma
 		put_chain(record, format, tally, frames);
 	if (fields & PERF_SAMPLE_REGS_USER)
 		put_registers(record, format->attr.sample_regs_user, tally->link);
+	put(record, PERFDATA_SUM_MAGIC);
+	put(record, tally->samples);
+	put(record, format->until);
 }
 
 void weighted_loss(struct weighted_record *record, const struct weighted_format *format,

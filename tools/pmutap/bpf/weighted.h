@@ -19,6 +19,7 @@ struct weighted_format {
 	__u64 id;
 	unsigned int depth;	/* frames of each mode, at most */
 	bool mark_cut;
+	__u64 until;		/* when the counts were taken, on CLOCK_MONOTONIC */
 };
 
 struct weighted_record {
@@ -28,7 +29,7 @@ struct weighted_record {
 
 typedef void (*weighted_fn)(const struct perf_event_header *record, void *context);
 
-/* A PERF_RECORD_SAMPLE whose period is the sum for the stack. */
+/* A PERF_RECORD_SAMPLE whose period is the sum for the stack, and a struct perfdata_sum. */
 void weighted_sample(struct weighted_record *record, const struct weighted_format *format,
 		     const struct stack_key *key, const struct stack_tally *tally,
 		     const __u64 *frames);

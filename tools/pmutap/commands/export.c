@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "commands/command.h"
-#include "commands/input.h"
+#include "commands/load.h"
 #include "output/advice.h"
 #include "output/export.h"
 
@@ -56,7 +56,7 @@ static const char help[] =
 	"  pmutap export --format pprof -o cpu.pb.gz    for `go tool pprof`\n"
 	"  pmutap export --format folded | grep malloc\n"
 	"\n"
-	"Usage: pmutap export [--format FORMAT] [-o FILE] [OPTION...]\n"
+	"Usage: pmutap export [--format FORMAT] [-o FILE] [OPTION...] [RECORDING...]\n"
 	"\n"
 	"      --format FORMAT    folded, svg, pprof or speedscope; by default, what the\n"
 	"                         name of the output ends in\n"
@@ -135,8 +135,8 @@ static void parse_options(struct request *request, int argc, char **argv)
 		request->output = request->format->file;
 	if (request->output && !strcmp(request->output, "-"))
 		request->output = NULL;
-	if (request->output)
-		refuse_to_overwrite(request->input.path, request->output);
+	for (size_t i = 0; request->output && i < request->input.recordings.count; i++)
+		refuse_to_overwrite(request->input.recordings.paths[i], request->output);
 	request->input.options.symbols.lines = request->format->write == export_pprof;
 }
 
@@ -160,15 +160,17 @@ static int export_main(int argc, char **argv)
 	const struct event *other;
 
 	parse_options(&request, argc, argv);
-	export->profile = input_load(&request.input, request.input.path);
-	export->event = input_next_event(&request.input, export->profile, NULL);
+	export->profile = load_profile(&request.input, &request.input.recordings);
+	export->event = next_wanted_event(export->profile, NULL);
 	export->title = export->title ?: export->profile->command ?: export->event->name;
-	other = input_next_event(&request.input, export->profile, export->event);
+	other = next_wanted_event(export->profile, export->event);
 	if (other)
 		pr_note("exporting %s; choose another event, such as %s, with -e",
 			export->event->name, other->name);
+	if (export->tree.count_samples && export->event->summed)
+		pr_warning("the recording is aggregated, so --samples weighs each of its stacks as one; leave that out");
 	write_output(&request);
-	advise(export->profile);
+	advise(export->profile, export->event);
 	if (request.output)
 		pr_note("wrote %s", request.output);
 	profile_free(export->profile);

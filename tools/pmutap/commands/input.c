@@ -6,14 +6,11 @@
 #include <unistd.h>
 
 #include "commands/input.h"
-#include "profile/reader.h"
 #include "util/alloc.h"
 #include "util/message.h"
 #include "util/option.h"
-#include "util/text.h"
 
 #define DEFAULT_PATH	"perf.data"
-#define READ_BUFFER	(256 * 1024)
 
 static const struct option options[] = {
 	{ "input", required_argument, NULL, 'i' },
@@ -34,8 +31,9 @@ static const struct option options[] = {
 
 const char input_help[] =
 	"What to read:\n"
-	"  -i, --input FILE       the recording (perf.data); - is standard input\n"
-	"  -e, --event NAME       only this event\n"
+	"  -i, --input FILE       the recording (perf.data); - is standard input. Several,\n"
+	"                         here or after the options, are added up\n"
+	"  -e, --event NAME       only this event; may be repeated\n"
 	"  -c, --comms NAME,...   only threads with these names\n"
 	"      --pid PID,...      only these processes\n"
 	"      --tid TID,...      only these threads\n"
@@ -148,6 +146,35 @@ static const char *existing(const char *option, const char *path, bool directory
 	return path;
 }
 
+static void add_cpus(struct filter *filter, const char *text)
+{
+	for (size_t i = 0; i < filter->cpus.count; i++)
+		text = intern_printf("%s,%d", text, filter->cpus.cpus[i]);
+	free(filter->cpus.cpus);
+	filter->cpus = option_cpus("--cpu", text);
+}
+
+static void warn_if_repeated(const char *option, bool given, const char *argument)
+{
+	if (given)
+		pr_warning("%s takes one value; using only the last, %s", option, argument);
+}
+
+void path_list_add(struct path_list *list, const char *path)
+{
+	if (!strcmp(path, "-") && path_list_has(list, path))
+		die_usage("only one recording can come from standard input");
+	*ARRAY_PUSH(list->paths, list->count, list->capacity) = path;
+}
+
+bool path_list_has(const struct path_list *list, const char *path)
+{
+	for (size_t i = 0; i < list->count; i++)
+		if (!strcmp(list->paths[i], path))
+			return true;
+	return false;
+}
+
 void input_option(struct input *input, int option, const char *argument)
 {
 	struct symbol_options *symbols = &input->options.symbols;
@@ -155,10 +182,10 @@ void input_option(struct input *input, int option, const char *argument)
 
 	switch (option) {
 	case 'i':
-		input->path = argument;
+		path_list_add(&input->recordings, argument);
 		break;
 	case 'e':
-		input->event = argument;
+		dict_get(&filter->events, argument, strlen(argument), NULL);
 		break;
 	case 'c':
 	case OPT_PID:
@@ -167,18 +194,22 @@ void input_option(struct input *input, int option, const char *argument)
 		add_to_filter(filter, option, argument);
 		break;
 	case 'C':
-		filter->cpus = option_cpus("--cpu", argument);
+		add_cpus(filter, argument);
 		break;
 	case OPT_TIME:
+		warn_if_repeated("--time", filter->from.base || filter->until.base, argument);
 		parse_time(filter, argument);
 		break;
 	case OPT_SYMFS:
+		warn_if_repeated("--symfs", symbols->symfs, argument);
 		symbols->symfs = existing("--symfs", argument, true);
 		break;
 	case OPT_KALLSYMS:
+		warn_if_repeated("--kallsyms", symbols->kallsyms, argument);
 		symbols->kallsyms = existing("--kallsyms", argument, false);
 		break;
 	case 'k':
+		warn_if_repeated("--vmlinux", symbols->vmlinux, argument);
 		symbols->vmlinux = existing("--vmlinux", argument, false);
 		break;
 	case OPT_INLINE:
@@ -195,127 +226,8 @@ void input_option(struct input *input, int option, const char *argument)
 
 void input_operands(struct input *input, int count, char **operands)
 {
-	if (count > !input->path)
-		die_usage("unexpected argument '%s'; one recording is read, named with -i",
-			  operands[count - 1]);
-	if (!input->path)
-		input->path = count ? operands[0] : DEFAULT_PATH;
-}
-
-static bool is_wanted(const struct input *input, const struct event *event)
-{
-	return !input->event || event_is_named(event, input->event);
-}
-
-const struct event *input_next_event(const struct input *input, const struct profile *profile,
-				     const struct event *previous)
-{
-	for (size_t i = 0; i < profile->events.count; i++) {
-		const struct event *event = profile->events.events[i];
-
-		if (!previous && event->samples && is_wanted(input, event))
-			return event;
-		if (event == previous)
-			previous = NULL;
-	}
-	return NULL;
-}
-
-/* A filter on what the samples do not carry would silently drop them all. */
-static void check_fields(const struct input *input, const struct event *event, const char *name)
-{
-	const struct filter *filter = &input->options.filter;
-	uint64_t fields = event->attr.sample_type;
-
-	if ((filter->cpus.count || input->options.by_cpu) && !(fields & PERF_SAMPLE_CPU))
-		die("the samples in %s do not say which CPU took them; record with -a, -C or --sample-cpu",
-		    name);
-	if ((filter->from.base || filter->until.base) && !(fields & PERF_SAMPLE_TIME))
-		die("the samples in %s have no times, so --time cannot select among them", name);
-	if (filter->states & ~(1U << PMUTAP_THREAD_RUNNING) && !(fields & PERF_SAMPLE_WEIGHT))
-		die("%s has only running time; record with -e wall-clock to see waits", name);
-}
-
-static void check_samples(const struct input *input, const struct profile *profile,
-			  const char *name)
-{
-	const struct event *wanted = NULL;
-	const char *names = "";
-
-	for (size_t i = 0; i < profile->events.count; i++) {
-		const struct event *event = profile->events.events[i];
-
-		if (is_wanted(input, event) && (!wanted || (event->samples && !wanted->samples)))
-			wanted = event;
-		if (i < 16)
-			names = intern_printf("%s%s%s", names, i ? ", " : "", event->name);
-	}
-	if (!profile->seen)
-		die("%s has no samples; record for longer, at a higher rate (-F), or something that runs",
-		    name);
-	if (!wanted)
-		die("%s has no event '%s', only %s", name, input->event, names);
-	check_fields(input, wanted, name);
-	if (profile->needs_span)
-		die("%s does not say beforehand when it ends, so --time cannot be in percent; use +SECONDS, or save it to a file",
-		    name);
-	if (!wanted->samples)
-		die("none of the %s samples in %s is selected; they span %.6f to %.6f, and `pmutap report --sort thread` lists their threads",
-		    format_count(profile->seen).text, name, profile->span.first / 1e9,
-		    profile->span.last / 1e9);
-}
-
-static FILE *open_recording(const char *path, struct stat *status)
-{
-	FILE *file = strcmp(path, "-") ? fopen(path, "re") : stdin;
-
-	if (!file && errno == ENOENT)
-		die("there is no %s; make one with `pmutap record`, or name another with -i", path);
-	if (!file || fstat(fileno(file), status))
-		die("cannot open %s: %s%s", path, strerror(errno),
-		    errno == EACCES ? "; a recording belongs to the user who made it" : "");
-	if (S_ISDIR(status->st_mode))
-		die("%s is a directory; if `perf record --threads` made it, pipe `perf inject -i DIRECTORY -o -` to `-i -`",
-		    path);
-	if (isatty(fileno(file)))
-		die("%s is a terminal; pipe a recording in, as from `pmutap record -o -`", path);
-	return file;
-}
-
-/* @first is what an earlier reading of the same file gave, and is freed; or NULL. */
-static struct profile *read_recording(const struct input *input, FILE *file, const char *name,
-				      const struct stat *status, struct profile *first)
-{
-	struct profile *profile = profile_new(&input->options);
-
-	if (S_ISREG(status->st_mode))
-		profile->machine.dsos.recorded = status->st_mtime;
-	if (first) {
-		profile->span = first->span;
-		profile->damage_told = true;
-		profile_free(first);
-	}
-	if (!profile_read(profile, file, name))
-		exit(EXIT_FAILURE);
-	return profile;
-}
-
-struct profile *input_load(const struct input *input, const char *path)
-{
-	const char *name = strcmp(path, "-") ? path : "standard input";
-	char *buffer = xmalloc(READ_BUFFER);
-	struct stat status;
-	FILE *file = open_recording(path, &status);
-	struct profile *profile;
-	off_t start;
-
-	setvbuf(file, buffer, _IOFBF, READ_BUFFER);
-	start = ftello(file);
-	profile = read_recording(input, file, name, &status, NULL);
-	if (profile->needs_span && start >= 0 && !fseeko(file, start, SEEK_SET))
-		profile = read_recording(input, file, name, &status, profile);
-	fclose(file);
-	free(buffer);
-	check_samples(input, profile, name);
-	return profile;
+	for (int i = 0; i < count; i++)
+		path_list_add(&input->recordings, operands[i]);
+	if (!input->recordings.count)
+		path_list_add(&input->recordings, DEFAULT_PATH);
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* What report and export share: which recording to read, and what to keep of it. */
+/* What report and export share: which recordings to read, and what to keep of it. */
 #ifndef PMUTAP_COMMANDS_INPUT_H
 #define PMUTAP_COMMANDS_INPUT_H
 
@@ -7,9 +7,14 @@
 
 #include "profile/profile.h"
 
+/* Recordings that are added up; "-" is standard input. */
+struct path_list {
+	const char **paths;
+	size_t count, capacity;
+};
+
 struct input {
-	const char *path;	/* "-" for standard input; NULL for the default */
-	const char *event;	/* NULL for all */
+	struct path_list recordings;
 	struct profile_options options;
 };
 
@@ -32,13 +37,10 @@ extern const char input_help[];
 int input_getopt(int argc, char **argv, const char *letters, const struct option *own);
 /* Take one of the latter.  Any other, or a bad argument, ends the program. */
 void input_option(struct input *input, int option, const char *argument);
-/* Take what follows the options, which may name the file. */
+/* Take what follows the options, which may name recordings. */
 void input_operands(struct input *input, int count, char **operands);
 
-/* Read @path, which has samples of a wanted event, or end the program saying why not. */
-struct profile *input_load(const struct input *input, const char *path);
-/* The first event after @previous, which may be NULL, that is wanted and has samples. */
-const struct event *input_next_event(const struct input *input, const struct profile *profile,
-				     const struct event *previous);
+void path_list_add(struct path_list *list, const char *path);
+bool path_list_has(const struct path_list *list, const char *path);
 
 #endif

@@ -5,8 +5,9 @@
 #include <unistd.h>
 
 #include "commands/command.h"
-#include "commands/input.h"
+#include "commands/load.h"
 #include "output/advice.h"
+#include "output/counterparts.h"
 #include "output/focus.h"
 #include "output/listing.h"
 #include "util/option.h"
@@ -20,7 +21,7 @@ struct report {
 	struct listing listing;
 	struct tree_options tree;
 	bool as_tree;
-	const char *baseline;
+	struct path_list baseline;
 };
 
 enum {
@@ -65,7 +66,7 @@ static const char help[] =
 	"  pmutap report --state blocked -g   where threads wait (wall-clock)\n"
 	"  pmutap report --diff perf.data.old what changed since the last recording\n"
 	"\n"
-	"Usage: pmutap report [OPTION...]\n"
+	"Usage: pmutap report [OPTION...] [RECORDING...]\n"
 	"\n"
 	"Self is the share of samples taken in a row's own code; Total adds all it calls.\n"
 	"\n"
@@ -82,7 +83,7 @@ static const char help[] =
 	"      --callers FUNCTION the tree of its callers; a part of its name will do\n"
 	"      --callees FUNCTION the tree of what it calls\n"
 	"      --depth N          only N levels of a tree\n"
-	"      --diff FILE        the change in each share since the recording FILE\n"
+	"      --diff FILE        how each row's time and share changed since FILE\n"
 	"      --full-names       keep the template arguments of long names\n"
 	"\n";
 
@@ -129,7 +130,7 @@ static void take_option(struct report *report, int option, const char *argument)
 		listing->most_depth = option_number("--depth", argument, 1, INT32_MAX);
 		break;
 	case OPT_DIFF:
-		report->baseline = argument;
+		path_list_add(&report->baseline, argument);
 		break;
 	case OPT_FULL_NAMES:
 		listing->full_names = true;
@@ -154,9 +155,9 @@ static void parse_options(struct report *report, int argc, char **argv)
 	while ((option = input_getopt(argc, argv, "s:nt:gh", options)) >= 0)
 		take_option(report, option, optarg);
 	input_operands(&report->input, argc - optind, argv + optind);
-	if (report->as_tree && (report->baseline || layout->count))
+	if (report->as_tree && (report->baseline.count || layout->count))
 		die_usage("--sort and --diff are for tables, not for -g, --callers or --callees");
-	if (report->baseline && !strcmp(report->baseline, "-") && !strcmp(report->input.path, "-"))
+	if (path_list_has(&report->baseline, "-") && path_list_has(&report->input.recordings, "-"))
 		die_usage("only one of the two recordings can come from standard input");
 	if (!layout->count)
 		table_layout_parse(layout, "file,function");
@@ -190,39 +191,49 @@ static bool show_tree(const struct report *report, struct profile *profile,
 		list_summary(&report->listing, "", event);
 		list_tree(&report->listing, &tree, report->tree.callers);
 	}
-	if (!(event->attr.sample_type & PERF_SAMPLE_CALLCHAIN))
+	if (!(event->attr.sample_type & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER)))
 		pr_warning("%s was recorded without call chains; record with -g", event->name);
 	tree_free(&tree);
 	return found;
 }
 
-/* The event of the same name, whatever its modifiers, or else the first. */
-static const struct event *counterpart(const struct report *report, const struct profile *baseline,
-				       const struct event *event)
+static const struct event *find_event(const struct profile *profile, const char *name)
+{
+	const struct event *event = next_wanted_event(profile, NULL);
+
+	while (event && !event_is_named(event, name))
+		event = next_wanted_event(profile, event);
+	return event;
+}
+
+/* The event of the same name, whatever its modifiers; or NULL. */
+static const struct event *same_event(const struct profile *baseline, const struct event *event)
 {
 	const char *bare = intern_printf("%.*s", (int)strcspn(event->name, ":"), event->name);
-	const struct event *other;
 
-	other = input_next_event(&(struct input){ .event = event->name }, baseline, NULL) ?:
-		input_next_event(&(struct input){ .event = bare }, baseline, NULL);
-	if (other)
-		return other;
-	other = input_next_event(&report->input, baseline, NULL);
-	pr_warning("%s has no samples of %s; comparing with its %s", report->baseline, event->name,
-		   other->name);
-	return other;
+	/* A tracepoint's name has a colon of its own. */
+	if (event->attr.type == PERF_TYPE_TRACEPOINT)
+		bare = event->name;
+	return find_event(baseline, event->name) ?: find_event(baseline, bare);
 }
 
 static void show_difference(const struct report *report, struct profile *baseline,
 			    struct profile *profile, const struct event *event)
 {
-	const struct event *old_event = counterpart(report, baseline, event);
-	struct table *before = table_build(baseline, old_event, &report->layout);
+	const struct event *same = same_event(baseline, event);
+	const struct event *old = same ?: next_wanted_event(baseline, NULL);
+	struct table *before = table_build(baseline, old, &report->layout);
 	struct table *after = table_build(profile, event, &report->layout);
+	bool clocks = event_is_clock(old) && event_is_clock(event);
+	bool comparable = (same || clocks) && !old->unweighed && !event->unweighed;
 
-	list_summary(&report->listing, "Before: ", old_event);
+	if (!same)
+		pr_warning("%s has no samples of %s; comparing with its %s",
+			   path_list_name(&report->baseline), event->name, old->name);
+	list_summary(&report->listing, "Before: ", old);
 	list_summary(&report->listing, "After:  ", event);
-	list_difference(&report->listing, before, after);
+	list_difference(&report->listing, before, after,
+			!comparable ? UNIT_NONE : clocks ? UNIT_NANOSECONDS : UNIT_EVENTS);
 	table_free(before);
 	table_free(after);
 }
@@ -230,7 +241,7 @@ static void show_difference(const struct report *report, struct profile *baselin
 static void finish(struct profile *profile)
 {
 	fflush(stdout);
-	advise(profile);
+	advise(profile, NULL);
 	profile_free(profile);
 }
 
@@ -246,15 +257,20 @@ static int report_main(int argc, char **argv)
 	};
 	struct profile *profile, *baseline = NULL;
 	const struct event *event = NULL;
+	struct dict aliases = NO_ALIASES;
 	bool shown = false;
 
 	parse_options(&report, argc, argv);
-	if (report.baseline)
-		baseline = input_load(&report.input, report.baseline);
-	profile = input_load(&report.input, report.input.path);
+	if (report.baseline.count)
+		baseline = load_profile(&report.input, &report.baseline);
+	profile = load_profile(&report.input, &report.input.recordings);
+	if (baseline) {
+		find_counterparts(&aliases, baseline, profile);
+		report.layout.aliases = &aliases;
+	}
 	if (report.tree.focus)
 		report.tree.focus = focus_find(profile, report.tree.focus) ?: report.tree.focus;
-	while ((event = input_next_event(&report.input, profile, event))) {
+	while ((event = next_wanted_event(profile, event))) {
 		if (shown)
 			putchar('\n');
 		if (baseline)
@@ -265,6 +281,7 @@ static int report_main(int argc, char **argv)
 			continue;
 		shown = true;
 	}
+	dict_clear(&aliases);
 	if (baseline)
 		finish(baseline);
 	finish(profile);

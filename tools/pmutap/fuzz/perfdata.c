@@ -38,7 +38,7 @@ static void write_all_forms(FILE *out, struct profile *profile, const struct eve
 	assert(samples == event->samples);
 	list_summary(&listing, "", event);
 	list_table(&listing, table, event);
-	list_difference(&listing, table, table);
+	list_difference(&listing, table, table, UNIT_EVENTS);
 	table_free(table);
 	write_tree(&listing, profile, event, &(struct tree_options){ .threads = true });
 	write_tree(&listing, profile, event,
@@ -67,11 +67,16 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	profile = profile_new(&options);
 	/* Or each run would read the running kernel's symbols. */
 	profile->machine.dsos.kernel.tried[KERNEL_LIST_RUNNING] = true;
+	if (size / 8 % 4 == 1 && profile_read(profile, in, "first")) {
+		profile_next_recording(profile);
+		profile->machine.dsos.kernel.tried[KERNEL_LIST_RUNNING] = true;
+	}
+	rewind(in);
 	if (profile_read(profile, in, "input")) {
 		for (size_t i = 0; i < profile->events.count; i++)
 			if (profile->events.events[i]->samples)
 				write_all_forms(out, profile, profile->events.events[i]);
-		advise(profile);
+		advise(profile, NULL);
 	}
 	fclose(out);
 	fclose(in);

@@ -4,7 +4,10 @@
 
 #include "profile/profile.h"
 
-/* Warn of lost samples, cut stacks and missing names, each with its cause and its cure. */
-void advise(struct profile *profile);
+/*
+ * Warn of lost samples, cut stacks, missing names and blind sources, each with its cause and
+ * its cure: for @only, or for all the wanted events if that is NULL.
+ */
+void advise(struct profile *profile, const struct event *only);
 
 #endif

@@ -34,6 +34,12 @@ static enum fit fit_of(const char *name, const char *text)
 	return FIT_WITHIN;
 }
 
+/* "put" fits put(int) as it would fit shop::put. */
+static enum fit fit_of_frame(const struct frame *frame, const char *text)
+{
+	return max((int)fit_of(frame->function, text), min((int)fit_of(frame->name, text), FIT_END));
+}
+
 static void gather(struct dict *candidates, struct profile *profile, const char *text)
 {
 	struct stack_walk walk = { .profile = profile };
@@ -44,7 +50,9 @@ static void gather(struct dict *candidates, struct profile *profile, const char 
 			struct candidate *candidate = dict_get(candidates, &name, sizeof(name), NULL);
 
 			if (!candidate->name)
-				*candidate = (struct candidate){ name, fit_of(name, text) };
+				*candidate = (struct candidate){
+					name, fit_of_frame(walk.stack.frames[i], text),
+				};
 			if (candidate->last_entry != walk.entry)
 				candidate->samples += walk.entry->samples;
 			candidate->last_entry = walk.entry;

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -10,6 +11,7 @@
 
 #define PERCENT_WIDTH	8
 #define COUNT_WIDTH	12
+#define CHANGE_WIDTH	15
 /* A longer name pushes the rest of its own line aside, rather than that of all. */
 #define MAX_NAME_WIDTH	48
 
@@ -48,12 +50,11 @@ static void put_number(struct printer *p, const char *title, int width, const ch
 	fprintf(p->listing->out, "%*s", p->listing->separator ? 0 : width, p->heading ? title : text);
 }
 
-static void put_percent(struct printer *p, const char *title, double value, bool is_change)
+static void put_percent(struct printer *p, const char *title, double value)
 {
 	char text[40];
 
-	snprintf(text, sizeof(text), is_change ? "%+.2f%s" : "%.2f%s", value,
-		 p->listing->separator ? "" : "%");
+	snprintf(text, sizeof(text), "%.2f%s", value, p->listing->separator ? "" : "%");
 	put_number(p, title, PERCENT_WIDTH, text);
 }
 
@@ -141,9 +142,16 @@ void list_summary(const struct listing *listing, const char *label, const struct
 {
 	bool clock = event_is_clock(event);
 
-	fprintf(listing->out, "# %s%s: %s samples, %s%s\n", label, printable(event->name),
-		format_count(event->samples).text, format_weight(event->weight, clock).text,
-		clock ? "" : " events");
+	fprintf(listing->out, "# %s%s: %s samples", label, printable(event->name),
+		format_count(event->samples).text);
+	if (!event->unweighed)
+		fprintf(listing->out, ", %s%s", format_weight(event->weight, clock).text,
+			clock ? "" : " events");
+	fputc('\n', listing->out);
+	for (size_t i = 0; event->nr_parts > 1 && i < event->nr_parts; i++)
+		fprintf(listing->out, "# %6.2f%% %s\n",
+			percent_of(event->parts[i].weight, event->weight),
+			printable(event->parts[i].name));
 	if (!event_has_states(event))
 		return;
 	for (int state = PMUTAP_THREAD_RUNNING; state < NR_STATES; state++)
@@ -157,13 +165,13 @@ static void put_row(struct printer *p, const struct row *row, const struct event
 {
 	static const char * const titles[NR_STATES] = { NULL, "Running", "Runnable", "Blocked" };
 
-	put_percent(p, "Self", percent_of(row->self, event->weight), false);
+	put_percent(p, "Self", percent_of(row->self, event->weight));
 	if (!p->listing->hide_total)
-		put_percent(p, "Total", percent_of(row->total, event->weight), false);
+		put_percent(p, "Total", percent_of(row->total, event->weight));
 	if (!p->listing->hide_total && event_has_states(event))
 		for (int state = PMUTAP_THREAD_RUNNING; state < NR_STATES; state++)
 			put_percent(p, titles[state],
-				    percent_of(row->state_total[state], event->weight), false);
+				    percent_of(row->state_total[state], event->weight));
 	if (p->listing->show_samples)
 		put_count(p, "Samples", row->samples);
 	if (p->listing->show_weight)
@@ -194,39 +202,58 @@ void list_table(const struct listing *listing, const struct table *table, const 
 
 struct change {
 	const struct row *row;
-	double before, after;
+	uint64_t before, after;
+	double share_before, share_after;
+	double size;		/* in percent of the heavier profile; or of the share, with no unit */
 };
 
-static double share_in(const struct table *table, const struct row *like)
+static uint64_t weight_in(const struct table *table, const struct row *like)
 {
 	const struct row *row = table_find(table, like);
 
-	return row ? percent_of(table->layout.by_total ? row->total : row->self, table->weight) : 0;
+	return !row ? 0 : table->layout.by_total ? row->total : row->self;
 }
 
-static double size_of_change(const struct change *change)
+static uint64_t distance(const struct change *change)
 {
-	return __builtin_fabs(change->after - change->before);
+	return max(change->before, change->after) - min(change->before, change->after);
+}
+
+static double points_of(const struct change *change)
+{
+	return change->share_after - change->share_before;
+}
+
+static struct change change_of(const struct row *row, const struct table *before,
+			       const struct table *after, enum weight_unit unit)
+{
+	struct change change = { row, weight_in(before, row), weight_in(after, row) };
+
+	change.share_before = percent_of(change.before, before->weight);
+	change.share_after = percent_of(change.after, after->weight);
+	change.size = unit ? percent_of(distance(&change), max(before->weight, after->weight)) :
+			     fabs(points_of(&change));
+	return change;
 }
 
 static int largest_first(const void *left, const void *right, void *layout)
 {
 	const struct change *a = left, *b = right;
 
-	if (size_of_change(a) != size_of_change(b))
-		return size_of_change(a) > size_of_change(b) ? -1 : 1;
+	if (a->size != b->size)
+		return a->size > b->size ? -1 : 1;
 	return compare_row_names(a->row, b->row, layout);
 }
 
 static size_t find_changes(const struct table *before, const struct table *after,
-			   struct change *changes)
+			   enum weight_unit unit, struct change *changes)
 {
 	size_t count = 0;
 
 	for (size_t i = 0; i < after->count + before->count; i++) {
 		const struct row *row = i < after->count ? after->rows[i] :
 							   before->rows[i - after->count];
-		struct change change = { row, share_in(before, row), share_in(after, row) };
+		struct change change = change_of(row, before, after, unit);
 
 		if ((i < after->count || !table_find(after, row)) && (change.before || change.after))
 			changes[count++] = change;
@@ -235,26 +262,47 @@ static size_t find_changes(const struct table *before, const struct table *after
 	return count;
 }
 
-static void put_change(struct printer *p, const struct change *change)
+/* A share can rise while the time falls, so only the latter is called a change. */
+static void put_absolute(struct printer *p, const struct change *change, enum weight_unit unit)
 {
-	put_percent(p, "Before", change->before, false);
-	put_percent(p, "After", change->after, false);
-	put_percent(p, "Change", change->after - change->before, true);
+	char sign = change->after < change->before ? '-' : '+', text[48];
+
+	if (p->listing->separator)
+		snprintf(text, sizeof(text), "%c%" PRIu64, sign, distance(change));
+	else
+		snprintf(text, sizeof(text), "%c%s", sign,
+			 format_weight(distance(change), unit == UNIT_NANOSECONDS).text);
+	put_number(p, "Change", CHANGE_WIDTH, text);
+	snprintf(text, sizeof(text), "%c%.2f%s", sign, percent_of(distance(change), change->before),
+		 p->listing->separator ? "" : "%");
+	put_number(p, "Relative", PERCENT_WIDTH + 1, change->before ? text : "new");
+}
+
+static void put_change(struct printer *p, const struct change *change, enum weight_unit unit)
+{
+	char points[16];
+
+	put_percent(p, "Before", change->share_before);
+	put_percent(p, "After", change->share_after);
+	snprintf(points, sizeof(points), "%+.2f", points_of(change));
+	put_number(p, "Points", PERCENT_WIDTH, points);
+	if (unit)
+		put_absolute(p, change, unit);
 	put_names(p, change->row);
 }
 
 void list_difference(const struct listing *listing, const struct table *before,
-		     const struct table *after)
+		     const struct table *after, enum weight_unit unit)
 {
 	struct printer p = { .listing = listing, .layout = &after->layout, .heading = true };
 	struct change *changes = xcalloc(before->count + after->count + 1, sizeof(*changes));
-	size_t count = find_changes(before, after, changes), shown = 0;
+	size_t count = find_changes(before, after, unit, changes), shown = 0;
 
-	for (; shown < count && is_shown(listing, shown, size_of_change(&changes[shown])); shown++)
+	for (; shown < count && is_shown(listing, shown, changes[shown].size); shown++)
 		make_room(&p, changes[shown].row);
-	put_change(&p, &(struct change){});
+	put_change(&p, &(struct change){}, unit);
 	for (size_t i = 0; i < shown; i++)
-		put_change(&p, &changes[i]);
+		put_change(&p, &changes[i], unit);
 	mention_rest(listing, shown, count);
 	free(changes);
 }
@@ -266,9 +314,9 @@ static void put_branch(struct printer *p, const struct tree *tree, const struct 
 					 shown_name(p->listing, node->name),
 					 node->frame && node->frame->inlined ? " (inlined)" : "");
 
-	put_percent(p, "Total", percent_of(node->total, tree->event->weight), false);
+	put_percent(p, "Total", percent_of(node->total, tree->event->weight));
 	if (!callers)
-		put_percent(p, "Self", percent_of(node->self, tree->event->weight), false);
+		put_percent(p, "Self", percent_of(node->self, tree->event->weight));
 	put_name(p, 0, name);
 	end_line(p);
 }

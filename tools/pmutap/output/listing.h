@@ -17,13 +17,20 @@ struct listing {
 	size_t most_depth;	/* of a tree; likewise */
 };
 
+/* What the weights of two profiles have in common. */
+enum weight_unit {
+	UNIT_NONE,
+	UNIT_EVENTS,
+	UNIT_NANOSECONDS,
+};
+
 /* Comment lines on what the samples of @event add up to. */
 void list_summary(const struct listing *listing, const char *label, const struct event *event);
 void list_table(const struct listing *listing, const struct table *table,
 		const struct event *event);
-/* The change in each row's share, largest first. */
+/* The change in each row's weight and share, largest first; with UNIT_NONE, in its share only. */
 void list_difference(const struct listing *listing, const struct table *before,
-		     const struct table *after);
+		     const struct table *after, enum weight_unit unit);
 void list_tree(const struct listing *listing, const struct tree *tree, bool callers);
 
 #endif

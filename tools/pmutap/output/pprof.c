@@ -7,13 +7,12 @@
 #define ZLIB_CONST
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 #include <zlib.h>
 
 #include "output/export.h"
+#include "output/segments.h"
 #include "output/units.h"
 #include "util/alloc.h"
-#include "util/clock.h"
 #include "util/message.h"
 
 /* The numbers of the fields. */
@@ -23,13 +22,17 @@ enum {
 	PROFILE_PERIOD_TYPE, PROFILE_PERIOD, PROFILE_COMMENT,
 };
 
+enum {
+	MAPPING_ID = 1, MAPPING_START, MAPPING_LIMIT, MAPPING_OFFSET, MAPPING_FILE,
+	MAPPING_BUILD_ID, MAPPING_SYMBOLIZED,
+};
+
 enum { VALUE_TYPE = 1, VALUE_UNIT };
 enum { SAMPLE_LOCATIONS = 1, SAMPLE_VALUES, SAMPLE_LABEL };
 enum { LABEL_KEY = 1, LABEL_STRING, LABEL_NUMBER };
-enum { MAPPING_ID = 1, MAPPING_LIMIT = 3, MAPPING_FILE = 5, MAPPING_BUILD_ID, MAPPING_SYMBOLIZED };
 enum { LOCATION_ID = 1, LOCATION_MAPPING, LOCATION_ADDRESS, LOCATION_LINE };
 enum { LINE_FUNCTION = 1, LINE_NUMBER };
-enum { FUNCTION_ID = 1, FUNCTION_NAME, FUNCTION_FILE = 4 };
+enum { FUNCTION_ID = 1, FUNCTION_NAME, FUNCTION_SYMBOL, FUNCTION_FILE, FUNCTION_START_LINE };
 
 enum { WIRE_VARINT = 0, WIRE_BYTES = 2 };
 
@@ -40,6 +43,8 @@ struct message {
 
 struct pprof {
 	struct profile *profile;
+	const struct event *event;
+	struct segments segments;
 	struct message top;
 	struct dict strings, functions, locations, mappings;
 };
@@ -95,7 +100,7 @@ static uint64_t string_index(struct pprof *p, const char *text)
 
 static uint64_t function_id(struct pprof *p, const struct frame *frame)
 {
-	const void *key[] = { frame->function, frame->file };
+	uintptr_t key[] = { (uintptr_t)frame->function, (uintptr_t)frame->file, frame->start_line };
 	struct message function = {};
 	uint64_t id;
 
@@ -103,22 +108,28 @@ static uint64_t function_id(struct pprof *p, const struct frame *frame)
 		return id;
 	put_number(&function, FUNCTION_ID, id);
 	put_number(&function, FUNCTION_NAME, string_index(p, frame->function));
+	/* If the two were equal, pprof would cut what it takes for parameters from the name. */
+	if (frame->symbol && frame->symbol != frame->function)
+		put_number(&function, FUNCTION_SYMBOL, string_index(p, frame->symbol));
 	put_number(&function, FUNCTION_FILE, string_index(p, frame->file ?: ""));
+	put_number(&function, FUNCTION_START_LINE, frame->start_line);
 	put_message(&p->top, PROFILE_FUNCTION, &function);
 	return id;
 }
 
-/* Addresses are offsets already, so each mapping spans them all. */
-static uint64_t mapping_id(struct pprof *p, const struct dso *dso)
+static uint64_t mapping_id(struct pprof *p, const struct segment *segment)
 {
+	const struct dso *dso = segment->dso;
 	char build_id[BUILD_ID_HEX_SIZE];
 	struct message mapping = {};
 	uint64_t id;
 
-	if (!is_new(&p->mappings, &dso, sizeof(dso), &id))
+	if (!is_new(&p->mappings, &segment, sizeof(segment), &id))
 		return id;
 	put_number(&mapping, MAPPING_ID, id);
-	put_number(&mapping, MAPPING_LIMIT, UINT64_MAX);
+	put_number(&mapping, MAPPING_START, segment->start);
+	put_number(&mapping, MAPPING_LIMIT, segment->end);
+	put_number(&mapping, MAPPING_OFFSET, segment->offset);
 	put_number(&mapping, MAPPING_FILE,
 		   string_index(p, dso->kind == DSO_FILE ? dso->file.path : dso->name));
 	put_number(&mapping, MAPPING_BUILD_ID,
@@ -131,14 +142,17 @@ static uint64_t mapping_id(struct pprof *p, const struct dso *dso)
 static uint64_t location_id(struct pprof *p, uint32_t number)
 {
 	const struct location *location = stack_location(&p->profile->stacks, number);
+	const struct segment *segment;
 	struct message message = {};
-	uint64_t id;
+	uint64_t id, address;
 
 	if (!is_new(&p->locations, &number, sizeof(number), &id))
 		return id;
 	put_number(&message, LOCATION_ID, id);
-	put_number(&message, LOCATION_MAPPING, mapping_id(p, location->dso));
-	put_number(&message, LOCATION_ADDRESS, location->address);
+	segment = segments_find(&p->segments, location, &address);
+	if (segment)
+		put_number(&message, LOCATION_MAPPING, mapping_id(p, segment));
+	put_number(&message, LOCATION_ADDRESS, address);
 	for (size_t i = 0; i < location->nr_frames; i++) {
 		struct message line = {};
 
@@ -168,7 +182,8 @@ static void put_sample(struct pprof *p, const struct entry *entry, const struct 
 		put_varint(&stack, location_id(p, key->stack[i]));
 	put_message(&sample, SAMPLE_LOCATIONS, &stack);
 	put_varint(&values, entry->samples);
-	put_varint(&values, entry->weight);
+	if (!p->event->unweighed)
+		put_varint(&values, entry->weight);
 	put_message(&sample, SAMPLE_VALUES, &values);
 	put_label(p, &sample, "comm", LABEL_STRING, string_index(p, key->thread->comm));
 	put_label(p, &sample, "pid", LABEL_NUMBER, key->thread->pid);
@@ -191,36 +206,60 @@ static void put_value_type(struct pprof *p, int field, const char *type, const c
 static void put_description(struct pprof *p, const struct event *event, const char *title)
 {
 	const char *type = event->name, *unit = "count";
-	const struct time_span *span = &p->profile->span;
-	uint64_t ended = p->profile->machine.dsos.recorded ?: time(NULL);
 
 	if (event_is_clock(event)) {
 		type = event_has_states(event) ? "wall" : "cpu";
 		unit = "nanoseconds";
 	}
 	put_value_type(p, PROFILE_SAMPLE_TYPE, "samples", "count");
-	put_value_type(p, PROFILE_SAMPLE_TYPE, type, unit);
-	put_value_type(p, PROFILE_PERIOD_TYPE, type, unit);
-	put_number(&p->top, PROFILE_PERIOD, event->weight / (event->samples ?: 1));
-	/* Stores file a profile under its date, and the samples' clock starts at boot. */
-	put_number(&p->top, PROFILE_TIME, ended * NSEC_PER_SEC - (span->last - span->first));
-	put_number(&p->top, PROFILE_DURATION, span->last - span->first);
+	if (!event->unweighed) {
+		put_value_type(p, PROFILE_SAMPLE_TYPE, type, unit);
+		put_value_type(p, PROFILE_PERIOD_TYPE, type, unit);
+		put_number(&p->top, PROFILE_PERIOD,
+			   event->period ?: event->weight / (event->samples ?: 1));
+	}
+	put_number(&p->top, PROFILE_TIME, p->profile->date);
+	put_number(&p->top, PROFILE_DURATION, p->profile->duration);
 	put_number(&p->top, PROFILE_COMMENT, string_index(p, title));
+}
+
+static bool is_program(const struct dso *dso)
+{
+	return dso->kind == DSO_FILE && *dso->name != '[' && !strstr(basename(dso->name), ".so");
+}
+
+/* Of the programs, the one with the most weight in its own code or under it; or NULL. */
+static struct dso *main_program(struct pprof *p)
+{
+	uint64_t *weights = xcalloc(p->profile->machine.dsos.dsos.count, sizeof(*weights));
+	struct stack_walk walk = { .profile = p->profile, .event = p->event };
+	struct dso *best = NULL;
+
+	while (stack_walk_next(&walk)) {
+		struct dso *dso = NULL;
+
+		for (size_t i = 0; i < walk.stack.count && !dso; i++)
+			if (is_program(walk.stack.frames[i]->dso))
+				dso = walk.stack.frames[i]->dso;
+		if (!dso)
+			continue;
+		weights[dict_index(dso)] += walk.entry->weight;
+		if (!best || weights[dict_index(dso)] > weights[dict_index(best)])
+			best = dso;
+	}
+	free(weights);
+	return best;
 }
 
 /* pprof takes the first mapping for the program. */
 static void put_program(struct pprof *p)
 {
-	const struct location *location;
+	struct dso *program = main_program(p);
 
-	dict_for_each(&p->profile->stacks.locations, location) {
-		const struct dso *dso = location->dso;
-
-		if (dso->kind == DSO_FILE && *dso->name != '[' && !strstr(dso->name, ".so")) {
-			mapping_id(p, dso);
-			return;
-		}
-	}
+	segments_build(&p->segments, &p->profile->stacks, program);
+	for (size_t i = 0; i < p->segments.count; i++)
+		if (p->segments.all[i].dso == program)
+			mapping_id(p, &p->segments.all[i]);
 }
 
 static void write_gzip(FILE *out, const struct message *message)
@@ -247,7 +286,7 @@ static void write_gzip(FILE *out, const struct message *message)
 void export_pprof(const struct export *export)
 {
 	struct stack_walk walk = { .profile = export->profile, .event = export->event };
-	struct pprof p = { .profile = export->profile };
+	struct pprof p = { .profile = export->profile, .event = export->event };
 
 	string_index(&p, "");
 	put_description(&p, export->event, export->title);
@@ -256,6 +295,7 @@ void export_pprof(const struct export *export)
 		put_sample(&p, walk.entry, walk.key);
 	write_gzip(export->out, &p.top);
 	free(p.top.bytes);
+	segments_free(&p.segments);
 	dict_clear(&p.strings);
 	dict_clear(&p.functions);
 	dict_clear(&p.locations);

@@ -75,8 +75,7 @@ static void put_xml(FILE *out, const char *text)
 
 static bool in_kernel(const struct frame *frame)
 {
-	return frame && (frame->dso->kind == DSO_KERNEL || frame->dso->kind == DSO_MODULE ||
-			 frame->dso->kind == DSO_KERNEL_SYMBOL);
+	return frame && dso_in_kernel(frame->dso);
 }
 
 static enum paint paint_of(const struct tree_node *node)

@@ -91,6 +91,21 @@ static const char *name_of_frame(enum column column, const struct frame *frame)
 	}
 }
 
+void table_add_alias(struct dict *aliases, enum column column, const char *name, const char *alias)
+{
+	uintptr_t key[] = { column, (uintptr_t)name };
+
+	*(const char **)dict_get(aliases, key, sizeof(key), NULL) = alias;
+}
+
+static const char *alias_of(const struct table_layout *layout, size_t index, const char *name)
+{
+	uintptr_t key[] = { layout->columns[index], (uintptr_t)name };
+	const char **alias = layout->aliases ? dict_find(layout->aliases, key, sizeof(key)) : NULL;
+
+	return alias ? *alias : name;
+}
+
 static void add_entry(struct table *table, const struct entry *entry, const struct entry_key *key,
 		      const struct frame_list *stack)
 {
@@ -98,13 +113,14 @@ static void add_entry(struct table *table, const struct entry *entry, const stru
 	const char *names[NR_COLUMNS];
 
 	for (size_t i = 0; i < layout->count; i++)
-		names[i] = name_of_entry(layout->columns[i], key);
+		names[i] = alias_of(layout, i, name_of_entry(layout->columns[i], key));
 	for (size_t depth = 0; depth < stack->count; depth++) {
 		struct row *row;
 
 		for (size_t i = 0; i < layout->count; i++)
 			if (layout->columns[i] >= COLUMN_DSO)
-				names[i] = name_of_frame(layout->columns[i], stack->frames[depth]);
+				names[i] = alias_of(layout, i, name_of_frame(layout->columns[i],
+									     stack->frames[depth]));
 		row = dict_get(&table->by_names, names, layout->count * sizeof(*names), NULL);
 		if (!depth) {
 			row->self += entry->weight;

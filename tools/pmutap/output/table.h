@@ -22,7 +22,11 @@ struct table_layout {
 	enum column columns[NR_COLUMNS];
 	size_t count;
 	bool by_total;		/* the order of the rows; otherwise by self */
+	const struct dict *aliases;	/* or NULL */
 };
+
+/* Names to be replaced by others; see table_add_alias(). */
+#define NO_ALIASES	DICT_OF(const char *)
 
 struct row {
 	const char * const *names;	/* one for each column, not yet safe to print */
@@ -49,6 +53,9 @@ struct table {
 void table_layout_parse(struct table_layout *layout, const char *keys);
 bool table_layout_has(const struct table_layout *layout, enum column column);
 const char *column_title(enum column column);
+
+/* In @column, show @alias for @name.  Both are interned. */
+void table_add_alias(struct dict *aliases, enum column column, const char *name, const char *alias);
 
 /* The table outlives the profile. */
 struct table *table_build(struct profile *profile, const struct event *event,

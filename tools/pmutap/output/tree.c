@@ -115,7 +115,7 @@ void tree_build(struct tree *tree, struct profile *profile, const struct event *
 		struct tree_node *node = enter_stack(tree, &walk, options);
 
 		if (node)
-			node->self += options->count_samples ? walk.entry->samples :
+			node->self += options->count_samples ? walk.entry->records :
 							       walk.entry->weight;
 	}
 	link_nodes(tree, options->by_weight);

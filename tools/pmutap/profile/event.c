@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "profile/event.h"
+#include "profile/event_name.h"
 #include "util/alloc.h"
 
 /* The fields, of eight bytes each, that come before ID in a sample ... */
@@ -19,23 +20,18 @@ void event_list_init(struct event_list *list)
 
 void event_list_free(struct event_list *list)
 {
-	while (list->count)
-		free(list->events[--list->count]);
+	while (list->count) {
+		free(list->events[--list->count]->parts);
+		free(list->events[list->count]);
+	}
 	free(list->events);
 	dict_clear(&list->ids);
 }
 
-/* For a recording that ended before it named its events. */
-static const char *default_name(const struct perf_event_attr *attr)
+void event_list_restart(struct event_list *list)
 {
-	static const char * const names[][3] = {
-		[PERF_TYPE_HARDWARE] = { "cycles", "instructions", "cache-references" },
-		[PERF_TYPE_SOFTWARE] = { "cpu-clock", "task-clock", "page-faults" },
-	};
-
-	if (attr->type < ARRAY_SIZE(names) && attr->config < ARRAY_SIZE(*names))
-		return intern(names[attr->type][attr->config]);
-	return intern_printf("type%u/config=%#llx/", attr->type, attr->config);
+	list->first = list->count;
+	dict_clear(&list->ids);
 }
 
 struct event *event_list_add(struct event_list *list, const void *attr, size_t attr_size,
@@ -44,7 +40,7 @@ struct event *event_list_add(struct event_list *list, const void *attr, size_t a
 	struct event *event = xcalloc(1, sizeof(*event));
 
 	memcpy(&event->attr, attr, min(attr_size, sizeof(event->attr)));
-	event->name = default_name(&event->attr);
+	event->name = event_default_name(&event->attr);
 	for (size_t i = 0; i < nr_ids; i++) {
 		struct event_id *id = dict_get(&list->ids, (const char *)ids + i * 8, 8, NULL);
 
@@ -82,10 +78,10 @@ struct event *event_of_record(const struct event_list *list,
 	const struct event_id *found;
 	uint64_t id = 0;
 
-	if (list->count <= 1)
-		return list->count ? list->events[0] : NULL;
+	if (list->count <= list->first + 1)
+		return list->count > list->first ? list->events[list->first] : NULL;
 	/* All the events of a recording have their id in the same place. */
-	attr = &list->events[0]->attr;
+	attr = &list->events[list->first]->attr;
 	if (attr->sample_type & PERF_SAMPLE_IDENTIFIER)
 		id = peek(attr, record, 0, 0);
 	else if (attr->sample_type & PERF_SAMPLE_ID)
@@ -94,7 +90,7 @@ struct event *event_of_record(const struct event_list *list,
 	if (found)
 		return found->event;
 	/* What the recorder made up, such as the mappings at the start, has no id. */
-	return id ? NULL : list->events[0];
+	return id ? NULL : list->events[list->first];
 }
 
 uint64_t record_time(const struct event *event, const struct perf_event_header *record)
@@ -110,6 +106,15 @@ bool event_is_clock(const struct event *event)
 	       event->attr.config <= PERF_COUNT_SW_TASK_CLOCK;
 }
 
+uint64_t event_fixed_period(const struct event *event)
+{
+	const struct perf_event_attr *attr = &event->attr;
+
+	if (!attr->freq)
+		return attr->sample_period;
+	return event_is_clock(event) && attr->sample_freq ? NSEC_PER_SEC / attr->sample_freq : 0;
+}
+
 bool event_has_states(const struct event *event)
 {
 	return event->state_weight[0] != event->weight;
@@ -117,12 +122,8 @@ bool event_has_states(const struct event *event)
 
 bool event_is_named(const struct event *event, const char *name)
 {
-	const char *inner = strchr(event->name, '/');
-	size_t length = strlen(name);
-
-	if (!strncmp(event->name, name, length) && strchr(":/", event->name[length]))
-		return true;
-	return inner && length && !strncmp(inner + 1, name, length) && inner[length + 1] == '/';
+	return event_name_matches(event->name, name) ||
+	       event_name_matches(event_common_name(event->name, &event->attr), name);
 }
 
 const char *state_name(enum pmutap_thread_state state)

@@ -10,9 +10,35 @@
 /* enum pmutap_thread_state, with zero for a sample that has none. */
 #define NR_STATES	(PMUTAP_THREAD_BLOCKED + 1)
 
+/* Whether an event's interrupt gets through while the CPU has interrupts off. */
+enum interrupt_kind {
+	INTERRUPT_UNKNOWN,
+	INTERRUPT_MASKABLE,
+	INTERRUPT_NMI,
+};
+
+/* What the events of one name add to a whole. */
+struct event_part {
+	const char *name;
+	uint64_t weight;
+};
+
 struct event {
 	struct perf_event_attr attr;
 	const char *name;		/* interned */
+	enum interrupt_kind interrupts;	/* as the recording says */
+	size_t deepest;			/* of its call chains so far */
+
+	/* The event that its samples count for, often itself; see join.h.  NULL before the first. */
+	struct event *whole;
+	size_t part;			/* in @whole's parts */
+
+	/* Of a whole: */
+	struct event_part *parts;
+	size_t nr_parts, parts_capacity;
+	uint64_t period;		/* as it was asked for; zero if it varies */
+	bool unweighed;			/* some samples have no period, and weigh one */
+	bool summed;			/* some are from `record --aggregate` */
 	/* Of the samples that passed the filter: */
 	uint64_t samples, weight;
 	uint64_t state_weight[NR_STATES];
@@ -21,17 +47,19 @@ struct event {
 /* One of an event's descriptors. */
 struct event_id {
 	struct event *event;
-	uint64_t last_count;		/* for samples that read their group */
 };
 
 struct event_list {
 	struct event **events;
 	size_t count, capacity;
-	struct dict ids;
+	size_t first;			/* of the recording that is being read, */
+	struct dict ids;		/* and its ids */
 };
 
 void event_list_init(struct event_list *list);
 void event_list_free(struct event_list *list);
+/* The events that are added next are another recording's. */
+void event_list_restart(struct event_list *list);
 /* @attr is @attr_size bytes, of any version.  @ids need not be aligned. */
 struct event *event_list_add(struct event_list *list, const void *attr, size_t attr_size,
 			     const void *ids, size_t nr_ids);
@@ -44,6 +72,8 @@ uint64_t record_time(const struct event *event, const struct perf_event_header *
 
 /* Whether its weights are nanoseconds. */
 bool event_is_clock(const struct event *event);
+/* The period of every sample, or zero if that varies. */
+uint64_t event_fixed_period(const struct event *event);
 /* Whether its samples say what their thread was doing, as the wall clock's do. */
 bool event_has_states(const struct event *event);
 /* Whether @name is the event's, with or without its PMU and modifiers. */

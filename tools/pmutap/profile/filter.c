@@ -19,6 +19,16 @@ bool filter_keeps(const struct filter *filter, const struct thread_label *thread
 	       (!filter->states || filter->states & 1U << (state ?: PMUTAP_THREAD_RUNNING));
 }
 
+bool filter_wants_event(const struct filter *filter, const struct event *event)
+{
+	const void *wanted;
+
+	dict_for_each(&filter->events, wanted)
+		if (event_is_named(event, dict_key(&filter->events, wanted)))
+			return true;
+	return !filter->events.count;
+}
+
 static uint64_t time_of(const struct time_bound *bound, struct time_span samples, uint64_t if_open)
 {
 	switch (bound->base) {

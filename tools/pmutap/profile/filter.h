@@ -3,6 +3,7 @@
 #ifndef PMUTAP_PROFILE_FILTER_H
 #define PMUTAP_PROFILE_FILTER_H
 
+#include "profile/event.h"
 #include "profile/machine.h"
 #include "profile/sample.h"
 #include "util/cpus.h"
@@ -25,7 +26,7 @@ struct time_span {
 
 struct filter {
 	struct dict pids, tids;		/* sets of int */
-	struct dict comms;		/* a set of strings */
+	struct dict comms, events;	/* sets of strings */
 	struct cpu_list cpus;
 	unsigned int states;		/* a bit for each enum pmutap_thread_state */
 	struct time_bound from, until;
@@ -33,6 +34,8 @@ struct filter {
 
 bool filter_keeps(const struct filter *filter, const struct thread_label *thread, int cpu,
 		  unsigned int state);
+/* The samples of other events are summed all the same, but not shown. */
+bool filter_wants_event(const struct filter *filter, const struct event *event);
 /* The times that are kept of a recording that spans @samples. */
 struct time_span filter_window(const struct filter *filter, struct time_span samples);
 

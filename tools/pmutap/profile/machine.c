@@ -18,6 +18,7 @@ void machine_init(struct machine *machine, const struct symbol_options *options)
 		.threads = DICT_OF(struct thread),
 		.spaces = DICT_OF(struct address_space),
 		.files = DICT_OF(struct dso *),
+		.outsider.comm = intern("[other pid namespace]"),
 	};
 	dso_set_init(&machine->dsos, options);
 	space_changed(machine, &machine->kernel);
@@ -25,7 +26,7 @@ void machine_init(struct machine *machine, const struct symbol_options *options)
 	machine->unmapped_dso = dso_get(&machine->dsos, DSO_UNMAPPED, "[unknown]", NULL);
 }
 
-void machine_free(struct machine *machine)
+static void forget_processes(struct machine *machine)
 {
 	struct address_space *space;
 
@@ -34,9 +35,24 @@ void machine_free(struct machine *machine)
 	range_map_clear(&machine->kernel.mappings);
 	dict_clear(&machine->spaces);
 	dict_clear(&machine->threads);
-	dict_clear(&machine->labels);
 	dict_clear(&machine->files);
+	memset(machine->dead, 0, sizeof(machine->dead));
+}
+
+void machine_free(struct machine *machine)
+{
+	forget_processes(machine);
+	dict_clear(&machine->labels);
 	dso_set_free(&machine->dsos);
+}
+
+void machine_restart(struct machine *machine)
+{
+	forget_processes(machine);
+	space_changed(machine, &machine->kernel);
+	dso_set_restart(&machine->dsos);
+	machine->kernel_dso = dso_get(&machine->dsos, DSO_KERNEL, PERFDATA_KERNEL_NAME, NULL);
+	machine->arch = NULL;
 }
 
 static struct address_space *get_space(struct machine *machine, int pid)
@@ -104,11 +120,13 @@ static void apply_fork(struct machine *machine, const struct perfdata_task *task
 	struct thread *parent = machine_thread(machine, task->ppid, task->ptid);
 	struct address_space *from = parent->space, *to;
 
-	to = start_thread(machine, task->pid, task->tid, parent->label->comm)->space;
+	if (!task->tid)
+		return;
+	to = start_thread(machine, task->pid, task->tid,
+			  task->ptid ? parent->label->comm : intern_printf(":%d", task->tid))->space;
 	/* The recorder marks the forks that it makes up for processes that were there before it. */
 	if (to == from || task->pid != task->tid || (task->header.misc & PERF_RECORD_MISC_FORK_EXEC))
 		return;
-	range_map_clear(&to->mappings);
 	range_map_copy(&to->mappings, &from->mappings);
 	space_changed(machine, to);
 }
@@ -161,7 +179,9 @@ void machine_set_build_id(struct machine *machine, const char *name, const struc
 		machine->dsos.kernel.id = *id;
 		return;
 	}
-	dso = current_file(machine, name, in_kernel);
+	dso = dict_get(&machine->files, name, strlen(name), NULL);
+	if (!*dso)
+		*dso = dso_get(&machine->dsos, in_kernel ? DSO_MODULE : DSO_FILE, name, id);
 	/* `perf inject` gives an id only after the mapping. */
 	if (!(*dso)->file.id.size && !(*dso)->opened)
 		(*dso)->file.id = *id;
@@ -191,6 +211,8 @@ struct dso *machine_mapped_dso(struct machine *machine, const struct perf_event_
 			machine->dsos.kernel.id = id;
 		return machine->kernel_dso;
 	}
+	if (!strcmp(name, PERFDATA_VDSO_NAME) && mmap->start <= UINT32_MAX)
+		return *current_file(machine, VDSO32_NAME, false);
 	if (id.size)
 		return dso_get(&machine->dsos, in_kernel ? DSO_MODULE : DSO_FILE, name, &id);
 	if (!in_kernel && is_anonymous(name))
@@ -231,7 +253,9 @@ static void apply_mmap(struct machine *machine, const struct perfdata_mmap *mmap
 	default:
 		break;
 	}
-	add_mapping(machine, machine_thread(machine, mmap->pid, mmap->tid)->space, &mapping);
+	/* All the processes outside the recorder's pid namespace have pid 0. */
+	if (mmap->pid)
+		add_mapping(machine, machine_thread(machine, mmap->pid, mmap->tid)->space, &mapping);
 }
 
 static bool apply_ksymbol(struct machine *machine, const struct perf_event_header *record)
@@ -268,7 +292,8 @@ bool machine_apply(struct machine *machine, const struct perf_event_header *reco
 		if (!name_at(record, sizeof(*comm)))
 			return false;
 		/* An exec keeps the old mappings, since its own samples still lead into them. */
-		start_thread(machine, comm->pid, comm->tid, intern(comm->comm));
+		if (comm->tid)
+			start_thread(machine, comm->pid, comm->tid, intern(comm->comm));
 		return true;
 	case PERF_RECORD_FORK:
 	case PERF_RECORD_EXIT:

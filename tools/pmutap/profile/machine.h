@@ -8,6 +8,9 @@
 /* Samples can trail the exit of their process, so this many dead ones keep their mappings. */
 #define DEAD_PROCESSES_KEPT	1024
 
+/* perf's name for the vDSO of a 32-bit process, which is another file. */
+#define VDSO32_NAME		"[vdso32]"
+
 struct address_space {
 	struct range_map mappings;	/* of struct dso */
 	uint64_t version;		/* unique to this space with these mappings */
@@ -31,6 +34,7 @@ struct machine {
 	const char *arch;		/* as uname(2) gives it, or NULL */
 	struct dso_set dsos;
 	struct address_space kernel;
+	struct thread_label outsider;	/* any thread outside the recorder's pid namespace */
 
 	/* private: */
 	struct dict threads, labels, spaces, files;
@@ -42,6 +46,8 @@ struct machine {
 
 void machine_init(struct machine *machine, const struct symbol_options *options);
 void machine_free(struct machine *machine);
+/* Forget all but the DSOs and the labels of threads: another recording follows. */
+void machine_restart(struct machine *machine);
 
 /* From here on in the stream, the file @name is the one with @id. */
 void machine_set_build_id(struct machine *machine, const char *name, const struct build_id *id,

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "profile/cursor.h"
+#include "profile/extensions.h"
 #include "profile/metadata.h"
 #include "util/alloc.h"
 
@@ -35,7 +36,7 @@ static void read_event_names(struct profile *profile, struct cursor *in)
 {
 	uint32_t count = cursor_u32(in), attr_size = cursor_u32(in);
 
-	for (size_t i = 0; i < count && i < profile->events.count; i++) {
+	for (size_t i = profile->events.first; count && i < profile->events.count; i++, count--) {
 		const char *name;
 		uint32_t nr_ids;
 
@@ -43,7 +44,7 @@ static void read_event_names(struct profile *profile, struct cursor *in)
 		nr_ids = cursor_u32(in);
 		name = take_string(in);
 		cursor_take(in, nr_ids, sizeof(uint64_t));
-		if (name)
+		if (name && !profile->events.events[i]->whole)
 			profile->events.events[i]->name = name;
 	}
 }
@@ -61,7 +62,38 @@ static void read_command(struct profile *profile, struct cursor *in)
 		length += snprintf(command + length, sizeof(command) - length, "%s%s",
 				   length ? " " : "", length ? word : basename(word));
 	}
-	profile->command = intern(command);
+	profile->command = profile->command ?: intern(command);
+}
+
+/* Ours reads "pmutap, on its module", and may end in "interrupts: NMI" or the like. */
+static void read_version(struct recording *recording, struct cursor *in)
+{
+	const char *version = take_string(in) ?: "";
+
+	recording->marks_cuts = strstr(version, "pmutap, on its module");
+	if (strstr(version, "interrupts: NMI"))
+		recording->interrupts = INTERRUPT_NMI;
+	else if (strstr(version, "interrupts: maskable"))
+		recording->interrupts = INTERRUPT_MASKABLE;
+}
+
+static void read_clock(struct recording *recording, struct cursor *in)
+{
+	uint32_t version = cursor_u32(in);
+	uint64_t date;
+
+	cursor_u32(in);
+	date = cursor_u64(in);
+	recording->date_offset = date - cursor_u64(in);
+	recording->dated = version == 1 && !in->overrun;
+}
+
+static void read_span(struct profile *profile, struct cursor *in)
+{
+	uint64_t first = cursor_u64(in), last = cursor_u64(in);
+
+	if (first <= last)
+		profile_cover(profile, (struct time_span){ first, last });
 }
 
 bool feature_read(struct profile *profile, uint64_t feature, const void *data, size_t size)
@@ -85,8 +117,13 @@ bool feature_read(struct profile *profile, uint64_t feature, const void *data, s
 		read_event_names(profile, &in);
 		break;
 	case PERFDATA_FEAT_SAMPLE_TIME:
-		profile->span.first = cursor_u64(&in);
-		profile->span.last = cursor_u64(&in);
+		read_span(profile, &in);
+		break;
+	case PERFDATA_FEAT_VERSION:
+		read_version(&profile->recording, &in);
+		break;
+	case FEATURE_CLOCK_DATA:
+		read_clock(&profile->recording, &in);
 		break;
 	}
 	return !in.overrun;
@@ -111,7 +148,7 @@ static void read_update(struct profile *profile, struct cursor *in)
 	struct event_id *id = event_list_find_id(&profile->events, cursor_u64(in));
 	const char *name = type == PERFDATA_UPDATE_NAME ? cursor_string(in, in->left) : NULL;
 
-	if (id && name)
+	if (id && name && !id->event->whole)
 		id->event->name = intern(name);
 }
 

@@ -6,8 +6,10 @@
 #ifndef PMUTAP_PROFILE_PROFILE_H
 #define PMUTAP_PROFILE_PROFILE_H
 
-#include "profile/event.h"
+#include "profile/deferred.h"
+#include "profile/entry.h"
 #include "profile/filter.h"
+#include "profile/join.h"
 #include "profile/order.h"
 #include "profile/stack.h"
 
@@ -18,18 +20,13 @@ struct profile_options {
 	bool by_cpu;			/* keep the samples of different CPUs apart */
 };
 
-/* What samples must share to be summed. */
-struct entry_key {
-	const struct event *event;
-	const struct thread_label *thread;
-	int32_t cpu;			/* -1 unless by_cpu */
-	uint16_t state;			/* enum pmutap_thread_state, or zero */
-	uint16_t depth;
-	uint32_t stack[];		/* for stack_location(), innermost first */
-};
-
-struct entry {
-	uint64_t samples, weight;
+/* What is known of the one recording that is being read. */
+struct recording {
+	struct time_span span;		/* of its samples */
+	bool dated;
+	uint64_t date_offset;		/* from its clock to nanoseconds since 1970 */
+	bool marks_cuts;		/* an incomplete call chain says so itself */
+	enum interrupt_kind interrupts;
 };
 
 struct profile {
@@ -42,7 +39,12 @@ struct profile {
 	const char *command;		/* that was recorded, or NULL */
 	struct time_span span;		/* of all the samples */
 	bool needs_span;		/* the filter wanted it before it was known */
-	bool damage_told;		/* by an earlier reading of the same file */
+	bool read_before;		/* so @span is known, and any damage has been told */
+	bool has_trace;			/* a hardware trace, which is passed over */
+	struct recording recording;
+	/* Of what the filter keeps of the recordings that have ended: */
+	uint64_t date;			/* of its start, in nanoseconds since 1970; or zero */
+	uint64_t duration;
 	uint64_t seen;			/* samples, kept or not */
 	uint64_t lost_records;		/* by PERF_RECORD_LOST */
 	uint64_t lost_samples;		/* by PERF_RECORD_LOST_SAMPLES, which may repeat those */
@@ -50,6 +52,9 @@ struct profile {
 
 	/* private: */
 	struct order order;
+	struct joiner joiner;
+	struct deferred deferred;
+	struct dict last_counts;	/* of the samples that read their group */
 	struct entry_key *key;
 };
 
@@ -66,6 +71,12 @@ struct event *profile_add_event(struct profile *profile, const struct perf_event
  */
 void profile_feed(struct profile *profile, const struct perf_event_header *record);
 void profile_flush(struct profile *profile);
+/* The recording's samples span these times, at least. */
+void profile_cover(struct profile *profile, struct time_span span);
+/* The recording has no more records. */
+void profile_end_recording(struct profile *profile);
+/* What comes next is another recording, whose samples are added to those so far. */
+void profile_next_recording(struct profile *profile);
 /* Forget the samples, but not the threads, mappings and symbols. */
 void profile_clear_samples(struct profile *profile);
 

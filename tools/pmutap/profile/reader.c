@@ -117,9 +117,24 @@ static bool has_feature(const struct reader *r, unsigned int feature)
 	return r->header.features[feature / 64] >> feature % 64 & 1;
 }
 
+static void warn_of_another(const struct reader *r, uint64_t offset)
+{
+	if (!r->profile->read_before)
+		pr_warning("%s has a second recording at byte %" PRIu64 ", which was not read; give each file with its own -i",
+			   r->name, offset);
+}
+
+/* As `cat` leaves two files: the second after the first's @end, or after its padding. */
+static void look_beyond(struct reader *r, uint64_t end)
+{
+	for (uint64_t magic, at = end; at < end + PERFDATA_NAME_ALIGN; at++)
+		if (read_at(r, at, &magic, sizeof(magic)) && magic == PERFDATA_MAGIC)
+			warn_of_another(r, at);
+}
+
 static void read_features(struct reader *r)
 {
-	uint64_t at = r->header.data.offset + r->header.data.size;
+	uint64_t at = r->header.data.offset + r->header.data.size, end = at;
 	struct perfdata_section section;
 	bool good = true;
 
@@ -130,24 +145,30 @@ static void read_features(struct reader *r)
 			continue;
 		data = read_at(r, at, &section, sizeof(section)) ? read_section(r, section) : NULL;
 		good &= data && feature_read(r->profile, feature, data, section.size);
+		if (data)
+			end = max(end, section.offset + section.size);
 		free(data);
 		at += sizeof(section);
 	}
-	if (!good && !r->profile->damage_told)
+	look_beyond(r, end);
+	if (!good && !r->profile->read_before)
 		pr_warning("%s is cut short or corrupt after its records; names of events and build ids may be missing",
 			   r->name);
 }
 
 static void read_records(struct reader *r, uint64_t offset, uint64_t size, bool unfinished)
 {
+	uint64_t seen = r->profile->seen, malformed = r->profile->malformed;
 	enum stream_end end = stream_read(r->profile, r->file, size, &offset);
-	struct short_text count = format_count(r->profile->seen);
+	struct short_text count = format_count(r->profile->seen - seen);
 
-	if (r->profile->damage_told)
+	if (r->profile->read_before)
 		return;
 	if (ferror(r->file))
 		pr_warning("cannot read %s beyond byte %" PRIu64 ": %s; using the %s samples before that",
 			   r->name, offset, strerror(errno), count.text);
+	else if (end == STREAM_ANOTHER)
+		warn_of_another(r, offset);
 	else if (unfinished)
 		pr_warning("%s is unfinished: its recorder was killed, ran out of space or still runs; recovered %s samples",
 			   r->name, count.text);
@@ -159,9 +180,9 @@ static void read_records(struct reader *r, uint64_t offset, uint64_t size, bool 
 			   r->name, offset,
 			   end == STREAM_CORRUPT ? "a record of impossible size" : "bad compressed data",
 			   count.text);
-	if (r->profile->malformed)
+	if (r->profile->malformed > malformed)
 		pr_warning("%s is corrupt in places; skipped %s malformed records", r->name,
-			   format_count(r->profile->malformed).text);
+			   format_count(r->profile->malformed - malformed).text);
 }
 
 static bool is_finished(const struct perfdata_header *header)

@@ -5,9 +5,12 @@
 
 #include "profile/stack.h"
 #include "profile/unwind.h"
+#include "symbols/namesakes.h"
 #include "util/alloc.h"
 
 #define RECENT_BITS	15
+/* Intel's CPUs remember this many calls, and the older ones fewer. */
+#define MAX_BRANCHES	32
 
 /* What an address came to the last time, which spares nearly all the searching. */
 struct resolved_address {
@@ -22,6 +25,7 @@ struct builder {
 	const struct sample *sample;
 	uint32_t *stack;
 	size_t depth;
+	bool is_cut;
 };
 
 void stack_table_init(struct stack_table *table, struct machine *machine)
@@ -31,6 +35,9 @@ void stack_table_init(struct stack_table *table, struct machine *machine)
 		[CUT_FAULT] = "[cut: unreadable]",
 		[CUT_COPY] = "[cut: beyond the copy]",
 		[CUT_UNWIND] = "[cut: cannot unwind]",
+		[CUT_OTHER_STACK] = "[cut: on another stack]",
+		[CUT_MACHINE] = "[cut: no unwinder]",
+		[CUT_DEFERRED] = "[cut: user frames missing]",
 	};
 
 	table->machine = machine;
@@ -47,6 +54,8 @@ void stack_table_clear(struct stack_table *table)
 	dict_for_each(&table->locations, location)
 		free(location->frames);
 	dict_clear(&table->locations);
+	table->nr_resolved = 0;
+	table->nr_named = 0;
 	memset(table->recent, 0, sizeof(*table->recent) << RECENT_BITS);
 }
 
@@ -56,13 +65,39 @@ void stack_table_free(struct stack_table *table)
 	free(table->recent);
 }
 
+void stack_table_resolve(struct stack_table *table)
+{
+	for (size_t i = table->nr_resolved; i < table->locations.count; i++)
+		dso_use(((struct location *)table->locations.values[i])->dso);
+	while (table->nr_resolved < table->locations.count) {
+		struct location *location = table->locations.values[table->nr_resolved++];
+
+		location->nr_frames = frames_at(location->dso, location->address, &location->frames);
+	}
+}
+
+void stack_tables_name(struct stack_table *const *tables, size_t count)
+{
+	size_t nr_frames = 0, capacity = 0;
+	const struct location *location;
+	struct frame **frames = NULL;
+
+	for (size_t i = 0; i < count; i++) {
+		stack_table_resolve(tables[i]);
+		tables[i]->nr_named = tables[i]->nr_resolved;
+		dict_for_each(&tables[i]->locations, location)
+			for (size_t j = 0; j < location->nr_frames; j++)
+				*ARRAY_PUSH(frames, nr_frames, capacity) = &location->frames[j];
+	}
+	tell_namesakes_apart(frames, nr_frames);
+	free(frames);
+}
+
 const struct location *stack_location(struct stack_table *table, uint32_t number)
 {
-	struct location *location = table->locations.values[number];
-
-	if (!location->frames)
-		location->nr_frames = frames_at(location->dso, location->address, &location->frames);
-	return location;
+	if (table->nr_named < table->locations.count)
+		stack_tables_name(&table, 1);
+	return table->locations.values[number];
 }
 
 static uint32_t number_location(struct stack_table *table, struct dso *dso, uint64_t address)
@@ -80,12 +115,29 @@ static void add_label(struct builder *b, struct dso *label)
 	b->stack[b->depth++] = number_location(b->table, label, 0);
 }
 
+static void add_cut(struct builder *b, enum stack_cut cut)
+{
+	add_label(b, b->table->cuts[cut]);
+}
+
+static uint32_t locate(struct stack_table *table, const struct address_space *space,
+		       uint64_t address)
+{
+	const struct mapping *mapping = range_map_find(&space->mappings, address);
+	struct dso *dso = machine_resolve(table->machine, space, &address);
+	uint32_t number = number_location(table, dso, address);
+	struct location *location = table->locations.values[number];
+
+	if (mapping && !location->mapping.end)
+		location->mapping = *mapping;
+	return number;
+}
+
 /* @space is NULL for what is neither the kernel nor a process. */
 static void add_address(struct builder *b, const struct address_space *space, uint64_t address)
 {
 	struct machine *machine = b->table->machine;
 	struct resolved_address *recent;
-	struct dso *dso;
 	uint64_t hash;
 
 	if (!space) {
@@ -97,8 +149,7 @@ static void add_address(struct builder *b, const struct address_space *space, ui
 	if (recent->address != address || recent->version != space->version) {
 		recent->address = address;
 		recent->version = space->version;
-		dso = machine_resolve(machine, space, &address);
-		recent->location = number_location(b->table, dso, address);
+		recent->location = locate(b->table, space, address);
 	}
 	b->stack[b->depth++] = recent->location;
 }
@@ -122,15 +173,32 @@ static void add_frameless_caller(struct builder *b, const uint64_t *chain, size_
 		add_address(b, b->user, link - 1);
 }
 
+/*
+ * A coroutine inherits a frame pointer that leads nowhere, so a walk faults just past its
+ * first function.  Gives the length of the chain up to there, or else the whole length.
+ */
+static size_t length_without_false_cut(const struct builder *b)
+{
+	const uint64_t *chain = b->sample->chain;
+	size_t length = b->sample->chain_length;
+
+	if (!length || chain[length - 1] != PMUTAP_FRAME_CUT_FAULT)
+		return length;
+	for (size_t i = 0; i < length; i++)
+		if (unwind_starts_context(b->table->machine, b->user, chain[i]))
+			return i;
+	return length;
+}
+
 /* The sample's own address is on the stack already; @own is where that lies. */
 static void add_chain(struct builder *b, const struct address_space *own, bool with_user)
 {
 	const uint64_t *chain = b->sample->chain;
 	const struct address_space *space = own;
-	size_t length = b->sample->chain_length;
+	size_t length = length_without_false_cut(b);
 	bool innermost = true;
 
-	for (size_t i = 0; i < length && b->depth < MAX_STACK_DEPTH - 2; i++) {
+	for (size_t i = 0; i < length && b->depth < MAX_STACK_DEPTH - 4; i++) {
 		uint64_t entry = chain[i];
 
 		if (entry >= PERF_CONTEXT_MAX) {
@@ -139,8 +207,8 @@ static void add_chain(struct builder *b, const struct address_space *own, bool w
 		} else if (!space || !entry || (space == b->user && !with_user)) {
 			continue;
 		} else if (entry == PMUTAP_FRAME_CUT_DEPTH || entry == PMUTAP_FRAME_CUT_FAULT) {
-			add_label(b, b->table->cuts[entry == PMUTAP_FRAME_CUT_DEPTH ? CUT_DEPTH :
-										      CUT_FAULT]);
+			add_cut(b, entry == PMUTAP_FRAME_CUT_DEPTH ? CUT_DEPTH : CUT_FAULT);
+			b->is_cut = true;
 		} else if (!innermost) {
 			/* A return address can lie past the end of the function that made the call. */
 			add_address(b, space, entry - 1);
@@ -152,6 +220,20 @@ static void add_chain(struct builder *b, const struct address_space *own, bool w
 			innermost = false;
 		}
 	}
+	if (b->sample->at_limit && !b->is_cut && with_user)
+		add_cut(b, CUT_DEPTH);
+}
+
+static enum stack_cut cut_of(const struct builder *b, const struct unwinder *unwinder,
+			     enum cfi_result result)
+{
+	if (result == CFI_OK)
+		return CUT_DEPTH;
+	if (unwinder->left_the_stack)
+		return CUT_OTHER_STACK;
+	if (result != CFI_OFF_STACK)
+		return CUT_UNWIND;
+	return b->sample->stack_size < b->sample->stack_room ? CUT_FAULT : CUT_COPY;
 }
 
 static void add_unwound(struct builder *b, struct unwinder *unwinder, bool from_kernel)
@@ -163,10 +245,29 @@ static void add_unwound(struct builder *b, struct unwinder *unwinder, bool from_
 		add_address(b, b->user, state->pc);
 	while ((result = unwind_step(unwinder)) == CFI_OK && b->depth < MAX_STACK_DEPTH - 1)
 		add_address(b, b->user, state->pc - !state->interrupted);
-	if (result == CFI_OK)
-		add_label(b, b->table->cuts[CUT_DEPTH]);
-	else if (result != CFI_OUTERMOST)
-		add_label(b, b->table->cuts[result == CFI_OFF_STACK ? CUT_COPY : CUT_UNWIND]);
+	if (result != CFI_OUTERMOST)
+		add_cut(b, cut_of(b, unwinder, result));
+}
+
+/* Each call is known by its own instruction, and the latest leads to the current function. */
+static void add_calls(struct builder *b, bool from_kernel)
+{
+	const struct sample *sample = b->sample;
+
+	if (from_kernel && sample->nr_calls)
+		add_address(b, b->user, sample->calls[0].to);
+	for (size_t i = 0; i < sample->nr_calls && b->depth < MAX_STACK_DEPTH - 1; i++)
+		add_address(b, b->user, sample->calls[i].from);
+	if (sample->nr_calls >= MAX_BRANCHES)
+		add_cut(b, CUT_DEPTH);
+}
+
+static bool has_user_chain(const struct sample *sample)
+{
+	size_t user;
+
+	sample_chain_depth(sample, &user);
+	return user;
 }
 
 size_t stack_of_sample(struct stack_table *table, const struct address_space *space,
@@ -187,5 +288,26 @@ size_t stack_of_sample(struct stack_table *table, const struct address_space *sp
 	add_chain(&b, own, !unwinds);
 	if (unwinds)
 		add_unwound(&b, &unwinder, own != space);
+	else if (sample->method == WALK_BRANCHES)
+		add_calls(&b, own != space);
+	else if (sample->stack && sample->registers && !has_user_chain(sample))
+		add_cut(&b, CUT_MACHINE);
+	return b.depth;
+}
+
+size_t stack_add_deferred(struct stack_table *table, const struct address_space *space,
+			  const uint64_t *frames, size_t count, uint32_t stack[MAX_STACK_DEPTH],
+			  size_t depth)
+{
+	const struct location *own = table->locations.values[stack[0]];
+	struct builder b = { table, space, NULL, stack, min(depth, (size_t)MAX_STACK_DEPTH - 1) };
+	/* The first is where the thread left user space, which a sample there has already. */
+	size_t i = !dso_in_kernel(own->dso);
+
+	for (; frames && i < count && b.depth < MAX_STACK_DEPTH - 1; i++)
+		if (frames[i] && frames[i] < PERF_CONTEXT_MAX)
+			add_address(&b, space, frames[i] - !!i);
+	if (!frames || i < count)
+		add_cut(&b, frames ? CUT_DEPTH : CUT_DEFERRED);
 	return b.depth;
 }

@@ -14,6 +14,7 @@
 struct location {
 	struct dso *dso;
 	uint64_t address;
+	struct mapping mapping;		/* in which it was first met; zeroes if none */
 	struct frame *frames;
 	size_t nr_frames;
 };
@@ -24,6 +25,9 @@ enum stack_cut {
 	CUT_FAULT,
 	CUT_COPY,
 	CUT_UNWIND,
+	CUT_OTHER_STACK,
+	CUT_MACHINE,
+	CUT_DEFERRED,
 	NR_CUTS,
 };
 
@@ -34,6 +38,8 @@ struct stack_table {
 
 	/* private: */
 	struct resolved_address *recent;
+	size_t nr_resolved;	/* locations that have their frames, */
+	size_t nr_named;	/* and whose names have been told apart */
 };
 
 void stack_table_init(struct stack_table *table, struct machine *machine);
@@ -43,6 +49,18 @@ void stack_table_free(struct stack_table *table);
 /* Fill in the stack of @sample, and give its depth, which is at least one. */
 size_t stack_of_sample(struct stack_table *table, const struct address_space *space,
 		       const struct sample *sample, uint32_t stack[MAX_STACK_DEPTH]);
+/*
+ * Add to the @depth frames in @stack the user frames that came apart from their sample, or a
+ * mark if @frames is NULL.  Gives the new depth.
+ */
+size_t stack_add_deferred(struct stack_table *table, const struct address_space *space,
+			  const uint64_t *frames, size_t count, uint32_t stack[MAX_STACK_DEPTH],
+			  size_t depth);
+
+/* Give every location its frames. */
+void stack_table_resolve(struct stack_table *table);
+/* The same, and tell their namesakes apart, alike in all @count tables. */
+void stack_tables_name(struct stack_table *const *tables, size_t count);
 /* The location with that number, with its frames. */
 const struct location *stack_location(struct stack_table *table, uint32_t number);
 

@@ -11,7 +11,7 @@
 union record_buffer {
 	struct perf_event_header header;
 	char bytes[UINT16_MAX + 1];
-	uint64_t alignment;
+	uint64_t word;
 };
 
 struct stream {
@@ -87,6 +87,7 @@ static enum stream_end take_record(struct stream *stream, uint64_t *trailing)
 		*trailing = cursor_u32(&in);
 		return skip(stream, *trailing);
 	case PERFDATA_RECORD_AUXTRACE:
+		stream->profile->has_trace = true;
 		*trailing = cursor_u64(&in);
 		return skip(stream, *trailing);
 	case PERFDATA_RECORD_COMPRESSED:
@@ -112,6 +113,8 @@ static enum stream_end read_records(struct stream *stream, uint64_t size, uint64
 
 		if (got < sizeof(*record))
 			return got || size != STREAM_TO_EOF ? STREAM_CUT : STREAM_COMPLETE;
+		if (stream->record.word == PERFDATA_MAGIC)
+			return STREAM_ANOTHER;
 		if (record->size < sizeof(*record) || record->size > size - (*offset - start))
 			return STREAM_CORRUPT;
 		rest = record->size - sizeof(*record);
@@ -135,7 +138,7 @@ enum stream_end stream_read(struct profile *profile, FILE *file, uint64_t size, 
 	end = read_records(stream, size, offset);
 	if (end == STREAM_COMPLETE && stream->inflated_size)
 		end = STREAM_CUT;
-	profile_flush(profile);
+	profile_end_recording(profile);
 	ZSTD_freeDStream(stream->zstd);
 	free(stream);
 	return end;

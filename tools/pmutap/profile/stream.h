@@ -10,6 +10,7 @@ enum stream_end {
 	STREAM_CUT,		/* the input ended early, or could not be read */
 	STREAM_CORRUPT,		/* a record's size is impossible */
 	STREAM_BAD_ZSTD,
+	STREAM_ANOTHER,		/* a second recording starts */
 };
 
 #define STREAM_TO_EOF	UINT64_MAX

@@ -15,22 +15,34 @@
 
 #define PYTHON_PREFIX		"py::"
 
+/* A frame pointer further up than this is more likely some other value. */
+#define MAX_LIKELY_FRAME	4096
+/* More than a signal frame with the largest vector registers. */
+#define MAX_SIGNAL_FRAME	(128 * 1024)
+
 struct unwind_arch {
-	const char *name;
+	const char *name;				/* of the kernel's machine */
 	int elf_machine;
+	unsigned int word;				/* in bytes */
 	unsigned int nr_registers, sp, fp;		/* by DWARF's numbers */
 	unsigned int perf_pc;
 	unsigned char perf_number[CFI_MAX_REGISTERS];	/* of each of DWARF's registers */
 };
 
 static const struct unwind_arch x86_64 = {
-	.name = "x86_64", .elf_machine = EM_X86_64,
+	.name = "x86_64", .elf_machine = EM_X86_64, .word = 8,
 	.nr_registers = 17, .sp = 7, .fp = 6, .perf_pc = 8,
 	.perf_number = { 0, 3, 2, 1, 4, 5, 6, 7, 16, 17, 18, 19, 20, 21, 22, 23, 8 },
 };
 
+static const struct unwind_arch x86_32 = {
+	.name = "x86_64", .elf_machine = EM_386, .word = 4,
+	.nr_registers = 9, .sp = 4, .fp = 5, .perf_pc = 8,
+	.perf_number = { 0, 2, 3, 1, 7, 6, 4, 5, 8 },
+};
+
 static const struct unwind_arch arm64 = {
-	.name = "aarch64", .elf_machine = EM_AARCH64,
+	.name = "aarch64", .elf_machine = EM_AARCH64, .word = 8,
 	.nr_registers = 32, .sp = 31, .fp = 29, .perf_pc = 32,
 	.perf_number = { 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19,
 			 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31 },
@@ -39,9 +51,11 @@ static const struct unwind_arch arm64 = {
 /* An unfinished recording does not name its machine, but x86 has no register 30. */
 static const struct unwind_arch *arch_of(const struct machine *machine, const struct sample *sample)
 {
-	const struct unwind_arch *arch = sample->register_mask >> ARM64_LR & 1 ? &arm64 : &x86_64;
+	const struct unwind_arch *arch = sample->is_32_bit ? &x86_32 : &x86_64;
 
-	if (!sample->registers || (machine->arch && strcmp(machine->arch, arch->name)))
+	if (sample->register_mask >> ARM64_LR & 1)
+		arch = sample->is_32_bit ? NULL : &arm64;
+	if (!arch || !sample->registers || (machine->arch && strcmp(machine->arch, arch->name)))
 		return NULL;
 	return arch;
 }
@@ -62,11 +76,7 @@ static uint64_t strip_signature(const struct address_space *space, uint64_t addr
 	return address;
 }
 
-struct code {
-	struct image *image;		/* or NULL */
-	uint64_t offset, address;	/* in its file, and as linked */
-};
-
+/* @arch is NULL for any. */
 static struct code find_code(struct machine *machine, const struct address_space *space,
 			     const struct unwind_arch *arch, uint64_t address)
 {
@@ -74,9 +84,41 @@ static struct code find_code(struct machine *machine, const struct address_space
 	struct code code = { .offset = address, .address = address };
 
 	code.image = dso_image(dso, &code.address);
-	if (code.image && elf_machine(code.image->elf) != arch->elf_machine)
+	if (code.image && arch && elf_machine(code.image->elf) != arch->elf_machine)
 		code.image = NULL;
 	return code;
+}
+
+/*
+ * glibc's makecontext() has a coroutine return to the first instruction of a stub, which has
+ * no symbol once stripped.  It is known by taking the next context from a saved register.
+ * @code is at the byte before.
+ */
+static bool precedes_context_stub(const struct code *code)
+{
+	static const char * const openings[] = {
+		"\x48\x89\xdc", "\xf3\x0f\x1e\xfa\x48\x89\xdc",		/* [endbr64;] mov %rbx,%rsp */
+		"\xe0\x03\x13\xaa", "\x5f\x24\x03\xd5\xe0\x03\x13\xaa",	/* [bti c;] mov x0, x19 */
+	};
+	const struct range *function;
+	const char *file;
+	size_t size;
+
+	file = code->image ? elf_rawfile(code->image->elf, &size) : NULL;
+	for (size_t i = 0; file && code->offset + 8 < size && i < ARRAY_SIZE(openings); i++) {
+		if (memcmp(file + code->offset + 1, openings[i], strlen(openings[i])))
+			continue;
+		function = image_function(code->image, code->address + 1);
+		return function && function->start == code->address + 1;
+	}
+	return false;
+}
+
+bool unwind_starts_context(struct machine *machine, const struct address_space *space, uint64_t pc)
+{
+	struct code code = find_code(machine, space, NULL, pc - 1);
+
+	return precedes_context_stub(&code);
 }
 
 /*
@@ -144,11 +186,13 @@ bool unwind_start(struct unwinder *unwinder, struct machine *machine,
 		state->registers[i] = sample_register(sample, arch->perf_number[i]);
 	state->nr_registers = arch->nr_registers;
 	state->sp = arch->sp;
+	state->word = arch->word;
 	state->pc = sample_register(sample, arch->perf_pc);
 	state->interrupted = true;
 	state->stack = sample->stack;
 	state->stack_start = state->registers[arch->sp];
 	state->stack_size = sample->stack_size;
+	unwinder->code = find_code(machine, space, arch, state->pc);
 	return true;
 }
 
@@ -188,20 +232,21 @@ static enum cfi_result step_without_rules(struct unwinder *unwinder)
 	/* The ABIs have a program's entry point clear it. */
 	if (!record && !unwinder->innermost)
 		return CFI_OUTERMOST;
-	if (record < state->registers[arch->sp] ||
-	    cfi_read_stack(state, record + 8, &state->pc) != CFI_OK ||
-	    cfi_read_stack(state, record, &state->registers[arch->fp]) != CFI_OK)
+	if (record < state->registers[arch->sp])
 		return CFI_FAILED;
-	state->registers[arch->sp] = record + 16;
+	if (cfi_read_stack(state, record + arch->word, &state->pc) != CFI_OK ||
+	    cfi_read_stack(state, record, &state->registers[arch->fp]) != CFI_OK)
+		return record - state->registers[arch->sp] < MAX_LIKELY_FRAME ? CFI_OFF_STACK :
+										CFI_FAILED;
+	state->registers[arch->sp] = record + 2 * arch->word;
 	return CFI_OK;
 }
 
 enum cfi_result unwind_step(struct unwinder *unwinder)
 {
 	struct cfi_state *state = &unwinder->state;
-	struct code code = find_code(unwinder->machine, unwinder->space, unwinder->arch,
-				     state->pc - !state->interrupted);
-	Dwarf_Frame *rules = code.image ? image_unwind_rules(code.image, code.address) : NULL;
+	struct code *code = &unwinder->code;
+	Dwarf_Frame *rules = code->image ? image_unwind_rules(code->image, code->address) : NULL;
 	uint64_t sp = state->registers[state->sp];
 	bool may_be_frameless = state->interrupted;
 	enum cfi_result result = rules ? cfi_step(state, rules) : step_without_rules(unwinder);
@@ -215,5 +260,12 @@ enum cfi_result unwind_step(struct unwinder *unwinder)
 		state->pc = strip_signature(unwinder->space, state->pc);
 	if (state->registers[state->sp] < sp + !may_be_frameless && !state->interrupted)
 		return CFI_FAILED;
-	return range_map_find(&unwinder->space->mappings, state->pc - 1) ? CFI_OK : CFI_FAILED;
+	if (state->interrupted && state->registers[state->sp] - sp > MAX_SIGNAL_FRAME &&
+	    state->registers[state->sp] - state->stack_start >= state->stack_size)
+		unwinder->left_the_stack = true;
+	if (!range_map_find(&unwinder->space->mappings, state->pc - 1))
+		return CFI_FAILED;
+	*code = find_code(unwinder->machine, unwinder->space, unwinder->arch,
+			  state->pc - !state->interrupted);
+	return !state->interrupted && precedes_context_stub(code) ? CFI_OUTERMOST : CFI_OK;
 }

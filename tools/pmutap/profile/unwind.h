@@ -7,13 +7,20 @@
 #include "profile/sample.h"
 #include "symbols/cfi.h"
 
+struct code {
+	struct image *image;		/* or NULL */
+	uint64_t offset, address;	/* in its file, and as linked */
+};
+
 struct unwinder {
 	struct cfi_state state;
+	bool left_the_stack;	/* a signal handler ran on a stack of its own */
 
 	/* private: */
 	struct machine *machine;
 	const struct address_space *space;
 	const struct unwind_arch *arch;
+	struct code code;	/* at the current frame */
 	bool innermost;
 };
 
@@ -22,6 +29,9 @@ bool unwind_start(struct unwinder *unwinder, struct machine *machine,
 		  const struct address_space *space, const struct sample *sample);
 /* Move to the caller, through the sample's copy of the stack. */
 enum cfi_result unwind_step(struct unwinder *unwinder);
+
+/* Whether the return address @pc is the one that makecontext() gives a coroutine. */
+bool unwind_starts_context(struct machine *machine, const struct address_space *space, uint64_t pc);
 
 /* The arm64 link register of @sample, or zero. */
 uint64_t unwind_link_register(struct machine *machine, const struct address_space *space,

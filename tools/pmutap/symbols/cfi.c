@@ -25,9 +25,10 @@ enum cfi_result cfi_read_stack(const struct cfi_state *state, uint64_t address, 
 
 	if (address < state->stack_start)
 		return CFI_FAILED;
-	if (offset > state->stack_size || state->stack_size - offset < sizeof(*value))
+	if (offset > state->stack_size || state->stack_size - offset < state->word)
 		return CFI_OFF_STACK;
-	memcpy(value, state->stack + offset, sizeof(*value));
+	*value = 0;
+	memcpy(value, state->stack + offset, state->word);
 	return CFI_OK;
 }
 

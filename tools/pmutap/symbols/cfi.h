@@ -13,6 +13,7 @@ struct cfi_state {
 	uint64_t registers[CFI_MAX_REGISTERS];
 	unsigned int nr_registers;
 	unsigned int sp;		/* the number of the stack pointer */
+	unsigned int word;		/* bytes in a register */
 	uint64_t pc;
 	bool interrupted;		/* @pc is not a return address */
 

@@ -27,3 +27,20 @@ const char *symbol_display_name(const char *symbol, bool demangle)
 	free(bare);
 	return name;
 }
+
+const char *symbol_signature(const char *symbol)
+{
+	/* What follows a dot marks a part or a copy that the compiler made, as in f.cold. */
+	char *bare = xstrndup(symbol, strcspn(symbol, ".@"));
+	char *rust = rust_demangle(symbol, DMGL_NO_OPTS), *full = NULL;
+	const char *signature = NULL, *suffix = strchrnul(symbol, '@');
+
+	if (!rust)
+		full = cplus_demangle_v3(bare, DMGL_PARAMS | DMGL_ANSI | DMGL_RET_DROP);
+	if (full)
+		signature = intern_printf("%s%s", full, strcmp(suffix, PLT_SUFFIX) ? "" : PLT_SUFFIX);
+	free(full);
+	free(rust);
+	free(bare);
+	return signature;
+}

@@ -9,5 +9,7 @@
 
 /* @symbol, interned, without its version and, if asked, as C++ or Rust spells it. */
 const char *symbol_display_name(const char *symbol, bool demangle);
+/* The same with its parameters, or NULL if it is not C++. */
+const char *symbol_signature(const char *symbol);
 
 #endif

@@ -5,11 +5,14 @@
 #include "symbols/dso.h"
 #include "symbols/elf_file.h"
 #include "symbols/symtab.h"
+#include "symbols/untrusted.h"
 #include "util/alloc.h"
 
 void dso_set_init(struct dso_set *set, const struct symbol_options *options)
 {
-	*set = (struct dso_set){ .options = *options, .dsos = DICT_OF(struct dso) };
+	*set = (struct dso_set){
+		.options = *options, .dsos = DICT_OF(struct dso), .names = DICT_OF(struct dso *),
+	};
 	set->kernel.given_list = options->kallsyms;
 	if (!options->kallsyms && options->symfs)
 		set->kernel.given_list = intern_printf("%s/proc/kallsyms", options->symfs);
@@ -24,6 +27,7 @@ void dso_set_free(struct dso_set *set)
 		jit_map_free(&dso->jit);
 	}
 	dict_clear(&set->dsos);
+	dict_clear(&set->names);
 	kernel_free(&set->kernel);
 }
 
@@ -34,6 +38,17 @@ void dso_set_refresh(struct dso_set *set)
 	dict_for_each(&set->dsos, dso)
 		if (dso->kind == DSO_JIT)
 			dso->opened = false;
+}
+
+void dso_set_restart(struct dso_set *set)
+{
+	struct dso *kernel = dso_get(set, DSO_KERNEL, PERFDATA_KERNEL_NAME, NULL);
+
+	image_free(kernel->image);
+	kernel->image = NULL;
+	kernel_restart(&set->kernel);
+	set->recording++;
+	set->recorded = 0;
 }
 
 /* From "[name]" or "/lib/modules/.../na-me.ko.xz" to the kernel's name for it. */
@@ -53,11 +68,13 @@ static const char *module_name(const char *path)
 struct dso *dso_get(struct dso_set *set, enum dso_kind kind, const char *path,
 		    const struct build_id *id)
 {
+	bool may_differ = kind == DSO_KERNEL || kind == DSO_MODULE || (kind == DSO_FILE && !id);
 	struct {
 		const char *path;
+		uint64_t recording;
 		uint32_t kind;
 		uint8_t id[PERFDATA_BUILD_ID_MAX];
-	} key = { intern(path), kind, {} };
+	} key = { intern(path), may_differ ? set->recording : 0, kind, {} };
 	struct dso *dso;
 	bool added;
 
@@ -89,10 +106,29 @@ struct dso *dso_get_jit(struct dso_set *set, int pid)
 	return dso;
 }
 
+void dso_use(struct dso *dso)
+{
+	struct dso **first;
+
+	if (dso->used || dso->kind != DSO_FILE)
+		return;
+	dso->used = true;
+	first = dict_get(&dso->set->names, &dso->name, sizeof(dso->name), NULL);
+	if (!*first)
+		*first = dso;
+	if (dso->file.path != (*first)->file.path &&
+	    !(dso->file.id.size && build_id_equal(&dso->file.id, &(*first)->file.id))) {
+		dso->name = dso->file.path;
+		(*first)->name = (*first)->file.path;
+	} else {
+		dso->name = (*first)->name;
+	}
+}
+
 static void open_jit_map(struct dso *dso)
 {
 	char *path = xasprintf("%s%s", dso->file.symfs, dso->file.path);
-	FILE *file = open_regular(path);
+	FILE *file = open_unless_planted(path, &dso->planted);
 
 	dso->missing = !file;
 	if (file) {

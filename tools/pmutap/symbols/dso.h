@@ -38,10 +38,13 @@ struct dso {
 	struct kernel_module module;	/* DSO_MODULE */
 	struct dso *parent;		/* DSO_JIT: that of the process that mapped it */
 
+	bool used;			/* see dso_use() */
+
 	/* Known once something has been looked up. */
 	bool opened;
 	bool missing;
 	bool rebuilt;			/* missing, and another has its path */
+	bool planted;			/* missing: its path is another user's link */
 	struct image *image;
 	uint64_t image_bias;		/* DSO_KERNEL: from an address to @image's */
 	struct jit_map jit;
@@ -52,17 +55,30 @@ struct dso_set {
 	struct kernel kernel;
 	time_t recorded;		/* when the recording ended, or zero */
 	struct dict dsos;
+
+	/* private: */
+	struct dict names;		/* to the first file that is used under each */
+	uint64_t recording;		/* how many came before this one */
 };
 
 void dso_set_init(struct dso_set *set, const struct symbol_options *options);
 void dso_set_free(struct dso_set *set);
 /* Have the next look-ups see what runtimes have added to their maps. */
 void dso_set_refresh(struct dso_set *set);
+/* Another recording follows.  Of the DSOs so far, it shares only those that cannot differ. */
+void dso_set_restart(struct dso_set *set);
 
 /* Find or make one.  @id may be NULL. */
 struct dso *dso_get(struct dso_set *set, enum dso_kind kind, const char *path,
 		    const struct build_id *id);
 struct dso *dso_get_jit(struct dso_set *set, int pid);
+/* @dso is about to be shown.  Different files of one name are then shown by their paths. */
+void dso_use(struct dso *dso);
+
+static inline bool dso_in_kernel(const struct dso *dso)
+{
+	return dso->kind == DSO_KERNEL || dso->kind == DSO_MODULE || dso->kind == DSO_KERNEL_SYMBOL;
+}
 
 /* The ELF image of @dso or NULL.  *@address is turned into the image's. */
 struct image *dso_image(struct dso *dso, uint64_t *address);

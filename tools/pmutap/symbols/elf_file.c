@@ -1,21 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <string.h>
-#include <sys/stat.h>
 
 #include "symbols/elf_file.h"
-
-FILE *open_regular(const char *path)
-{
-	struct stat status;
-
-	return !stat(path, &status) && S_ISREG(status.st_mode) ? fopen(path, "re") : NULL;
-}
+#include "symbols/untrusted.h"
 
 Elf *open_elf(const char *path)
 {
-	struct stat status;
-	/* The files in /proc have no size, and to read some is to wait or to consume. */
-	FILE *file = !stat(path, &status) && status.st_size ? open_regular(path) : NULL;
+	FILE *file = open_regular(path);
+	const void *bytes;
+	size_t size;
 	Elf *elf;
 
 	if (!file)
@@ -28,6 +21,9 @@ Elf *open_elf(const char *path)
 		elf = NULL;
 	}
 	fclose(file);
+	bytes = elf ? elf_rawfile(elf, &size) : NULL;
+	if (bytes)
+		survive_truncation(bytes, size);
 	return elf;
 }
 

@@ -5,13 +5,8 @@
 
 #include <gelf.h>
 #include <stdbool.h>
-#include <stdio.h>
 
-/*
- * A recording can name any path.  These open only regular files, so that a
- * FIFO or a device neither blocks them nor notices, and otherwise give NULL.
- */
-FILE *open_regular(const char *path);
+/* NULL if it is no ELF file, or one that open_regular() refuses. */
 Elf *open_elf(const char *path);
 
 int elf_machine(Elf *elf);

@@ -19,10 +19,14 @@ static void name_from_image(struct frame *frame, uint64_t address)
 		return;
 	/* The address keeps a stripped function's samples together, and finds it in objdump. */
 	frame->unknown = !function->name;
-	if (frame->unknown)
+	if (frame->unknown) {
 		frame->function = intern_printf("%s+0x%" PRIx64, frame->dso->name, function->start);
-	else
-		frame->function = display_name(frame->dso, function->name);
+		return;
+	}
+	frame->symbol = intern(function->name);
+	frame->function = display_name(frame->dso, frame->symbol);
+	if (frame->dso->kind == DSO_FILE)
+		frame->code = function;
 }
 
 static const char *listed_name(struct dso *dso, uint64_t address)
@@ -68,6 +72,8 @@ size_t frames_at(struct dso *dso, uint64_t address, struct frame **frames)
 	struct image *image = options->inlines || options->lines ? dso_image(dso, &address) : NULL;
 	size_t count = image ? image_sources(image, address, positions) : 1;
 
+	if (image)
+		outermost.start_line = positions[count - 1].start_line;
 	/* The first position is the instruction's own line, whichever function it is shown in. */
 	if (!options->inlines)
 		count = 1;
@@ -77,10 +83,14 @@ size_t frames_at(struct dso *dso, uint64_t address, struct frame **frames)
 
 		*frame = outermost;
 		if (i + 1 < count) {
-			frame->function = display_name(dso, positions[i].function);
+			frame->symbol = intern(positions[i].function);
+			frame->function = display_name(dso, frame->symbol);
+			frame->code = NULL;
+			frame->start_line = positions[i].start_line;
 			frame->inlined = true;
 			frame->unknown = false;
 		}
+		frame->name = frame->function;
 		if (image && options->lines && positions[i].file) {
 			frame->file = intern(positions[i].file);
 			frame->line = positions[i].line;

@@ -7,10 +7,14 @@
 
 /* The strings are interned. */
 struct frame {
-	const char *function;
+	const char *function;	/* as shown: @name, and what tells it from its namesakes */
+	const char *name;
+	const char *symbol;	/* as the linker has it, or NULL */
+	const struct range *code;	/* of a function in a file's symbol table, or NULL */
 	const char *file;	/* of source, or NULL */
 	struct dso *dso;
 	unsigned int line;
+	unsigned int start_line;	/* of the function, or zero */
 	bool inlined;		/* into the frame that follows */
 	bool unknown;		/* @function is only a stand-in */
 };

@@ -5,6 +5,9 @@
 #include "symbols/symtab.h"
 #include "util/alloc.h"
 
+/* To libdw: there is no such file.  Given NULL it would open the link's path itself, unchecked. */
+#define NO_SHARED_DWARF	((Dwarf *)-1)
+
 struct image *image_new(Elf *elf, const struct wanted_file *origin)
 {
 	struct image *image = xcalloc(1, sizeof(*image));
@@ -45,10 +48,12 @@ static Dwarf *get_dwarf(struct image *image)
 	image->dwarf = dwarf_begin_elf(image->debug ?: image->elf, DWARF_C_READ, NULL);
 	if (image->dwarf)
 		image->shared = locate_shared_debug(image->origin, image->dwarf);
-	if (image->shared) {
+	if (image->shared)
 		image->shared_dwarf = dwarf_begin_elf(image->shared, DWARF_C_READ, NULL);
-		dwarf_setalt(image->dwarf, image->shared_dwarf);
-	}
+	if (image->shared_dwarf)
+		dwarf_setalt(image->shared_dwarf, NO_SHARED_DWARF);
+	if (image->dwarf)
+		dwarf_setalt(image->dwarf, image->shared_dwarf ?: NO_SHARED_DWARF);
 	return image->dwarf;
 }
 
@@ -58,6 +63,11 @@ const struct range *image_function(struct image *image, uint64_t address)
 		symtab_read(image->elf, image->debug, &image->symbols);
 	image->has_symbols = true;
 	return range_table_find(&image->symbols, address);
+}
+
+const char *image_unit(struct image *image, const struct range *function)
+{
+	return symtab_unit(image->elf, image->debug, function);
 }
 
 size_t image_sources(struct image *image, uint64_t address, struct source_position *positions)

@@ -12,6 +12,7 @@
 struct image {
 	Elf *elf;
 	const struct wanted_file *origin;
+	struct source_index sources;
 
 	/* private: */
 	bool has_symbols, has_dwarf, has_sources;
@@ -19,7 +20,6 @@ struct image {
 	Dwarf *dwarf, *shared_dwarf;
 	Dwarf_CFI *eh_frame;
 	struct range_table symbols;
-	struct source_index sources;
 	struct dict unwind_rules;
 };
 
@@ -29,6 +29,8 @@ void image_free(struct image *image);
 
 /* The function at @address, which has no name if that was stripped, or NULL. */
 const struct range *image_function(struct image *image, uint64_t address);
+/* See symtab_unit(). */
+const char *image_unit(struct image *image, const struct range *function);
 /* See source_find(). */
 size_t image_sources(struct image *image, uint64_t address, struct source_position *positions);
 /* How to find the caller from @address, or NULL. */

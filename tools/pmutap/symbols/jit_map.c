@@ -7,12 +7,15 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "symbols/jit_map.h"
 #include "util/alloc.h"
 #include "util/dict.h"
 
 #define BYTE_ORDER_MARK	"\xef\xbb\xbf"
+/* Of a longer line, the rest is dropped. */
+#define MAX_LINE	65536
 
 static bool parse_number(char **text, uint64_t *number)
 {
@@ -52,14 +55,34 @@ struct line {
 	bool whole;
 };
 
+/* A map that was emptied while in use has a hole, and a hole can be of any size. */
+static void skip_hole(FILE *file)
+{
+	off_t at = ftello(file), ahead = lseek(fileno(file), 0, SEEK_CUR);
+	off_t data = lseek(fileno(file), at, SEEK_DATA);
+	bool is_last = data < 0 && errno == ENXIO;
+
+	/* The stream counts on the descriptor being where it left it. */
+	lseek(fileno(file), ahead, SEEK_SET);
+	if (is_last)
+		fseeko(file, 0, SEEK_END);
+	else if (data > at)
+		fseeko(file, data, SEEK_SET);
+}
+
 /* A line ends with LF, CR LF or CR; a CR that ends the file may yet get its LF. */
 static bool next_line(struct line *line, FILE *file)
 {
+	size_t dropped = 0;
 	int c;
 
 	line->length = 0;
-	while ((c = getc_unlocked(file)) != EOF && c != '\n' && c != '\r')
-		*ARRAY_PUSH(line->text, line->length, line->capacity) = c;
+	while ((c = getc_unlocked(file)) != EOF && c != '\n' && c != '\r') {
+		if (line->length < MAX_LINE)
+			*ARRAY_PUSH(line->text, line->length, line->capacity) = c;
+		else if (!(++dropped % MAX_LINE))
+			skip_hole(file);
+	}
 	if (c == '\r') {
 		c = getc_unlocked(file);
 		if (c != '\n')

@@ -3,9 +3,9 @@
 #include <string.h>
 #include <sys/utsname.h>
 
-#include "symbols/elf_file.h"
 #include "symbols/kernel.h"
 #include "symbols/locate.h"
+#include "symbols/untrusted.h"
 #include "util/alloc.h"
 
 #define SMALLEST_PAGE	4096ULL
@@ -44,11 +44,15 @@ static const struct kallsyms *get_list(struct kernel *kernel, enum kernel_list w
 	FILE *file;
 	char *path;
 
+	/* The files of a rotating series share their lists, which are slow to read. */
+	if (kernel->listed_id.size && (!build_id_equal(&kernel->listed_id, &kernel->id) ||
+				       kernel->listed_anchor != kernel->anchor))
+		kernel_forget_lists(kernel);
 	if (kernel->tried[which])
 		return list;
 	kernel->tried[which] = true;
 	path = path_of_list(kernel, which);
-	file = path ? open_regular(path) : NULL;
+	file = path ? open_kallsyms(path) : NULL;
 	kallsyms_read(list, file, kernel->anchor);
 	/* With no build id, only lying at the same address shows it to be the same kernel. */
 	if (which == KERNEL_LIST_RUNNING && !kernel->id.size && slide(kernel, list))
@@ -115,10 +119,30 @@ const char *kernel_function(struct kernel *kernel, const struct kernel_module *m
 	return module ? find_in_module(kernel, module, address) : find_in_core(kernel, address);
 }
 
+bool kernel_has_list(struct kernel *kernel, enum kernel_list which)
+{
+	return get_list(kernel, which)->symbols.count;
+}
+
+void kernel_restart(struct kernel *kernel)
+{
+	if (!kernel->id.size)
+		kernel_forget_lists(kernel);
+	if (!kernel->listed_id.size) {
+		kernel->listed_id = kernel->id;
+		kernel->listed_anchor = kernel->anchor;
+	}
+	kernel->id = (struct build_id){};
+	kernel->release = NULL;
+	kernel->anchor = NULL;
+	kernel->anchor_address = 0;
+}
+
 void kernel_forget_lists(struct kernel *kernel)
 {
 	kernel_free(kernel);
 	memset(kernel->tried, 0, sizeof(kernel->tried));
+	kernel->listed_id = (struct build_id){};
 }
 
 void kernel_free(struct kernel *kernel)

@@ -27,6 +27,8 @@ struct kernel {
 	/* private: */
 	struct kallsyms lists[NR_KERNEL_LISTS];
 	bool tried[NR_KERNEL_LISTS];
+	struct build_id listed_id;	/* of an earlier recording, whose lists are kept */
+	const char *listed_anchor;
 };
 
 struct kernel_module {
@@ -40,6 +42,10 @@ bool kernel_is_running(const struct kernel *kernel);
 /* The function at the recorded @address, or NULL.  @module is NULL outside one. */
 const char *kernel_function(struct kernel *kernel, const struct kernel_module *module,
 			    uint64_t address);
+/* Whether that list is there and has any functions. */
+bool kernel_has_list(struct kernel *kernel, enum kernel_list which);
+/* Forget what the recording said, since another follows. */
+void kernel_restart(struct kernel *kernel);
 /* Have the next look-ups read the lists again, as a module has been loaded. */
 void kernel_forget_lists(struct kernel *kernel);
 void kernel_free(struct kernel *kernel);

@@ -12,6 +12,8 @@
 
 #define DEBUG_DIR	"/usr/lib/debug"
 #define DELETED		" (deleted)"
+/* A sparse file can be of any size at no cost to its owner. */
+#define MAX_CHECKSUMMED	(4ULL << 30)
 
 /* Paths to try, in order. */
 struct candidates {
@@ -103,7 +105,7 @@ static bool has_checksum(Elf *elf, uint32_t checksum)
 	size_t size;
 	const void *bytes = elf_rawfile(elf, &size);
 
-	return bytes && crc32_z(0, bytes, size) == checksum;
+	return bytes && size <= MAX_CHECKSUMMED && crc32_z(0, bytes, size) == checksum;
 }
 
 /* The first candidate with @id.  *@other says if the very first had another. */

@@ -12,12 +12,13 @@ struct mapping {
 };
 
 struct range_map {
-	void *root;
+	struct range_node *root;
 };
 
 /* An empty range, or one that wraps around, is ignored. */
 void range_map_insert(struct range_map *map, const struct mapping *mapping);
 const struct mapping *range_map_find(const struct range_map *map, uint64_t address);
+/* Replaces @to.  The two share their memory, apart from what either changes later. */
 void range_map_copy(struct range_map *to, const struct range_map *from);
 void range_map_clear(struct range_map *map);
 

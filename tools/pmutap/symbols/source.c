@@ -8,13 +8,13 @@
 
 #include "symbols/die_name.h"
 #include "symbols/source.h"
+#include "symbols/untrusted.h"
 
 /* Bounds the recursion over a corrupt file. */
 #define MAX_NESTING	256
 
 struct source_unit {
 	Dwarf_Die die;
-	Dwarf_Die content;	/* differs from @die for split DWARF */
 	bool indexed;
 	struct range_table functions;
 };
@@ -31,7 +31,7 @@ static void add_ranges(struct range_table *table, Dwarf_Die *die, void *data)
 
 void source_index_init(struct source_index *index, Dwarf *dwarf)
 {
-	Dwarf_Die die, split;
+	Dwarf_Die die;
 	Dwarf_CU *cu = NULL;
 	uint8_t type;
 
@@ -40,14 +40,13 @@ void source_index_init(struct source_index *index, Dwarf *dwarf)
 		.functions = DICT_OF(Dwarf_Die),
 		.names = DICT_OF(const char *),
 	};
-	while (dwarf && !dwarf_get_units(dwarf, cu, &cu, NULL, &type, &die, &split)) {
+	while (dwarf && !dwarf_get_units(dwarf, cu, &cu, NULL, &type, &die, NULL)) {
 		struct source_unit *unit;
 
 		if (type != DW_UT_compile && type != DW_UT_skeleton)
 			continue;
 		unit = dict_get(&index->units, &cu, sizeof(cu), NULL);
 		unit->die = die;
-		unit->content = split.addr ? split : die;
 		add_ranges(&index->by_address, &die, unit);
 	}
 	range_table_sort(&index->by_address);
@@ -87,6 +86,33 @@ static void index_functions(struct source_index *index, struct source_unit *unit
 		if (tag != DW_TAG_inlined_subroutine && depth < MAX_NESTING)
 			index_functions(index, unit, &die, depth + 1);
 	}
+}
+
+static const char *string_of(Dwarf_Die *die, int name)
+{
+	Dwarf_Attribute attribute;
+
+	return dwarf_formstring(dwarf_attr(die, name, &attribute));
+}
+
+/*
+ * With split DWARF the entries are in a .dwo file.  libdw opens that itself, by its path, so
+ * it is asked to only if no other user can put something else there.
+ */
+static Dwarf_Die content_of(struct source_index *index, Dwarf_Die *unit)
+{
+	const char *name = string_of(unit, DW_AT_dwo_name) ?: string_of(unit, DW_AT_GNU_dwo_name);
+	const char *directory = string_of(unit, DW_AT_comp_dir);
+	Dwarf_Die split = {};
+
+	if (!name)
+		return *unit;
+	if (*name != '/' && directory)
+		name = intern_printf("%s/%s", directory, name);
+	if (is_settled_file(name))
+		dwarf_cu_info(unit->cu, NULL, NULL, NULL, &split, NULL, NULL, NULL);
+	index->lacks_split_unit |= !split.addr;
+	return split.addr ? split : *unit;
 }
 
 /* Find the call inlined directly in @scope that covers @address. */
@@ -147,6 +173,13 @@ static void set_line(struct source_position *position, struct source_unit *unit,
 	}
 }
 
+static unsigned int start_line(Dwarf_Die *function)
+{
+	int line;
+
+	return dwarf_decl_line(function, &line) ? 0 : line;
+}
+
 size_t source_find(struct source_index *index, uint64_t address,
 		   struct source_position positions[MAX_INLINE_DEPTH + 1])
 {
@@ -160,7 +193,9 @@ size_t source_find(struct source_index *index, uint64_t address,
 		return 1;
 	unit = range->data;
 	if (!unit->indexed) {
-		index_functions(index, unit, &unit->content, 0);
+		Dwarf_Die content = content_of(index, &unit->die);
+
+		index_functions(index, unit, &content, 0);
 		range_table_sort(&unit->functions);
 		unit->indexed = true;
 	}
@@ -178,5 +213,7 @@ size_t source_find(struct source_index *index, uint64_t address,
 		positions[i + 1] = (struct source_position){};
 		set_call_site(&positions[i + 1], unit, &scopes[depth - i]);
 	}
+	for (size_t i = 0; i <= depth; i++)
+		positions[i].start_line = start_line(&scopes[depth - i]);
 	return depth + 1;
 }

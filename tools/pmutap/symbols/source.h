@@ -14,6 +14,7 @@ struct source_position {
 	const char *function;	/* perhaps mangled; NULL in the last position */
 	const char *file;	/* or NULL */
 	unsigned int line;
+	unsigned int start_line;	/* of the function; or zero */
 };
 
 struct source_index {
@@ -21,6 +22,7 @@ struct source_index {
 	struct dict units;
 	struct dict functions;
 	struct dict names;		/* of inlined functions, by their entries */
+	bool lacks_split_unit;		/* a .dwo file was missing, or not safe to open */
 };
 
 void source_index_init(struct source_index *index, Dwarf *dwarf);

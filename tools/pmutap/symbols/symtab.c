@@ -10,6 +10,8 @@
 
 /* In a range's tag: its symbol had no size, so it ends where the next begins. */
 #define UNSIZED		1
+/* The rest of the tag is the number of the symbol that names its source file, or zero. */
+#define UNIT_SHIFT	1
 
 struct symbol_section {
 	Elf *elf;
@@ -57,18 +59,23 @@ static bool may_be_function(const GElf_Sym *symbol, const char *name)
 	       (type == STT_FUNC || type == STT_GNU_IFUNC || type == STT_NOTYPE);
 }
 
-static void add_symbols(struct range_table *table, Elf *elf, const char *section_name)
+/* Returns whether any of them is local. */
+static bool add_symbols(struct range_table *table, Elf *elf, const char *section_name)
 {
 	struct symbol_section symbols = open_symbols(elf, section_name);
-	bool thumb_bit = elf_machine(elf) == EM_ARM;
+	bool thumb_bit = elf_machine(elf) == EM_ARM, has_local = false;
 	const char *name;
 	GElf_Sym symbol;
+	int unit = 0;
 
 	for (int i = 0; (name = get_symbol(&symbols, i, &symbol)); i++) {
 		uint64_t start = symbol.st_value & ~(uint64_t)thumb_bit;
+		bool local = GELF_ST_BIND(symbol.st_info) == STB_LOCAL;
 		struct range *range;
 		GElf_Shdr section;
 
+		if (GELF_ST_TYPE(symbol.st_info) == STT_FILE)
+			unit = *name ? i : 0;
 		if (!may_be_function(&symbol, name) ||
 		    !gelf_getshdr(elf_getscn(elf, symbol.st_shndx), &section) ||
 		    !(section.sh_flags & SHF_EXECINSTR))
@@ -76,11 +83,14 @@ static void add_symbols(struct range_table *table, Elf *elf, const char *section
 		range = range_table_add(table, start, start + symbol.st_size);
 		range->name = name;
 		range->rank = rank_alias(&symbol, name);
+		range->tag = local ? (uint32_t)unit << UNIT_SHIFT : 0;
 		if (!symbol.st_size) {
 			range->end = section.sh_addr + section.sh_size;
-			range->tag = UNSIZED;
+			range->tag |= UNSIZED;
 		}
+		has_local |= local;
 	}
+	return has_local;
 }
 
 static bool has_plt_entry(const GElf_Rela *relocation)
@@ -142,6 +152,28 @@ static void add_plt(struct range_table *table, Elf *elf)
 	}
 }
 
+static int32_t number_at(const Elf_Data *data, size_t offset)
+{
+	int32_t number;
+
+	memcpy(&number, (const char *)data->d_buf + offset, sizeof(number));
+	return number;
+}
+
+/*
+ * An entry of .eh_frame is its length, a link, and then the function's start and size, both
+ * of four bytes as all compilers write them.  Gives the end, or zero if they are otherwise.
+ */
+static uint64_t end_in_entry(const Elf_Data *entries, uint64_t base, uint64_t entry, uint64_t start)
+{
+	uint64_t at = entry - base;
+
+	if (!entries || entries->d_size < 16 || at > entries->d_size - 16 ||
+	    entry + 8 + number_at(entries, at + 8) != start)
+		return 0;
+	return start + (uint32_t)number_at(entries, at + 12);
+}
+
 /* A linker's index of .eh_frame holds the start of every function, named or not. */
 static void add_unnamed(struct range_table *table, Elf *elf)
 {
@@ -149,20 +181,37 @@ static void add_unnamed(struct range_table *table, Elf *elf)
 		1, DW_EH_PE_pcrel | DW_EH_PE_sdata4, DW_EH_PE_udata4,
 		DW_EH_PE_datarel | DW_EH_PE_sdata4,
 	};
-	GElf_Shdr header, text;
+	GElf_Shdr header, text, frames = {};
 	Elf_Data *data = elf_rawdata(elf_section(elf, ".eh_frame_hdr", &header), NULL);
+	Elf_Data *entries = elf_rawdata(elf_section(elf, ".eh_frame", &frames), NULL);
 
 	if (!data || data->d_size < 12 || !elf_section(elf, ".text", &text) ||
 	    memcmp(data->d_buf, usual_format, sizeof(usual_format)))
 		return;
 	for (size_t at = 12; at + 8 <= data->d_size; at += 8) {
-		uint64_t start;
-		int32_t distance;
+		uint64_t start = header.sh_addr + number_at(data, at);
+		uint64_t end = end_in_entry(entries, frames.sh_addr,
+					    header.sh_addr + number_at(data, at + 4), start);
 
-		memcpy(&distance, (char *)data->d_buf + at, sizeof(distance));
-		start = header.sh_addr + distance;
 		if (start - text.sh_addr < text.sh_size)
-			range_table_add(table, start, text.sh_addr + text.sh_size)->tag = UNSIZED;
+			range_table_add(table, start, end ?: text.sh_addr + text.sh_size)->tag = UNSIZED;
+	}
+}
+
+/*
+ * Where the local symbols are stripped, the next symbol is not the next function.  One without
+ * a size then reaches only as far as its unwind information.
+ */
+static void bound_by_unwind_tables(struct range_table *table, const struct range_table *unnamed)
+{
+	for (size_t i = 0; i < table->count; i++) {
+		struct range *range = &table->ranges[i];
+		const struct range *extent;
+
+		if (!(range->tag & UNSIZED))
+			continue;
+		extent = range_table_find(unnamed, range->start);
+		range->end = extent ? extent->end : range->start + 1;
 	}
 }
 
@@ -183,7 +232,7 @@ static void bound_unsized(struct range_table *table)
 	for (size_t i = 0; i < table->count; i++) {
 		struct range range = table->ranges[i];
 
-		if (range.tag != UNSIZED)
+		if (!(range.tag & UNSIZED))
 			covered = max(covered, range.end);
 		else if (range.start < covered)
 			continue;
@@ -194,20 +243,45 @@ static void bound_unsized(struct range_table *table)
 	table->count = kept;
 }
 
+static Elf *with_symtab(Elf *elf, Elf *debug)
+{
+	return elf_has_section(debug, ".symtab") ? debug : elf;
+}
+
 void symtab_read(Elf *elf, Elf *debug, struct range_table *table)
 {
+	bool has_local = add_symbols(table, with_symtab(elf, debug), ".symtab");
+	struct range_table unnamed = {};
 	uint64_t entry, main_function;
 
-	add_symbols(table, elf_has_section(debug, ".symtab") ? debug : elf, ".symtab");
 	add_symbols(table, elf, ".dynsym");
+	add_unnamed(&unnamed, elf);
+	range_table_sort(&unnamed);
+	/* The C library's start-up code has local functions, but pure assembly may have none. */
+	if (!has_local && (unnamed.count || elf_has_section(elf, ".dynsym")))
+		bound_by_unwind_tables(table, &unnamed);
+	for (size_t i = 0; i < unnamed.count; i++)
+		*range_table_add(table, 0, 0) = unnamed.ranges[i];
+	range_table_free(&unnamed);
 	add_plt(table, elf);
-	add_unnamed(table, elf);
 	range_table_sort(table);
 	bound_unsized(table);
 	if (startup_find(elf, &entry, &main_function)) {
 		name_unnamed(table, entry, "_start");
 		name_unnamed(table, main_function, "main");
 	}
+}
+
+const char *symtab_unit(Elf *elf, Elf *debug, const struct range *function)
+{
+	uint32_t index = function->tag >> UNIT_SHIFT;
+	struct symbol_section symbols;
+	GElf_Sym symbol;
+
+	if (!index)
+		return NULL;
+	symbols = open_symbols(with_symtab(elf, debug), ".symtab");
+	return get_symbol(&symbols, index, &symbol);
 }
 
 uint64_t symtab_value(Elf *elf, const char *name)

@@ -1,0 +1,174 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "commands/load.h"
+#include "profile/reader.h"
+#include "util/message.h"
+#include "util/text.h"
+
+#define READ_BUFFER	(256 * 1024)
+#define MOST_LISTED	16
+
+static const char *name_of(const char *path)
+{
+	return strcmp(path, "-") ? path : "standard input";
+}
+
+const char *path_list_name(const struct path_list *list)
+{
+	if (list->count == 1)
+		return name_of(list->paths[0]);
+	return intern_printf("%s with %zu more", name_of(list->paths[0]), list->count - 1);
+}
+
+const struct event *next_wanted_event(const struct profile *profile, const struct event *previous)
+{
+	for (size_t i = 0; i < profile->events.count; i++) {
+		const struct event *event = profile->events.events[i];
+
+		if (!previous && event->samples && filter_wants_event(&profile->options.filter, event))
+			return event;
+		if (event == previous)
+			previous = NULL;
+	}
+	return NULL;
+}
+
+/* A filter on what the samples do not carry would silently drop them all. */
+static void check_fields(const struct profile *profile, const struct event *event, const char *name)
+{
+	const struct filter *filter = &profile->options.filter;
+	bool by_cpu = filter->cpus.count || profile->options.by_cpu;
+	bool by_time = filter->from.base || filter->until.base;
+	uint64_t fields = event->attr.sample_type;
+
+	if (by_cpu && !(fields & PERF_SAMPLE_CPU))
+		die("the samples in %s do not say which CPU took them; record with -a, -C or --sample-cpu",
+		    name);
+	if (by_time && !(fields & PERF_SAMPLE_TIME))
+		die("the samples in %s have no times, so --time cannot select among them", name);
+	if (filter->states & ~(1U << PMUTAP_THREAD_RUNNING) && !(fields & PERF_SAMPLE_WEIGHT))
+		die("%s has only running time; record with -e wall-clock to see waits", name);
+	if ((by_cpu || by_time) && event->summed)
+		pr_warning("%s is aggregated, so each stack counts wholly for the time and the CPU of its first sample; record without --aggregate to divide by those",
+			   name);
+}
+
+static void check_event_exists(const struct profile *profile, const char *wanted, const char *name)
+{
+	const char *names = "";
+	size_t listed = 0;
+
+	for (size_t i = 0; i < profile->events.count; i++) {
+		const struct event *event = profile->events.events[i];
+
+		if (event_is_named(event, wanted))
+			return;
+		if (event->whole == event && listed < MOST_LISTED)
+			names = intern_printf("%s%s%s", names, listed++ ? ", " : "", event->name);
+	}
+	die("%s has no event '%s', only %s", name, wanted, names);
+}
+
+static const struct event *first_wanted(const struct profile *profile)
+{
+	size_t i = 0;
+
+	while (!filter_wants_event(&profile->options.filter, profile->events.events[i]))
+		i++;
+	return profile->events.events[i]->whole;
+}
+
+static void check_samples(const struct profile *profile, const char *name)
+{
+	const struct dict *names = &profile->options.filter.events;
+	const struct event *event = next_wanted_event(profile, NULL);
+	const void *wanted;
+
+	if (!profile->seen && profile->has_trace)
+		die("%s has a hardware trace and no samples; make samples of it with `perf inject --itrace=i100us`",
+		    name);
+	if (!profile->seen)
+		die("%s has no samples; record for longer, at a higher rate (-F), or something that runs",
+		    name);
+	dict_for_each(names, wanted)
+		check_event_exists(profile, dict_key(names, wanted), name);
+	check_fields(profile, event ?: first_wanted(profile), name);
+	if (profile->needs_span)
+		die("%s does not say beforehand when it starts and ends, so --time cannot be in percent, nor with + among several recordings; give timestamps, or save it to a file",
+		    name);
+	if (!event)
+		die("none of the %s samples in %s is selected; they span %.6f to %.6f, and `pmutap report --sort thread` lists their threads",
+		    format_count(profile->seen).text, name, profile->span.first / 1e9,
+		    profile->span.last / 1e9);
+}
+
+static FILE *open_recording(const char *path, struct stat *status)
+{
+	FILE *file = strcmp(path, "-") ? fopen(path, "re") : fdopen(dup(STDIN_FILENO), "r");
+
+	if (!file && errno == ENOENT)
+		die("there is no %s; make one with `pmutap record`, or name another with -i", path);
+	if (!file || fstat(fileno(file), status))
+		die("cannot open %s: %s%s", path, strerror(errno),
+		    errno == EACCES ? "; a recording belongs to the user who made it" : "");
+	if (S_ISDIR(status->st_mode))
+		die("%s is a directory; if `perf record --threads` made it, pipe `perf inject -i DIRECTORY -o -` to `-i -`",
+		    path);
+	if (isatty(fileno(file)))
+		die("%s is a terminal; pipe a recording in, as from `pmutap record -o -`", path);
+	return file;
+}
+
+/* Returns whether it can be read again. */
+static bool read_recording(struct profile *profile, const char *path)
+{
+	static char buffer[READ_BUFFER];
+	struct stat status;
+	FILE *file = open_recording(path, &status);
+	bool rewound;
+	off_t start;
+
+	setvbuf(file, buffer, _IOFBF, sizeof(buffer));
+	start = ftello(file);
+	if (S_ISREG(status.st_mode))
+		profile->machine.dsos.recorded = status.st_mtime;
+	if (!profile_read(profile, file, name_of(path)))
+		exit(EXIT_FAILURE);
+	rewound = start >= 0 && !fseeko(file, start, SEEK_SET) && !fflush(file);
+	fclose(file);
+	return rewound;
+}
+
+static bool read_all(struct profile *profile, const struct path_list *list)
+{
+	bool repeatable = true;
+
+	for (size_t i = 0; i < list->count; i++) {
+		if (i)
+			profile_next_recording(profile);
+		repeatable &= read_recording(profile, list->paths[i]);
+	}
+	return repeatable;
+}
+
+struct profile *load_profile(const struct input *input, const struct path_list *list)
+{
+	struct profile *profile = profile_new(&input->options);
+
+	if (read_all(profile, list) && profile->needs_span) {
+		struct time_span span = profile->span;
+
+		profile_free(profile);
+		profile = profile_new(&input->options);
+		profile->span = span;
+		profile->read_before = true;
+		read_all(profile, list);
+	}
+	check_samples(profile, path_list_name(list));
+	return profile;
+}
