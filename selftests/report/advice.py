@@ -61,6 +61,14 @@ class Names(Case):
         self.rows("-e", "good")
         self.assertEqual(self.said, "")
 
+    def test_a_difference_says_which_recording_is_meant(self):
+        self.start().sample([0x1234])
+        self.write("old.data", self.recording.file())
+        self.start()
+        self.add("main;leaf")
+        self.rows("--diff", "old.data")
+        self.assertRegex(self.said, r"^pmutap: warning: old.data: 100% of self time[^\n]*\n$")
+
     def test_threads_outside_the_pid_namespace_are_not_the_idle_task(self):
         recording = self.start(Event("wall-clock", USUAL | WEIGHT))
         kernel = self.with_kernel("schedule", "idle")
@@ -115,8 +123,8 @@ class Interrupts(Case):
     CYCLES = Event("cycles", type=0)
     PSEUDO_NMI, NMI_CLOCK = "irqchip.gicv3_pseudo_nmi=1", "-e nmi-clock"
 
-    def advice(self, event, arch, version=None, share=30, under="f", state=0):
-        self.start(event, arch=arch, version=version)
+    def advice(self, event, arch, version=None, share=30, under="f", state=0, beside=()):
+        self.start(event, *beside, arch=arch, version=version)
         kernel = self.with_kernel("finish_task_switch.isra.0", "f", "hrtimer_interrupt")
         self.add("main;work", share, kernel=[kernel["finish_task_switch.isra.0"]], state=state)
         self.add("main;work", 100 - share, kernel=[kernel["f"], kernel[under]], state=bool(state))
@@ -138,6 +146,8 @@ class Interrupts(Case):
         for said in (self.advice(self.CYCLES, "x86_64"), self.advice(Event("nmi-clock"), "x86_64"),
                      self.advice(self.CYCLES, "aarch64", "pmutap, on its module; interrupts: NMI"),
                      self.advice(self.CYCLES, "aarch64", under="hrtimer_interrupt"),
+                     self.advice(self.CYCLES, "x86_64", "pmutap, on its module; interrupts: maskable",
+                                 beside=[Event()]),
                      self.advice(Event("context-switches", config=3), "aarch64"),
                      self.advice(Event("wall-clock", USUAL | WEIGHT), "x86_64", state=BLOCKED),
                      self.advice(Event(), "x86_64", share=4)):

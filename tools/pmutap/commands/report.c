@@ -265,6 +265,8 @@ static int report_main(int argc, char **argv)
 		baseline = load_profile(&report.input, &report.baseline);
 	profile = load_profile(&report.input, &report.input.recordings);
 	if (baseline) {
+		baseline->label = path_list_name(&report.baseline);
+		profile->label = path_list_name(&report.input.recordings);
 		find_counterparts(&aliases, baseline, profile);
 		report.layout.aliases = &aliases;
 	}

@@ -78,7 +78,16 @@ static bool is_timer(const struct event *event)
 	return event_is_clock(event) && !event_is_named(event, "nmi-clock");
 }
 
-static bool may_be_blind(const struct event *event, const char *arch)
+/* A recording states the worst among its events, which beside a timer says nothing of the others. */
+static enum source_kind stated_kind(const struct profile *profile, const struct event *event)
+{
+	for (size_t i = 0; event->interrupts == SOURCE_MASKABLE && i < profile->events.count; i++)
+		if (is_timer(profile->events.events[i]))
+			return SOURCE_UNKNOWN;
+	return event->interrupts;
+}
+
+static bool may_be_blind(const struct event *event, enum source_kind stated, const char *arch)
 {
 	uint32_t type = event->attr.type;
 
@@ -88,7 +97,7 @@ static bool may_be_blind(const struct event *event, const char *arch)
 	if (!event_is_clock(event) && (type == PERF_TYPE_SOFTWARE || type == PERF_TYPE_TRACEPOINT ||
 				       type == PERF_TYPE_BREAKPOINT))
 		return false;
-	return event->interrupts ? event->interrupts == INTERRUPT_MASKABLE : is_arm64(arch);
+	return stated ? stated == SOURCE_MASKABLE : is_arm64(arch);
 }
 
 static const char *cure_for(const struct event *event, const char *arch)
@@ -107,11 +116,12 @@ void advise_on_interrupts(struct adviser *adviser)
 	struct stack_walk walk = { .profile = adviser->profile, .event = adviser->event };
 	const char *arch = adviser->profile->machine.arch;
 	const struct event *event = adviser->event;
+	enum source_kind stated = stated_kind(adviser->profile, event);
 	struct survey survey = {};
 	size_t heaviest = 0;
 	uint64_t sum = 0;
 
-	if (!may_be_blind(event, arch))
+	if (!may_be_blind(event, stated, arch))
 		return;
 	while (stack_walk_next(&walk))
 		survey_stack(&survey, &walk);
@@ -121,7 +131,7 @@ void advise_on_interrupts(struct adviser *adviser)
 			heaviest = i;
 	}
 	if (percent_of(sum, survey.running) < NOTABLE_PERCENT ||
-	    (survey.saw_masked_code && !event->interrupts && !is_timer(event)))
+	    (survey.saw_masked_code && !stated && !is_timer(event)))
 		return;
 	adviser_warn(adviser, percent_of(sum, survey.running),
 		     intern_printf("%s is in code that turns interrupts on, such as %s",

@@ -4,7 +4,7 @@
 
 void adviser_warn(struct adviser *adviser, double percent, const char *what, const char *cause)
 {
-	const char *key = intern(cause), *share = "under 1";
+	const char *key = intern(cause), *share = "under 1", *label = adviser->profile->label;
 	const struct event **first = dict_get(&adviser->said, &key, sizeof(key), NULL);
 
 	*first = *first ?: adviser->event;
@@ -12,8 +12,9 @@ void adviser_warn(struct adviser *adviser, double percent, const char *what, con
 		return;
 	if (percent >= 1)
 		share = intern_printf("%.0f", percent);
-	pr_warning("%s%s%s%% of %s: %s", adviser->names_event ? adviser->event->name : "",
-		   adviser->names_event ? ": " : "", share, what, cause);
+	if (adviser->names_event)
+		label = intern_printf("%s%s%s", label ?: "", label ? ", " : "", adviser->event->name);
+	pr_warning("%s%s%s%% of %s: %s", label ?: "", label ? ": " : "", share, what, cause);
 }
 
 const char *adviser_self(const struct adviser *adviser)

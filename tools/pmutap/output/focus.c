@@ -37,7 +37,9 @@ static enum fit fit_of(const char *name, const char *text)
 /* "put" fits put(int) as it would fit shop::put. */
 static enum fit fit_of_frame(const struct frame *frame, const char *text)
 {
-	return max((int)fit_of(frame->function, text), min((int)fit_of(frame->name, text), FIT_END));
+	enum fit bare = fit_of(frame->name, text), shown = fit_of(frame->function, text);
+
+	return max(shown, bare == FIT_WHOLE ? FIT_END : bare);
 }
 
 static void gather(struct dict *candidates, struct profile *profile, const char *text)

@@ -11,10 +11,10 @@
 #define NR_STATES	(PMUTAP_THREAD_BLOCKED + 1)
 
 /* Whether an event's interrupt gets through while the CPU has interrupts off. */
-enum interrupt_kind {
-	INTERRUPT_UNKNOWN,
-	INTERRUPT_MASKABLE,
-	INTERRUPT_NMI,
+enum source_kind {
+	SOURCE_UNKNOWN,
+	SOURCE_MASKABLE,
+	SOURCE_NMI,
 };
 
 /* What the events of one name add to a whole. */
@@ -26,7 +26,7 @@ struct event_part {
 struct event {
 	struct perf_event_attr attr;
 	const char *name;		/* interned */
-	enum interrupt_kind interrupts;	/* as the recording says */
+	enum source_kind interrupts;	/* as the recording says */
 	size_t deepest;			/* of its call chains so far */
 
 	/* The event that its samples count for, often itself; see join.h.  NULL before the first. */

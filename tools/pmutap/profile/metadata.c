@@ -72,9 +72,9 @@ static void read_version(struct recording *recording, struct cursor *in)
 
 	recording->marks_cuts = strstr(version, "pmutap, on its module");
 	if (strstr(version, "interrupts: NMI"))
-		recording->interrupts = INTERRUPT_NMI;
+		recording->interrupts = SOURCE_NMI;
 	else if (strstr(version, "interrupts: maskable"))
-		recording->interrupts = INTERRUPT_MASKABLE;
+		recording->interrupts = SOURCE_MASKABLE;
 }
 
 static void read_clock(struct recording *recording, struct cursor *in)

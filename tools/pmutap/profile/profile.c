@@ -136,10 +136,11 @@ static bool reaches_limit(struct event *event, const struct sample *sample)
 
 static uint64_t period_of(struct event *event, const struct sample *sample)
 {
-	uint64_t fixed = event_fixed_period(event);
+	uint64_t fixed;
 
 	if (event->attr.sample_type & PERF_SAMPLE_PERIOD)
 		return sample->period;
+	fixed = event_fixed_period(event);
 	event->whole->unweighed |= !fixed;
 	return fixed ?: 1;
 }

@@ -26,7 +26,7 @@ struct recording {
 	bool dated;
 	uint64_t date_offset;		/* from its clock to nanoseconds since 1970 */
 	bool marks_cuts;		/* an incomplete call chain says so itself */
-	enum interrupt_kind interrupts;
+	enum source_kind interrupts;
 };
 
 struct profile {
@@ -36,6 +36,7 @@ struct profile {
 	struct stack_table stacks;
 	struct dict entries;
 
+	const char *label;		/* for warnings, where two profiles are shown; or NULL */
 	const char *command;		/* that was recorded, or NULL */
 	struct time_span span;		/* of all the samples */
 	bool needs_span;		/* the filter wanted it before it was known */

@@ -242,7 +242,7 @@ static enum cfi_result step_without_rules(struct unwinder *unwinder)
 	return CFI_OK;
 }
 
-enum cfi_result unwind_step(struct unwinder *unwinder)
+static enum cfi_result step(struct unwinder *unwinder)
 {
 	struct cfi_state *state = &unwinder->state;
 	struct code *code = &unwinder->code;
@@ -268,4 +268,20 @@ enum cfi_result unwind_step(struct unwinder *unwinder)
 	*code = find_code(unwinder->machine, unwinder->space, unwinder->arch,
 			  state->pc - !state->interrupted);
 	return !state->interrupted && precedes_context_stub(code) ? CFI_OUTERMOST : CFI_OK;
+}
+
+static bool is_entry_point(const struct code *code)
+{
+	const struct range *function = code->image ? image_function(code->image, code->address) : NULL;
+	GElf_Ehdr header;
+
+	return function && gelf_getehdr(code->image->elf, &header) && function->start == header.e_entry;
+}
+
+enum cfi_result unwind_step(struct unwinder *unwinder)
+{
+	enum cfi_result result = step(unwinder);
+
+	/* A _start that is written in C has tables that promise a caller. */
+	return result != CFI_OK && is_entry_point(&unwinder->code) ? CFI_OUTERMOST : result;
 }

@@ -7,7 +7,7 @@
 #include <stdbool.h>
 
 /* NULL if it is no ELF file, or one that open_regular() refuses. */
-Elf *open_elf(const char *path);
+struct Elf *open_elf(const char *path);
 
 int elf_machine(Elf *elf);
 /* The section of that name, if it has contents, or NULL. */

@@ -34,6 +34,16 @@ static bool is_kernel_interface(const struct statfs *system)
 	return false;
 }
 
+static void warn_without_proc(void)
+{
+	static bool warned;
+
+	if (warned || !access("/proc/self/fd", F_OK))
+		return;
+	pr_warning("no symbols can be read, since files are opened safely through /proc/self; mount /proc for this pid namespace");
+	warned = true;
+}
+
 /*
  * @handle is from O_PATH, which opens nothing, and is closed here.  What was checked through
  * it is what gets opened, whatever has become of its path.
@@ -52,8 +62,8 @@ static FILE *open_handle(int handle)
 		/* Without O_NONBLOCK, the file's owner could hold us up with a lease. */
 		int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
 
-		if (fd < 0 && errno == ENOENT && access("/proc/self/fd", F_OK))
-			die("cannot open files safely without /proc; mount it for this pid namespace");
+		if (fd < 0 && errno == ENOENT)
+			warn_without_proc();
 		file = fd < 0 ? NULL : fdopen(fd, "r");
 		free(path);
 	}
@@ -102,7 +112,7 @@ static bool others_can_rename_in(const struct stat *directory)
 	bool own_group = !directory->st_gid || directory->st_gid == getegid();
 
 	return !(directory->st_mode & S_ISVTX) &&
-	       (directory->st_mode & (own_group ? S_IWOTH : S_IWOTH | S_IWGRP));
+	       (directory->st_mode & (own_group ? 0002 : 0022));
 }
 
 static bool is_settled(const char *path, struct stat *status)
