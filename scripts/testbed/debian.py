@@ -9,11 +9,11 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from . import host
-from .arch import Arch
+from .arch import HOST, Arch
 
 _SUITES = ("bookworm", "bookworm-updates", "bookworm-security")
 _KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg"
-_refreshed: set[Arch] = set()
+_refreshed: set[Path] = set()
 
 
 def package_list(*groups: str) -> list[str]:
@@ -25,20 +25,21 @@ def package_list(*groups: str) -> list[str]:
                    for name in re.findall(r"^[^#\s]+", path.read_text(), re.M)})
 
 
-def _sources() -> str:
+def _sources(kind: str) -> str:
     """The Debian 12 mirrors that this machine uses, and none of its other repositories."""
     targets = host.output("apt-get", "indextargets", "--no-release-info", "--format",
                           "$(REPO_URI) $(RELEASE)", "Identifier: Packages", "Component: main")
     mirrors = sorted({line for line in targets.splitlines() if line.split()[-1] in _SUITES})
     if not mirrors:
         raise host.Failure("apt's sources name no mirror of Debian 12 (bookworm); add one")
-    return "".join(f"deb [signed-by={_KEYRING}] {mirror} main\n" for mirror in mirrors)
+    return "".join(f"{kind} [signed-by={_KEYRING}] {mirror} main\n" for mirror in mirrors)
 
 
 @contextmanager
-def _apt(arch: Arch) -> Iterator[list[str]]:
+def _apt(arch: Arch, source: bool = False) -> Iterator[list[str]]:
     """Options for apt. Its lists are refreshed once a run, since versions leave the archive."""
-    state = host.CACHE / f"apt-{arch.debian}"
+    name = "source" if source else arch.debian
+    state = host.CACHE / f"apt-{name}"
     settings = {
         "APT::Architecture": arch.debian, "APT::Architectures": arch.debian,
         "Dir::State": state, "Dir::State::Lists": state / "lists",
@@ -48,16 +49,16 @@ def _apt(arch: Arch) -> Iterator[list[str]]:
         "Acquire::Languages": "none", "Acquire::Retries": 3, "Acquire::GzipIndexes": "false",
         "APT::Install-Recommends": "false", "Debug::NoLocking": "true",
     }
-    options = [f"-o{name}={value}" for name, value in settings.items()]
+    options = [f"-o{key}={value}" for key, value in settings.items()]
     with host.locked(state):
-        if arch not in _refreshed:
+        if state not in _refreshed:
             for directory in "lists/partial", "archives/partial", "none":
                 (state / directory).mkdir(parents=True, exist_ok=True)
             (state / "status").touch()
-            (state / "sources.list").write_text(_sources())
-            host.progress("APT", f"package lists for {arch.debian}")
+            (state / "sources.list").write_text(_sources("deb-src" if source else "deb"))
+            host.progress("APT", f"package lists for {name}")
             host.output("apt-get", *options, "update")
-            _refreshed.add(arch)
+            _refreshed.add(state)
         yield options
 
 
@@ -90,6 +91,15 @@ def download(arch: Arch, packages: Iterable[str], dependencies: bool = False) ->
             host.output("apt-get", *options, f"-oDir::Cache::Archives={directory}", *verb,
                         *packages, cwd=directory)
         yield sorted(directory.glob("*.deb"))
+
+
+def unpack_source(package: str, tree: Path) -> None:
+    """Make the new directory TREE the source of PACKAGE, with Debian's patches applied."""
+    with tempfile.TemporaryDirectory(dir=host.CACHE, prefix="download-") as name:
+        with _apt(HOST, source=True) as options:
+            host.output("apt-get", *options, "source", "--download-only", "--only-source", package,
+                        cwd=Path(name))
+        host.output("dpkg-source", "--no-copy", "--extract", *Path(name).glob("*.dsc"), tree)
 
 
 def unpack(debs: Iterable[Path], root: Path, *tar_arguments: str) -> None:

@@ -3,6 +3,7 @@
 
 from dataclasses import dataclass
 
+from . import emulator
 from .arch import ARM64, Arch
 
 # A stalled or crashed kernel stops at once, and with -no-reboot so does QEMU.
@@ -10,6 +11,9 @@ _KERNEL_OPTIONS = (
     "loglevel=5 printk.devkmsg=on panic=-1 oops=panic softlockup_panic=1 "
     "sysctl.kernel.panic_on_rcu_stall=1 cryptomgr.notests"
 )
+
+# What --pmu stands for: a part of selftests/qemu/pmu.c, and its vendor.
+PMUS = {"intel": ("skylake", "GenuineIntel"), "amd": ("zen4", "AuthenticAMD")}
 
 
 @dataclass(frozen=True)
@@ -24,6 +28,7 @@ class Machine:
     cpu: str = ""
     append: str = ""
     load: bool = True
+    pmu: str = ""
 
     def device(self, name: str, *options: str) -> list[str]:
         """A virtio device whose requests QEMU takes up before the guest runs on."""
@@ -34,7 +39,8 @@ class Machine:
         if self.arch != ARM64:
             # A guest has crashed with nonsense in its flags right after QEMU 7.2's cmpxchg16b.
             # Without RDRAND the first getrandom() spends seconds gathering entropy.
-            return "q35,sata=off,smbus=off,i8042=off", "qemu64,-cx16,+rdrand"
+            vendor = f",vendor={PMUS[self.pmu][1]}" if self.pmu else ""
+            return "q35,sata=off,smbus=off,i8042=off", f"qemu64,-cx16,+rdrand{vendor}"
         if self.vhe:
             return "virt,gic-version=3,virtualization=on", "max,pauth-impdef=on,sve=off"
         # The Cortex-A72 has no 16K pages.
@@ -51,6 +57,9 @@ class Machine:
         # up unless its tick is one-shot and it has no delay loop to calibrate. The session does it.
         if self.icount and self.cpus > 1 and self.arch != ARM64 and self.kernel == "6.1":
             options.append("maxcpus=1 lpj=4000000")
+        # The PMU's part number would bring in mitigations that are very slow to emulate.
+        if self.pmu:
+            options.append("pti=off spec_rstack_overflow=off")
         return " ".join((*options, self.append))
 
     def qemu(self) -> list[str]:
@@ -58,12 +67,15 @@ class Machine:
         # With a host thread for each CPU, QEMU 7.2 can go on running code that another CPU has
         # patched, as registering a tracepoint does; and idle spinning starves a busy host.
         accelerator = "kvm" if self.kvm else "tcg,thread=single"
-        command = [f"qemu-system-{self.arch.gnu}", "-nodefaults", "-no-user-config", "-no-reboot",
+        program = str(emulator.get()) if self.pmu else f"qemu-system-{self.arch.gnu}"
+        command = [program, "-nodefaults", "-no-user-config", "-no-reboot",
                    "-display", "none", "-machine", board, "-accel", accelerator,
                    "-cpu", self.cpu or ("host" if self.kvm else cpu), "-smp", str(self.cpus),
                    "-m", str(self.memory), "-append", self._command_line()]
         if self.arch == ARM64:
             command += ["-global", "virtio-mmio.ioeventfd=off"]
+        if self.pmu:
+            command += ["-device", f"pmutap-pmu,part={PMUS[self.pmu][0]}"]
         if self.icount:
             command += ["-icount", "shift=0,sleep=off"]
         return command

@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 from functools import partial
 from pathlib import Path
 
-from . import batch, build, catalog, coverage, guest, host, kernels
+from . import batch, build, catalog, coverage, emulator, guest, host, kernels
 from .arch import ARCHES, HOST, Arch
 from .batch import Request, Result
 from .catalog import Entry, Place
@@ -136,6 +136,7 @@ def _prepare(plan: Plan, args: argparse.Namespace) -> None:
             request.test.program for request in requests if request.test.program}
     needed = dict.fromkeys((place.machine.arch, place.machine.kernel) for place in plan if place.machine)
     _in_parallel(min(args.jobs, 2), [
+        *([emulator.get] if any(place.machine and place.machine.pmu for place in plan) else []),
         *(partial(build.programs, arch, sorted(tests)) for arch, tests in programs.items()),
         *(partial(lambda *which: build.modules(kernels.get(*which), args.coverage), *which)
           for which in needed)])

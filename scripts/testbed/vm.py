@@ -8,9 +8,9 @@ import time
 from pathlib import Path
 from typing import BinaryIO
 
-from . import build, guest, host, kernels
-from .arch import ARCHES, ARM64, HOST
-from .machine import Machine
+from . import build, emulator, guest, host, kernels
+from .arch import ARCHES, ARM64, HOST, X86_64
+from .machine import PMUS, Machine
 
 _DESCRIPTION = """\
 Builds what is stale, boots a guest, loads the module and runs COMMAND as root, or a shell.
@@ -42,6 +42,8 @@ def _parse() -> argparse.Namespace:
            help="add to the kernel's command line")
     option("--vhe", action="store_true",
            help="arm64: boot at EL2, with pointer authentication and 64-bit counters")
+    option("--pmu", choices=PMUS, default="",
+           help="x86_64: emulate that vendor's performance counters; the NMI watchdog is on")
     option("--cpu", default="", metavar="MODEL", help="QEMU's CPU model, such as Nehalem or EPYC")
     option("--memory", type=int, default=2048, metavar="MB", help="default: 2048")
     option("--package", action="append", default=[], metavar="NAME",
@@ -61,6 +63,8 @@ def _parse() -> argparse.Namespace:
         parser.error(f"--share: {args.share} is not a directory")
     if args.vhe and args.arch != ARM64.name:
         parser.error("--vhe needs --arch arm64")
+    if args.pmu and (args.arch != X86_64.name or args.kvm or args.cpu):
+        parser.error("--pmu needs --arch x86_64, and neither --kvm nor --cpu")
     if args.kvm and (args.icount or args.arch != HOST.name):
         parser.error(f"--kvm needs --arch {HOST.name} on this host, and no --icount")
     return args
@@ -99,13 +103,15 @@ def _run(vm: guest.Guest, timeout: float, show_console: bool) -> guest.Outcome:
 def main() -> int:
     args = _parse()
     machine = Machine(ARCHES[args.arch], args.kernel, args.cpus, args.memory, args.icount, args.vhe,
-                      args.kvm, args.cpu, " ".join(args.append), not args.no_load)
+                      args.kvm, args.cpu, " ".join(args.append), not args.no_load, args.pmu)
     terminal = os.isatty(0) and os.isatty(1) and os.tcgetpgrp(0) == os.getpgrp()
     job = guest.Job(args.command or ["bash"], args.share and args.share.resolve(),
                     tuple(args.package), stdin=not os.isatty(0), terminal=terminal)
     timeout = args.timeout if args.timeout is not None else 0 if terminal else 900
 
     kernel = kernels.get(machine.arch, machine.kernel)
+    if machine.pmu:
+        emulator.get()
     build.programs(machine.arch)
     build.modules(kernel)
     with guest.create(machine, job) as vm:
