@@ -182,9 +182,31 @@ TEST_F(nmi_clock, accounts_for_a_task_that_switches_often)
 
 	periods = event_count(self->sampler.fd) / (PERIOD / 2);
 	EXPECT_TRUE(sampler_balances(&self->sampler));
-	EXPECT_WITHIN(event_stats(self->sampler.fd).triggers, periods - 2, periods);
+	EXPECT_WITHIN(event_stats(self->sampler.fd).triggers, periods - 1, periods);
 	EXPECT_WITHIN(self->sampler.samples, periods / 2, periods);
 	EXPECT_GT(event_outcome(self->sampler.fd, PMUTAP_SKIPPED_BUSY), 0);
+}
+
+TEST_F(nmi_clock, counts_the_periods_of_short_runs_that_no_nmi_met)
+{
+	__u64 periods;
+
+	REQUIRE(nr_cpus() == 2, "exactly 2 CPUs");
+	pin_to_cpu(0);
+	start(&self->sampler, PERIOD, 0, -1);
+	event_disable(self->sampler.fd);
+	ASSERT_EQ(0, set_cpu_online(1, false));
+	event_enable(self->sampler.fd);
+	for (int i = 0; i < 200; i++) {
+		spin(PERIOD / 4);
+		sleep_ns(PERIOD);
+	}
+	EXPECT_TRUE(sampler_balances(&self->sampler));
+
+	/* The newest is still waiting for its sample. */
+	periods = event_count(self->sampler.fd) / PERIOD;
+	EXPECT_GE(periods, 50);
+	EXPECT_EQ(periods - 1, event_stats(self->sampler.fd).triggers);
 }
 
 TEST_F(nmi_clock, leaves_an_idle_cpu_asleep)

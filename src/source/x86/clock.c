@@ -48,17 +48,22 @@ static void clock_update(struct pmutap_meter *meter, u64 now)
 	}
 }
 
-/* Skips the periods that had ended by @when, if the meter was running then. */
-static void skip_until(struct pmutap_meter *meter, u64 when, enum pmutap_outcome cause)
+/* Skips the periods that had ended before the last @since nanoseconds of its count. */
+static void skip_older(struct pmutap_meter *meter, s64 since, enum pmutap_outcome cause)
 {
-	s64 since = meter->prev - min(when, meter->prev);
-
-	if (when <= meter->deadline || meter->left + since > 0)
+	if (meter->left + since > 0)
 		return;
 
 	meter->left += since;
 	meter->skip(meter, cause);
 	meter->left -= since;
+}
+
+/* Skips the periods that had ended by @when, if the meter was running then. */
+static void skip_until(struct pmutap_meter *meter, u64 when, enum pmutap_outcome cause)
+{
+	if (when > meter->deadline)
+		skip_older(meter, meter->prev - min(when, meter->prev), cause);
 }
 
 static void settle_meter(struct clock_cpu *cpu, struct pmutap_meter *meter, u64 now)
@@ -155,9 +160,11 @@ static void clock_stop(struct pmutap_meter *meter, u64 now)
 	}
 
 	settle_meter(cpu, meter, now);
-	/* The newest period may still get its sample when the meter next runs. */
-	if (meter->period < now)
-		skip_until(meter, now - meter->period, PMUTAP_SKIPPED_LATE);
+	/*
+	 * The newest period may still get its sample when the meter next runs.  Older ones
+	 * may have ended in earlier runs, each too short for an NMI to arrive.
+	 */
+	skip_older(meter, meter->period, PMUTAP_SKIPPED_LATE);
 
 	/* If others remain, a deadline that is now too early costs one idle NMI. */
 	hlist_del(&meter->node);
