@@ -90,6 +90,30 @@ TEST_F(namespace, a_plain_user_inside_one)
 	EXPECT_NEAR(samples_of(&self->sampler, 2), WORK / PERIOD, 10);
 }
 
+static void load_in_a_container(void *unused)
+{
+	enter_pid_namespace();
+	must(-module_try_insert("pmutap", ""));
+}
+
+TEST_F(namespace, a_plain_user_outside_the_one_that_loaded_the_module)
+{
+	struct child child;
+
+	REQUIRE_MODULE();
+	session_end();
+	module_remove("pmutap");
+	run_in_child(load_in_a_container, NULL);
+
+	session_fd();
+	become_user(PLAIN_UID);
+	self->attr.exclude_kernel = 1;
+	child_fork(&child, body_spin, INSTRUCTIONS(WORK));
+	EXPECT_EQ(0, open_errno(&self->attr, child.pid, 0, NULL));
+	EXPECT_EQ(EACCES, open_errno(&self->attr, 1, 0, NULL));
+	child_kill(&child);
+}
+
 TEST_F(namespace, from_outside_one)
 {
 	struct child child;

@@ -10,15 +10,14 @@
 #include <linux/fs.h>
 #include <linux/module.h>
 #include <linux/mount.h>
-#include <linux/pid_namespace.h>
 #include <linux/sched/mm.h>
 #include <linux/sched/signal.h>
 #include <linux/security.h>
+#include <linux/workqueue.h>
 
 #include "abi/access.h"
 
 static struct vfsmount *proc;
-static struct pid_namespace *proc_ns;
 
 bool pmutap_privileged(void)
 {
@@ -27,7 +26,7 @@ bool pmutap_privileged(void)
 
 static int may_inspect(struct task_struct *task)
 {
-	pid_t pid = task_pid_nr_ns(task, proc_ns);
+	pid_t pid = task_pid_nr(task);
 	struct file *file;
 	char path[32];
 
@@ -43,7 +42,7 @@ static int may_inspect(struct task_struct *task)
 	fput(file);
 
 	/* The open tests nothing of a task without memory, or if the number has changed hands. */
-	return READ_ONCE(task->mm) && task_pid_nr_ns(task, proc_ns) == pid ? 0 : -ESRCH;
+	return READ_ONCE(task->mm) && task_pid_nr(task) == pid ? 0 : -ESRCH;
 }
 
 int pmutap_access_check(struct pmutap_request *req)
@@ -80,16 +79,25 @@ int pmutap_access_check(struct pmutap_request *req)
 	return err;
 }
 
-int pmutap_access_init(void)
+static void mount_proc(struct work_struct *work)
 {
 	struct file_system_type *type = get_fs_type("proc");
 
-	if (!type)
-		return -ENODEV;
-	proc = kern_mount(type);
-	module_put(type->owner);
-	/* The mount holds its namespace. */
-	proc_ns = task_active_pid_ns(current);
+	proc = type ? kern_mount(type) : ERR_PTR(-ENODEV);
+	if (type)
+		module_put(type->owner);
+}
+
+/*
+ * A procfs shows the pid namespace of whoever mounts it, and the module may be
+ * loaded from a container.  A worker is in the initial one, which has every task.
+ */
+int pmutap_access_init(void)
+{
+	static DECLARE_WORK(mounter, mount_proc);
+
+	schedule_work(&mounter);
+	flush_work(&mounter);
 	return PTR_ERR_OR_ZERO(proc);
 }
 
