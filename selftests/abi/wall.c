@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // guests: icount kernel=6.1,6.12,rt,16k
+// guests: icount arch=x86_64 kernel=debug
 /* The wall clock: every thread's time, on a CPU or not. */
 #include <sys/syscall.h>
 
 #include "lib/harness.h"
 
-#define PERIOD		(4 * MSEC)
+#define PERIOD		longer_if_debug(4 * MSEC, 4)
 #define DURATION	(200 * PERIOD)
 #define NR_STATES	(PMUTAP_THREAD_BLOCKED + 1)
 
@@ -44,9 +45,11 @@ KNOWN_CODE(body_hibernate) static void body_hibernate(void *unused)
 /* Runs for 30% of the time, in a cycle that is no multiple of the period. */
 static void body_work_and_doze(void *unused)
 {
+	const __u64 step = PERIOD * 113 / 400;
+
 	for (;;) {
-		spin_a(3 * 1130 * USEC);
-		doze(7 * 1130 * USEC);
+		spin_a(3 * step);
+		doze(7 * step);
 	}
 }
 
@@ -250,7 +253,7 @@ TEST_F(wall, rivals_for_a_cpu_are_runnable_half_the_time)
 	struct account *accounts;
 
 	/* A period that does not beat with the scheduler's tick. */
-	self->attr.sample_period = 1700 * USEC;
+	self->attr.sample_period = PERIOD * 17 / 40;
 	start(self, 0);
 	thread_start(&first, body_spin_forever, NULL);
 	thread_start(&second, body_spin_forever, NULL);
@@ -324,12 +327,12 @@ TEST_F(wall, records_grow_with_the_rate_and_not_with_the_switches)
 	struct gate gates[2];
 	struct thread echo;
 
-	self->attr.sample_period = MSEC;
+	self->attr.sample_period = PERIOD / 4;
 	gate_init(&gates[0]);
 	gate_init(&gates[1]);
 	start(self, 0);
 	thread_start(&echo, body_echo, gates);
-	while (now_ns() - self->began < 200 * MSEC) {
+	while (now_ns() - self->began < DURATION / 4) {
 		gate_open(&gates[0]);
 		gate_wait(&gates[1]);
 	}
@@ -337,7 +340,110 @@ TEST_F(wall, records_grow_with_the_rate_and_not_with_the_switches)
 
 	EXPECT_NEAR(accounts[0].total, self->elapsed, 3);
 	EXPECT_NEAR(accounts[1].total, self->elapsed, 3);
-	EXPECT_LE(self->sampler.samples, 2 * (self->elapsed / MSEC + NR_STATES));
+	EXPECT_LE(self->sampler.samples, 2 * (self->elapsed / self->attr.sample_period + NR_STATES));
+}
+
+#define DEEP	40
+
+KNOWN_CODE(descend) static void descend(unsigned int depth)
+{
+	if (depth > 1)
+		descend(depth - 1);
+	else
+		hibernate(1000 * SEC);
+	keep_frame();
+}
+
+static void body_hibernate_deep(void *unused)
+{
+	descend(DEEP);
+}
+
+/* A rival that sweeps often and wants little, beside an event that sweeps seldom and wants all. */
+static void sweep_beside_a_rival(struct __test_metadata *_metadata,
+				 FIXTURE_DATA(wall) * const self, bool whole_machine)
+{
+	struct pmutap_options often = self->options;
+	struct perf_event_attr shallow = self->attr;
+	__u64 samples = 0, total = 0, rivals = 0;
+	struct sampler rival;
+	struct child child;
+
+	child_fork(&child, body_hibernate_deep, NULL);
+	child_release(&child);
+	wait_until_asleep(child.pid);
+	shallow.sample_max_stack = 2;
+	often.idle_period = DURATION / 20;
+	sampler_open_with(&rival, &shallow, whole_machine ? -1 : child.pid, 0, &often,
+			  8 * RING_PAGES);
+	session_end();
+
+	self->attr.sample_type |= PERF_SAMPLE_STACK_USER;
+	self->attr.sample_stack_user = 256;
+	self->options.idle_period = DURATION * 2 / 5;
+	start(self, whole_machine ? -1 : child.pid);
+	event_enable(rival.fd);
+	sleep_ns(DURATION);
+	stop(self);
+	event_disable(rival.fd);
+
+	for_each_sample(&self->sampler, sample) {
+		if ((pid_t)sample.tid != child.pid)
+			continue;
+		EXPECT_EQ(DEEP, FRAMES_IN_CODE(descend, sample_frames(&sample, PERF_CONTEXT_USER)));
+		EXPECT_EQ(256, sample.stack_dyn_size);
+		samples++;
+		total += sample.period;
+	}
+	for_each_sample(&rival, sample)
+		rivals += (pid_t)sample.tid == child.pid ? sample.period : 0;
+	/* Two sweeps of its own, and the disable's. */
+	EXPECT_EQ(3, samples);
+	EXPECT_NEAR(total, self->elapsed, 3);
+	EXPECT_NEAR(rivals, self->elapsed, 3);
+	EXPECT_TRUE(sampler_balances(&rival));
+}
+
+TEST_F(wall, sessions_on_one_thread_keep_their_own_depth_and_rate)
+{
+	sweep_beside_a_rival(_metadata, self, false);
+}
+
+TEST_F(wall, sessions_on_one_cpu_keep_their_own_depth_and_rate)
+{
+	sweep_beside_a_rival(_metadata, self, true);
+}
+
+static void body_nap_often(void *unused)
+{
+	for (;;)
+		doze(PERIOD / 2);
+}
+
+TEST_F(wall, samples_of_ended_waits_keep_to_the_budget)
+{
+	struct thread threads[20];
+	struct pmutap_stats stats;
+	__u64 allowed;
+
+	self->attr.sample_period = PERIOD / 4;
+	self->options.flags = PMUTAP_F_WALL_LIGHT;
+	self->options.budget = 1000;
+	start(self, 0);
+	for (size_t i = 0; i < ARRAY_SIZE(threads); i++)
+		thread_start(&threads[i], body_nap_often, NULL);
+	sleep_ns(DURATION);
+	stop(self);
+	sampler_drain(&self->sampler);
+	stats = event_stats(self->sampler.fd);
+
+	/* No sample costs under a microsecond; 100 ms can be saved, and as much be owed. */
+	allowed = (self->elapsed + 200 * MSEC) / 1000 / USEC;
+	EXPECT_GT(stats.triggers, 5 * allowed / longer_if_debug(1, 4));
+	EXPECT_WITHIN(self->sampler.samples, 20, allowed);
+	EXPECT_EQ(stats.triggers, self->sampler.samples + stats.outcomes[PMUTAP_SKIPPED_THROTTLED]);
+	EXPECT_EQ(stats.throttles, self->sampler.throttles);
+	EXPECT_GT(self->sampler.unthrottles, 0);
 }
 
 TEST_F(wall, light_mode_reports_a_wait_when_it_ends)

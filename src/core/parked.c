@@ -28,30 +28,35 @@ static struct pmutap_parked *pack(const u64 *kernel, unsigned int nr_kernel,
 	return parked;
 }
 
-struct pmutap_parked *pmutap_parked_create(const struct pmutap_event *event,
-					   struct task_struct *task, struct pt_regs *regs,
-					   const u64 *kernel, unsigned int nr_kernel)
+struct pmutap_depth pmutap_parked_depth(const struct pmutap_event *event)
 {
-	unsigned int max_frames = event->stream.max_stack, stack_bytes = event->stream.stack_user;
-	struct pmutap_snapshot *user = NULL;
-	struct pmutap_parked *parked;
+	struct pmutap_depth depth = { event->stream.max_stack, event->stream.stack_user };
 
 	/* What is left is small beside the kernel stack of the thread that it is for. */
 	if (event->restricted && atomic_long_read(&restricted_bytes) >= PMUTAP_MAX_PARKED_BYTES) {
-		max_frames = min_t(unsigned int, max_frames, PMUTAP_DEFAULT_STACK);
-		stack_bytes = 0;
+		depth.frames = min_t(unsigned int, depth.frames, PMUTAP_DEFAULT_STACK);
+		depth.bytes = 0;
 	}
+	return depth;
+}
+
+struct pmutap_parked *pmutap_parked_create(const struct pmutap_event *event,
+					   struct pmutap_depth depth,
+					   struct task_struct *task, struct pt_regs *regs,
+					   const u64 *kernel, unsigned int nr_kernel)
+{
+	struct pmutap_snapshot *user = NULL;
+	struct pmutap_parked *parked;
+
 	if (regs) {
-		user = pmutap_snapshot_take(task, regs, max_frames, stack_bytes, false);
+		user = pmutap_snapshot_take(task, regs, depth.frames, depth.bytes, false);
 		if (!user)
 			return NULL;
 	}
 	parked = pack(kernel, nr_kernel, user, event->restricted);
 	kvfree(user);
-	if (parked) {
-		parked->max_frames = max_frames;
-		parked->stack_bytes = stack_bytes;
-	}
+	if (parked)
+		parked->depth = depth;
 	return parked;
 }
 

@@ -31,6 +31,11 @@ static u64 restricted_work;	/* restricted_mutex; since the last rest */
 
 #define MAX_REST	(10 * NSEC_PER_MSEC)
 
+struct sleeper {
+	struct pmutap_context *ctx;
+	struct pmutap_depth depth;
+};
+
 struct pmutap_sweeper {
 	struct pmutap_event *event;
 	struct hrtimer timer;
@@ -40,7 +45,7 @@ struct pmutap_sweeper {
 
 	struct mutex pass_mutex;	/* this, or restricted_mutex, guards the rest */
 	u64 resumed;			/* when its work was last counted */
-	struct pmutap_context *batch[BATCH];
+	struct sleeper batch[BATCH];
 	unsigned int batch_size;
 	int batch_cpu;
 	struct pt_regs user_regs;
@@ -72,32 +77,70 @@ static bool is_observed(const struct pmutap_event *event, struct pmutap_context 
 	return counter && READ_ONCE(counter->state) == PMUTAP_ON;
 }
 
-static bool wants_stacks(const struct pmutap_event *event, struct pmutap_context *ctx)
+static bool reaches(const struct pmutap_parked *parked, struct pmutap_depth depth)
 {
-	const struct pmutap_parked *parked = ctx->parked;
-
-	return !is_current(parked, ctx) || parked->max_frames < event->stream.max_stack ||
-	       parked->stack_bytes < event->stream.stack_user ||
-	       (parked->stacks.user && parked->stacks.user->cut == PMUTAP_CUT_FAULT);
+	return parked->depth.frames >= depth.frames && parked->depth.bytes >= depth.bytes;
 }
 
-/* Returns whether the event has a sample of this thread to take. */
-static bool unwind_sleeper(struct pmutap_sweeper *sweeper, struct pmutap_context *ctx)
+static bool has_stacks(const struct pmutap_context *ctx, struct pmutap_depth depth)
+{
+	return is_current(ctx->parked, ctx) && reaches(ctx->parked, depth);
+}
+
+static bool met_a_fault(const struct pmutap_parked *parked)
+{
+	return parked->stacks.user && parked->stacks.user->cut == PMUTAP_CUT_FAULT;
+}
+
+/*
+ * Events share a thread's stacks, and each cuts them to its own depth.  So during
+ * one wait they only ever get deeper.
+ */
+static struct pmutap_depth deepened(struct pmutap_depth depth, const struct pmutap_context *ctx)
+{
+	if (is_current(ctx->parked, ctx)) {
+		depth.frames = max(depth.frames, ctx->parked->depth.frames);
+		depth.bytes = max(depth.bytes, ctx->parked->depth.bytes);
+	}
+	return depth;
+}
+
+/* Takes over @parked.  Returns false if another event has meanwhile kept what this lacks. */
+static bool keep_stacks(struct pmutap_context *ctx, struct pmutap_parked *parked)
+{
+	bool settled = true;
+
+	raw_spin_lock_irq(&ctx->lock);
+	if (is_parked(ctx) && is_current(parked, ctx)) {
+		settled = reaches(parked, deepened(parked->depth, ctx));
+		if (settled)
+			swap(ctx->parked, parked);
+	}
+	raw_spin_unlock_irq(&ctx->lock);
+	pmutap_parked_free(parked);
+	return settled;
+}
+
+/* Returns 1 if the event has a sample of this thread to take, 0 if not, or -EAGAIN. */
+static int try_unwind(struct pmutap_sweeper *sweeper, const struct sleeper *sleeper)
 {
 	const struct pmutap_event *event = sweeper->event;
+	struct pmutap_context *ctx = sleeper->ctx;
 	struct pmutap_walk walk = {
 		.next	= sweeper->frames,
 		.end	= sweeper->frames + ARRAY_SIZE(sweeper->frames),
 	};
 	struct pmutap_parked *parked;
+	struct pmutap_depth depth;
 	struct pt_regs *regs = NULL;
 	u64 since = 0;
 	bool wanted;
 
 	raw_spin_lock_irq(&ctx->lock);
 	wanted = is_parked(ctx) && is_observed(event, ctx);
-	if (wanted && wants_stacks(event, ctx)) {
+	if (wanted && (!has_stacks(ctx, sleeper->depth) || met_a_fault(ctx->parked))) {
 		since = ctx->wait.since;
+		depth = deepened(sleeper->depth, ctx);
 		pmutap_arch_walk_parked(&walk, ctx->task);
 		regs = pmutap_user_regs(ctx->task);
 		if (regs)
@@ -107,18 +150,22 @@ static bool unwind_sleeper(struct pmutap_sweeper *sweeper, struct pmutap_context
 	if (!since)
 		return wanted;
 
-	parked = pmutap_parked_create(event, ctx->task, regs ? &sweeper->user_regs : NULL,
+	parked = pmutap_parked_create(event, depth, ctx->task, regs ? &sweeper->user_regs : NULL,
 				      sweeper->frames, walk.next - sweeper->frames);
 	if (!parked)
-		return false;
+		return 0;
 	parked->since = since;
+	return keep_stacks(ctx, parked) ? 1 : -EAGAIN;
+}
 
-	raw_spin_lock_irq(&ctx->lock);
-	if (is_parked(ctx) && is_current(parked, ctx))
-		swap(ctx->parked, parked);
-	raw_spin_unlock_irq(&ctx->lock);
-	pmutap_parked_free(parked);
-	return true;
+/* Each try that fails has lost to one of the few other wall clocks on the thread. */
+static bool unwind_sleeper(struct pmutap_sweeper *sweeper, const struct sleeper *sleeper)
+{
+	int ret = -EAGAIN;
+
+	for (unsigned int i = 0; ret == -EAGAIN && i < 3 * PMUTAP_MAX_WALL_PER_LIST; i++)
+		ret = try_unwind(sweeper, sleeper);
+	return ret > 0;
 }
 
 /* A thread that is passed over loses nothing: it still owes the time. */
@@ -128,12 +175,13 @@ static void write_some(void *arg)
 	u64 began = ktime_get_mono_fast_ns(), now = began;
 
 	while (sweeper->batch_size && now - began < BATCH_TIME) {
-		struct pmutap_context *ctx = sweeper->batch[--sweeper->batch_size];
+		const struct sleeper *sleeper = &sweeper->batch[--sweeper->batch_size];
+		struct pmutap_context *ctx = sleeper->ctx;
 
 		raw_spin_lock(&ctx->lock);
 		if (is_parked(ctx) && ctx->last_cpu == sweeper->batch_cpu &&
-		    is_current(ctx->parked, ctx))
-			pmutap_wall_sweep_one(ctx, &ctx->parked->stacks, now);
+		    has_stacks(ctx, sleeper->depth))
+			pmutap_wall_sweep_one(sweeper->event, ctx, &ctx->parked->stacks, now);
 		raw_spin_unlock(&ctx->lock);
 		now = ktime_get_mono_fast_ns();
 	}
@@ -169,15 +217,16 @@ static void write_batch(struct pmutap_sweeper *sweeper)
 static void sweep_contexts(struct pmutap_sweeper *sweeper, struct pmutap_context **ctx)
 {
 	for (; *ctx && !READ_ONCE(sweeper->stopping) && !fatal_signal_pending(current); ctx++) {
+		struct sleeper sleeper = { *ctx, pmutap_parked_depth(sweeper->event) };
 		int cpu = READ_ONCE((*ctx)->last_cpu);
 
 		take_rest(sweeper);
-		if (!unwind_sleeper(sweeper, *ctx))
+		if (!unwind_sleeper(sweeper, &sleeper))
 			continue;
 		if (sweeper->batch_size == BATCH || sweeper->batch_cpu != cpu)
 			write_batch(sweeper);
 		sweeper->batch_cpu = cpu;
-		sweeper->batch[sweeper->batch_size++] = *ctx;
+		sweeper->batch[sweeper->batch_size++] = sleeper;
 	}
 	write_batch(sweeper);
 }

@@ -14,6 +14,7 @@
 #include <linux/kref.h>
 #include <linux/llist.h>
 
+#include "bounds.h"
 #include "record/record.h"
 #include "source/source.h"
 
@@ -21,7 +22,9 @@
 struct pmutap_wait {
 	u64 since;
 	u64 woken;		/* zero while it is blocked; set by the waker */
-	u64 reported;		/* sweeps have accounted for the time up to here */
+	u64 reported;		/* its beginning, or the latest sweep of any event */
+	/* A CPU's wall clocks have no counter here to keep their "swept_until" in. */
+	u64 swept_until[PMUTAP_MAX_WALL_PER_LIST];
 	u64 blocked, runnable;	/* totals before this wait */
 };
 
@@ -112,6 +115,13 @@ struct pmutap_counter {
 	u64 checked_at, checked_triggers;
 	u64 periods_owed;
 
+	/* These belong to wall.c. */
+	u64 swept_until;		/* its sweeps have accounted for its task up to here */
+	u64 waits_resume;		/* while the budget stops samples of waits: until when */
+	u8 sweep_slot;			/* a CPU's: from 1, in pmutap_wait::swept_until */
+
+	bool owes_read;			/* it was enabled when its task exited, */
+	int exit_epoch;			/* and this was its event's epoch */
 	bool retired;			/* on its way to the reaper */
 	struct llist_node retired_node;
 	struct list_head event_node;	/* see pmutap_event::counters */
@@ -150,6 +160,7 @@ struct pmutap_event {
 	struct pmutap_account *account;	/* NULL unless restricted */
 	unsigned long hooks;
 	struct pmutap_sweeper *sweeper;
+	u32 wait_cost;			/* of the last sample of a wait that was timed; no guard */
 	struct mutex control_mutex;	/* keeps kernel counters in step with the meters */
 
 	/* The counter that it was opened on, which lasts as long as it does; or NULL. */
@@ -161,6 +172,7 @@ struct pmutap_event {
 	struct list_head counters;
 	raw_spinlock_t lock;
 	atomic_t nr_live;
+	struct pmutap_counter *dying;	/* its last, while that task is still exiting; "lock" */
 	atomic64_t inherit_failures;
 	bool closing;
 

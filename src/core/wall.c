@@ -6,16 +6,20 @@
  * Each thread keeps totals of the time that it has been blocked and runnable.  It
  * is owed a sample whenever one of them passes a multiple of the period, so the
  * samples add up to the time, and their number follows the rate and not the
- * switches.  A thread pays what it owes when it next runs; sweep.c collects
- * from those that stay away.
+ * switches.  A thread pays what it owes when it next runs, within the session's
+ * budget; each event's own sweeps (sweep.c) collect from those that stay away.
  */
 #include <linux/math64.h>
 
+#include "core/budget.h"
 #include "core/context.h"
 #include "core/observe.h"
+#include "core/period.h"
 #include "core/wall.h"
 #include "cpu/owner.h"
 #include "record/sample.h"
+
+#define MAX_WAIT_COST	NSEC_PER_MSEC
 
 unsigned int pmutap_nr_wall_events __read_mostly;
 
@@ -24,6 +28,7 @@ struct ended_wait {
 	struct pmutap_context *ctx;	/* the CPU's owner's, like the rest */
 	struct pmutap_wait wait;
 	u64 end;
+	u64 walk_cost;
 	struct pmutap_wait_stacks stacks;
 	u64 frames[PMUTAP_WALL_KERNEL_FRAMES];
 	struct irq_work work;
@@ -37,22 +42,41 @@ static u64 woken_by(const struct pmutap_wait *wait, u64 end)
 	return wait->woken ? clamp(wait->woken, wait->since, end) : end;
 }
 
-/* The time in @state up to @end that @counter is owed, in whole periods. */
+/* The time in @state, after @swept and up to @end, that @counter is owed; in whole periods. */
 static u64 owed(const struct pmutap_counter *counter, const struct pmutap_wait *wait,
-		enum pmutap_thread_state state, u64 end)
+		enum pmutap_thread_state state, u64 swept, u64 end)
 {
 	bool blocked = state == PMUTAP_THREAD_BLOCKED;
-	bool light = counter->event->options.flags & PMUTAP_F_WALL_LIGHT;
 	u64 woken = woken_by(wait, end);
 	u64 began = blocked ? wait->since : woken;
 	u64 before = blocked ? wait->blocked : wait->runnable;
-	u64 from = max3(began, counter->enabled_since, light ? 0 : wait->reported);
+	u64 from = max3(began, counter->enabled_since, swept);
 	u64 to = blocked ? woken : end;
 	u64 period = counter->meter.period;
 
 	if (from >= to)
 		return 0;
 	return ((before + to - began) / period - (before + from - began) / period) * period;
+}
+
+/*
+ * How far the sweeps of @counter's event have accounted for @wait.  What is left
+ * there from an earlier wait, or by a slot's last owner, is too old to matter.
+ */
+static u64 *swept_until(struct pmutap_counter *counter, struct pmutap_wait *wait)
+{
+	return counter->sweep_slot ? &wait->swept_until[counter->sweep_slot - 1] :
+				     &counter->swept_until;
+}
+
+/* A list has no more wall clocks than there are slots. */
+static void take_slot(struct pmutap_counter *counter)
+{
+	unsigned long taken = BIT(0);
+
+	pmutap_for_each_on(other, counter->ctx, counter->event->cpu)
+		taken |= BIT(other->sweep_slot);
+	counter->sweep_slot = ffz(taken);
 }
 
 static enum pmutap_outcome write_wait(struct pmutap_counter *counter, struct pmutap_context *ctx,
@@ -83,60 +107,130 @@ static enum pmutap_outcome write_wait(struct pmutap_counter *counter, struct pmu
 	return pmutap_sample_write(&event->stream, &counter->author, regs, weight, &extra);
 }
 
-/* With no @stacks, only says whether anything is owed. */
-static bool settle_counter(struct pmutap_counter *counter, struct pmutap_context *ctx,
-			   const struct pmutap_wait *wait, u64 end,
+static const enum pmutap_thread_state wait_states[] = {
+	PMUTAP_THREAD_BLOCKED, PMUTAP_THREAD_RUNNABLE
+};
+
+/* With no @stacks, the samples are skipped for the budget.  Returns how many were written. */
+static unsigned int settle(struct pmutap_counter *counter, struct pmutap_context *ctx,
+			   struct pmutap_wait *wait, u64 end,
 			   const struct pmutap_wait_stacks *stacks)
 {
-	static const enum pmutap_thread_state states[] = {
-		PMUTAP_THREAD_BLOCKED, PMUTAP_THREAD_RUNNABLE
-	};
-	bool brief = end - wait->since < counter->event->options.min_wait, any = false;
+	bool brief = end - wait->since < counter->event->options.min_wait;
+	unsigned int written = 0;
 
-	for (unsigned int i = 0; i < ARRAY_SIZE(states); i++) {
-		u64 weight = owed(counter, wait, states[i], end);
+	for (unsigned int i = 0; i < ARRAY_SIZE(wait_states); i++) {
+		u64 weight = owed(counter, wait, wait_states[i], *swept_until(counter, wait), end);
+		enum pmutap_outcome outcome = brief ? PMUTAP_FILTERED_SHORT : PMUTAP_SKIPPED_THROTTLED;
 
-		any |= weight;
-		if (!weight || !stacks)
+		if (!weight)
 			continue;
+		if (stacks && !brief) {
+			outcome = write_wait(counter, ctx, stacks, wait_states[i], weight);
+			written++;
+		}
 		WRITE_ONCE(counter->meter.count, counter->meter.count + weight);
 		counter->author.hits_kernel++;
-		pmutap_author_count(&counter->author, brief ? PMUTAP_FILTERED_SHORT :
-				    write_wait(counter, ctx, stacks, states[i], weight), 1);
+		pmutap_author_count(&counter->author, outcome, 1);
 	}
-	return any;
+	return written;
 }
 
-static bool settle(struct pmutap_context *ctx, const struct pmutap_wait *wait, u64 end,
-		   const struct pmutap_wait_stacks *stacks, bool sweeping)
+static bool is_owed(struct pmutap_counter *counter, struct pmutap_wait *wait, u64 end)
 {
-	struct pmutap_context *observers[] = { per_cpu(pmutap_cpu_context, ctx->last_cpu), ctx };
-	bool any = false;
-
-	for (unsigned int i = 0; i < ARRAY_SIZE(observers); i++) {
-		if (!(observers[i]->needs & PMUTAP_NEED_WALL))
-			continue;
-		pmutap_for_each_on(counter, observers[i], ctx->last_cpu) {
-			const struct pmutap_event *event = counter->event;
-
-			if (event->wall && counter->state == PMUTAP_ON &&
-			    !(sweeping && event->options.flags & PMUTAP_F_WALL_LIGHT) &&
-			    pmutap_in_cgroup(event, ctx->task))
-				any |= settle_counter(counter, ctx, wait, end, stacks);
-		}
-	}
-	return any;
+	for (unsigned int i = 0; i < ARRAY_SIZE(wait_states); i++)
+		if (owed(counter, wait, wait_states[i], *swept_until(counter, wait), end))
+			return true;
+	return false;
 }
 
-void pmutap_wall_sweep_one(struct pmutap_context *ctx, const struct pmutap_wait_stacks *stacks,
-			   u64 now)
+static bool observes(const struct pmutap_counter *counter, const struct pmutap_context *ctx)
+{
+	return counter->event->wall && counter->state == PMUTAP_ON &&
+	       pmutap_in_cgroup(counter->event, ctx->task);
+}
+
+/* The wall clock after @counter, or the first, that sees @ctx: its CPU's, then its own. */
+static struct pmutap_counter *next_observer(struct pmutap_counter *counter,
+					    struct pmutap_context *ctx)
+{
+	unsigned int cpu = ctx->last_cpu;
+	struct pmutap_context *from = counter ? counter->ctx : per_cpu(pmutap_cpu_context, cpu);
+
+	for (;;) {
+		if (from->needs & PMUTAP_NEED_WALL)
+			counter = counter ? pmutap_next_on(counter, cpu) : pmutap_first_on(from, cpu);
+		if (counter ? observes(counter, ctx) : from == ctx)
+			return counter;
+		if (!counter)
+			from = ctx;
+	}
+}
+
+#define for_each_observer(counter, ctx) \
+	for (struct pmutap_counter *counter = next_observer(NULL, ctx); counter; \
+	     counter = next_observer(counter, ctx))
+
+void pmutap_wall_sweep_one(const struct pmutap_event *event, struct pmutap_context *ctx,
+			   const struct pmutap_wait_stacks *stacks, u64 now)
 {
 	struct pmutap_wait wait = ctx->wait;
 
-	if (now <= wait.reported)
-		return;
-	settle(ctx, &wait, now, stacks, true);
-	ctx->wait.reported = now;
+	/* The clocks of two CPUs may differ by a little, and no time may be reported twice. */
+	now = max(now, wait.reported);
+	for_each_observer(counter, ctx) {
+		if (counter->event != event)
+			continue;
+		if (!counter->ctx->task && !counter->sweep_slot)
+			take_slot(counter);
+		/* From a copy, since a waker may change the wait meanwhile. */
+		settle(counter, ctx, &wait, now, stacks);
+		*swept_until(counter, &ctx->wait) = now;
+		ctx->wait.reported = now;
+	}
+}
+
+static struct pmutap_budget *budget_here(const struct pmutap_counter *counter)
+{
+	return this_cpu_ptr(counter->event->session->budgets);
+}
+
+/* Until when the budget stops its samples of waits, or zero if it does not. */
+static u64 paused_until(const struct pmutap_counter *counter, u64 now)
+{
+	struct pmutap_budget *budget = budget_here(counter);
+	u64 pause = 0;
+
+	if (now < counter->waits_resume)
+		return counter->waits_resume;
+	if (budget->balance < 0)
+		pause = pmutap_budget_debt(budget, counter->event->options.budget, now);
+	return pause ? now + pause : 0;
+}
+
+/* As in overflow.c, one sample pays for a batch, at the lesser of the last two costs. */
+static void pay(struct pmutap_counter *counter, u64 spent)
+{
+	struct pmutap_event *event = counter->event;
+	u32 cost = min_t(u64, spent, MAX_WAIT_COST);
+
+	pmutap_budget_pay(budget_here(counter), event->options.budget,
+			  min_t(u32, cost, READ_ONCE(event->wait_cost) ?: cost), local_clock());
+	WRITE_ONCE(event->wait_cost, cost);
+}
+
+static void report_to(struct pmutap_counter *counter, struct pmutap_context *ctx,
+		      struct ended_wait *ended)
+{
+	u64 began = local_clock(), resume = paused_until(counter, began);
+
+	if (!resume != !counter->waits_resume)
+		pmutap_period_halt(&counter->meter, resume);
+	counter->waits_resume = resume;
+
+	if (settle(counter, ctx, &ended->wait, ended->end, resume ? NULL : &ended->stacks) &&
+	    --budget_here(counter)->unpaid < 0)
+		pay(counter, local_clock() - began + ended->walk_cost);
 }
 
 /* A CPU that is going offline no longer holds its context, nor its rings. */
@@ -151,9 +245,12 @@ static void report_ended(struct ended_wait *ended)
 	struct pmutap_context *ctx = ended->ctx;
 
 	ended->ctx = NULL;
-	if (ctx && ctx == pmutap_context_find(current) && ctx->cpu == smp_processor_id() &&
-	    cpu_may_write())
-		settle(ctx, &ended->wait, ended->end, &ended->stacks, false);
+	if (!ctx || ctx != pmutap_context_find(current) || ctx->cpu != smp_processor_id() ||
+	    !cpu_may_write())
+		return;
+	for_each_observer(counter, ctx)
+		if (is_owed(counter, &ended->wait, ended->end))
+			report_to(counter, ctx, ended);
 }
 
 static void report_ended_irq(struct irq_work *work)
@@ -173,27 +270,52 @@ void pmutap_wall_switch_out(struct pmutap_context *ctx, bool runnable)
 	WRITE_ONCE(ctx->wait.woken, runnable ? now : 0);
 }
 
-void pmutap_wall_switch_in(struct pmutap_context *ctx, u64 end)
+/* Its kernel stack is still as it left it; its user memory is not mapped yet. */
+static void report_later(struct pmutap_context *ctx, u64 end)
 {
 	struct ended_wait *ended = this_cpu_ptr(ended_waits);
+	struct pmutap_walk walk = {
+		.next	= ended->frames,
+		.end	= ended->frames + ARRAY_SIZE(ended->frames),
+	};
+	u64 began = local_clock();
+
+	pmutap_arch_walk_parked(&walk, ctx->task);
+	ended->stacks.nr_kernel = walk.next - ended->frames;
+	ended->ctx = ctx;
+	ended->wait = ctx->wait;
+	ended->end = end;
+	irq_work_queue(&ended->work);
+	ended->walk_cost = local_clock() - began;
+}
+
+/* Counters that stay throttled have nothing to write, so for them no stack is walked. */
+static void end_wait(struct pmutap_context *ctx, u64 end)
+{
+	bool skipping = false;
+
+	for_each_observer(counter, ctx) {
+		if (!is_owed(counter, &ctx->wait, end))
+			continue;
+		if (!counter->waits_resume || !paused_until(counter, local_clock())) {
+			report_later(ctx, end);
+			return;
+		}
+		skipping = true;
+	}
+	if (skipping)
+		for_each_observer(counter, ctx)
+			settle(counter, ctx, &ctx->wait, end, NULL);
+}
+
+void pmutap_wall_switch_in(struct pmutap_context *ctx, u64 end)
+{
 	struct pmutap_wait *wait = &ctx->wait;
 	u64 now = max(end, wait->since);
 	u64 woken = woken_by(wait, now);
 
-	/* Its kernel stack is still as it left it; its user memory is not mapped yet. */
-	if (cpu_may_write() && settle(ctx, wait, now, NULL, false)) {
-		struct pmutap_walk walk = {
-			.next	= ended->frames,
-			.end	= ended->frames + ARRAY_SIZE(ended->frames),
-		};
-
-		pmutap_arch_walk_parked(&walk, ctx->task);
-		ended->stacks.nr_kernel = walk.next - ended->frames;
-		ended->ctx = ctx;
-		ended->wait = *wait;
-		ended->end = now;
-		irq_work_queue(&ended->work);
-	}
+	if (cpu_may_write())
+		end_wait(ctx, now);
 	wait->blocked += woken - wait->since;
 	wait->runnable += now - woken;
 }
