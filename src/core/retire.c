@@ -18,74 +18,221 @@
 #include "core/values.h"
 #include "record/sideband.h"
 
+#define LONGEST_VIGIL_PAUSE	(HZ / 10)
+
 static LLIST_HEAD(retired_counters);
+/* Events' last counters, whose tasks have yet to finish exiting. */
+static LLIST_HEAD(dying_counters);
+static unsigned long vigil_pause;
+
+static void keep_vigil(struct work_struct *work);
+static DECLARE_DELAYED_WORK(vigil, keep_vigil);
+
+/*
+ * After the exit hook a task still closes its files, which can sleep, and only
+ * then tells its parent.  A hang-up before that would have a client spin in poll().
+ */
+static bool is_ending(const struct pmutap_event *event)
+{
+	lockdep_assert_held(&event->lock);
+	return event->dying && !READ_ONCE(event->dying->ctx->task->exit_state);
+}
+
+bool pmutap_event_has_ended(struct pmutap_event *event)
+{
+	bool ending;
+
+	if (!pmutap_event_hung_up(event))
+		return false;
+	raw_spin_lock_irq(&event->lock);
+	ending = is_ending(event);
+	raw_spin_unlock_irq(&event->lock);
+	return !ending;
+}
+
+/* Returns false if its event still needs it, to tell when its task has gone. */
+static bool may_reap(struct pmutap_counter *counter)
+{
+	struct pmutap_event *event = counter->event;
+	bool needed;
+
+	raw_spin_lock_irq(&event->lock);
+	needed = event->dying == counter && is_ending(event) && !READ_ONCE(event->closing);
+	if (!needed && event->dying == counter)
+		event->dying = NULL;
+	raw_spin_unlock_irq(&event->lock);
+	return !needed;
+}
+
+static void reap_one(struct pmutap_counter *counter)
+{
+	struct pmutap_event *event = counter->event;
+
+	if (pmutap_event_has_ended(event))
+		wake_up_all(&event->stream.output.waiters);
+
+	down_write(&pmutap_events_lock);
+	pmutap_context_prune(counter->ctx);
+	if (counter != event->origin) {
+		pmutap_totals_add(&event->reaped, counter);
+		pmutap_author_add(&event->reaped_author, &counter->author);
+		raw_spin_lock_irq(&event->lock);
+		list_del(&counter->event_node);
+		raw_spin_unlock_irq(&event->lock);
+		pmutap_counter_free(counter);
+	}
+	up_write(&pmutap_events_lock);
+	pmutap_event_put(event);
+}
+
+/* Returns whether any was left among the dying. */
+static bool reap_list(struct llist_head *head)
+{
+	struct llist_node *list = llist_del_all(head);
+	struct pmutap_counter *counter, *next;
+	bool left = false;
+
+	llist_for_each_entry_safe(counter, next, list, retired_node) {
+		if (may_reap(counter)) {
+			reap_one(counter);
+		} else {
+			llist_add(&counter->retired_node, &dying_counters);
+			left = true;
+		}
+		cond_resched();
+	}
+	return left;
+}
+
+/* No hook sees the end of an exit.  One that takes long is looked at less and less often. */
+static void keep_vigil(struct work_struct *work)
+{
+	unsigned long pause = min_t(unsigned long, 2 * READ_ONCE(vigil_pause), LONGEST_VIGIL_PAUSE);
+
+	WRITE_ONCE(vigil_pause, pause);
+	if (reap_list(&dying_counters))
+		queue_delayed_work(system_unbound_wq, &vigil, pause);
+}
 
 static void reap(struct work_struct *work)
 {
-	struct llist_node *list = llist_del_all(&retired_counters);
-	struct pmutap_counter *counter, *next;
-
-	llist_for_each_entry_safe(counter, next, list, retired_node) {
-		struct pmutap_event *event = counter->event;
-
-		if (pmutap_event_hung_up(event))
-			wake_up_all(&event->stream.output.waiters);
-
-		down_write(&pmutap_events_lock);
-		pmutap_context_prune(counter->ctx);
-		if (counter != event->origin) {
-			pmutap_totals_add(&event->reaped, counter);
-			pmutap_author_add(&event->reaped_author, &counter->author);
-			raw_spin_lock_irq(&event->lock);
-			list_del(&counter->event_node);
-			raw_spin_unlock_irq(&event->lock);
-			pmutap_counter_free(counter);
-		}
-		up_write(&pmutap_events_lock);
-
-		pmutap_event_put(event);
-		cond_resched();
-	}
+	if (!reap_list(&retired_counters))
+		return;
+	WRITE_ONCE(vigil_pause, 1);
+	mod_delayed_work(system_unbound_wq, &vigil, 1);
 }
 
 static DECLARE_WORK(reaper, reap);
 
+/**
+ * struct farewell - one exec or exit, taken in steps that each have interrupts off
+ * @task: who is renamed
+ * @comm: to what
+ * @exec: by an exec
+ * @all: every counter goes, and not just those that asked to
+ * @exiting: the task goes too
+ * @observed: it has a context, so there is more to do
+ * @list: of that context, for the next step
+ * @retired: the counters that went
+ */
 struct farewell {
 	struct task_struct *task;
 	const char *comm;
-	bool exec;
+	bool exec, all, exiting;
+	bool observed;
+	unsigned int list;
 	struct llist_head retired;
 };
 
-/* Members before their leaders, which spares them a moment of running alone. */
-static void retire_where(struct pmutap_context *ctx, struct farewell *farewell, bool all)
+static void retire_counter(struct pmutap_counter *counter, struct farewell *farewell, u64 now)
 {
-	u64 now = local_clock();
+	struct pmutap_event *event = counter->event;
 
-	for (unsigned int i = 0; i <= nr_cpu_ids; i++) {
-		for (int leaders = false; leaders <= true; leaders++) {
-			struct pmutap_counter *counter;
-			struct hlist_node *next;
+	counter->owes_read = event->attr.inherit_stat && event->cpu >= 0 &&
+			     counter != event->origin && counter->state == PMUTAP_ON;
+	counter->exit_epoch = atomic_read(&event->epoch);
+	pmutap_counter_unlink(counter, now);
+	counter->retired = true;
+	kref_get(&event->ref);
+	llist_add(&counter->retired_node, &farewell->retired);
+}
 
-			hlist_for_each_entry_safe(counter, next, &ctx->lists[i], node) {
-				if ((counter->leader == counter) != leaders ||
-				    !(all || counter->event->attr.remove_on_exec))
-					continue;
-				pmutap_counter_unlink(counter, now);
-				counter->retired = true;
-				kref_get(&counter->event->ref);
-				llist_add(&counter->retired_node, &farewell->retired);
-			}
-		}
+/* Members before their leaders, which spares them a moment of running alone. */
+static void retire_list(struct hlist_head *list, struct farewell *farewell, u64 now)
+{
+	for (int leaders = false; leaders <= true; leaders++) {
+		struct pmutap_counter *counter;
+		struct hlist_node *next;
+
+		hlist_for_each_entry_safe(counter, next, list, node)
+			if ((counter->leader == counter) == leaders &&
+			    (farewell->all || counter->event->attr.remove_on_exec))
+				retire_counter(counter, farewell, now);
 	}
 }
 
+static void enable_on_exec(struct hlist_head *list, u64 now)
+{
+	struct pmutap_counter *counter;
+
+	hlist_for_each_entry(counter, list, node) {
+		if (!counter->on_exec)
+			continue;
+		counter->on_exec = false;
+		if (counter->state != PMUTAP_OFF)
+			continue;
+		pmutap_group_pause(counter->leader, now);
+		pmutap_counter_set_enabled(counter, true);
+		pmutap_group_resume(counter->leader, now);
+	}
+}
+
+static void treat_list(struct hlist_head *list, struct farewell *farewell)
+{
+	u64 now;
+
+	if (hlist_empty(list))
+		return;
+	now = local_clock();
+	if (farewell->exec)
+		enable_on_exec(list, now);
+	retire_list(list, farewell, now);
+}
+
+/* The counters that can run here go in the step that writes the record, so no sample parts them. */
+static void treat_lists_here(struct pmutap_context *ctx, struct farewell *farewell)
+{
+	farewell->observed = true;
+	treat_list(&ctx->lists[0], farewell);
+	treat_list(&ctx->lists[1 + smp_processor_id()], farewell);
+}
+
+/* Between steps, a close may have dropped the context and an open made another. */
+static void treat_next_list(void *arg)
+{
+	struct farewell *farewell = arg;
+	struct pmutap_context *ctx = pmutap_current_context();
+
+	farewell->observed = ctx && ctx->nr_counters;
+	if (ctx)
+		treat_list(&ctx->lists[farewell->list], farewell);
+}
+
+/* One list at a time, to let interrupts in. */
+static void treat_all_lists(struct farewell *farewell)
+{
+	for (farewell->list = 0; farewell->observed && farewell->list <= nr_cpu_ids; farewell->list++)
+		pmutap_command_run(treat_next_list, farewell);
+}
+
+/* A disable or a close that came since the counter was stopped has begun a new epoch. */
 static void write_read(void *arg)
 {
 	struct pmutap_counter *counter = arg;
 	u64 values[PMUTAP_MAX_SINGLE_VALUES + 1];
 
-	if (this_cpu_ptr(&pmutap_cpu)->own)
+	if (this_cpu_ptr(&pmutap_cpu)->own &&
+	    counter->exit_epoch == atomic_read(&counter->event->epoch))
 		pmutap_write_read(&counter->event->stream, &counter->author, counter->ctx->task,
 				  values, pmutap_counter_values(counter, values));
 }
@@ -95,39 +242,29 @@ static void write_read_here(void *counter)
 	pmutap_command_run(write_read, counter);
 }
 
+static void count_out(struct pmutap_counter *counter, bool exiting)
+{
+	struct pmutap_event *event = counter->event;
+	unsigned long flags;
+
+	raw_spin_lock_irqsave(&event->lock, flags);
+	/* Pairs with pmutap_event_hung_up(). */
+	if (!atomic_dec_return_release(&event->nr_live) && exiting)
+		event->dying = counter;
+	raw_spin_unlock_irqrestore(&event->lock, flags);
+}
+
 /* Interrupts are on again: a READ record has to be written by its ring's CPU. */
 static void hand_to_reaper(struct farewell *farewell)
 {
 	struct pmutap_counter *counter, *next;
 
 	llist_for_each_entry_safe(counter, next, farewell->retired.first, retired_node) {
-		struct pmutap_event *event = counter->event;
-
-		if (event->attr.inherit_stat && event->cpu >= 0 && counter != event->origin)
-			smp_call_function_single(event->cpu, write_read_here, counter, 1);
-		/* Pairs with pmutap_event_hung_up(). */
-		atomic_dec_return_release(&event->nr_live);
+		if (counter->owes_read)
+			smp_call_function_single(counter->event->cpu, write_read_here, counter, 1);
+		count_out(counter, farewell->exiting);
 		if (llist_add(&counter->retired_node, &retired_counters))
 			queue_work(system_unbound_wq, &reaper);
-	}
-}
-
-static void enable_on_exec(struct pmutap_context *ctx)
-{
-	struct pmutap_counter *counter;
-	u64 now = local_clock();
-
-	for (unsigned int i = 0; i <= nr_cpu_ids; i++) {
-		hlist_for_each_entry(counter, &ctx->lists[i], node) {
-			if (!counter->on_exec)
-				continue;
-			counter->on_exec = false;
-			if (counter->state != PMUTAP_OFF)
-				continue;
-			pmutap_group_pause(counter->leader, now);
-			pmutap_counter_set_enabled(counter, true);
-			pmutap_group_resume(counter->leader, now);
-		}
 	}
 }
 
@@ -142,8 +279,7 @@ static void renamed(void *arg)
 		pmutap_for_each_on(counter, ctx, smp_processor_id())
 			if (counter->event->config.shared)
 				pmutap_counter_refresh(counter, local_clock());
-		enable_on_exec(ctx);
-		retire_where(ctx, farewell, false);
+		treat_lists_here(ctx, farewell);
 	}
 	pmutap_track_comm(farewell->task, farewell->comm, farewell->exec);
 }
@@ -153,6 +289,7 @@ void pmutap_on_rename(struct task_struct *task, const char *comm, bool exec)
 	struct farewell farewell = { .task = task, .comm = comm, .exec = exec };
 
 	pmutap_command_run(renamed, &farewell);
+	treat_all_lists(&farewell);
 	hand_to_reaper(&farewell);
 }
 
@@ -162,18 +299,32 @@ static void end_observation(void *farewell)
 
 	if (ctx) {
 		pmutap_track_death(true);
-		retire_where(ctx, farewell, true);
+		treat_lists_here(ctx, farewell);
 	}
 }
 
 void pmutap_on_exec(bool gained_privilege)
 {
-	struct farewell farewell = {};
+	struct farewell farewell = { .all = true };
 
 	if (!gained_privilege)
 		return;
 	pmutap_command_run(end_observation, &farewell);
+	treat_all_lists(&farewell);
 	hand_to_reaper(&farewell);
+}
+
+/* Only once it is empty: an open that saw no PF_EXITING may have come between two steps. */
+static void drop_if_empty(void *arg)
+{
+	struct pmutap_context *ctx = pmutap_current_context();
+	struct farewell *farewell = arg;
+
+	farewell->observed = ctx && ctx->nr_counters;
+	if (!ctx || farewell->observed)
+		return;
+	pmutap_context_remove(ctx);
+	pmutap_context_leave(this_cpu_ptr(&pmutap_cpu), ctx, local_clock());
 }
 
 static void exited(void *farewell)
@@ -183,22 +334,28 @@ static void exited(void *farewell)
 	pmutap_track_death(false);
 	if (!ctx)
 		return;
-	retire_where(ctx, farewell, true);
-	pmutap_context_remove(ctx);
-	pmutap_context_leave(this_cpu_ptr(&pmutap_cpu), ctx, local_clock());
+	treat_lists_here(ctx, farewell);
+	drop_if_empty(farewell);
 }
 
 void pmutap_on_exit(void)
 {
-	struct farewell farewell = {};
+	struct farewell farewell = { .all = true, .exiting = true };
 
 	/* An open that we miss below sees PF_EXITING.  Pairs with watch_task(). */
 	smp_mb();
 	pmutap_command_run(exited, &farewell);
+	while (farewell.observed) {
+		treat_all_lists(&farewell);
+		pmutap_command_run(drop_if_empty, &farewell);
+	}
 	hand_to_reaper(&farewell);
 }
 
+/* Every event is closed, so no counter is kept for another vigil. */
 void pmutap_retire_exit(void)
 {
 	flush_work(&reaper);
+	cancel_delayed_work_sync(&vigil);
+	WARN_ON(reap_list(&dying_counters));
 }
