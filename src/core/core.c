@@ -16,6 +16,7 @@
 #include "core/wall.h"
 #include "cpu/power.h"
 #include "hook/hook.h"
+#include "source/shared/shared.h"
 #include "source/soft.h"
 
 static const struct pmutap_hook_ops hook_ops = {
@@ -28,6 +29,7 @@ static const struct pmutap_hook_ops hook_ops = {
 	.exit		= pmutap_on_exit,
 	.mapping	= pmutap_track_mapping,
 	.cgroup_move	= pmutap_on_cgroup_move,
+	.perf_exit	= pmutap_shared_last_count,
 };
 
 static const struct pmutap_power_ops power_ops = {

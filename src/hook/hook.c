@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Tracepoints and one kprobe, each registered only while an event needs it. */
+/* Tracepoints and two kprobes, each registered only while an event needs it. */
 #include <linux/binfmts.h>
 #include <linux/cgroup.h>
 #include <linux/kprobes.h>
@@ -64,6 +64,12 @@ static int probe_mapping(struct kprobe *kprobe, struct pt_regs *regs)
 	return 0;
 }
 
+static int probe_perf_exit(struct kprobe *kprobe, struct pt_regs *regs)
+{
+	ops.perf_exit();
+	return 0;
+}
+
 static void probe_cgroup_move(void *data, struct cgroup *to, const char *path,
 			      struct task_struct *task, bool whole_process)
 {
@@ -73,8 +79,10 @@ static void probe_cgroup_move(void *data, struct cgroup *to, const char *path,
 static struct hook {
 	const char *name;
 	void *probe;
+	kprobe_pre_handler_t on_entry;	/* instead, if the name is a function's */
 	struct tracepoint *tracepoint;
-	unsigned int users;		/* hooks_mutex */
+	struct kprobe kprobe;
+	atomic_t users;			/* raised under hooks_mutex */
 	bool registered;		/* hooks_mutex */
 } hooks[PMUTAP_NR_HOOKS] = {
 	[PMUTAP_HOOK_SWITCH]	= { "sched_switch", probe_switch },
@@ -85,14 +93,14 @@ static struct hook {
 	[PMUTAP_HOOK_RENAME]	= { "task_rename", probe_rename },
 	[PMUTAP_HOOK_EXEC]	= { "sched_process_exec", probe_exec },
 	[PMUTAP_HOOK_EXIT]	= { "sched_process_exit", probe_exit },
-	/* No tracepoint sees a new mapping, so this names a function. */
-	[PMUTAP_HOOK_MAPPING]	= { "perf_event_mmap" },
+	/* No tracepoint sees these two. */
+	[PMUTAP_HOOK_MAPPING]	= { "perf_event_mmap", .on_entry = probe_mapping },
+	[PMUTAP_HOOK_PERF_EXIT]	= { "perf_event_exit_task", .on_entry = probe_perf_exit },
 	/* Without cgroups the kernel has no such tracepoint, and no event asks for it. */
 	[PMUTAP_HOOK_CGROUP_MOVE] = { "cgroup_attach_task",
 				      IS_ENABLED(CONFIG_CGROUPS) ? probe_cgroup_move : NULL },
 };
 
-static struct kprobe mapping_kprobe;
 static DEFINE_MUTEX(hooks_mutex);
 
 static int hook_register(struct hook *hook)
@@ -101,8 +109,8 @@ static int hook_register(struct hook *hook)
 		return tracepoint_probe_register_prio(hook->tracepoint, hook->probe, NULL,
 						      AFTER_PERF);
 
-	mapping_kprobe = (struct kprobe){ .symbol_name = hook->name, .pre_handler = probe_mapping };
-	return register_kprobe(&mapping_kprobe);
+	hook->kprobe = (struct kprobe){ .symbol_name = hook->name, .pre_handler = hook->on_entry };
+	return register_kprobe(&hook->kprobe);
 }
 
 static void hook_unregister(struct hook *hook)
@@ -110,14 +118,20 @@ static void hook_unregister(struct hook *hook)
 	if (hook->probe)
 		tracepoint_probe_unregister(hook->tracepoint, hook->probe, NULL);
 	else
-		unregister_kprobe(&mapping_kprobe);
+		unregister_kprobe(&hook->kprobe);
 }
 
 static void drop_unused(struct work_struct *work)
 {
+	/*
+	 * A real-time task can hold up grace periods for as long as it likes.  Meanwhile
+	 * the hooks had better stay, or opens would wait for the mutex or to put them back.
+	 */
+	synchronize_rcu();
+
 	mutex_lock(&hooks_mutex);
 	for (struct hook *hook = hooks; hook < hooks + PMUTAP_NR_HOOKS; hook++) {
-		if (hook->registered && !hook->users) {
+		if (hook->registered && !atomic_read(&hook->users)) {
 			hook_unregister(hook);
 			hook->registered = false;
 		}
@@ -137,7 +151,7 @@ int pmutap_hooks_get(unsigned long wanted)
 
 	mutex_lock(&hooks_mutex);
 	for_each_set_bit(i, &wanted, PMUTAP_NR_HOOKS) {
-		hooks[i].users++;
+		atomic_inc(&hooks[i].users);
 		if (!err && !hooks[i].registered) {
 			err = hook_register(&hooks[i]);
 			hooks[i].registered = !err;
@@ -154,14 +168,9 @@ void pmutap_hooks_put(unsigned long unwanted)
 {
 	unsigned int i;
 
-	if (!unwanted)
-		return;
-
-	mutex_lock(&hooks_mutex);
 	for_each_set_bit(i, &unwanted, PMUTAP_NR_HOOKS)
-		if (!--hooks[i].users)
+		if (atomic_dec_and_test(&hooks[i].users))
 			mod_delayed_work(system_unbound_wq, &drop_work, LINGER);
-	mutex_unlock(&hooks_mutex);
 }
 
 static void match_tracepoint(struct tracepoint *tracepoint, void *unused)

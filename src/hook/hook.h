@@ -17,6 +17,7 @@ enum pmutap_hook {
 	PMUTAP_HOOK_EXIT,
 	PMUTAP_HOOK_MAPPING,
 	PMUTAP_HOOK_CGROUP_MOVE,
+	PMUTAP_HOOK_PERF_EXIT,
 	PMUTAP_NR_HOOKS,
 };
 
@@ -33,6 +34,7 @@ enum pmutap_hook {
  * @mapping: current made or changed @vma, and holds mmap_lock
  * @cgroup_move: current has moved some tasks to another cgroup, and holds
  *	cgroup_mutex and cpus_read_lock()
+ * @perf_exit: perf is about to free current's events, in an exit or an exec
  *
  * None may sleep.  The first three run under scheduler locks with interrupts
  * off, so they may not wake a task either.
@@ -47,9 +49,10 @@ struct pmutap_hook_ops {
 	void (*exit)(void);
 	void (*mapping)(struct vm_area_struct *vma);
 	void (*cgroup_move)(void);
+	void (*perf_exit)(void);
 };
 
-/* @hooks is a mask of enum pmutap_hook.  Both sleep, and take cpus_read_lock(). */
+/* @hooks is a mask of enum pmutap_hook.  Getting may sleep, and takes cpus_read_lock(). */
 int pmutap_hooks_get(unsigned long hooks);
 void pmutap_hooks_put(unsigned long hooks);
 

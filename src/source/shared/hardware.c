@@ -14,6 +14,7 @@
 
 #include "bounds.h"
 #include "compat.h"
+#include "cpu/command.h"
 #include "cpu/owner.h"
 #include "source/shared/request.h"
 
@@ -31,7 +32,15 @@ static __always_inline u64 counter_key(const struct pmutap_meter *meter)
 	/* Pairs with next_generation(). */
 	u64 generation = smp_load_acquire(&meter->config->shared->generation);
 
-	return generation + (meter->task ? meter->task->self_exec_id : 0);
+	if (!meter->task)
+		return generation;
+	return generation + meter->task->self_exec_id + (meter->task->flags & PF_EXITING);
+}
+
+/* Perf frees a task's counters early in its exit, and late in an exec that gains privilege. */
+static bool may_lose_counters(const struct task_struct *task)
+{
+	return task && (task->in_execve || task->flags & PF_EXITING);
 }
 
 static noinline void find_counter(struct pmutap_meter *meter, u64 key)
@@ -40,8 +49,7 @@ static noinline void find_counter(struct pmutap_meter *meter, u64 key)
 	struct pmutap_link *link = &meter->link;
 
 	link->counter = counter;
-	/* Late in an exec that gains privilege, perf frees the task's counters. */
-	link->key = counter && !(meter->task && meter->task->in_execve) ? key : 0;
+	link->key = counter && !may_lose_counters(meter->task) ? key : 0;
 	if (counter && counter->id != link->id) {
 		link->id = counter->id;
 		link->waited = 0;
@@ -88,6 +96,9 @@ static void note_stall(struct pmutap_meter *meter, struct perf_event *counter, u
 		if (!link->halted)
 			stalled = clamp_t(s64, waited - link->waited, 0, stalled);
 		link->waited = waited;
+	} else if (may_lose_counters(meter->task)) {
+		/* There is nothing to scale up for: perf's count ends here too. */
+		stalled = 0;
 	}
 	link->stamp = now;
 	link->count = meter->prev;
@@ -114,6 +125,20 @@ static void shared_update(struct pmutap_meter *meter, u64 now)
 	}
 	if (now)
 		note_stall(meter, counter, now);
+}
+
+static void update_task_meters(void *unused)
+{
+	struct pmutap_meter *meter;
+
+	hlist_for_each_entry(meter, this_cpu_ptr(&hardware_meters), node)
+		if (meter->task)
+			shared_update(meter, local_clock());
+}
+
+void pmutap_shared_last_count(void)
+{
+	pmutap_command_run(update_task_meters, NULL);
 }
 
 /* While perf throttles a counter it does not count either, so that time is a stall. */

@@ -5,6 +5,7 @@
  * PMU's events in the user mode of a task that the caller may inspect.
  */
 #include "bounds.h"
+#include "hook/hook.h"
 #include "source/shared/request.h"
 
 /* A period of one would turn Intel's branch event into a trace, which skips the callback. */
@@ -114,6 +115,7 @@ int pmutap_shared_open_hardware(struct pmutap_request *req, struct pmutap_config
 
 	config->min_period = min_shared_period(asked);
 	config->detailed = precise;
+	config->hooks = req->task ? BIT(PMUTAP_HOOK_PERF_EXIT) : 0;
 	return 0;
 }
 

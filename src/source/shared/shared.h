@@ -13,7 +13,7 @@
 
 #include "source/source.h"
 
-/* All but the last two may sleep, and are called without cpus_read_lock(). */
+/* All but the last three may sleep, and are called without cpus_read_lock(). */
 
 /*
  * Gives @task a kernel counter unless it has inherited one; with no @task, the
@@ -43,5 +43,7 @@ bool pmutap_shared_failed(const struct pmutap_shared *shared);
 
 /* The fork hook, for every new task. */
 void pmutap_shared_fork(struct task_struct *child);
+/* The hook for the moment before perf frees the current task's counters. */
+void pmutap_shared_last_count(void);
 
 #endif /* PMUTAP_SOURCE_SHARED_SHARED_H */
