@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Find the subcommand and run it. */
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "commands/command.h"
 #include "util/alloc.h"
@@ -69,10 +71,24 @@ static int dispatch(int argc, char **argv)
 	return run(name, argc - 1, argv + 1);
 }
 
+/*
+ * Whatever we opened next would take a closed standard descriptor's place, and
+ * get our messages.  The stand-ins fail as closed ones do, and no command sees them.
+ */
+static void fill_standard_descriptors(void)
+{
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		if (fcntl(fd, F_GETFD) < 0 &&
+		    open("/dev/null", (fd == STDIN_FILENO ? O_WRONLY : O_RDONLY) | O_CLOEXEC) != fd)
+			die("cannot open /dev/null: %s", strerror(errno));
+}
+
 int main(int argc, char **argv)
 {
-	int status = dispatch(argc, argv);
+	int status;
 
+	fill_standard_descriptors();
+	status = dispatch(argc, argv);
 	if (fflush(stdout))
 		die("cannot write to standard output: %s", strerror(errno));
 	return status;
