@@ -25,6 +25,7 @@
 #define PMUTAP_PROFILE_FORMAT_H
 
 #include <linux/perf_event.h>
+#include <linux/pmutap.h>
 #include <linux/types.h>
 
 #define PERFDATA_MAGIC		0x32454c4946524550ULL	/* "PERFILE2" */
@@ -111,6 +112,63 @@ struct perfdata_event_update {
 };
 
 /*
+ * pmutap's own updates say what a recording lacks.  perf passes over a type of
+ * update that it does not know, where a type of record would stop it.  They may
+ * grow at the end.
+ */
+#define PERFDATA_UPDATE_GAPS	0x7370616770617470ULL	/* "ptapgaps" */
+#define PERFDATA_UPDATE_STALE	0x6c61747370617470ULL	/* "ptapstal" */
+
+/* Each is what has been added since the event's last such record, so a reader sums them. */
+struct perfdata_gap_counts {
+	union {
+		struct {
+			/* By enum pmutap_outcome; the kernel's perf has only LOST_FULL. */
+			__u64 outcomes[PMUTAP_MAX_OUTCOMES];
+			__u64 enabled, running;	/* nanoseconds; zero if it needs no counter */
+			__u64 throttles;	/* zero if only THROTTLE records tell */
+			__u64 inherit_failures;
+			/* Of all the events, and filed under the first: */
+			__u64 lost_sideband;	/* records of tasks and mappings */
+			__u64 no_room, collided;	/* samples that --aggregate lost */
+		};
+		__u64 all[PMUTAP_MAX_OUTCOMES + 7];
+	};
+};
+
+#define PERFDATA_GAPS_NO_TOTAL		(1 << 0)	/* outcomes lacks PMUTAP_DELIVERED */
+#define PERFDATA_GAPS_RING_AT_LIMIT	(1 << 1)
+#define PERFDATA_GAPS_RING_LOCKED	(1 << 2)	/* RLIMIT_MEMLOCK allows no larger */
+#define PERFDATA_GAPS_MAP_AT_LIMIT	(1 << 3)
+
+/* What was in force, so that advice can be of use. */
+struct perfdata_gap_settings {
+	__u64 ring_bytes;
+	__u32 budget;			/* as in struct pmutap_options; zero for none */
+	__u32 flags;
+};
+
+struct perfdata_gaps {
+	struct perf_event_header header;
+	__u64 type;			/* PERFDATA_UPDATE_GAPS */
+	__u64 id;
+	struct perfdata_gap_settings settings;
+	struct perfdata_gap_counts counts;
+};
+
+/* Mappings and names may be wrong for this time; @until is all ones until they are read afresh. */
+struct perfdata_stale_span {
+	__u64 from, until;
+};
+
+struct perfdata_stale {
+	struct perf_event_header header;
+	__u64 type;			/* PERFDATA_UPDATE_STALE */
+	__u64 id;
+	struct perfdata_stale_span span;
+};
+
+/*
  * The kernel's records, which <linux/perf_event.h> describes only in comments.
  * Names are padded with NULs to eight bytes, and a sample_id follows each.
  */
@@ -159,6 +217,11 @@ struct perfdata_ksymbol {
 	__u32 len;
 	__u16 type, flags;
 	char name[];
+};
+
+struct perfdata_throttle {		/* and UNTHROTTLE */
+	struct perf_event_header header;
+	__u64 time, id, stream_id;
 };
 
 struct perfdata_lost {
