@@ -10,6 +10,7 @@
 #include "commands/load.h"
 #include "output/advice.h"
 #include "output/export.h"
+#include "output/gaps.h"
 
 struct format {
 	const char *name;
@@ -163,6 +164,7 @@ static int export_main(int argc, char **argv)
 	export->profile = load_profile(&request.input, &request.input.recordings);
 	export->event = next_wanted_event(export->profile, NULL);
 	export->title = export->title ?: export->profile->command ?: export->event->name;
+	export->title = intern_printf("%s%s", export->title, gaps_brief(export->profile, export->event));
 	other = next_wanted_event(export->profile, export->event);
 	if (other)
 		pr_note("exporting %s; choose another event, such as %s, with -e",

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "commands/load.h"
+#include "output/gaps.h"
 #include "profile/reader.h"
 #include "util/message.h"
 #include "util/text.h"
@@ -89,6 +90,8 @@ static void check_samples(const struct profile *profile, const char *name)
 	const struct event *event = next_wanted_event(profile, NULL);
 	const void *wanted;
 
+	if (!profile->seen)
+		gaps_advise(profile, NULL);
 	if (!profile->seen && profile->has_trace)
 		die("%s has a hardware trace and no samples; make samples of it with `perf inject --itrace=i100us`",
 		    name);

@@ -5,6 +5,7 @@
 
 #include "commands/command.h"
 #include "commands/help.h"
+#include "output/gaps.h"
 #include "record/sideband.h"
 #include "record/signals.h"
 #include "record/watch.h"
@@ -195,7 +196,7 @@ static void rebuild(struct top *top)
 	snprintf(top->title, sizeof(top->title), "pmutap top: %s samples of %s%s, %s lost in all",
 		 format_count(top->event->samples).text, top->event->name,
 		 backend_is_module(&top->sampler.backend) ? "" : " from the kernel's perf",
-		 format_count(top->profile->lost_records).text);
+		 format_count(gaps_lost(top->profile)).text);
 }
 
 static void update(struct top *top)

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "output/advice.h"
+#include "output/gaps.h"
 #include "output/adviser.h"
 #include "output/units.h"
 #include "util/message.h"
@@ -38,12 +39,9 @@ static void advise_on_event(struct adviser *adviser)
 void advise(struct profile *profile, const struct event *only)
 {
 	struct adviser adviser = { .profile = profile, .said = DICT_OF(struct event *) };
-	uint64_t lost = max(profile->lost_records, profile->lost_samples);
 	size_t shown = 0;
 
-	if (lost)
-		pr_warning("%s records were lost (%.1f%%), so the shares may be off; record with a larger ring (-m) or a lower rate (-F)",
-			   format_count(lost).text, percent_of(lost, lost + profile->seen));
+	gaps_advise(profile, only);
 	for (size_t i = 0; i < profile->events.count; i++)
 		shown += is_shown(profile, profile->events.events[i], only);
 	adviser.names_event = shown > 1;

@@ -58,6 +58,7 @@ static void count_sample(struct profile *profile, struct event *event,
 	struct event *whole = event->whole;
 
 	profile->seen += entry.samples;
+	gap_log_count_samples(&profile->gaps, event, sample->time, entry.samples);
 	key->thread = is_outsider(sample, state) ? &profile->machine.outsider : thread->label;
 	if (!filter_keeps(&profile->options.filter, key->thread, sample->cpu, state) ||
 	    !weigh(profile, sample, state, &entry.weight))
@@ -167,19 +168,6 @@ static bool take_sample(struct profile *profile, const struct perf_event_header 
 	return true;
 }
 
-static bool take_loss(struct profile *profile, const struct perf_event_header *record)
-{
-	struct cursor in = { (const char *)(record + 1), record->size - sizeof(*record), false };
-
-	if (record->type == PERF_RECORD_LOST) {
-		cursor_u64(&in);
-		profile->lost_records += cursor_u64(&in);
-	} else {
-		profile->lost_samples += cursor_u64(&in);
-	}
-	return !in.overrun;
-}
-
 /* @note is a sample's event, or the DSO that the record maps. */
 static void deliver(void *context, const struct perf_event_header *record, void *note)
 {
@@ -188,8 +176,6 @@ static void deliver(void *context, const struct perf_event_header *record, void 
 
 	if (record->type == PERF_RECORD_SAMPLE)
 		good = take_sample(profile, record, note);
-	else if (record->type == PERF_RECORD_LOST || record->type == PERF_RECORD_LOST_SAMPLES)
-		good = take_loss(profile, record);
 	else if (record->type == PERFDATA_RECORD_CALLCHAIN_DEFERRED)
 		good = deferred_take_chain(&profile->deferred, record);
 	else
@@ -225,6 +211,8 @@ void profile_feed(struct profile *profile, const struct perf_event_header *recor
 		order_end_round(&profile->order);
 	else if (record->type == PERFDATA_RECORD_BUILD_ID)
 		profile->malformed += !take_build_id(profile, record);
+	else if (is_gap_record(record))
+		profile->malformed += !gap_log_take(&profile->gaps, &profile->events, record);
 	if (record->type >= PERFDATA_RECORD_FIRST)
 		return;
 
@@ -268,6 +256,7 @@ void profile_next_recording(struct profile *profile)
 	stack_table_resolve(&profile->stacks);
 	machine_restart(&profile->machine);
 	event_list_restart(&profile->events);
+	gap_log_restart(&profile->gaps);
 	dict_clear(&profile->last_counts);
 	order_free(&profile->order);
 	profile->order = (struct order){ .deliver = deliver, .context = profile };
@@ -291,6 +280,7 @@ struct profile *profile_new(const struct profile_options *options)
 	profile->options = *options;
 	machine_init(&profile->machine, &options->symbols);
 	event_list_init(&profile->events);
+	gap_log_init(&profile->gaps);
 	stack_table_init(&profile->stacks, &profile->machine);
 	profile->entries = DICT_OF(struct entry);
 	profile->last_counts = DICT_OF(uint64_t);
@@ -328,6 +318,7 @@ void profile_free(struct profile *profile)
 	dict_clear(&profile->entries);
 	stack_table_free(&profile->stacks);
 	event_list_free(&profile->events);
+	gap_log_free(&profile->gaps);
 	machine_free(&profile->machine);
 	free(profile);
 }

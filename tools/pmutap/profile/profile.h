@@ -9,6 +9,7 @@
 #include "profile/deferred.h"
 #include "profile/entry.h"
 #include "profile/filter.h"
+#include "profile/gaps.h"
 #include "profile/join.h"
 #include "profile/order.h"
 #include "profile/stack.h"
@@ -47,8 +48,7 @@ struct profile {
 	uint64_t date;			/* of its start, in nanoseconds since 1970; or zero */
 	uint64_t duration;
 	uint64_t seen;			/* samples, kept or not */
-	uint64_t lost_records;		/* by PERF_RECORD_LOST */
-	uint64_t lost_samples;		/* by PERF_RECORD_LOST_SAMPLES, which may repeat those */
+	struct gap_log gaps;
 	uint64_t malformed;		/* records that were skipped */
 
 	/* private: */
