@@ -157,6 +157,18 @@ test_rotation_by_size_loses_nothing() {
 	expect_shares ours
 }
 
+# The rings are far larger than a file, and the load is over before the first timed flush.
+test_rotation_by_size_does_not_wait_for_the_rings_to_fill() {
+	local file
+
+	record -e cycles:u -c 20000 --switch-output=32K -- shares 50
+	set -- perf.data.*
+	expect_between 3 5 $#
+	for file; do
+		expect_between 0 '1.5 * 32 * 1024' "$(stat -c %s "$file")"
+	done
+}
+
 test_rotation_by_time_keeps_the_newest() {
 	touch perf.data.19990101
 	record "${CYCLES[@]}" --switch-output=10ms --switch-max-files 2 -- shares 60
@@ -231,6 +243,10 @@ test_budget_throttles_and_says_so() {
 	expect_match 'warning: sampling was throttled' "$(<log)"
 	expect_between 5000 11000 "$(closing 'skipped (over budget)')"
 	expect_balance
+	# What is there and what is said to be missing make up the load's 10,000 periods.
+	our_stacks --samples >ours
+	expect_between 9500 10800 $(($(weight '' ours) +
+		$(sed -n 's/.*which skipped \([0-9,]*\) periods.*--budget above 1%/\1/p' export.log | tr -d ,)))
 
 	record -e cpu-clock:u --background --no-jitter -F 5000 -- shares 100
 	expect_match 'lowered to 1000 Hz' "$(<log)"

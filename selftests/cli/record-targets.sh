@@ -33,6 +33,24 @@ test_chosen_cpu_only() {
 	expect_eq 0 "$(weight '^leaves' ours)"
 }
 
+# The PMU has seven counters. Time on the other CPU must not count as time without one.
+test_time_without_a_counter_is_said() {
+	local events=cycles:u
+
+	record -e $events -c 1000000 -- sh -c 'taskset -c 0 shares 20; taskset -c 1 shares 20'
+	expect_eq '' "$(grep -E 'no counter|multiplexed' log)"
+	record -e $events -c 1000000 -a -- shares 20
+	expect_eq '' "$(grep -E 'no counter|multiplexed' log)"
+
+	for _ in {2..14}; do
+		events+=,cycles:u
+	done
+	record -e $events -c 1000000 -- shares 400
+	expect_match 'multiplexed out for [45][0-9]% of the time' "$(tail -n 1 log)"
+	our_stacks >ours
+	expect_match 'had no counter for (4[4-9]|5[0-5])\.[0-9]% of the time' "$(<export.log)"
+}
+
 test_cpu_that_comes_online_later() {
 	local online=/sys/devices/system/cpu/cpu1/online
 

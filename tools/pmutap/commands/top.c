@@ -6,6 +6,7 @@
 #include "commands/command.h"
 #include "commands/help.h"
 #include "output/gaps.h"
+#include "record/ledger.h"
 #include "record/sideband.h"
 #include "record/signals.h"
 #include "record/watch.h"
@@ -31,6 +32,7 @@ struct top {
 
 	struct sampler sampler;
 	struct sideband sideband;
+	struct ledger ledger;
 	struct bytes records;
 	struct profile *profile;
 	struct event *event;
@@ -172,6 +174,7 @@ static void start(struct top *top)
 	top->event = profile_add_event(top->profile, &event->attr, (const uint64_t *)event->ids,
 				       event->nr_ids, event->name);
 	sideband_init(&top->sideband, &top->sampler, &top->target, CACHE_UNREACHABLE);
+	ledger_init(&top->ledger, &top->sampler, &top->sampling, &top->target);
 	session_switch(top->sampler.sideband, true);
 	sideband_snapshot(&top->sideband, &top->records);
 	session_switch(top->sampler.samples, true);
@@ -193,14 +196,16 @@ static void rebuild(struct top *top)
 	if (top->table)
 		table_free(top->table);
 	top->table = table_build(top->profile, top->event, &top->layout);
-	snprintf(top->title, sizeof(top->title), "pmutap top: %s samples of %s%s, %s lost in all",
+	snprintf(top->title, sizeof(top->title), "pmutap top: %s samples of %s%s, %s lost in all%s",
 		 format_count(top->event->samples).text, top->event->name,
 		 backend_is_module(&top->sampler.backend) ? "" : " from the kernel's perf",
-		 format_count(gaps_lost(top->profile)).text);
+		 format_count(gaps_lost(top->profile)).text, gaps_brief(top->profile, top->event));
 }
 
 static void update(struct top *top)
 {
+	sideband_settle(&top->sideband, &top->records);
+	ledger_update(&top->ledger, NULL, &top->records);
 	drain(top);
 	if (top->frozen)
 		return;

@@ -19,6 +19,9 @@
 #define HISTORY_BYTES	(8 << 20)
 /* Small rings are drained too often to read /proc/modules each time. */
 #define MODULE_CHECK_INTERVAL	(100 * NSEC_PER_MSEC)
+/* So that a killed recorder's file tells of its gaps too: sooner if the rings show signs of any. */
+#define LEDGER_INTERVAL		(10 * NSEC_PER_SEC)
+#define URGENT_LEDGER_INTERVAL	(250 * NSEC_PER_MSEC)
 
 static void write_sideband(struct output *output, const char *records, size_t size)
 {
@@ -65,12 +68,37 @@ static void count_bytes(struct output *output)
 	output->tally.bytes = output->finished_bytes + output->writer.size;
 }
 
+static uint64_t signs_of_gaps(const struct output *output)
+{
+	return output->tally.lost + output->tally.throttles + output->sideband.overrun.lost;
+}
+
+static void write_ledger(struct output *output)
+{
+	struct bytes records = {};
+
+	ledger_update(&output->ledger, &output->tally.aggregated, &records);
+	writer_add(&output->writer, records.data, records.size);
+	free(records.data);
+	output->ledger_time = now_ns();
+	output->ledger_signs = signs_of_gaps(output);
+}
+
+static bool ledger_is_due(const struct output *output)
+{
+	bool urgent = signs_of_gaps(output) != output->ledger_signs;
+
+	return now_ns() - output->ledger_time >= (urgent ? URGENT_LEDGER_INTERVAL : LEDGER_INTERVAL);
+}
+
 static void write_round(struct output *output)
 {
 	uint64_t before = output->writer.size;
 
 	write_pending(output);
 	write_samples(output);
+	if (ledger_is_due(output))
+		write_ledger(output);
 	if (output->writer.size != before)
 		writer_end_round(&output->writer);
 	count_bytes(output);
@@ -78,7 +106,13 @@ static void write_round(struct output *output)
 
 static void begin_file(struct output *output)
 {
-	writer_begin(&output->writer, files_create(&output->files), &output->description);
+	int fd = files_create(&output->files);
+
+	if (fd < 0) {
+		output->writer = (struct writer){ .fd = -1, .error = fd };
+		return;
+	}
+	writer_begin(&output->writer, fd, &output->description);
 	binaries_begin_file(&output->sideband.binaries);
 	output->writer.unordered = sieve_aggregates(output->sampler->sieve);
 	if (!output->overwrite)
@@ -106,6 +140,7 @@ static void finish_file(struct output *output)
 {
 	if (sieve_aggregates(output->sampler->sieve))
 		write_stacks(output);
+	write_ledger(output);
 	writer_finish(&output->writer, &output->description);
 	count_bytes(output);
 	output->finished_bytes = output->tally.bytes;
@@ -115,6 +150,7 @@ static void finish_file(struct output *output)
 
 void output_begin(struct output *output)
 {
+	output->ledger_time = now_ns();
 	sideband_snapshot(&output->sideband, &output->pending);
 	output->snapshot_bytes = output->pending.size;
 	begin_file(output);
@@ -172,6 +208,7 @@ const char *output_rotate(struct output *output, bool sampling)
 	struct bytes fresh;
 	const char *name;
 
+	sideband_settle(&output->sideband, &output->pending);
 	binaries_save(&output->sideband.binaries);
 	if (stop)
 		session_switch(sampler->samples, false);
@@ -197,7 +234,7 @@ static void finish_last_file(struct output *output)
 {
 	uint64_t lost = session_lost(output->sampler->samples);
 
-	sideband_read(&output->sideband, &output->pending);
+	sideband_settle(&output->sideband, &output->pending);
 	sideband_read_modules(&output->sideband, &output->pending);
 	write_round(output);
 	/* A ring reports a loss only with its next record, and there will be none. */

@@ -14,9 +14,12 @@ struct output {
 	struct files files;
 	struct writer writer;
 	struct tally tally;
+	struct ledger ledger;
 	uint64_t finished_bytes;	/* in the earlier files */
 	uint64_t start_bytes;		/* what this file held before its first sample */
 	uint64_t next_module_check;
+	uint64_t ledger_time;		/* when it was last written, */
+	uint64_t ledger_signs;		/* and the signs of gaps that the tally then had */
 
 	/* Side-band records that are not yet written. */
 	struct bytes pending;
@@ -34,16 +37,16 @@ void output_read_sideband(struct output *output);
 void output_drain(struct output *output);
 /*
  * Finish the file and begin another, unless that fails.  Returns the finished
- * one's name.  @sampling says whether the events are running.
+ * one's name, if it has one.  @sampling says whether the events are running.
  */
 const char *output_rotate(struct output *output, bool sampling);
 /* With the events stopped: finish the last file. */
 void output_finish(struct output *output);
 
-/* The bytes that this file has gained since it was begun. */
+/* The bytes that this file has gained since it was begun, or is about to. */
 static inline uint64_t output_growth(const struct output *output)
 {
-	return output->writer.size - output->start_bytes;
+	return output->writer.size + output->pending.size - output->start_bytes;
 }
 
 #endif

@@ -20,7 +20,8 @@ bool proc_is_ours(void)
 	return ours;
 }
 
-pid_t proc_process_of(pid_t task)
+/* The kernel escapes a newline in the task's name, so no program can forge a @key. */
+static pid_t pid_in_status(pid_t task, const char *key)
 {
 	char path[32], *status;
 	const char *line;
@@ -28,10 +29,20 @@ pid_t proc_process_of(pid_t task)
 
 	snprintf(path, sizeof(path), "/proc/%d/status", task);
 	status = read_file(path, NULL);
-	line = status ? strstr(status, "\nTgid:") : NULL;
-	process = line ? atoi(line + strlen("\nTgid:")) : -1;
+	line = status ? strstr(status, key) : NULL;
+	process = line ? atoi(line + strlen(key)) : -1;
 	free(status);
 	return process;
+}
+
+pid_t proc_process_of(pid_t task)
+{
+	return pid_in_status(task, "\nTgid:");
+}
+
+pid_t proc_parent_of(pid_t task)
+{
+	return pid_in_status(task, "\nPPid:");
 }
 
 void proc_for_each(const char *path, void (*fn)(pid_t id, void *context), void *context)

@@ -15,6 +15,7 @@
 
 /* How much a recorder that is killed can lose, and how often the status line changes. */
 #define FLUSH_INTERVAL	(500 * NSEC_PER_MSEC)
+#define USUAL_HALF_RING	(256 << 10)
 
 enum ending {
 	NOT_YET,
@@ -29,7 +30,7 @@ struct recorder {
 	struct sampler sampler;
 	struct output output;
 	enum ending ending;
-	bool paused;
+	bool paused, has_sampled;
 	uint64_t start, end, next_flush, next_rotation;
 };
 
@@ -47,6 +48,7 @@ static void rotate(struct recorder *recorder)
 static void toggle(struct recorder *recorder)
 {
 	recorder->paused = !recorder->paused;
+	recorder->has_sampled = true;
 	session_switch(recorder->sampler.samples, !recorder->paused);
 	status_clear();
 	if (!recorder->options->quiet)
@@ -147,10 +149,19 @@ static void begin_output(struct recorder *recorder)
 		.sampler = sampler,
 		.description = { &output->sideband, sampler->events, sampler->nr_events,
 				 options->argv },
-		.files = { .path = options->path, .limit = options->max_files },
+		.files = {
+			.path = options->path,
+			.series = options->rotate || options->sampling.overwrite,
+			.limit = options->max_files,
+		},
 		.overwrite = options->sampling.overwrite,
 	};
 	sideband_init(&output->sideband, sampler, &options->target, options->cache);
+	output->sideband.overwrite = output->overwrite;
+	gap_log_init(&output->tally.throttled);
+	ledger_init(&output->ledger, sampler, &options->sampling, &options->target);
+	if (options->sieve.stacks == SIEVE_MAX_STACKS)
+		output->ledger.settings.flags |= PERFDATA_GAPS_MAP_AT_LIMIT;
 	output_begin(output);
 	if (output->writer.error)
 		die("cannot write %s: %s", destination(options),
@@ -168,6 +179,19 @@ static void announce(const struct record_options *options)
 			options->target.nr_pids ? "until the target exits" : "the whole machine");
 }
 
+/*
+ * A file's size is known only once the rings are drained.  So that it ends near
+ * its limit, they must wake us before they together hold a quarter of that.
+ */
+static uint32_t wakeup_for_size(const struct record_options *options)
+{
+	uint64_t half_ring = (uint64_t)options->sampling.ring_pages * getpagesize() / 2;
+	uint64_t bytes = options->rotate_size / 4 / sysconf(_SC_NPROCESSORS_ONLN) ?: 1;
+
+	/* Left alone, a ring wakes us when it is half full. */
+	return options->rotate_size && bytes < (half_ring ?: USUAL_HALF_RING) ? bytes : 0;
+}
+
 static void start(struct recorder *recorder)
 {
 	struct record_options *options = recorder->options;
@@ -175,6 +199,7 @@ static void start(struct recorder *recorder)
 	struct sampler *sampler = &recorder->sampler;
 
 	options->sampling.sieve = sieve_new(&options->sieve);
+	options->sampling.wakeup_bytes = wakeup_for_size(options);
 	signals_hold();
 	if (target->command)
 		child_prepare(&target->child, target->command, to_stdout(options));
@@ -185,6 +210,7 @@ static void start(struct recorder *recorder)
 		session_switch(sampler->sideband, true);
 	begin_output(recorder);
 	recorder->paused = options->sampling.paused;
+	recorder->has_sampled = !recorder->paused;
 	if (!target_is_command(target) && !recorder->paused)
 		session_switch(sampler->samples, true);
 	if (!options->quiet)
@@ -218,12 +244,14 @@ static void finish(struct recorder *recorder)
 		report_write_error(recorder);
 	else if (options->rotate)
 		files_put_aside(&output->files);
+	else
+		files_leave(&output->files);
 	if (output->files.nr_kept)
 		series = xasprintf("%s%s*", where, options->rotate ? "." : "");
 
-	summary_warn(sampler, &output->tally);
+	summary_warn(&output->ledger, &output->tally, !recorder->has_sampled);
 	if (!options->quiet)
-		summary_print(sampler, &output->tally, output->overwrite, series ?: where);
+		summary_print(&output->ledger, &output->tally, output->overwrite, series ?: where);
 	free(series);
 	sampler_close(sampler);
 	sieve_free(options->sampling.sieve);

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "record/sampler.h"
@@ -40,6 +41,8 @@ static void set_common(const struct plan *plan, struct perf_event_attr *attr)
 	attr->disabled = 1;
 	attr->inherit = !plan->target->whole_cpus;
 	attr->enable_on_exec = target_is_command(plan->target);
+	attr->use_clockid = 1;
+	attr->clockid = CLOCK_MONOTONIC;
 }
 
 static void set_sideband(const struct plan *plan, struct perf_event_attr *attr)

@@ -290,12 +290,17 @@ static void set_pacers(const struct cpu_list *pacers, struct pmutap_options *opt
 	options->pacers_size = CPU_ALLOC_SIZE(pacers->cpus[pacers->count - 1] + 1);
 }
 
+uint32_t sampling_budget(const struct sampling *sampling)
+{
+	return sampling->budget ?: sampling->background ? BACKGROUND_BUDGET : 0;
+}
+
 static void set_module_options(const struct sampling *sampling, const struct event_spec *spec,
 			       struct pmutap_options *options)
 {
 	options->clock = spec->clock;
 	options->flags = PMUTAP_F_HOTPLUG;
-	options->budget = sampling->budget ?: sampling->background ? BACKGROUND_BUDGET : 0;
+	options->budget = sampling_budget(sampling);
 	if (!sampling->no_jitter && (spec_is_clock(spec) || !spec_is_software(spec)))
 		options->flags |= PMUTAP_F_JITTER;
 	if (sampling->call_graph == CALL_GRAPH_FP)
@@ -313,6 +318,8 @@ void sampling_configure(const struct sampling *sampling, const struct backend *b
 	if (spec->clock == PMUTAP_CLOCK_WALL)
 		spec->attr.sample_type |= PERF_SAMPLE_WEIGHT;
 	spec->attr.write_backward = sampling->overwrite;
+	spec->attr.watermark = !!sampling->wakeup_bytes;
+	spec->attr.wakeup_watermark = sampling->wakeup_bytes;
 	set_rate(sampling, &backend->limits, spec);
 	if (sampling->call_graph)
 		set_call_graph(sampling, spec);

@@ -22,6 +22,7 @@ struct sampling {
 	enum call_graph call_graph;
 	uint32_t max_stack, stack_bytes;
 	uint32_t ring_pages;
+	uint32_t wakeup_bytes;		/* in a ring, that wake its reader */
 	uint32_t budget;
 	bool background, no_jitter;
 	bool overwrite, paused;
@@ -71,6 +72,8 @@ void sampling_check(const struct sampling *sampling);
 /* Refuse what @backend cannot do. */
 void sampling_check_backend(const struct sampling *sampling, const struct backend *backend);
 
+/* For struct pmutap_options. */
+uint32_t sampling_budget(const struct sampling *sampling);
 /* Set the rate and the contents of @spec's samples, and the module's @options for it. */
 void sampling_configure(const struct sampling *sampling, const struct backend *backend,
 			struct event_spec *spec, struct pmutap_options *options);

@@ -9,42 +9,31 @@
 #include "record/proc.h"
 #include "record/sideband.h"
 #include "util/alloc.h"
+#include "util/clock.h"
 #include "util/file.h"
 #include "util/message.h"
 
-/* The kernel's bound on pids. */
-#define PID_LIMIT	(4 << 20)
+/* After a loss, looking at /proc takes at most one part in this many of our time. */
+#define RECOVERY_SHARE	5
 
 /* Where records are going, and for a snapshot the process that it has reached. */
 struct pass {
 	struct sideband *sideband;
 	struct bytes *out;
+	bool suspect;		/* records may have been lost */
+	uint64_t time;		/* of the records that we make; zero comes before any other */
 	pid_t pid;
 	bool has_maps;
 	size_t unreadable;
 };
-
-static void follow(struct sideband *sideband, __u32 pid)
-{
-	if (sideband->followed && pid < PID_LIMIT)
-		sideband->followed[pid / CHAR_BIT] |= 1 << pid % CHAR_BIT;
-}
-
-static bool is_followed(const struct sideband *sideband, __u32 pid)
-{
-	return !sideband->followed ||
-	       (pid < PID_LIMIT && sideband->followed[pid / CHAR_BIT] & 1 << pid % CHAR_BIT);
-}
 
 void sideband_init(struct sideband *sideband, const struct sampler *sampler,
 		   const struct target *target, enum cache_policy policy)
 {
 	*sideband = (struct sideband){ .sampler = sampler, .target = target };
 	binaries_init(&sideband->binaries, policy);
-	if (!target->whole_cpus)
-		sideband->followed = xcalloc(PID_LIMIT / CHAR_BIT, 1);
-	for (size_t i = 0; i < target->nr_pids; i++)
-		follow(sideband, target->pids[i]);
+	followed_init(&sideband->followed, target);
+	overrun_init(&sideband->overrun);
 }
 
 static bool has_identifier(const struct sideband *sideband)
@@ -61,40 +50,32 @@ static void accept_record(struct sideband *sideband, struct bytes *out,
 	if (record->type == PERF_RECORD_MMAP2)
 		binaries_note(&sideband->binaries, (void *)record);
 	else if (record->type == PERF_RECORD_COMM)
-		follow(sideband, ((struct perfdata_comm *)record)->pid);
+		followed_add(&sideband->followed, ((struct perfdata_comm *)record)->pid);
 	else if (record->type == PERF_RECORD_FORK)
-		follow(sideband, ((struct perfdata_task *)record)->pid);
+		followed_add(&sideband->followed, ((struct perfdata_task *)record)->pid);
 }
 
 static int take_record(const struct perf_event_header *record, void *context)
 {
 	struct pass *pass = context;
 
-	/* A reader would take these for lost samples; the summary reports them. */
-	if (record->type != PERF_RECORD_LOST)
+	/* A reader would take these for lost samples; the ledger has them. */
+	if (record->type == PERF_RECORD_LOST)
+		pass->suspect = true;
+	else
 		accept_record(pass->sideband, pass->out, bytes_add(pass->out, record, record->size));
 	return 0;
 }
 
-void sideband_read(struct sideband *sideband, struct bytes *out)
-{
-	struct pass pass = { .sideband = sideband, .out = out };
-	int err = pmutap_session_read(sideband->sampler->sideband, take_record, &pass);
-
-	if (err)
-		die("cannot read a ring: %s", strerror(-err));
-	copier_poll(&sideband->binaries.copier);
-}
-
-/* End a record of our own.  Its time is zero, which comes before any other. */
+/* End a record of our own. */
 static struct perf_event_header *end_with_sample_id(const struct sideband *sideband,
-						    struct bytes *out, size_t start)
+						    struct bytes *out, size_t start, uint64_t at)
 {
 	struct {
 		__u32 pid, tid;
 		__u64 time;
 		__u32 cpu, reserved;
-	} sample_id = {};
+	} sample_id = { .time = at };
 
 	bytes_add(out, &sample_id, sizeof(sample_id));
 	if (has_identifier(sideband))
@@ -106,7 +87,7 @@ static void end_with_name(const struct pass *pass, size_t start, const char *nam
 {
 	bytes_add_name(pass->out, name, sizeof(__u64));
 	accept_record(pass->sideband, pass->out,
-		      end_with_sample_id(pass->sideband, pass->out, start));
+		      end_with_sample_id(pass->sideband, pass->out, start, pass->time));
 }
 
 void sideband_add_lost(const struct sideband *sideband, struct bytes *out, uint64_t count)
@@ -114,7 +95,7 @@ void sideband_add_lost(const struct sideband *sideband, struct bytes *out, uint6
 	struct perfdata_lost lost = { .id = sideband->sampler->events->ids[0], .lost = count };
 
 	end_with_sample_id(sideband, out,
-			   record_begin(out, PERF_RECORD_LOST, 0, &lost, sizeof(lost)));
+			   record_begin(out, PERF_RECORD_LOST, 0, &lost, sizeof(lost)), 0);
 }
 
 static void list_kernel_build_ids(const struct kernel_layout *kernel, size_t first,
@@ -255,12 +236,19 @@ static void describe_process(pid_t pid, void *context)
 	struct pass *pass = context;
 	char path[32];
 
-	if (!is_followed(pass->sideband, pid))
+	if (!followed_has(&pass->sideband->followed, pid))
 		return;
 	pass->pid = pid;
 	pass->has_maps = false;
 	snprintf(path, sizeof(path), "/proc/%d/task", pid);
 	proc_for_each(path, describe_thread, pass);
+}
+
+static void describe_processes(struct pass *pass)
+{
+	binaries_scan(&pass->sideband->binaries, true);
+	proc_for_each("/proc", describe_process, pass);
+	binaries_scan(&pass->sideband->binaries, false);
 }
 
 void sideband_snapshot(struct sideband *sideband, struct bytes *out)
@@ -270,15 +258,67 @@ void sideband_snapshot(struct sideband *sideband, struct bytes *out)
 
 	if (sideband->sampler->sees_kernel)
 		describe_kernel(&pass);
-	if (has_processes && proc_is_ours()) {
-		binaries_scan(&sideband->binaries, true);
-		proc_for_each("/proc", describe_process, &pass);
-		binaries_scan(&sideband->binaries, false);
-	} else if (has_processes) {
+	if (has_processes && proc_is_ours())
+		describe_processes(&pass);
+	else if (has_processes)
 		pr_warning("processes that are running already will have no names\n" PROC_MISMATCH);
-	}
 	if (pass.unreadable && !sideband->described)
 		pr_warning("%zu processes will have no symbols: their maps are closed to you",
 			   pass.unreadable);
 	sideband->described = true;
+}
+
+static void add_stale_span(const struct sideband *sideband, struct bytes *out, uint64_t until)
+{
+	struct perfdata_stale stale = {
+		.type = PERFDATA_UPDATE_STALE,
+		.id = sideband->sampler->events->ids[0],
+		.span = { sideband->overrun.since, until },
+	};
+
+	record_end(out, record_begin(out, PERFDATA_RECORD_EVENT_UPDATE, 0, &stale, sizeof(stale)));
+}
+
+/*
+ * The rings have room again, so whatever changes after the time that these
+ * records bear is in a later record, whether /proc already shows it or not.
+ */
+static void recover(struct sideband *sideband, struct bytes *out)
+{
+	struct pass pass = { sideband, out, .time = overrun_now(&sideband->overrun) };
+	uint64_t start = now_ns();
+
+	add_stale_span(sideband, out, pass.time);
+	sideband->overrun.since = 0;
+	followed_recover(&sideband->followed, sideband->sampler, !sideband->overwrite);
+	describe_processes(&pass);
+	sideband->next_recovery = start + RECOVERY_SHARE * (now_ns() - start);
+}
+
+static void read_rings(struct sideband *sideband, struct bytes *out, bool settle)
+{
+	struct pmutap_session *session = sideband->sampler->sideband;
+	struct pass pass = { sideband, out, .suspect = settle };
+	uint64_t start = overrun_now(&sideband->overrun);
+	size_t before = out->size;
+	int err = pmutap_session_read(session, take_record, &pass);
+
+	if (err)
+		die("cannot read a ring: %s", strerror(-err));
+	if (overrun_check(&sideband->overrun, session, start, out->size - before, pass.suspect))
+		add_stale_span(sideband, out, NEVER);
+	if (sideband->overrun.since && (settle || now_ns() >= sideband->next_recovery) &&
+	    proc_is_ours())
+		recover(sideband, out);
+	copier_poll(&sideband->binaries.copier);
+}
+
+void sideband_read(struct sideband *sideband, struct bytes *out)
+{
+	read_rings(sideband, out, false);
+}
+
+void sideband_settle(struct sideband *sideband, struct bytes *out)
+{
+	read_rings(sideband, out, true);
 }

@@ -8,23 +8,29 @@
 #define PMUTAP_RECORD_SIDEBAND_H
 
 #include "record/binaries.h"
+#include "record/followed.h"
 #include "record/kernel.h"
-#include "record/sampler.h"
+#include "record/overrun.h"
 
 struct sideband {
 	const struct sampler *sampler;
 	const struct target *target;
 	struct binaries binaries;
 	struct kernel_layout kernel;
-	unsigned char *followed;	/* a bit for each process, unless we watch them all */
+	struct followed followed;
+	struct overrun overrun;
+	uint64_t next_recovery;
+	bool overwrite;			/* the samples' rings are a flight recorder's */
 	bool described;			/* by a first snapshot, which gave the warnings */
 };
 
 void sideband_init(struct sideband *sideband, const struct sampler *sampler,
 		   const struct target *target, enum cache_policy policy);
 
-/* Append the records that wait in the rings. */
+/* Append the records that wait in the rings.  If some were lost, say so and look at /proc. */
 void sideband_read(struct sideband *sideband, struct bytes *out);
+/* The same, but leave no loss unnoticed or unmended, whatever that costs. */
+void sideband_settle(struct sideband *sideband, struct bytes *out);
 /* Append records of the modules loaded since the last look; no ring tells of those. */
 void sideband_read_modules(struct sideband *sideband, struct bytes *out);
 /* Append records that describe the kernel and the observed processes as they are now. */

@@ -6,6 +6,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "output/gaps.h"
 #include "record/summary.h"
 #include "record/writer.h"
 #include "util/message.h"
@@ -30,6 +31,16 @@ static const char * const outcome_names[PMUTAP_MAX_OUTCOMES] = {
 
 static bool status_shown;
 
+static void tally_throttle(struct tally *tally, const struct iovec span[2], size_t at)
+{
+	struct perfdata_throttle record;
+
+	for (size_t done = 0; done < sizeof(record); done += sizeof(__u64))
+		memcpy((char *)&record + done, span_at(span, at + done), sizeof(__u64));
+	tally->throttles += record.header.type == PERF_RECORD_THROTTLE;
+	gap_log_throttle(&tally->throttled, (void *)(uintptr_t)record.id, &record);
+}
+
 /* This is all that the recorder does for each sample, so it looks only at headers. */
 void tally_span(struct tally *tally, const struct iovec span[2], size_t written)
 {
@@ -46,8 +57,9 @@ void tally_span(struct tally *tally, const struct iovec span[2], size_t written)
 					 PERF_RECORD_MISC_KERNEL;
 		} else if (record->type == PERF_RECORD_LOST) {
 			sum.lost += *(__u64 *)span_at(span, at + offsetof(struct perfdata_lost, lost));
-		} else if (record->type == PERF_RECORD_THROTTLE) {
-			sum.throttles++;
+		} else if (record->type == PERF_RECORD_THROTTLE ||
+			   record->type == PERF_RECORD_UNTHROTTLE) {
+			tally_throttle(&sum, span, at);
 		}
 	}
 	*tally = sum;
@@ -93,42 +105,53 @@ static struct pmutap_stats get_stats(const struct sampler *sampler, const struct
 	stats.outcomes[PMUTAP_LOST_FULL] = session_lost(sampler->samples);
 	stats.triggers = stats.outcomes[PMUTAP_DELIVERED] + stats.outcomes[PMUTAP_LOST_FULL];
 	stats.triggers += aggregated;
-	stats.throttles = tally->throttles;
 	return stats;
 }
 
-void summary_warn(const struct sampler *sampler, const struct tally *tally)
+static void warn_of_gaps(const struct ledger *ledger, struct tally *tally)
 {
-	struct pmutap_stats stats = get_stats(sampler, tally);
-	uint64_t full = stats.outcomes[PMUTAP_LOST_FULL];
-	uint64_t sideband = session_lost(sampler->sideband);
+	const struct sampler *sampler = ledger->sampler;
 
-	if (full)
-		pr_warning("%s samples (%.1f%%) were lost because a ring of %s was full\n%s",
-			   format_count(full).text, 100.0 * full / stats.triggers,
-			   format_size(sampler->ring_bytes).text,
-			   "make the rings larger with -m, or sample less often with -F");
-	if (tally->aggregated.no_room)
-		pr_warning("%s samples (%.1f%%) were lost because the map of stacks was full\n%s",
-			   format_count(tally->aggregated.no_room).text,
-			   100.0 * tally->aggregated.no_room / stats.triggers,
-			   "make it larger with --aggregate=N, or empty it with --switch-output=TIME");
-	if (stats.throttles)
-		pr_warning("sampling was throttled %s times; lower -F, or raise %s",
-			   format_count(stats.throttles).text,
-			   backend_is_module(&sampler->backend) ? "--budget" :
-			   "kernel.perf_event_max_sample_rate");
-	if (sideband)
-		pr_warning("%s records of processes and mappings were lost, so some names may be too",
-			   format_count(sideband).text);
-	if (stats.inherit_failures)
-		pr_warning("%s new tasks went unobserved, for want of memory",
-			   format_count(stats.inherit_failures).text);
+	for (size_t i = 0; i < sampler->nr_events; i++) {
+		const struct sampled_event *event = &sampler->events[i];
+		struct gaps gaps = { true, ledger->totals[i], ledger->settings };
+
+		/* We do not tell the events' samples apart. */
+		if (sampler->nr_events == 1)
+			gaps.samples = tally->kept + tally->unwritten + tally->aggregated.samples;
+		for (size_t j = 0; tally->throttles && j < event->nr_ids; j++)
+			gaps_add(&gaps, gaps_of(&tally->throttled, (void *)(uintptr_t)event->ids[j]));
+		gaps_warn(event->name, &event->attr, &gaps, 0);
+	}
+	gaps_warn_common(&(struct gaps){ true, ledger->totals[0], ledger->settings });
+}
+
+static const char *cure_for_no_samples(const struct sampler *sampler)
+{
+	const struct perf_event_attr *attr = &sampler->events->attr;
+	const struct pmutap_info *limits = &sampler->backend.limits;
+	bool clock = attr->type == PERF_TYPE_SOFTWARE && attr->config <= PERF_COUNT_SW_TASK_CLOCK;
+
+	if (attr->freq && attr->sample_freq < limits->max_freq && clock)
+		return ", or with a higher -F";
+	if (!attr->freq && attr->sample_period > (clock ? limits->min_timer_period : 1))
+		return ", or with a smaller -c";
+	return "";
+}
+
+void summary_warn(const struct ledger *ledger, struct tally *tally, bool always_paused)
+{
+	struct pmutap_stats stats = get_stats(ledger->sampler, tally);
+
+	warn_of_gaps(ledger, tally);
 	if (stats.cut_depth || stats.cut_fault)
 		pr_note("call chains marked as cut: %s too deep, %s at an unreadable frame",
 			format_count(stats.cut_depth).text, format_count(stats.cut_fault).text);
-	if (!stats.triggers)
-		pr_warning("no samples: the target hardly ran while it was observed; try a higher -F");
+	if (always_paused)
+		pr_warning("no samples: the recording was paused throughout; SIGUSR1 starts it");
+	else if (!stats.triggers)
+		pr_warning("no samples: the target hardly ran while it was observed, or the event never happened; record for longer%s",
+			   cure_for_no_samples(ledger->sampler));
 }
 
 static void add_part(struct bytes *line, uint64_t count, const char *what)
@@ -140,9 +163,20 @@ static void add_part(struct bytes *line, uint64_t count, const char *what)
 					       format_count(count).text, what));
 }
 
-void summary_print(const struct sampler *sampler, const struct tally *tally, bool overwrite,
+/* Periods that never ended are in no count, so the closing line would look whole without this. */
+static const char *time_off_counter(const struct ledger *ledger)
+{
+	double worst = 0;
+
+	for (size_t i = 0; i < ledger->sampler->nr_events; i++)
+		worst = max(worst, gaps_off_counter(&ledger->totals[i]));
+	return worst ? intern_printf("multiplexed out for %.0f%% of the time; ", worst) : "";
+}
+
+void summary_print(const struct ledger *ledger, const struct tally *tally, bool overwrite,
 		   const char *where)
 {
+	const struct sampler *sampler = ledger->sampler;
 	struct pmutap_stats stats = get_stats(sampler, tally);
 	uint64_t delivered = stats.outcomes[PMUTAP_DELIVERED];
 	struct bytes losses = {};
@@ -161,10 +195,10 @@ void summary_print(const struct sampler *sampler, const struct tally *tally, boo
 			 format_count(tally->aggregated.stacks).text);
 
 	/* The kernel's perf does not count the samples that were overwritten. */
-	pr_note("%s%s samples taken, %s kept%s; %s%s in %s",
+	pr_note("%s%s samples taken, %s kept%s; %s%s%s in %s",
 		overwrite && !backend_is_module(&sampler->backend) ? "at least " : "",
 		format_count(stats.triggers).text,
 		format_count(tally->kept + tally->aggregated.samples).text, losses.data,
-		stacks, format_size(tally->bytes).text, where);
+		time_off_counter(ledger), stacks, format_size(tally->bytes).text, where);
 	free(losses.data);
 }

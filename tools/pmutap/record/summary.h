@@ -3,7 +3,7 @@
 #ifndef PMUTAP_RECORD_SUMMARY_H
 #define PMUTAP_RECORD_SUMMARY_H
 
-#include "record/sampler.h"
+#include "record/ledger.h"
 
 /* What has come out of the sample rings. */
 struct tally {
@@ -14,6 +14,7 @@ struct tally {
 	uint64_t throttles;
 	uint64_t bytes;		/* in all the files */
 	struct stack_counts aggregated;
+	struct gap_log throttled;	/* by the ids in the records */
 };
 
 /* Count the first @written bytes of @span as kept and the rest as not. */
@@ -24,9 +25,9 @@ void status_show(const struct tally *tally, uint64_t elapsed, bool paused);
 void status_clear(void);
 
 /* Once the events have stopped: what went wrong, and what to do about it. */
-void summary_warn(const struct sampler *sampler, const struct tally *tally);
+void summary_warn(const struct ledger *ledger, struct tally *tally, bool always_paused);
 /* The closing line, which ends with @where. */
-void summary_print(const struct sampler *sampler, const struct tally *tally, bool overwrite,
+void summary_print(const struct ledger *ledger, const struct tally *tally, bool overwrite,
 		   const char *where);
 
 #endif

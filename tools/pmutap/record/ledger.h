@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The ledger asks the events what they have missed, and makes records of it. */
+#ifndef PMUTAP_RECORD_LEDGER_H
+#define PMUTAP_RECORD_LEDGER_H
+
+#include "profile/gaps.h"
+#include "record/bytes.h"
+#include "record/sampler.h"
+
+struct ledger {
+	const struct sampler *sampler;
+	const struct target *target;
+	struct perfdata_gap_settings settings;
+	struct perfdata_gap_counts *totals;	/* for each event, as last written */
+};
+
+void ledger_init(struct ledger *ledger, const struct sampler *sampler,
+		 const struct sampling *sampling, const struct target *target);
+/*
+ * Append a record for each event, of what it has missed since the last call.
+ * @aggregated may be NULL.  This may interrupt every CPU, so it is not for each round.
+ */
+void ledger_update(struct ledger *ledger, const struct stack_counts *aggregated, struct bytes *out);
+
+#endif
