@@ -39,7 +39,6 @@ $(TREE)/Kbuild: $(call remember,$(OUT)/module.members,$(FILES) $(TEST_SOURCES) $
 		$(if $(GCOV),echo 'GCOV_PROFILE := y';) \
 		$(foreach name,$(TEST_NAMES),echo 'obj-m += $(name).o'; \
 			echo '$(name)-y := $(call test_objects,$(name))';) \
-		$(foreach file,$(filter selftests/modules/Kbuild,$(FILES)),echo 'include $(CURDIR)/$(file)';) \
 		:; } >$@
 
 $(TREE)/.built: $(TREE)/Kbuild $(FILES)

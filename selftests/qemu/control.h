@@ -26,10 +26,9 @@ enum emu_request {
 	EMU_SET_NMI_DELAY,		/* nanoseconds from an overflow to its NMI */
 	EMU_RESET,			/* back to the part that booted, and its registers */
 
-	EMU_GET_PART,
 	EMU_GET_REGISTER,		/* CPU << 8 | enum emu_register */
 	EMU_GET_ACCESSES,		/* RDMSR, WRMSR, RDPMC and LVTPC writes, of all CPUs */
-	EMU_GET_OFFENCES,		/* enum emu_offence, since the part was set */
+	EMU_GET_OFFENCES,		/* enum emu_offence, since a part was set; else zero */
 };
 
 enum emu_part {

@@ -91,12 +91,11 @@ static const struct part parts[EMU_NR_PARTS] = {
 	[EMU_ZEN4]	 = { "zen4",	   0xa10f11, 2, 6, 48, .amd = true },
 };
 
-/* One event in every @ns nanoseconds; @only is a mask of the counters that see it, if not all. */
+/* One event in every @ns nanoseconds. */
 struct event {
 	uint16_t code;
 	uint8_t umask;
 	uint16_t ns;
-	uint8_t only;
 };
 
 static const struct event intel_events[] = {
@@ -106,7 +105,6 @@ static const struct event intel_events[] = {
 	{ 0xd0, 0x81, 5 },		/* L1D loads */
 	{ 0xc4, 0x00, 8 },		/* branches */
 	{ 0x3c, 0x01, 10 },		/* bus cycles */
-	{ 0x48, 0x01, 16, BIT(2) },	/* pending L1D misses */
 	{ 0x2e, 0x4f, 32 },		/* cache references */
 	{ 0x51, 0x01, 64 },		/* L1D load misses */
 	{ 0x2e, 0x41, 128 },		/* cache misses */
@@ -227,8 +225,7 @@ static void find_rate(struct counter *counter, unsigned int index)
 	bool fast = code == (EMU_FAST_EVENT(0) & 0xff) && shift <= EMU_MAX_FAST_SHIFT;
 
 	for (; event->ns; event++)
-		if (event->code == code && event->umask == umask && (code || index >= FIRST_FIXED) &&
-		    (!event->only || event->only & BIT_ULL(index)))
+		if (event->code == code && event->umask == umask && (code || index >= FIRST_FIXED))
 			ns = event->ns;
 	counter->shift = fast ? shift : 0;
 	counter->ns = fast ? 1 : ns;
@@ -760,9 +757,6 @@ static bool obey(enum emu_request request, uint32_t argument, uint64_t *answer)
 	case EMU_RESET:
 		reset_part();
 		break;
-	case EMU_GET_PART:
-		*answer = machine.part - parts;
-		break;
 	case EMU_GET_REGISTER:
 		if (argument >> 8 >= nr_cores || (argument & 0xff) >= EMU_NR_REGISTERS)
 			return false;
@@ -772,7 +766,7 @@ static bool obey(enum emu_request request, uint32_t argument, uint64_t *answer)
 		*answer = accesses;
 		break;
 	case EMU_GET_OFFENCES:
-		*answer = machine.offences;
+		*answer = is_steered ? machine.offences : 0;
 		break;
 	}
 	return true;

@@ -1,28 +1,28 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The counter driver under KASAN and lockdep, where nothing keeps to a rate. */
-// guests: icount arch=x86_64 kernel=debug
+// guests: pmu-intel+nowatchdog+icount kernel=debug
 // arch: x86_64
-#include "model.h"
+#include "parts.h"
 
 FIXTURE(part) {};
 
 FIXTURE_VARIANT(part) {
-	const char *model;
+	struct machine machine;
 	int counters;
 };
 
-FIXTURE_VARIANT_ADD(part, broadwell) { "part=broadwell firmware=1", 3 };
-FIXTURE_VARIANT_ADD(part, meteorlake) { "part=meteorlake", 8 };
-FIXTURE_VARIANT_ADD(part, zen4) { "part=zen4", 6 };
+FIXTURE_VARIANT_ADD(part, broadwell) { { EMU_BROADWELL, .firmware = 1 }, 3 };
+FIXTURE_VARIANT_ADD(part, meteorlake) { { EMU_METEORLAKE }, 8 };
+FIXTURE_VARIANT_ADD(part, zen4) { { EMU_ZEN4 }, 6 };
 
 FIXTURE_SETUP(part)
 {
-	boot_model(variant->model);
+	load_on(variant->machine);
 }
 
 FIXTURE_TEARDOWN_PARENT(part)
 {
-	remove_all();
+	EXPECT_TRUE(unload());
 }
 
 TEST_F(part, samples_groups_and_restores)
@@ -37,9 +37,9 @@ TEST_F(part, samples_groups_and_restores)
 	EXPECT_GE(sampler.samples, 10);
 	sampler_close(&sampler);
 
-	fds[0] = event_open(&attr, 0, -1);
+	fds[0] = must(try_member(&attr, 0, -1, -1));
 	attr.disabled = 0;
-	for (nr = 1; (fds[nr] = event_open_on(ON_MODULE, &attr, 0, -1, fds[0], 0)) >= 0; nr++)
+	for (nr = 1; (fds[nr] = try_member(&attr, 0, -1, fds[0])) >= 0; nr++)
 		ASSERT_LT(nr, 15);
 	EXPECT_EQ(variant->counters, nr);
 	event_spin(fds[0], PERIOD);

@@ -1,11 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Counting and sampling on each kind of processor. */
-// guests: icount+smp arch=x86_64 kernel=6.1,6.12
+// guests: pmu-intel+nowatchdog+icount kernel=6.1,6.12
 // arch: x86_64
-#include "model.h"
-
-#define RAW_FAST	0x71	/* the model's own: wraps a counter in 2^25 ns */
-#define SMALL_CORES	10	/* the model's type number for them */
+#include "parts.h"
 
 #define SELECT_USR	0x010000
 #define SELECT_OS	0x020000
@@ -14,28 +11,28 @@
 FIXTURE(part) {};
 
 FIXTURE_VARIANT(part) {
-	const char *model;
+	struct machine machine;
 	int counters;
-	int width;
+	int shift;	/* of a fast event that overflows several times in 40 ms */
 };
 
-FIXTURE_VARIANT_ADD(part, yonah) { "part=yonah", 2, 40 };
-FIXTURE_VARIANT_ADD(part, westmere) { "part=westmere", 4, 48 };
-FIXTURE_VARIANT_ADD(part, broadwell) { "part=broadwell", 4, 48 };
-FIXTURE_VARIANT_ADD(part, icelake) { "part=icelake", 8, 48 };
-FIXTURE_VARIANT_ADD(part, meteorlake) { "part=meteorlake", 8, 48 };
-FIXTURE_VARIANT_ADD(part, k10) { "part=k10", 4, 48 };
-FIXTURE_VARIANT_ADD(part, zen2) { "part=zen2", 6, 48 };
-FIXTURE_VARIANT_ADD(part, zen4) { "part=zen4", 6, 48 };
+FIXTURE_VARIANT_ADD(part, yonah) { { EMU_YONAH }, 2, 12 };
+FIXTURE_VARIANT_ADD(part, westmere) { { EMU_WESTMERE }, 4, 12 };
+FIXTURE_VARIANT_ADD(part, broadwell) { { EMU_BROADWELL }, 4, 23 };
+FIXTURE_VARIANT_ADD(part, icelake) { { EMU_ICELAKE }, 8, 23 };
+FIXTURE_VARIANT_ADD(part, meteorlake) { { EMU_METEORLAKE }, 8, 23 };
+FIXTURE_VARIANT_ADD(part, k10) { { EMU_K10 }, 4, 23 };
+FIXTURE_VARIANT_ADD(part, zen2) { { EMU_ZEN2 }, 6, 23 };
+FIXTURE_VARIANT_ADD(part, zen4) { { EMU_ZEN4 }, 6, 23 };
 
 FIXTURE_SETUP(part)
 {
-	boot_model(variant->model);
+	load_on(variant->machine);
 }
 
 FIXTURE_TEARDOWN_PARENT(part)
 {
-	remove_all();
+	EXPECT_TRUE(unload());
 }
 
 TEST_F(part, counts_samples_and_restores)
@@ -50,10 +47,10 @@ TEST_F(part, counts_samples_and_restores)
 	EXPECT_NEAR(rate_of(PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS), 1 / 2.0, 2);
 	EXPECT_EQ(variant->counters, largest_group(0));
 
-	/* Right round the register; it stands still during its many NMIs. */
-	fd = start_counting(PERF_TYPE_RAW, RAW_FAST, -1, 0);
-	sleep_ns(5 << 23);
-	EXPECT_WITHIN(final_rate(fd) / (1ULL << (variant->width - 25)), 0.8, 1.01);
+	/* Further than one load of the register reaches. */
+	fd = start_counting(PERF_TYPE_RAW, EMU_FAST_EVENT(variant->shift), -1, 0);
+	spin(5 << 23);
+	EXPECT_NEAR(final_rate(fd), 1 << variant->shift, 1);
 
 	start_sampling(&cycles, PERF_COUNT_HW_CPU_CYCLES, PERIOD);
 	start_sampling(&instructions, PERF_COUNT_HW_INSTRUCTIONS, PERIOD * 2 / 5 + 7);
@@ -67,46 +64,40 @@ TEST_F(part, counts_samples_and_restores)
 	EXPECT_TRUE(registers_are_as_found());
 }
 
-FIXTURE(model) {
+FIXTURE(driver) {
 	struct sampler sampler;
 };
 
-FIXTURE_SETUP(model)
+FIXTURE_SETUP(driver)
 {
 }
 
-FIXTURE_TEARDOWN_PARENT(model)
+FIXTURE_TEARDOWN_PARENT(driver)
 {
-	set_cpu_online(1, true);
-	remove_all();
+	EXPECT_TRUE(unload());
 }
 
 /* The first of CPU 0's event selects that is enabled. */
 static __u64 enabled_select(void)
 {
-	char text[sizeof(registers_at_load)];
-
-	must(read_text(REGISTERS, text, sizeof(text)));
-	for (char *word = strtok(text, " "); word; word = strtok(NULL, " "))
-		if (strchr(word, ':') && strtoull(word, NULL, 16) & SELECT_EN)
-			return strtoull(word, NULL, 16);
+	for (int i = 0; i < EMU_MAX_GENERAL; i++)
+		if (peek(0, EMU_SELECT + i) & SELECT_EN)
+			return peek(0, EMU_SELECT + i);
 	return 0;
 }
 
-TEST_F(model, encodes_intel_events)
+TEST_F(driver, encodes_intel_events)
 {
 	struct perf_event_attr attr = counting_attr(PERF_TYPE_RAW, 0x5300c4);
 	int fd;
 
-	boot_model("part=westmere");
+	LOAD_ON(EMU_WESTMERE);
 	attr.exclude_kernel = 1;
-	fd = event_open(&attr, -1, 0);
+	fd = event_open_with(&attr, -1, 0, &direct);
 	event_enable(fd);
 	EXPECT_EQ(0x5100c4, enabled_select());
 	close(fd);
 
-	/* Only one counter can count this one. */
-	EXPECT_NEAR(rate_of(PERF_TYPE_RAW, 0x0148), 1 / 16.0, 2);
 	EXPECT_EQ(EINVAL, refusal(PERF_TYPE_RAW, 0x20003c, -1));
 	EXPECT_EQ(EINVAL, refusal(PERF_TYPE_RAW, 0x10000003c, -1));
 	EXPECT_EQ(EOPNOTSUPP, refusal(PERF_TYPE_RAW, 0x0300, -1));
@@ -116,58 +107,50 @@ TEST_F(model, encodes_intel_events)
 
 	attr = sampling_attr(PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES, PERIOD);
 	attr.precise_ip = 1;
-	EXPECT_EQ(EOPNOTSUPP, open_errno(&attr, 0, -1, NULL));
+	EXPECT_EQ(EOPNOTSUPP, open_errno(&attr, 0, -1, &direct));
 }
 
-TEST_F(model, encodes_amd_events)
+/* Each of these needs one certain counter on some model, or a second register. */
+TEST_F(driver, leaves_events_with_constraints_to_the_kernel)
+{
+	static const __u64 codes[] = { 0x04a4, 0x08a4, 0x02cd, 0xce, 0x0148, 0x01c0, 0x01b7, 0x81d0 };
+	struct perf_event_attr loads = counting_attr(PERF_TYPE_RAW, 0x81d0);
+	int fd;
+
+	load_as_booted();
+	for (size_t i = 0; i < ARRAY_SIZE(codes); i++) {
+		EXPECT_EQ(EOPNOTSUPP, refusal(PERF_TYPE_RAW, codes[i], -1));
+		EXPECT_TRUE(reason_has("--counters shared"));
+	}
+
+	fd = event_open(&loads, 0, -1);
+	event_spin(fd, RUN);
+	EXPECT_TRUE(event_stats(fd).flags & PMUTAP_STATS_SHARED);
+	EXPECT_NEAR(final_rate(fd), 1 / 5.0, 2);
+}
+
+TEST_F(driver, encodes_amd_events)
 {
 	struct perf_event_attr attr = counting_attr(PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES);
 
-	boot_model("part=zen4");
+	LOAD_ON(EMU_ZEN4);
 	EXPECT_NEAR(rate_of(PERF_TYPE_HARDWARE, PERF_COUNT_HW_REF_CPU_CYCLES), 1 / 4.0, 2);
 	EXPECT_NEAR(rate_of(PERF_TYPE_RAW, 0x100000120), 1 / 4.0, 2);
 	EXPECT_EQ(EOPNOTSUPP, refusal(PERF_TYPE_RAW, 0xff03, -1));
 	EXPECT_EQ(EINVAL, refusal(PERF_TYPE_RAW, 1ULL << 40 | 0x76, -1));
 
 	attr.exclude_user = 1;
-	event_enable(event_open(&attr, -1, 0));
+	event_enable(event_open_with(&attr, -1, 0, &direct));
 	EXPECT_EQ(SELECT_OS, enabled_select() & (SELECT_OS | SELECT_USR));
 }
 
-TEST_F(model, tells_big_cores_from_small)
-{
-	const __u64 on_small = (__u64)SMALL_CORES << PERF_PMU_TYPE_SHIFT;
-	struct reading big, small;
-	int big_fd, small_fd;
-
-	boot_model("part=meteorlake");
-	EXPECT_EQ(6, largest_group(1));
-	EXPECT_EQ(ENOENT, refusal(PERF_TYPE_RAW, 0xc0, 1));
-	EXPECT_EQ(ENOENT, refusal(SMALL_CORES, 0xc0, 0));
-
-	big_fd = start_counting(PERF_TYPE_RAW, 0x3c, 0, -1);
-	small_fd = start_counting(PERF_TYPE_HARDWARE, on_small | PERF_COUNT_HW_CPU_CYCLES, 0, -1);
-	spin(RUN);
-	pin_to_cpu(0);
-	spin(2 * RUN);
-	pin_to_cpu(1);
-	big = event_read(big_fd);
-	small = event_read(small_fd);
-	EXPECT_NEAR(big.value, 2 * small.value, 10);
-	EXPECT_NEAR(big.value + small.value, big.enabled, 5);
-
-	start_sampling(&self->sampler, PERF_COUNT_HW_CPU_CYCLES, PERIOD);
-	spin(RUN);
-	EXPECT_TRUE(sampled(&self->sampler, 0.95));
-}
-
-TEST_F(model, multiplexes_more_events_than_counters)
+TEST_F(driver, multiplexes_more_events_than_counters)
 {
 	int fds[4];
 
-	boot_model("part=yonah");
+	LOAD_ON(EMU_YONAH);
 	for (int i = 0; i < 4; i++)
-		fds[i] = start_counting(PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS, -1, 1);
+		fds[i] = start_counting(PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS, -1, 0);
 	spin(60 * MSEC);
 	for (int i = 0; i < 4; i++) {
 		struct reading reading = event_read(fds[i]);
@@ -178,9 +161,9 @@ TEST_F(model, multiplexes_more_events_than_counters)
 }
 
 /* A CPU that does little but read its counter is owned for much of the time. */
-TEST_F(model, defers_an_overflow_that_finds_the_cpu_busy)
+TEST_F(driver, defers_an_overflow_that_finds_the_cpu_busy)
 {
-	boot_model("part=icelake");
+	LOAD_ON(EMU_ICELAKE);
 	start_sampling(&self->sampler, PERF_COUNT_HW_CPU_CYCLES, PERIOD);
 	for (__u64 end = now_ns() + RUN; now_ns() < end;)
 		event_count(self->sampler.fd);
@@ -189,41 +172,22 @@ TEST_F(model, defers_an_overflow_that_finds_the_cpu_busy)
 	EXPECT_TRUE(sampled(&self->sampler, 0.4));
 }
 
-TEST_F(model, sees_interrupts_off_code)
+TEST_F(driver, sees_interrupts_off_code)
 {
 	struct perf_event_attr attr = sampling_attr(PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES,
 						    PERIOD);
 	struct irqs_off_tally tally;
 
 	ASSERT_EQ(0, shell("modprobe irqs_off"));
-	boot_model("part=zen4");
+	LOAD_ON(EMU_ZEN4);
 	attr.sample_type |= PERF_SAMPLE_CALLCHAIN;
-	sampler_open(&self->sampler, &attr, 0, -1);
+	sampler_open_with(&self->sampler, &attr, 0, -1, &direct, RING_PAGES);
 	event_enable(self->sampler.fd);
 	run_irqs_off(400 * PERIOD / MSEC);
 	tally = tally_irqs_off(&self->sampler);
-	/* Three standard errors of 400 samples, of which the model's timer takes some. */
+	/* Three standard errors of 400 samples. */
 	EXPECT_WITHIN(100 * tally.off / (tally.off + tally.on), 22, 38);
 	EXPECT_WITHIN(tally.unwound, 98, 100);
-}
-
-TEST_F(model, follows_hotplug)
-{
-	struct perf_event_attr attr = sampling_attr(PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES,
-						    PERIOD);
-
-	ASSERT_EQ(0, set_cpu_online(1, false));
-	boot_model("part=zen4");
-	sampler_open_with(&self->sampler, &attr, -1, 1,
-			  &(struct pmutap_options) { .flags = PMUTAP_F_HOTPLUG }, RING_PAGES);
-	event_enable(self->sampler.fd);
-	for (int turn = 0; turn < 2; turn++) {
-		ASSERT_EQ(0, set_cpu_online(1, true));
-		EXPECT_NEAR(samples_per_period(&self->sampler, PERIOD, sleep_ns, RUN), 1, 10);
-		ASSERT_EQ(0, set_cpu_online(1, false));
-	}
-	sampler_close(&self->sampler);
-	EXPECT_TRUE(registers_are_as_found());
 }
 
 TEST_HARNESS_MAIN

@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The counter driver among late NMIs, hypervisors, firmware and the watchdog. */
-// guests: icount+smp arch=x86_64 kernel=6.1,6.12
+// guests: pmu-intel+nowatchdog+icount kernel=6.1,6.12
 // arch: x86_64
-#include "model.h"
+#include "lib/watchdog.h"
+#include "parts.h"
 
-#define BARKS	"/sys/module/model_watchdog/parameters/barks"
+#define FIXED_CYCLES_NMI	0x80	/* in the fixed counters' control */
 
 static int cycles_refusal(void)
 {
@@ -14,22 +15,22 @@ static int cycles_refusal(void)
 FIXTURE(late) {};
 
 FIXTURE_VARIANT(late) {
-	const char *model;
+	struct machine machine;
 };
 
-FIXTURE_VARIANT_ADD(late, westmere) { "part=westmere nmi_delay=30000" };
-FIXTURE_VARIANT_ADD(late, icelake) { "part=icelake nmi_delay=30000" };
-FIXTURE_VARIANT_ADD(late, zen2) { "part=zen2 nmi_delay=30000" };
-FIXTURE_VARIANT_ADD(late, zen4_back_to_back) { "part=zen4" };
+FIXTURE_VARIANT_ADD(late, westmere) { { EMU_WESTMERE, .nmi_delay = 30000 } };
+FIXTURE_VARIANT_ADD(late, icelake) { { EMU_ICELAKE, .nmi_delay = 30000 } };
+FIXTURE_VARIANT_ADD(late, zen2) { { EMU_ZEN2, .nmi_delay = 30000 } };
+FIXTURE_VARIANT_ADD(late, zen4_back_to_back) { { EMU_ZEN4 } };
 
 FIXTURE_SETUP(late)
 {
-	boot_model(variant->model);
+	load_on(variant->machine);
 }
 
 FIXTURE_TEARDOWN_PARENT(late)
 {
-	remove_all();
+	EXPECT_TRUE(unload());
 }
 
 /* One NMI serves counters whose own are still to come, and others come after a switch. */
@@ -49,27 +50,27 @@ TEST_F(late, nmis_are_all_claimed)
 FIXTURE(absent) {};
 
 FIXTURE_VARIANT(absent) {
-	const char *model;
+	struct machine machine;
 	int err;
 	const char *reason;
 };
 
-FIXTURE_VARIANT_ADD(absent, hidden) { "part=hidden", ENOENT, "no performance counters" };
-FIXTURE_VARIANT_ADD(absent, version_6) { "part=lunarlake", ENOENT, "version 6" };
-FIXTURE_VARIANT_ADD(absent, faulting) { "part=icelake pretend=1", ENOENT, "no working" };
-FIXTURE_VARIANT_ADD(absent, reads_zero) { "part=k10 pretend=2", ENOENT, "no working" };
-FIXTURE_VARIANT_ADD(absent, frozen) { "part=zen4 pretend=3", ENOENT, "do not count" };
-FIXTURE_VARIANT_ADD(absent, silent) { "part=icelake pretend=4", ENOENT, "never interrupt" };
-FIXTURE_VARIANT_ADD(absent, firmware) { "part=k10 firmware=15", EBUSY, "firmware" };
+FIXTURE_VARIANT_ADD(absent, hidden) { { EMU_HIDDEN }, ENOENT, "no performance counters" };
+FIXTURE_VARIANT_ADD(absent, version_6) { { EMU_LUNARLAKE }, ENOENT, "version 6" };
+FIXTURE_VARIANT_ADD(absent, faulting) { { EMU_ICELAKE, EMU_FAULTING }, ENOENT, "no working" };
+FIXTURE_VARIANT_ADD(absent, reads_zero) { { EMU_K10, EMU_READS_ZERO }, ENOENT, "no working" };
+FIXTURE_VARIANT_ADD(absent, frozen) { { EMU_ZEN4, EMU_FROZEN }, ENOENT, "do not count" };
+FIXTURE_VARIANT_ADD(absent, silent) { { EMU_ICELAKE, EMU_SILENT }, ENOENT, "never interrupt" };
+FIXTURE_VARIANT_ADD(absent, firmware) { { EMU_K10, .firmware = 15 }, EBUSY, "firmware" };
 
 FIXTURE_SETUP(absent)
 {
-	boot_model(variant->model);
+	load_on(variant->machine);
 }
 
 FIXTURE_TEARDOWN_PARENT(absent)
 {
-	remove_all();
+	EXPECT_TRUE(unload());
 }
 
 TEST_F(absent, counters_are_refused_with_the_reason)
@@ -77,27 +78,29 @@ TEST_F(absent, counters_are_refused_with_the_reason)
 	for (int attempt = 0; attempt < 2; attempt++) {
 		EXPECT_EQ(variant->err, cycles_refusal());
 		EXPECT_TRUE(reason_has(variant->reason));
-		EXPECT_TRUE(reason_has("nmi-clock"));
+		EXPECT_TRUE(reason_has(variant->machine.part == EMU_LUNARLAKE ? "--counters shared" :
+				       "nmi-clock"));
 	}
 	EXPECT_TRUE(registers_are_as_found());
 }
 
-FIXTURE(model) {
+FIXTURE(driver) {
 	struct sampler sampler;
 };
 
-FIXTURE_SETUP(model)
+FIXTURE_SETUP(driver)
 {
 }
 
-FIXTURE_TEARDOWN_PARENT(model)
+FIXTURE_TEARDOWN_PARENT(driver)
 {
-	remove_all();
+	write_text(NMI_WATCHDOG, "0");
+	EXPECT_TRUE(unload());
 }
 
-TEST_F(model, leaves_the_firmware_its_counters)
+TEST_F(driver, leaves_the_firmware_its_counters)
 {
-	boot_model("part=icelake firmware=0x81");
+	LOAD_ON(EMU_ICELAKE, .firmware = 0x81);
 	EXPECT_EQ(6, largest_group(0));
 	start_sampling(&self->sampler, PERF_COUNT_HW_CPU_CYCLES, PERIOD);
 	spin(RUN);
@@ -106,69 +109,83 @@ TEST_F(model, leaves_the_firmware_its_counters)
 }
 
 /* As perf's handler does when Intel PT wakes it. */
-TEST_F(model, needs_no_status_bit_to_find_an_overflow)
+TEST_F(driver, needs_no_status_bit_to_find_an_overflow)
 {
-	boot_model("part=icelake acknowledged=1");
+	LOAD_ON(EMU_ICELAKE, .acknowledged = 1);
 	start_sampling(&self->sampler, PERF_COUNT_HW_CPU_CYCLES, PERIOD);
 	spin(RUN);
 	EXPECT_TRUE(sampled(&self->sampler, 0.95));
 }
 
-static int start_watchdog(void)
+/* Linux allows AMD's NMIs 100 ms.  One that nobody claimed would end the guest. */
+TEST_F(driver, claims_a_very_late_nmi_on_amd)
 {
-	char parameters[32];
+	__u64 before;
 
-	snprintf(parameters, sizeof(parameters), "period=%llu", 2 * PERIOD);
-	return module_try_insert("model_watchdog", parameters);
+	LOAD_ON(EMU_ZEN2);
+	start_sampling(&self->sampler, PERF_COUNT_HW_CPU_CYCLES, PERIOD);
+	emulator(EMU_SET_NMI_DELAY, 95 * MSEC);
+	spin(2 * PERIOD);
+	sampler_close(&self->sampler);
+	before = interrupts_taken("NMI", 0);
+	sleep_ns(100 * MSEC);
+	EXPECT_EQ(before + 1, interrupts_taken("NMI", 0));
 }
 
-static double barks_per_period(void)
+TEST_F(driver, tries_again_counters_that_failed)
 {
-	__u64 start = now_ns();
-	long barks = -read_number(BARKS);
+	__u64 accesses;
 
+	LOAD_ON(EMU_ICELAKE, EMU_FROZEN);
+	EXPECT_EQ(ENOENT, cycles_refusal());
+	emulator(EMU_SET_PRETENCE, EMU_HONEST);
+
+	/* But not at once, or a loop of opens would keep a CPU in trials. */
+	accesses = emulator(EMU_GET_ACCESSES, 0);
+	EXPECT_EQ(ENOENT, cycles_refusal());
+	EXPECT_EQ(accesses, emulator(EMU_GET_ACCESSES, 0));
+
+	sleep_ns(1100 * MSEC);
+	start_sampling(&self->sampler, PERF_COUNT_HW_CPU_CYCLES, PERIOD);
 	spin(RUN);
-	barks += read_number(BARKS);
-	return 2.0 * PERIOD * barks / (now_ns() - start);
+	EXPECT_TRUE(sampled(&self->sampler, 0.95));
 }
 
-TEST_F(model, yields_to_the_nmi_watchdog)
+static bool watchdog_has_a_counter(void)
 {
-	struct perf_event_attr clock = sampling_attr(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK,
-						     PERIOD);
-	int fd;
+	return peek(0, EMU_FIXED_CONTROL) & FIXED_CYCLES_NMI;
+}
 
-	REQUIRE(file_contains("/proc/cpuinfo", "AuthenticAMD"), "a kernel that maps AMD's counters");
-	boot_model("part=zen2");
-	ASSERT_EQ(0, start_watchdog());
+TEST_F(driver, yields_to_the_nmi_watchdog)
+{
+	load_as_booted();
+	must(write_text(NMI_WATCHDOG, "1"));
 	EXPECT_EQ(EBUSY, cycles_refusal());
 	EXPECT_TRUE(reason_has("NMI watchdog"));
+	EXPECT_TRUE(reason_has("--counters shared"));
 	EXPECT_TRUE(reason_has("sysctl kernel.nmi_watchdog=0"));
+	EXPECT_TRUE(watchdog_has_a_counter());
 
-	/* The other cure works beside it. */
-	sampler_open_with(&self->sampler, &clock, 0, -1,
-			  &(struct pmutap_options) { .clock = PMUTAP_CLOCK_NMI }, RING_PAGES);
-	event_enable(self->sampler.fd);
-	EXPECT_WITHIN(barks_per_period(), 0.8, 1.05);
-	EXPECT_TRUE(sampled(&self->sampler, 0.9));
-
-	module_remove("model_watchdog");
-	fd = start_counting(PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES, 0, -1);
-	EXPECT_EQ(EBUSY, start_watchdog());
-	close(fd);
-	ASSERT_EQ(0, start_watchdog());
-	EXPECT_WITHIN(barks_per_period(), 0.8, 1.05);
+	must(write_text(NMI_WATCHDOG, "0"));
+	EXPECT_NEAR(rate_of(PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES), 1, 2);
+	sleep_ns(100 * MSEC);
+	EXPECT_FALSE(watchdog_has_a_counter());
 }
 
-/* QEMU says that it is an AMD part, takes writes to the counters, and reads back zero. */
-TEST_F(model, is_not_needed_to_see_through_the_emulator)
+TEST_F(driver, starts_a_watchdog_that_it_kept_out)
 {
-	struct perf_event_attr attr = counting_attr(PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES);
+	int fd;
 
-	REQUIRE(event_open_on(ON_PERF, &attr, 0, -1, -1, 0) < 0, "a machine with no PMU");
-	ASSERT_EQ(0, shell("modprobe pmutap"));
-	EXPECT_EQ(ENOENT, cycles_refusal());
-	EXPECT_TRUE(reason_has("virtual machine"));
+	load_as_booted();
+	fd = start_counting(PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES, 0, -1);
+	must(write_text(NMI_WATCHDOG, "1"));
+	EXPECT_FALSE(watchdog_has_a_counter());
+	spin(RUN);
+	EXPECT_NEAR(final_rate(fd), 1, 2);
+
+	sleep_ns(100 * MSEC);
+	EXPECT_TRUE(watchdog_has_a_counter());
+	EXPECT_EQ(EBUSY, cycles_refusal());
 }
 
 TEST_HARNESS_MAIN

@@ -4,6 +4,7 @@
 
 #include <asm/msr-index.h>
 
+#include "source/x86/nmi.h"
 #include "source/x86/pmu.h"
 #include "source/x86/regs.h"
 
@@ -46,11 +47,14 @@ static const struct pmutap_x86_rule k8_rules[] = {
 	{ 0x00, 0x00, 0xff },
 };
 
+/* Most of this family's events need certain counters, so it keeps to the generic ones. */
 static const struct pmutap_x86_rule bulldozer_rules[] = {
-	{ 0xe0, 0xe0, 0x00 },
-	{ 0xe0, 0x00, 0x08 },			/* floating point */
-	{ 0xf0, 0xc0, 0x3f },			/* retirement */
-	{ 0x00, 0x00, 0x07 },
+	{ AMD64_EVENTSEL_EVENT & ~3ULL, 0xc0, 0x3f },
+	{ AMD64_EVENTSEL_EVENT & ~1ULL, 0xd0, 0x07 },
+	{ AMD64_EVENTSEL_EVENT, 0x76, 0x07 },
+	{ AMD64_EVENTSEL_EVENT, 0x7d, 0x07 },
+	{ AMD64_EVENTSEL_EVENT, 0x7e, 0x07 },
+	{ 0x00, 0x00, 0x00 },
 };
 
 static const struct pmutap_x86_rule zen_rules[] = {
@@ -121,5 +125,6 @@ u8 pmutap_x86_describe_amd(struct pmutap_x86_pmu *pmu, unsigned int family, unsi
 	pmu->min_distance = 2;
 	pmu->min_instructions = 2;
 	pmu->instruction_grain = 1;
+	pmu->nmi_latency = PMUTAP_NMI_MAX_LATENCY;
 	return BIT(nr) - 1;
 }

@@ -7,6 +7,7 @@
  * any general one that firmware has enabled, are never written.
  */
 #include <linux/cpu.h>
+#include <linux/jiffies.h>
 
 #include <asm/nmi.h>
 
@@ -18,8 +19,11 @@
 #include "source/x86/nmi.h"
 #include "source/x86/proof.h"
 #include "source/x86/regs.h"
+#include "source/x86/watchdog.h"
 
 #define TEST_PATTERN	0x5aa5c33c
+/* A hypervisor's counters may be only briefly busy, but a trial that fails spins for long. */
+#define RETRY_AFTER	HZ
 
 /**
  * struct loan - one CPU's registers as they were found; its owner's
@@ -48,6 +52,7 @@ static unsigned long claimed;
 static unsigned int nr_events;
 static bool proven;
 static const char *disproven;
+static u64 retry_at;
 
 /* An emulator may fault on a counter, or take any value and read back zero. */
 static bool holds_a_value(const struct pmutap_x86_pmu *pmu, unsigned int slot)
@@ -174,6 +179,13 @@ static bool reserve(void)
 	return true;
 }
 
+static int disprove(struct pmutap_request *req, const char *reason)
+{
+	disproven = reason;
+	retry_at = get_jiffies_64() + RETRY_AFTER;
+	return pmutap_refuse(req, -ENOENT, reason);
+}
+
 static int check_loans(struct pmutap_request *req)
 {
 	bool withheld = false;
@@ -181,10 +193,10 @@ static int check_loans(struct pmutap_request *req)
 
 	for_each_online_cpu(cpu) {
 		if (pmutap_x86_usable_counters(cpu)) {
-			if (!proven)
-				disproven = pmutap_x86_prove(cpu);
-			proven = !disproven;
-			return proven ? 0 : pmutap_refuse(req, -ENOENT, disproven);
+			const char *flaw = proven ? NULL : pmutap_x86_prove(cpu);
+
+			proven = !flaw;
+			return flaw ? disprove(req, flaw) : 0;
 		}
 		withheld |= !!per_cpu(loans, cpu).withheld;
 	}
@@ -192,8 +204,7 @@ static int check_loans(struct pmutap_request *req)
 	if (withheld)
 		return pmutap_refuse(req, -EBUSY,
 				     "firmware is using every performance counter; turn off its power or utilisation monitoring, or use nmi-clock");
-	disproven = "this machine has no working performance counters, as is usual in a virtual machine; use nmi-clock or cpu-clock";
-	return pmutap_refuse(req, -ENOENT, disproven);
+	return disprove(req, "this machine has no working performance counters, as is usual in a virtual machine; use nmi-clock or cpu-clock");
 }
 
 static void let_go(void)
@@ -201,19 +212,20 @@ static void let_go(void)
 	set_claimed(0);
 	pmutap_nmi_put(PMUTAP_NMI_COUNTERS);
 	unreserve();
+	pmutap_watchdog_revive();
 }
 
 static int first_claim(struct pmutap_request *req)
 {
 	int err;
 
-	if (disproven)
+	if (disproven && time_before64(get_jiffies_64(), retry_at))
 		return pmutap_refuse(req, -ENOENT, disproven);
 	if (!reserve())
 		return pmutap_refuse(req, -EBUSY,
-				     "the NMI watchdog or another user of the kernel's perf holds the counters; run 'sysctl kernel.nmi_watchdog=0' and end other perf sessions, or use nmi-clock");
+				     "the NMI watchdog or another user of the kernel's perf holds the counters; use --counters shared, or run 'sysctl kernel.nmi_watchdog=0' and end other perf sessions");
 
-	err = pmutap_nmi_get(PMUTAP_NMI_COUNTERS, pmutap_x86_overflow);
+	err = pmutap_nmi_get(PMUTAP_NMI_COUNTERS, pmutap_x86_overflow, reserved_as->nmi_latency);
 	if (err) {
 		unreserve();
 		return err;

@@ -183,7 +183,7 @@ static int clock_open(struct pmutap_request *req, struct pmutap_config *config)
 	err = pmutap_pacer_get(req);
 	if (err)
 		return err;
-	err = pmutap_nmi_get(PMUTAP_NMI_CLOCK, clock_nmi);
+	err = pmutap_nmi_get(PMUTAP_NMI_CLOCK, clock_nmi, PMUTAP_NMI_LATENCY);
 	if (err) {
 		pmutap_pacer_put(req->pacers);
 		return err;

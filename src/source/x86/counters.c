@@ -187,7 +187,7 @@ static void catch_up(struct irq_work *work)
 	pmutap_cpu_own();
 	overflows = find_overflows(bank);
 	if (overflows) {
-		pmutap_nmi_expect(hweight8(overflows));
+		pmutap_nmi_expect(PMUTAP_NMI_COUNTERS, hweight8(overflows));
 		/* Standing still, a counter with a short period cannot bring us straight back. */
 		enable_only(bank, 0);
 		serve(bank, overflows, NULL);
@@ -239,7 +239,7 @@ void pmutap_x86_stop(struct pmutap_meter *meter, u64 now)
 	update(bank->pmu, meter);
 	if (unlikely(has_overflowed(bank->pmu, meter->prev))) {
 		/* Its NMI may come after it has left @running, and find nothing. */
-		pmutap_nmi_expect(1);
+		pmutap_nmi_expect(PMUTAP_NMI_COUNTERS, 1);
 		acknowledge(bank, bit);
 	}
 	WRITE_ONCE(bank->running, bank->running & ~bit);

@@ -4,7 +4,7 @@
 
 #include "bounds.h"
 #include "source/x86/events.h"
-#include "source/x86/regs.h"
+#include "source/x86/setting.h"
 
 /* Libraries put these in raw codes; the attr's own bits decide them. */
 #define CONTROL_BITS	(ARCH_PERFMON_EVENTSEL_USR | ARCH_PERFMON_EVENTSEL_OS | \
@@ -15,7 +15,7 @@ static u32 small_core_type;
 
 void pmutap_x86_events_init(void)
 {
-	small_core_type = pmutap_x86_small_core_type();
+	small_core_type = pmutap_setting_number("/sys/bus/event_source/devices/cpu_atom/type");
 }
 
 static bool is_small_core_type(u32 type)
@@ -71,7 +71,7 @@ static int encode_for(const struct pmutap_x86_pmu *pmu, struct pmutap_request *r
 		return -ENOENT;
 	if (attr->type == PERF_TYPE_HW_CACHE)
 		return pmutap_refuse(req, -ENOENT,
-				     "x86 cache events differ from model to model; use cache-references, cache-misses or a raw event");
+				     "x86 cache events differ from model to model; use --counters shared, or cache-references and cache-misses");
 
 	if (attr->type == PERF_TYPE_HARDWARE) {
 		if (id >= PERF_COUNT_HW_MAX)
@@ -86,13 +86,13 @@ static int encode_for(const struct pmutap_x86_pmu *pmu, struct pmutap_request *r
 	counters = allowed_counters(pmu, code);
 	if (!generic && (!counters || attr->config1 || attr->config2))
 		return pmutap_refuse(req, -EOPNOTSUPP,
-				     "this event needs more than one of the core's general counters; count it with the kernel's perf");
+				     "this event may need a certain counter or a second register, which only the kernel's driver knows; use --counters shared");
 
 	config->aux = FIELD_PREP(PMUTAP_X86_COUNTERS, counters) |
 		      FIELD_PREP(PMUTAP_X86_CORE, core) | FIELD_PREP(PMUTAP_X86_GENERIC, generic);
 	if (!pmutap_x86_counters_for(pmu, config))
 		return pmutap_refuse(req, -ENOENT,
-				     "this CPU's general counters do not count that event; 'pmutap list' shows what they do");
+				     "this CPU's general counters do not count that event; try --counters shared, or see 'pmutap list'");
 
 	config->min_period = min_period(pmu, code);
 	config->code = code | (attr->exclude_user ? 0 : ARCH_PERFMON_EVENTSEL_USR) |
@@ -138,6 +138,6 @@ int pmutap_x86_encode(struct pmutap_request *req, struct pmutap_config *config)
 		return err;
 	if (attr->precise_ip)
 		return pmutap_refuse(req, -EOPNOTSUPP,
-				     "precise sampling (PEBS, IBS) is not supported; leave precise_ip at zero");
+				     "precise sampling (PEBS, IBS) needs the kernel's driver; use --counters shared, or leave precise_ip at zero");
 	return 0;
 }

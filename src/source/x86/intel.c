@@ -4,6 +4,7 @@
 
 #include <asm/msr-index.h>
 
+#include "source/x86/nmi.h"
 #include "source/x86/pmu.h"
 #include "source/x86/regs.h"
 
@@ -34,18 +35,16 @@ static const struct {
 	{ PERF_COUNT_HW_BRANCH_MISSES,		0x00c5 },
 };
 
-/* One table for all models, so each event keeps to what the strictest allows. */
+/*
+ * Only the architectural events run on any counter of any model.  Another may
+ * count nothing, or disturb the sibling thread, on a counter that is wrong for it.
+ */
 static const struct pmutap_x86_rule rules[] = {
-	{ 0x00ff, 0x0000, 0x00 },	/* perf's names for the fixed counters */
-	{ 0x00ff, 0x003c, 0xff },	/* the architectural events */
+	{ 0x00ff, 0x003c, 0xff },
 	{ 0x00ff, 0x002e, 0xff },
 	{ 0xffff, 0x00c0, 0xff },
 	{ 0x00fe, 0x00c4, 0xff },
-	{ 0xffff, 0x01c0, 0x02 },	/* INST_RETIRED.PREC_DIST */
-	{ 0xffff, 0x0148, 0x04 },	/* L1D_PEND_MISS.PENDING */
-	{ 0xffff, 0x02a3, 0x04 },	/* CYCLE_ACTIVITY, with an L1D miss pending */
-	{ 0xfbff, 0x08a3, 0x04 },
-	{ 0x0000, 0x0000, 0x0f },	/* many others cannot use the upper four */
+	{ 0x0000, 0x0000, 0x00 },
 };
 
 static const u8 haswell[] = { 0x3c, 0x3f, 0x45, 0x46, 0 };
@@ -147,11 +146,12 @@ u8 pmutap_x86_describe_intel(struct pmutap_x86_pmu *pmu, unsigned int family, un
 		return 0;
 	if (version >= 6) {
 		/* perf uses new addresses there, which the reservation calls do not know. */
-		pmu->why_none = "from Intel PerfMon version 6 on, a module cannot keep perf off the counters; use nmi-clock or cpu-clock";
+		pmu->why_none = "from Intel PerfMon version 6 on, a module cannot keep perf off the counters; use --counters shared";
 		return 0;
 	}
 
 	pmu->width = eax.split.bit_width;
+	pmu->nmi_latency = PMUTAP_NMI_LATENCY;
 	find_registers(pmu, version);
 	find_events(pmu, eax.split.mask_length, perfmon.ebx);
 	find_quirks(pmu, version, family == 6 ? model : 0);

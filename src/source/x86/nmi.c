@@ -25,9 +25,8 @@
 
 #define NAME		"pmutap"
 #define MAX_CREDITS	8	/* every counter may have an NMI on its way */
-#define CREDIT_LIFE	(2 * NSEC_PER_MSEC)
-/* The handler stays this long after the last event, far beyond any credit. */
-#define NMI_LINGER	(HZ / 10)
+/* The handler stays this long after the last event, well beyond any credit. */
+#define NMI_LINGER	(2 * HZ * PMUTAP_NMI_MAX_LATENCY / NSEC_PER_SEC)
 
 /**
  * struct ledger - the unknown NMIs that a CPU may absorb
@@ -47,21 +46,25 @@ struct ledger {
 
 static DEFINE_PER_CPU(struct ledger, ledgers);
 
-/* Guards what follows; NMIs read @handlers without it. */
+/* Guards what follows; NMIs read @handlers and @latencies without it. */
 static DEFINE_MUTEX(chain_lock);
 static pmutap_nmi_fn *handlers[PMUTAP_NR_NMI_CLIENTS];
+static u32 latencies[PMUTAP_NR_NMI_CLIENTS];
 static unsigned long clients;
 static unsigned long put_at;
 static bool registered;
 
-void pmutap_nmi_expect(unsigned int nr)
+void pmutap_nmi_expect(enum pmutap_nmi_client client, unsigned int nr)
 {
 	struct ledger *ledger = this_cpu_ptr(&ledgers);
+	u64 until = local_clock() + READ_ONCE(latencies[client]);
 
 	while (nr--) {
 		unsigned int credit = atomic_inc_return(&ledger->earned);
+		u64 *lapse = &ledger->lapse[credit % MAX_CREDITS];
 
-		WRITE_ONCE(ledger->lapse[credit % MAX_CREDITS], local_clock() + CREDIT_LIFE);
+		/* The clock's short credits must not push out a counter's long one. */
+		WRITE_ONCE(*lapse, max(READ_ONCE(*lapse), until));
 	}
 }
 
@@ -87,7 +90,7 @@ static bool spend_credit(struct ledger *ledger, bool back_to_back)
 	unsigned int i, earned = atomic_read(&ledger->earned);
 	u64 now = local_clock();
 	bool delayed = back_to_back || atomic_read_acquire(&ledger->senders) ||
-		       now < READ_ONCE(ledger->sent_at) + CREDIT_LIFE;
+		       now < READ_ONCE(ledger->sent_at) + PMUTAP_NMI_LATENCY;
 
 	for (i = 1; i <= MAX_CREDITS; i++) {
 		u64 *lapse = &ledger->lapse[(earned + i) % MAX_CREDITS];
@@ -108,15 +111,14 @@ static int on_local_nmi(unsigned int type, struct pt_regs *regs)
 
 	for (client = 0; client < PMUTAP_NR_NMI_CLIENTS; client++) {
 		pmutap_nmi_fn *handler = READ_ONCE(handlers[client]);
+		unsigned int causes = handler ? handler(regs) : 0;
 
-		if (handler)
-			found += handler(regs);
+		if (causes)
+			pmutap_nmi_expect(client, causes);
+		found += causes;
 	}
 	ledger->last_ip = regs->ip;
-	if (!found)
-		return spend_credit(ledger, back_to_back);
-	pmutap_nmi_expect(found);
-	return found;
+	return found ?: spend_credit(ledger, back_to_back);
 }
 
 /* Leaves the chain if nobody needs it, or says in how many jiffies to try again. */
@@ -153,7 +155,7 @@ static void retire(struct work_struct *work)
 }
 static DECLARE_DELAYED_WORK(retirement, retire);
 
-int pmutap_nmi_get(enum pmutap_nmi_client client, pmutap_nmi_fn *handler)
+int pmutap_nmi_get(enum pmutap_nmi_client client, pmutap_nmi_fn *handler, u32 latency)
 {
 	int err = 0;
 
@@ -163,6 +165,7 @@ int pmutap_nmi_get(enum pmutap_nmi_client client, pmutap_nmi_fn *handler)
 	if (!err) {
 		registered = true;
 		__set_bit(client, &clients);
+		WRITE_ONCE(latencies[client], latency);
 		WRITE_ONCE(handlers[client], handler);
 	}
 	mutex_unlock(&chain_lock);

@@ -2,7 +2,14 @@
 #ifndef PMUTAP_SOURCE_X86_NMI_H
 #define PMUTAP_SOURCE_X86_NMI_H
 
+#include <linux/time64.h>
+#include <linux/types.h>
+
 struct pt_regs;
+
+/* How long after its cause an NMI may come: as a rule, and from AMD's counters, as perf allows. */
+#define PMUTAP_NMI_LATENCY	(2 * NSEC_PER_MSEC)
+#define PMUTAP_NMI_MAX_LATENCY	(100 * NSEC_PER_MSEC)
 
 enum pmutap_nmi_client {
 	PMUTAP_NMI_COUNTERS,
@@ -14,12 +21,12 @@ enum pmutap_nmi_client {
 typedef unsigned int pmutap_nmi_fn(struct pt_regs *regs);
 
 /* These sleep.  A handler may still be called after the put, until pmutap_nmi_exit(). */
-int pmutap_nmi_get(enum pmutap_nmi_client client, pmutap_nmi_fn *handler);
+int pmutap_nmi_get(enum pmutap_nmi_client client, pmutap_nmi_fn *handler, u32 latency);
 void pmutap_nmi_put(enum pmutap_nmi_client client);
 void pmutap_nmi_exit(void);
 
 /* @nr causes were dealt with on this CPU, and their NMIs may yet come.  Any context. */
-void pmutap_nmi_expect(unsigned int nr);
+void pmutap_nmi_expect(enum pmutap_nmi_client client, unsigned int nr);
 
 /* To another online CPU, with interrupts off. */
 void pmutap_nmi_send(unsigned int cpu);

@@ -28,7 +28,7 @@ struct pmutap_x86_layout {
  * struct pmutap_x86_rule - the counters that can count some events
  * @mask: the bits of an event select that matter; a table ends with none
  * @code: their value
- * @counters: zero if the event needs more than a general counter
+ * @counters: zero if the event is left to the kernel's driver
  */
 struct pmutap_x86_rule {
 	u64 mask;
@@ -62,6 +62,7 @@ enum pmutap_x86_core {
  * @min_distance: the fewest events from a load to an overflow
  * @min_instructions: the same for retired instructions
  * @instruction_grain: their distance must be a multiple of this power of two
+ * @nmi_latency: the most nanoseconds from an overflow to its NMI
  * @events: event selects, indexed by enum perf_hw_id; zero if there is none
  * @raw_mask: the bits of an event select that a user may set
  * @rules: the first that matches holds
@@ -78,6 +79,7 @@ struct pmutap_x86_pmu {
 	u8 min_distance;
 	u8 min_instructions;
 	u8 instruction_grain;
+	u32 nmi_latency;
 	u64 events[PERF_COUNT_HW_MAX];
 	u64 raw_mask;
 	const struct pmutap_x86_rule *rules;

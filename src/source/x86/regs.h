@@ -1,32 +1,68 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/*
- * Every access to the performance monitoring hardware, always of the calling
- * CPU and with interrupts off.  These are out of line so that the tests can
- * link the rest of the driver, unchanged, against a model.
- */
+/* Every access to the performance monitoring hardware: the calling CPU's, with interrupts off. */
 #ifndef PMUTAP_SOURCE_X86_REGS_H
 #define PMUTAP_SOURCE_X86_REGS_H
 
 #include <linux/types.h>
 
+#include <asm/apic.h>
+#include <asm/msr.h>
+#include <asm/processor.h>
+
 struct pmutap_cpuid {
 	u32 eax, ebx, ecx, edx;
 };
 
-struct pmutap_cpuid pmutap_x86_cpuid(u32 leaf, u32 subleaf);
+static inline struct pmutap_cpuid pmutap_x86_cpuid(u32 leaf, u32 subleaf)
+{
+	struct pmutap_cpuid id;
 
-u64 pmutap_x86_read(u32 msr);
-void pmutap_x86_write(u32 msr, u64 value);
-/* For a register that may not exist. */
-bool pmutap_x86_try_read(u32 msr, u64 *value);
-bool pmutap_x86_try_write(u32 msr, u64 value);
+	cpuid_count(leaf, subleaf, &id.eax, &id.ebx, &id.ecx, &id.edx);
+	return id;
+}
+
+static inline u64 pmutap_x86_read(u32 msr)
+{
+	u64 value;
+
+	rdmsrl(msr, value);
+	return value;
+}
+
+static inline void pmutap_x86_write(u32 msr, u64 value)
+{
+	wrmsrl(msr, value);
+}
+
+/* These two are for a register that may not exist. */
+static inline bool pmutap_x86_try_read(u32 msr, u64 *value)
+{
+	return !rdmsrl_safe(msr, value);
+}
+
+static inline bool pmutap_x86_try_write(u32 msr, u64 value)
+{
+	return !wrmsrl_safe(msr, value);
+}
+
 /* Quicker than through its MSR. */
-u64 pmutap_x86_read_counter(unsigned int index);
+static inline u64 pmutap_x86_read_counter(unsigned int index)
+{
+	u64 value;
 
-u32 pmutap_x86_read_lvtpc(void);
-void pmutap_x86_write_lvtpc(u32 value);
+	rdpmcl(index, value);
+	return value;
+}
 
-/* The type number that perf gave a hybrid part's small cores, or zero.  Sleeps. */
-u32 pmutap_x86_small_core_type(void);
+/* apic_read() and apic_write() became static calls that modules cannot link to. */
+static inline u32 pmutap_x86_read_lvtpc(void)
+{
+	return apic->read(APIC_LVTPC);
+}
+
+static inline void pmutap_x86_write_lvtpc(u32 value)
+{
+	apic->write(APIC_LVTPC, value);
+}
 
 #endif /* PMUTAP_SOURCE_X86_REGS_H */

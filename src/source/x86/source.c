@@ -7,6 +7,7 @@
 #include "source/x86/counters.h"
 #include "source/x86/events.h"
 #include "source/x86/nmi.h"
+#include "source/x86/watchdog.h"
 
 static int x86_open(struct pmutap_request *req, struct pmutap_config *config)
 {
@@ -33,6 +34,7 @@ static int x86_source_init(void)
 
 static void x86_source_exit(void)
 {
+	pmutap_watchdog_exit();
 	pmutap_nmi_exit();
 	pmutap_x86_counters_exit();
 }
