@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // guests: icount kernel=6.1,6.12
+// guests: pmu-intel+nowatchdog+icount kernel=6.12
 /* Events that follow tasks: inheritance, exec, exit, cgroups and the software counters. */
 #include <pthread.h>
 #include <sched.h>
