@@ -14,7 +14,8 @@
 #include "lib/ring.h"
 #include "lib/system.h"
 
-enum source { CYCLES, CPU_CLOCK, NMI_CLOCK, WALL_CLOCK, WALL_LIGHT };
+/* On the module, CYCLES is the direct way.  On perf, SHARED_CYCLES is no different. */
+enum source { CYCLES, SHARED_CYCLES, CPU_CLOCK, NMI_CLOCK, WALL_CLOCK, WALL_LIGHT };
 
 /* What a row varies. */
 struct setup {
@@ -68,6 +69,7 @@ void run_command(const char *const argv[]);
 
 /* The rows, by file. */
 double sample_cost(const struct setup *setup);
+double sample_accesses(const struct setup *setup);
 double sample_rate(const struct setup *setup);
 double wakeup_latency(const struct setup *setup);
 double sleepers_share(const struct setup *setup);

@@ -13,16 +13,20 @@
 
 struct perf_event_attr counter_attr(enum source source)
 {
+	bool cycles = source == CYCLES || source == SHARED_CYCLES;
+
 	return (struct perf_event_attr) {
 		.size = sizeof(struct perf_event_attr),
-		.type = source == CYCLES ? PERF_TYPE_HARDWARE : PERF_TYPE_SOFTWARE,
-		.config = source == CYCLES ? PERF_COUNT_HW_CPU_CYCLES : PERF_COUNT_SW_CPU_CLOCK,
+		.type = cycles ? PERF_TYPE_HARDWARE : PERF_TYPE_SOFTWARE,
+		.config = cycles ? PERF_COUNT_HW_CPU_CYCLES : PERF_COUNT_SW_CPU_CLOCK,
 	};
 }
 
 int open_event(struct perf_event_attr *attr, enum source source, pid_t pid, int cpu)
 {
 	static const struct pmutap_options options[] = {
+		[CYCLES] = { .counters = PMUTAP_COUNTERS_DIRECT },
+		[SHARED_CYCLES] = { .counters = PMUTAP_COUNTERS_SHARED },
 		[NMI_CLOCK] = { .clock = PMUTAP_CLOCK_NMI },
 		[WALL_CLOCK] = { .clock = PMUTAP_CLOCK_WALL, .idle_period = WALL_IDLE_PERIOD },
 		[WALL_LIGHT] = { .clock = PMUTAP_CLOCK_WALL, .flags = PMUTAP_F_WALL_LIGHT },

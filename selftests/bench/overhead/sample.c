@@ -5,6 +5,7 @@
 #include <time.h>
 
 #include "bench.h"
+#include "qemu/control.h"
 
 /* Long enough that nothing is throttled; cycles or nanoseconds. */
 #define PERIOD		100000
@@ -70,6 +71,29 @@ double sample_cost(const struct setup *setup)
 	if (load.tally.last_chain != (__u64)setup->chain)
 		fail("call chains of %llu entries", load.tally.last_chain);
 	return cost;
+}
+
+static __u64 register_accesses(void)
+{
+#ifdef __x86_64__
+	unsigned int eax = EMU_GET_ACCESSES, ebx, ecx = 0, edx;
+
+	asm volatile("cpuid" : "+a" (eax), "=b" (ebx), "+c" (ecx), "=d" (edx));
+	if (ebx == EMU_SIGNATURE)
+		return (__u64)edx << 32 | eax;
+#endif
+	unavailable("only the emulated x86 PMU counts accesses");
+}
+
+/* To the PMU's registers and LVTPC, each of which costs silicon as much as many instructions. */
+double sample_accesses(const struct setup *setup)
+{
+	struct perf_event_attr attr = sampler_attr(setup, PERIOD);
+	struct load load = { .tally = map_ring(open_observer(&attr, setup), BIG_RING) };
+	__u64 before = register_accesses();
+
+	time_per_sample(&load);
+	return (double)(register_accesses() - before) / load.tally.samples;
 }
 
 static void wait_and_drain(struct tally *tally, int timeout_ms)
