@@ -37,7 +37,7 @@ FIXTURE_TEARDOWN(rate)
 
 static struct sampler *start(FIXTURE_DATA(rate) * const self)
 {
-	sampler_open_with(&self->sampler, &self->attr, 0, -1, &self->options, 4 * RING_PAGES);
+	sampler_open_with(&self->sampler, &self->attr, 0, -1, &self->options, 16 * RING_PAGES);
 	event_enable(self->sampler.fd);
 	return &self->sampler;
 }
@@ -141,7 +141,7 @@ static double overhead_of_spin(__u64 instructions)
 {
 	__u64 elapsed = now_ns();
 
-	spin(instructions);
+	spin_deep(100, instructions);
 	elapsed = now_ns() - elapsed;
 	return 100.0 * (elapsed - instructions) / elapsed;
 }
@@ -161,8 +161,10 @@ TEST_F(rate, the_budget_bounds_the_cost_and_says_so)
 	struct sampler *sampler = start_overload(self, 10000);
 	struct pmutap_stats stats;
 
-	/* The budget is 1%; getting to the handler costs up to twice that again. */
-	EXPECT_WITHIN(overhead_of_spin(200 * MSEC) - quiet, 0.3, 4);
+	/* Until what was saved up has been spent. */
+	overhead_of_spin(20 * MSEC);
+	/* The budget is 1%.  Getting to the handler cannot be timed, and is charged a flat price. */
+	EXPECT_WITHIN(overhead_of_spin(300 * MSEC) - quiet, 0.7, 1.4);
 	event_disable(sampler->fd);
 	sampler_drain(sampler);
 	stats = event_stats(sampler->fd);
@@ -172,7 +174,7 @@ TEST_F(rate, the_budget_bounds_the_cost_and_says_so)
 	EXPECT_WITHIN(sampler->unthrottles, sampler->throttles - 1, sampler->throttles);
 	EXPECT_GT(stats.outcomes[PMUTAP_SKIPPED_THROTTLED], sampler->samples);
 	/* Throttling stops the samples, not the count. */
-	EXPECT_NEAR(event_count(sampler->fd), 200 * MSEC, 10);
+	EXPECT_NEAR(event_count(sampler->fd), 320 * MSEC, 3);
 }
 
 TEST_F(rate, a_throttled_event_recovers)
