@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 from functools import partial
 from pathlib import Path
 
-from . import batch, build, catalog, coverage, emulator, guest, host, kernels
+from . import batch, build, catalog, coverage, emulator, guest, host, kernels, skips
 from .arch import ARCHES, HOST, Arch
 from .batch import Request, Result
 from .catalog import Entry, Place
@@ -94,7 +94,8 @@ class _Report:
         self.skips: Counter[str] = Counter()
 
     def add(self, place: Place, result: Result) -> None:
-        counts = Counter(case.verdict for case in result.cases)
+        cases = [skips.judge(case, place.machine) for case in result.cases]
+        counts = Counter(case.verdict for case in cases)
         with self.lock:
             self.totals += counts
             print(f"{'FAIL' if counts[Verdict.FAILED] else 'ok':4} {str(place):30} {result.name:28}"
@@ -102,7 +103,7 @@ class _Report:
                   ", ".join(f"{count} {verdict.value}" for verdict, count in counts.items()))
             if self.verbose:
                 print(textwrap.indent(result.log.rstrip(), "    "))
-            for case in result.cases:
+            for case in cases:
                 if case.verdict == Verdict.SKIPPED:
                     self.skips[f"{result.name} {case.name}: {case.detail}"] += 1
                 elif case.verdict == Verdict.FAILED:

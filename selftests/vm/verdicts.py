@@ -8,7 +8,9 @@ import sys
 import unittest
 
 sys.path.insert(0, os.environ["PMUTAP_SRC"] + "/scripts")
-from testbed import console, tap
+from testbed import console, skips, tap
+from testbed.arch import ARM64, X86_64
+from testbed.machine import Machine
 
 
 def verdicts(log, status=0):
@@ -25,6 +27,17 @@ class Verdicts(unittest.TestCase):
     def test_each_case_counts(self):
         self.assertEqual(verdicts("1..3\nok 1 a\nnot ok 2 b\nok 3 c # SKIP no PMU\n", 1),
                          ["passed", "failed", "skipped"])
+
+    def test_a_skip_fails_unless_the_guest_is_known_to_lack_that(self):
+        for reason, machine, verdict in (
+                ("needs a PMU", Machine(X86_64, "6.12"), "skipped"),
+                ("needs a PMU", Machine(X86_64, "6.12", pmu="intel"), "failed"),
+                ("needs a PMU", Machine(ARM64, "6.12"), "failed"),
+                ("needs 2 CPUs", Machine(X86_64, "6.12"), "failed"),
+                ("needs tmux", None, "skipped")):
+            with self.subTest(reason=reason, machine=machine):
+                case, = tap.parse(f"1..1\nok 1 a # SKIP {reason}\n", 0)
+                self.assertEqual(skips.judge(case, machine).verdict.value, verdict)
 
     def test_silence_fails(self):
         self.assertEqual(verdicts(""), ["failed"])
