@@ -2,12 +2,14 @@
 """One boot of one guest.
 
 The guest's side is scripts/guest/session. The two talk through the job directory, which the
-guest mounts: it reads the file "job" and writes "status", and "verdict" as its last act.
+guest mounts: it reads the file "job" and writes "status", and "verdict" as its last act. A guest
+that repeats finds "job" in its initramfs, and does not touch the host until its command has ended.
 """
 
 import contextlib
 import os
 import shlex
+import shutil
 import socket
 import subprocess
 import tempfile
@@ -17,7 +19,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import build, console, host, initramfs, kernels, rootfs
+from . import build, console, disks, host, initramfs, kernels, rootfs
+from .disks import escape
 from .machine import Machine
 
 EXIT_UNWELL = 121
@@ -41,10 +44,6 @@ class Job:
 class Outcome:
     status: int
     problem: str | None = None
-
-
-def _escape(path: Path) -> str:
-    return str(path).replace(",", ",,")
 
 
 def _feed(port: socket.socket) -> None:
@@ -74,39 +73,57 @@ class Guest:
             "load": int(self.machine.load), "share": int(bool(self.job.share)),
             "stdin": int(self.job.stdin), "terminal": int(self.job.terminal),
             "coverage": int(bool(self.job.coverage)), "rows": size.lines, "columns": size.columns,
-            "now": int(time.time()), "kernel": self.machine.kernel,
-            "icount": int(self.machine.icount),
+            "kernel": self.machine.kernel, "icount": int(self.machine.icount),
+            "now": disks.EPOCH if self.machine.repeats and not self.job.share else int(time.time()),
         }
         lines = [f"job[{name}]={value}" for name, value in settings.items()]
         lines.append(f"command=({shlex.join(self.job.command)})\n")
         (self.directory / "job").write_bytes(os.fsencode("\n".join(lines)))
+
+    def _extend_initramfs(self, base: Path, driver: Path) -> Path:
+        """With the disks' driver, and the job, which would otherwise be read from the host."""
+        tree, image = self.directory / "initramfs.d", self.directory / "initramfs"
+        tree.mkdir()
+        for path in driver, self.directory / "job":
+            os.utime(shutil.copy(path, tree), (disks.EPOCH, disks.EPOCH))
+        shutil.copy(base, image)
+        host.shell('cd "$1" && ls | cpio -o -H newc -R 0:0 --reproducible >>"$2"', tree, image)
+        return image
 
     def _storage(self) -> list[str]:
         machine = self.machine
         kernel = kernels.get(machine.arch, machine.kernel)
         root = rootfs.get(machine.arch, self.job.packages)
         modules = build.modules_directory(kernel, bool(self.job.coverage)) / "lib/modules"
-        options = ["-kernel", str(kernel.image), "-initrd", str(initramfs.get(kernel, root)),
-                   "-drive", f"id=root,if=none,format=raw,readonly=on,file={_escape(root.image)}",
-                   # Linux 6.1 warns when a suspend unplugs a CPU that has a queue of its own.
-                   *machine.device("virtio-blk", "drive=root", "num-queues=1")]
+        initrd = initramfs.get(kernel, root)
         read_only = {"source": host.TOP, "programs": build.programs_directory(machine.arch),
                      "modules": modules}
+        if machine.repeats:
+            initrd = self._extend_initramfs(initrd, modules / kernel.release / "extra/mapped_disk.ko")
+            options = disks.attach("root", root.image)
+            for name, tree in read_only.items():
+                options += disks.attach(name, disks.pack(tree, self.directory / f"{name}.image"))
+            read_only = {}
+        else:
+            options = ["-drive", f"id=root,if=none,format=raw,readonly=on,file={escape(root.image)}",
+                       # Linux 6.1 warns when a suspend unplugs a CPU that has a queue of its own.
+                       *machine.device("virtio-blk", "drive=root", "num-queues=1")]
+        options += ["-kernel", str(kernel.image), "-initrd", str(initrd)]
         writable = {"job": self.directory, "share": self.job.share, "coverage": self.job.coverage}
         for tag, path in (*read_only.items(), *writable.items()):
             if path:
-                options += ["-fsdev", f"local,id={tag},path={_escape(path)},security_model=none,"
+                options += ["-fsdev", f"local,id={tag},path={escape(path)},security_model=none,"
                             f"multidevs=remap,readonly={'on' if tag in read_only else 'off'}",
                             *machine.device("virtio-9p", f"fsdev={tag}", f"mount_tag={tag}")]
         return options
 
     def _ports(self, stdin: int) -> list[str]:
-        options = ["-chardev", f"file,id=console,path={_escape(self.directory / 'console')}",
+        options = ["-chardev", f"file,id=console,path={escape(self.directory / 'console')}",
                    "-serial", "chardev:console", *self.machine.device("virtio-serial")]
         if self.job.terminal:
             return [*options, "-chardev", "stdio,id=tty,signal=off",
                     "-device", "virtconsole,chardev=tty"]
-        backends = [f"file,path={_escape(self.directory / name)}" for name in ("stdout", "stderr")]
+        backends = [f"file,path={escape(self.directory / name)}" for name in ("stdout", "stderr")]
         for number, backend in enumerate([*backends, f"socket,fd={stdin}"], 1):
             options += ["-chardev", f"{backend},id=port{number}",
                         "-device", f"virtserialport,chardev=port{number},nr={number}"]

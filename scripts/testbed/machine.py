@@ -3,7 +3,7 @@
 
 from dataclasses import dataclass
 
-from . import emulator
+from . import emulator, host
 from .arch import ARM64, Arch
 
 # A stalled or crashed kernel stops at once, and with -no-reboot so does QEMU.
@@ -29,6 +29,11 @@ class Machine:
     append: str = ""
     load: bool = True
     pmu: str = ""
+
+    @property
+    def repeats(self) -> bool:
+        """Whether it has mapped disks, which need PCI in the kernel and ivshmem in QEMU."""
+        return self.icount and not self.pmu and (self.arch, self.kernel) != (ARM64, "debug")
 
     def device(self, name: str, *options: str) -> list[str]:
         """A virtio device whose requests QEMU takes up before the guest runs on."""
@@ -77,5 +82,7 @@ class Machine:
         if self.pmu:
             command += ["-device", f"pmutap-pmu,part={PMUS[self.pmu][0]}"]
         if self.icount:
-            command += ["-icount", "shift=0,sleep=off"]
+            # The seed decides the kernel's address and all its random numbers.
+            command += ["-icount", "shift=0,sleep=off", "-seed", host.ENV.get("PMUTAP_SEED", "1"),
+                        "-rtc", "base=2027-01-01,clock=vm"]
         return command

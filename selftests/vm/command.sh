@@ -21,6 +21,17 @@ test_the_command_is_as_if_local() {
 	expect_eq "it's \$x" "$(tail -n 1 err)"
 }
 
+test_an_icount_guest_repeats() {
+	local run
+
+	for run in first second; do
+		vm --icount --cpus 1 -- sh -c 'cat /src/README.md /usr/bin/strace >/dev/null; date +%s.%N
+			grep -m 1 _stext /proc/kallsyms; cat /proc/sys/kernel/random/uuid' </dev/null >$run
+	done
+	expect_eq 3 "$(wc -l <first)"
+	cmp first second
+}
+
 test_a_kernel_warning_fails_the_run() {
 	expect_status 121 vm -- modprobe misbehave how=warn 2>err
 	expect_match '^vm: the kernel complained: .*WARNING' "$(<err)"

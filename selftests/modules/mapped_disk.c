@@ -1,0 +1,93 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Read-only disks whose images QEMU has mapped into the guest, as the memory of
+ * ivshmem devices.  A read is a copy, so it never waits for the host, and under
+ * --icount takes the same time in every run.  The device in PCI slot N is /dev/mappedN.
+ */
+#include <linux/blkdev.h>
+#include <linux/io.h>
+#include <linux/module.h>
+#include <linux/pci.h>
+#include <linux/version.h>
+
+#define IVSHMEM_DEVICE	0x1110
+#define MEMORY_BAR	2
+
+static void read_mapped(struct bio *bio)
+{
+	const char *image = bio->bi_bdev->bd_disk->private_data;
+	struct bvec_iter iter;
+	struct bio_vec vec;
+
+	if (bio_op(bio) != REQ_OP_READ) {
+		bio_io_error(bio);
+		return;
+	}
+	bio_for_each_segment(vec, bio, iter)
+		memcpy_to_bvec(&vec, image + (iter.bi_sector << SECTOR_SHIFT));
+	bio_endio(bio);
+}
+
+static const struct block_device_operations mapped_ops = {
+	.owner		= THIS_MODULE,
+	.submit_bio	= read_mapped,
+};
+
+static struct gendisk *new_disk(void)
+{
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 9, 0)
+	return blk_alloc_disk(NUMA_NO_NODE) ?: ERR_PTR(-ENOMEM);
+#else
+	return blk_alloc_disk(NULL, NUMA_NO_NODE);
+#endif
+}
+
+static int mapped_probe(struct pci_dev *dev, const struct pci_device_id *id)
+{
+	size_t size = pci_resource_len(dev, MEMORY_BAR);
+	int err = pcim_enable_device(dev);
+	struct gendisk *disk;
+	void *image;
+
+	if (err)
+		return err;
+	image = devm_memremap(&dev->dev, pci_resource_start(dev, MEMORY_BAR), size, MEMREMAP_WB);
+	if (IS_ERR(image))
+		return PTR_ERR(image);
+	disk = new_disk();
+	if (IS_ERR(disk))
+		return PTR_ERR(disk);
+
+	disk->fops = &mapped_ops;
+	disk->private_data = image;
+	disk->flags |= GENHD_FL_NO_PART;
+	snprintf(disk->disk_name, sizeof(disk->disk_name), "mapped%u", PCI_SLOT(dev->devfn));
+	set_capacity(disk, size >> SECTOR_SHIFT);
+	set_disk_ro(disk, true);
+	err = add_disk(disk);
+	if (err)
+		put_disk(disk);
+	return err;
+}
+
+static const struct pci_device_id mapped_ids[] = {
+	{ PCI_DEVICE(PCI_VENDOR_ID_REDHAT_QUMRANET, IVSHMEM_DEVICE) },
+	{}
+};
+
+static struct pci_driver mapped_driver = {
+	.name				= "mapped_disk",
+	.id_table			= mapped_ids,
+	.probe				= mapped_probe,
+	.driver.suppress_bind_attrs	= true,
+};
+
+/* The guest's root is on one of them, so the module never goes.  Without PCI it is not used. */
+static int __init mapped_init(void)
+{
+	return pci_register_driver(&mapped_driver);
+}
+module_init(mapped_init);
+
+MODULE_DESCRIPTION("Disks in memory that QEMU has mapped");
+MODULE_LICENSE("GPL");
