@@ -10,10 +10,12 @@ _pmutap_words() {
 		return
 	fi
 	case $previous in
-	-e | --event) "$program" list | sed -n 's/^  *\([^ ]\+\).*/\1/p' ;;
+	-e | --event) "$program" list -- "$current" | sed -n 's/^  *\([^ ]\+\).*/\1/p' ;;
 	-p | --pid) (cd /proc && printf '%s\n' [0-9]*) ;;
 	--format) echo folded svg pprof speedscope ;;
 	--clock) echo timer nmi wall ;;
+	--counters) echo auto direct shared ;;
+	--backend) echo auto module perf ;;
 	--call-graph) echo fp dwarf ;;
 	*) [[ $current != -* ]] ||
 		"$program" "${COMP_WORDS[1]}" --help | grep -E '^ +-' | grep -oE -e '--[a-z][a-z-]*' ;;

@@ -64,6 +64,21 @@ test_a_term_may_be_split() {
 	refused "for 'power', use perf" power/energy-pkg/
 }
 
+test_precision_reaches_the_event() {
+	record -N -c 5000000 -e "cycles:upp,{$PMU/cpu_cycles/p,instructions,cpu-clock}:ppp" -- true
+	expect_eq '2 1 3' "$(perf evlist -v | sed -n 's/.*precise_ip: \([0-9]\).*/\1/p' | xargs)"
+	expect_status 2 pmutap stat -e cycles:p -- true
+}
+
+test_shared_counters_are_taken_on_request() {
+	record -N --counters shared -e cycles:u -- shares 50
+	expect_match "counters are shared with the kernel's perf, as asked" "$(<log)"
+	our_stacks >ours
+	expect_shares ours
+	record -N -e cycles:u -- true
+	expect_eq 0 "$(grep -c shared log)"
+}
+
 test_mistakes_are_explained() {
 	refused "no PMU 'cpu'; those that pmutap takes here: $PMU" cpu/event=0x3c/
 	refused "no term or event 'umask'" "$PMU/event=8,umask=1/"
@@ -71,7 +86,8 @@ test_mistakes_are_explained() {
 	refused "no term or event ''" "$PMU//"
 	refused "event wants a number" "$PMU/event=-1/"
 	refused 'lacks its closing /' "$PMU/event=8"
-	refused "modifiers .* not 'pp'" "$PMU/event=8/pp"
+	refused "modifiers .* not 'x'" "$PMU/event=8/x"
+	refused "most precise is :ppp" cycles:pppp
 }
 
 test_list_has_the_kernels_names() {

@@ -83,7 +83,9 @@ test_list_shows_what_opens() {
 test_doctor_finds_nothing_wrong_and_names_other_users() {
 	perf stat -e cycles -o /dev/null -- pmutap doctor >out
 	expect_match '^ok +module' "$(<out)"
-	expect_match '^ok +PMU' "$(<out)"
+	expect_match '^ok +PMU .*direct or shared' "$(<out)"
+	expect_match '^note +interrupts .*charged to the code that turns them on' "$(<out)"
+	expect_match 'fix: boot with irqchip.gicv3_pseudo_nmi=1' "$(<out)"
 	expect_match '^note +PMU +perf \(pid [0-9]+\)' "$(<out)"
 
 	expect_status 1 as_user pmutap doctor >out

@@ -14,10 +14,13 @@
 
 #include "commands/command.h"
 #include "commands/help.h"
+#include "record/interrupts.h"
 #include "record/kernel.h"
 #include "record/pfm.h"
+#include "record/pmu.h"
 #include "record/probe.h"
 #include "record/proc.h"
+#include "record/tracepoints.h"
 #include "util/alloc.h"
 #include "util/file.h"
 #include "util/text.h"
@@ -74,6 +77,9 @@ static void check_module(struct backend *backend)
 	}
 	finding(GOOD, "module", NULL, "loaded, with %s events open",
 		format_count(backend->limits.events_alive).text);
+	if (!backend_can_share(backend))
+		finding(NOTE, "module", "sudo rmmod pmutap; sudo modprobe pmutap",
+			"it is older than this program: no shared counters, and no tracepoints");
 	close(device);
 }
 
@@ -138,13 +144,51 @@ static void name_holder(pid_t pid, void *unused)
 	free(name);
 }
 
-static void check_pmu(const struct backend *backend)
+static int probe_cycles(struct backend backend, enum pmutap_counters way)
+{
+	char *why;
+	int err;
+
+	backend.counters = way;
+	err = probe_named(&backend, "cycles", &why);
+	free(why);
+	return err;
+}
+
+/* Hardware events work; say by which ways. */
+static void check_ways(const struct backend *backend)
+{
+	bool watchdog = read_number("/proc/sys/kernel/nmi_watchdog", 0);
+	int direct, shared;
+
+	if (!backend_can_share(backend)) {
+		finding(GOOD, "PMU", NULL, "hardware events work");
+		return;
+	}
+	direct = probe_cycles(*backend, PMUTAP_COUNTERS_DIRECT);
+	shared = probe_cycles(*backend, PMUTAP_COUNTERS_SHARED);
+	finding(GOOD, "PMU", NULL, "hardware events work, on %s counters%s",
+		direct ? "shared" : shared ? "direct" : "direct or shared",
+		direct == -EBUSY && watchdog ? ", beside the NMI watchdog" : "");
+	if (shared == -EBUSY)
+		finding(NOTE, "PMU", "end that run, and start it again with --counters shared",
+			"another pmutap holds the counters directly, which locks perf out");
+
+	/* On x86 a watchdog that runs keeps the direct way closed. */
+	if (ON_X86 && !direct && watchdog_wants_counter())
+		finding(NOTE, "watchdog",
+			"with no pmutap running: sudo sysctl kernel.nmi_watchdog=0 kernel.nmi_watchdog=1",
+			"the NMI watchdog is set on but is not running; it found no free counter");
+}
+
+/* Returns whether the machine has hardware events. */
+static bool check_pmu(const struct backend *backend)
 {
 	char *why;
 	int err = probe_named(backend, "cycles", &why);
 
 	if (!err)
-		finding(GOOD, "PMU", NULL, "hardware events work");
+		check_ways(backend);
 	else if (err == -EBUSY)
 		finding(PROBLEM, "PMU", NULL, "%s", why);
 	else if (event_unavailable(err))
@@ -154,23 +198,55 @@ static void check_pmu(const struct backend *backend)
 
 	if (err == -EBUSY && read_number("/proc/sys/kernel/nmi_watchdog", 0))
 		finding(PROBLEM, "PMU", "sudo sysctl kernel.nmi_watchdog=0",
-			"the NMI watchdog is on, and holds counters");
+			"the NMI watchdog is on, and holds counters that cannot be shared");
 	if (!err || err == -EBUSY)
 		proc_for_each("/proc", name_holder, NULL);
 	if (!err && !pfm_available())
 		finding(NOTE, "PMU", "sudo apt install libpfm4",
 			"this CPU's own events can be given only by number");
+	return !err || err == -EBUSY;
 }
 
-static void check_clock(const struct backend *backend, const char *name)
+static void check_tracepoints(const struct backend *backend)
+{
+	const char *problem = tracefs_problem();
+
+	if (problem)
+		finding(NOTE, "tracepoints", NULL, "unavailable: %s", problem);
+	else if (!backend_is_module(backend) || backend_can_share(backend))
+		finding(GOOD, "tracepoints", NULL, "tracefs can be read");
+}
+
+static const char *cure_for_blindness(const struct backend *backend, bool has_pmu)
+{
+	if (!ON_X86)
+		return has_pmu ? PSEUDO_NMI_CURE : "get the PMU exposed, and " PSEUDO_NMI_CURE;
+	return backend_is_module(backend) ? "get the PMU exposed, or a second CPU for nmi-clock" :
+					    "load the module, for nmi-clock";
+}
+
+/* About the source that `pmutap record` takes by default. */
+static void check_blindness(const struct backend *backend, bool has_pmu, bool has_nmi_clock)
+{
+	if (has_pmu ? pmu_interrupt() == SOURCE_NMI : has_nmi_clock)
+		finding(GOOD, "interrupts", NULL, "%s samples by NMI, and sees code with interrupts off",
+			has_pmu ? "the PMU" : "nmi-clock");
+	else
+		finding(NOTE, "interrupts", cure_for_blindness(backend, has_pmu),
+			"kernel time with interrupts off is charged to the code that turns them on");
+}
+
+static bool check_clock(const struct backend *backend, const char *name)
 {
 	char *why;
+	int err = probe_named(backend, name, &why);
 
-	if (probe_named(backend, name, &why))
+	if (err)
 		finding(NOTE, name, NULL, "unavailable: %s", why);
 	else
 		finding(GOOD, name, NULL, "works");
 	free(why);
+	return !err;
 }
 
 /* backend_open() has raised the soft limits as far as they go, as it does for a recording. */
@@ -198,7 +274,7 @@ static void check_limits(void)
 
 	if (rate && rate < DEFAULT_MAX_SAMPLE_RATE)
 		finding(NOTE, "sample rate", "sudo sysctl kernel.perf_event_max_sample_rate=100000",
-			"perf's limit has been lowered to %s Hz; the module's own is not affected",
+			"perf's limit has been lowered to %s Hz; it binds shared counters too",
 			format_count(rate).text);
 	free(cpus.cpus);
 }
@@ -246,6 +322,7 @@ static int doctor_main(int argc, char **argv)
 	static const struct option options[] = { { "help", no_argument, NULL, 'h' }, {} };
 	int option = getopt_long(argc, argv, "h", options, NULL);
 	struct backend backend;
+	bool has_pmu;
 
 	if (option != -1)
 		help_or_refuse(option, argv[0], help);
@@ -253,9 +330,10 @@ static int doctor_main(int argc, char **argv)
 		die_usage("doctor takes no argument, and was given '%s'", argv[optind]);
 	check_module(&backend);
 	check_permissions(&backend);
-	check_pmu(&backend);
+	has_pmu = check_pmu(&backend);
 	check_clock(&backend, "wall-clock");
-	check_clock(&backend, "nmi-clock");
+	check_blindness(&backend, has_pmu, check_clock(&backend, "nmi-clock"));
+	check_tracepoints(&backend);
 	check_limits();
 	check_symbols();
 	return problems ? EXIT_FAILURE : EXIT_SUCCESS;

@@ -10,6 +10,7 @@
 #include "record/pfm.h"
 #include "record/pmu.h"
 #include "record/probe.h"
+#include "record/tracepoints.h"
 #include "util/text.h"
 
 enum {
@@ -29,11 +30,29 @@ static const char help[] =
 	"Examples:\n"
 	"  pmutap list               every event that can be opened here\n"
 	"  pmutap list --all cache   those about caches, and why some cannot\n"
+	"  pmutap list sched:        tracepoints, which are shown only for a word\n"
 	"\n"
 	"Usage: pmutap list [OPTION...] [WORD]\n"
 	"\n"
 	"      --all               show the events that this machine lacks too\n"
 	BACKEND_HELP;
+
+static void begin_line(struct listing *listing)
+{
+	if (listing->heading)
+		printf("%s%s:\n", listing->shown ? "\n" : "", listing->heading);
+	listing->heading = NULL;
+	listing->shown++;
+}
+
+/*
+ * What is only busy or forbidden is still something that the machine has.  The
+ * kernel's x86 driver answers EINVAL for cache events that make no sense there.
+ */
+static bool is_lacking(int err)
+{
+	return err == -EINVAL || (event_unavailable(err) && err != -EBUSY);
+}
 
 static void show(struct listing *listing, const struct event_spec *spec)
 {
@@ -44,12 +63,8 @@ static void show(struct listing *listing, const struct event_spec *spec)
 	if (!strcasestr(spec->name, listing->word) && !strcasestr(about, listing->word))
 		return;
 	err = probe_event(&listing->backend, spec, &why);
-	/* What is only busy or forbidden is still something that the machine has. */
-	if (listing->all || !event_unavailable(err) || err == -EBUSY) {
-		if (listing->heading)
-			printf("%s%s:\n", listing->shown ? "\n" : "", listing->heading);
-		listing->heading = NULL;
-		listing->shown++;
+	if (listing->all || !is_lacking(err)) {
+		begin_line(listing);
 		printf("  %-*s%s", err || *about ? 29 : 0, spec->name,
 		       err ? " unavailable: " : *about ? " " : "");
 		text_put(stdout, err == -ENOENT ? "not on this machine" : why ?: about);
@@ -75,6 +90,35 @@ static void show_vendor_event(const char *name, const char *about, void *listing
 		show(listing, &spec);
 }
 
+/* Closing one takes the kernel tens of milliseconds, so these are not tried. */
+static void show_tracepoint(const char *name, void *context)
+{
+	struct listing *listing = context;
+
+	if (!strcasestr(name, listing->word))
+		return;
+	begin_line(listing);
+	fputs("  ", stdout);
+	text_put(stdout, name);
+	putchar('\n');
+}
+
+static void show_tracepoints(struct listing *listing)
+{
+	const char *problem = tracefs_problem();
+
+	if (backend_is_module(&listing->backend) && !backend_can_share(&listing->backend))
+		problem = "the loaded module takes none; " OLD_MODULE_CURE;
+	listing->heading = "Tracepoints";
+	if (!problem && *listing->word)
+		tracepoints_for_each("*:*", show_tracepoint, listing);
+	fflush(stdout);
+	if (problem)
+		pr_note("tracepoints are not shown: %s", problem);
+	else if (!*listing->word)
+		pr_note("for tracepoints, give a word; `pmutap list :` shows them all");
+}
+
 static void show_everything(struct listing *listing)
 {
 	struct spec_list known = {};
@@ -96,8 +140,10 @@ static void show_everything(struct listing *listing)
 
 	listing->heading = "This CPU's own events, from libpfm4";
 	named = (!err || listing->all) && pfm_for_each(show_vendor_event, listing);
-	fflush(stdout);
-	if (err)
+	show_tracepoints(listing);
+	if (err == -EBUSY)
+		pr_note("hardware events cannot be had just now: %s", why);
+	else if (err)
 		pr_note("there are no hardware events: %s", why);
 	else if (!pfm_available())
 		pr_note("for this CPU's own events by name: sudo apt install libpfm4");

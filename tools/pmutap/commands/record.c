@@ -50,6 +50,7 @@ static const char help[] =
 	"  pmutap record -g -- make                 a command, with call chains\n"
 	"  pmutap record -p 1234 --duration 10s     a running process\n"
 	"  pmutap record -e wall-clock -g -p 1234   where its threads run and wait\n"
+	"  pmutap record -e 'sched:*' -a            every hit of these tracepoints\n"
 	"  pmutap record -a --background --switch-output=1h --switch-max-files 24\n"
 	"\n"
 	"Usage: pmutap record [OPTION...] [-- COMMAND...]\n"
@@ -195,6 +196,8 @@ static int record_main(int argc, char **argv)
 	target_finish(&options.target, argv + optind);
 	sampling_check(&options.sampling);
 	check_output(&options);
+	options.sampling.long_lived = options.rotate || options.sampling.overwrite ||
+				      (!options.target.command && !options.duration);
 	/* A whole machine maps gigabytes, most of which are never hit. */
 	if (options.cache == CACHE_UNREACHABLE && !options.target.whole_cpus)
 		options.cache = CACHE_EVERYTHING;

@@ -30,6 +30,7 @@ struct stat_run {
 	struct spec_list events;
 	bool default_events;
 	enum backend_choice choice;
+	enum pmutap_counters way;
 	uint64_t interval, duration, repeats;
 	const char *path;
 	struct stat_style style;
@@ -59,6 +60,7 @@ static const char help[] =
 	"  -x, --field-separator S CSV\n"
 	"  -j, --json-output       one JSON object for each line\n"
 	"  -o, --output FILE       rather than standard error\n"
+	COUNTERS_HELP
 	BACKEND_HELP;
 
 static const struct option own_options[] = {
@@ -69,6 +71,7 @@ static const struct option own_options[] = {
 	{ "field-separator", required_argument, NULL, 'x' },
 	{ "json-output", no_argument, NULL, 'j' },
 	{ "output", required_argument, NULL, 'o' },
+	{ "counters", required_argument, NULL, OPT_COUNTERS },
 	{ "backend", required_argument, NULL, OPT_BACKEND },
 	{ "help", no_argument, NULL, 'h' },
 	{}
@@ -106,6 +109,9 @@ static void take_option(struct stat_run *run, int option, const char *arg)
 	case 'o':
 		run->path = arg;
 		break;
+	case OPT_COUNTERS:
+		run->way = option_counters(arg);
+		break;
 	case OPT_BACKEND:
 		run->choice = option_backend(arg);
 		break;
@@ -130,6 +136,8 @@ static void check_options(struct stat_run *run)
 				  spec->name);
 		if (spec->period || spec->frequency)
 			die_usage("period= and freq= are for `pmutap record`; stat takes no samples");
+		if (spec->attr.precise_ip)
+			die_usage(":p is for `pmutap record`; stat takes no samples");
 	}
 	run->default_events = !run->events.count;
 	if (run->default_events)
@@ -210,6 +218,7 @@ static int count_once(struct stat_run *run)
 		child_prepare(&target->child, target->command, false);
 	if (!run->watched) {
 		backend_open(&run->backend, run->choice, LOST_WITHOUT_MODULE);
+		way_choose(&run->backend, run->way, &run->events, !target->command && !run->duration);
 		watch_processes(run);
 	}
 	counters_open(&run->counters, &run->backend, target, run->default_events);

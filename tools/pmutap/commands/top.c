@@ -282,7 +282,11 @@ static void run(struct top *top)
 
 static int top_main(int argc, char **argv)
 {
-	struct top top = { .delay = DEFAULT_DELAY, .view.max_rows = DEFAULT_ROWS };
+	struct top top = {
+		.sampling.long_lived = true,
+		.delay = DEFAULT_DELAY,
+		.view.max_rows = DEFAULT_ROWS,
+	};
 
 	parse(&top, argc, argv);
 	start(&top);

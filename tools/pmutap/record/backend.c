@@ -122,6 +122,23 @@ struct pmutap_session *backend_session(const struct backend *backend, const stru
 	return session;
 }
 
+static int add_by_way(struct backend *backend, struct pmutap_session *session,
+		      const struct event_spec *spec, struct pmutap_options options, int leader)
+{
+	struct pmutap_stats stats = { .size = sizeof(stats) };
+	int event;
+
+	if (spec_is_hardware(spec))
+		options.counters = backend->counters;
+	event = pmutap_session_add(session, &spec->attr, &options, leader);
+	if (event >= 0 && spec_is_hardware(spec) && !backend->said_shared &&
+	    !pmutap_session_stats(session, event, &stats) && stats.flags & PMUTAP_STATS_SHARED) {
+		pr_note("the counters are shared with the kernel's perf, %s", backend->why_shared);
+		backend->said_shared = true;
+	}
+	return event;
+}
+
 int backend_add_event(struct backend *backend, struct pmutap_session *session,
 		      struct event_spec *spec, const struct pmutap_options *options, int leader)
 {
@@ -129,14 +146,15 @@ int backend_add_event(struct backend *backend, struct pmutap_session *session,
 	int result;
 
 	spec->attr.size = sizeof(spec->attr);
-	result = pmutap_session_add(session, &spec->attr, options, leader);
-	if (result != -EACCES || spec->modes_given)
+	result = add_by_way(backend, session, spec, *options, leader);
+	/* In user space a tracepoint would never fire. */
+	if (result != -EACCES || spec->modes_given || spec->tracepoint)
 		return result;
 
 	user.attr = spec->attr;
 	user.name = xstrdup(spec->name);
 	spec_restrict_to_user(&user);
-	result = pmutap_session_add(session, &user.attr, options, leader);
+	result = add_by_way(backend, session, &user, *options, leader);
 	if (result < 0) {
 		free(user.name);
 		return result;
@@ -149,9 +167,11 @@ int backend_add_event(struct backend *backend, struct pmutap_session *session,
 	return result;
 }
 
+/* ENXIO is the x86 driver's answer where a hypervisor hides a register that the event needs. */
 bool event_unavailable(int err)
 {
-	return err == -ENOENT || err == -EOPNOTSUPP || err == -ENODEV || err == -EBUSY;
+	return err == -ENOENT || err == -ENXIO || err == -EOPNOTSUPP || err == -ENODEV ||
+	       err == -EBUSY;
 }
 
 static char *explain_denial(const struct backend *backend)
@@ -171,15 +191,19 @@ char *backend_explain(const struct backend *backend, const struct pmutap_session
 
 	if (err == -EMFILE && !*reason)
 		return explain_descriptors(backend);
+	if (spec->tracepoint && backend_is_module(backend) && !backend_can_share(backend))
+		return xstrdup("the loaded module takes no tracepoints; " OLD_MODULE_CURE);
 	if (*reason)
 		return xasprintf("%s%s", reason,
 				 is_denial(err) && !strstr(reason, "sudo") ? "; try sudo" : "");
 	if (is_denial(err))
 		return explain_denial(backend);
+	if (spec->attr.precise_ip && (err == -EOPNOTSUPP || err == -EINVAL))
+		return xstrdup("this machine cannot sample it so precisely; give fewer :p, or none");
 	if (err == -ENOENT && spec->attr.type == PERF_TYPE_HARDWARE &&
 	    spec->attr.config == PERF_COUNT_HW_CPU_CYCLES)
 		return xstrdup("this machine has no PMU, as is usual in a virtual machine");
-	if (err == -ENOENT)
+	if (err == -ENOENT || err == -ENXIO)
 		return xstrdup("this machine does not have it; `pmutap list` shows what it has");
 	if (err == -EBUSY)
 		return xstrdup("another user holds the counters; `pmutap doctor` names it");

@@ -18,11 +18,15 @@ enum backend_choice {
 struct backend {
 	int device;
 	struct pmutap_info limits;	/* for the kernel's perf, as far as it tells */
-	bool said_user_only;
+	enum pmutap_counters counters;	/* for hardware events; see way_choose() */
+	const char *why_shared;
+	bool said_user_only, said_shared;
 };
 
 #define BACKEND_HELP \
 	"      --backend WHICH     module or perf; by default the module, if it is loaded\n"
+
+#define OLD_MODULE_CURE	"reload it: sudo rmmod pmutap; sudo modprobe pmutap"
 
 enum backend_choice option_backend(const char *text);
 /* Why pmutap_device_open() gave @err, and the command that mends it. */
@@ -40,6 +44,12 @@ static inline bool backend_is_module(const struct backend *backend)
 	return backend->device != PMUTAP_KERNEL_PERF;
 }
 
+/* Whether the module can use the kernel's counters, for hardware events and tracepoints. */
+static inline bool backend_can_share(const struct backend *backend)
+{
+	return backend->limits.features & PMUTAP_FEATURE_SHARED;
+}
+
 /* End the program unless the module is there to provide @feature. */
 void backend_require_module(const struct backend *backend, const char *feature);
 
@@ -51,7 +61,8 @@ struct pmutap_session *backend_session(const struct backend *backend, const stru
 
 /*
  * pmutap_session_add(), which settles for user space, aloud, if the kernel is
- * out of bounds and the user did not ask for it.
+ * out of bounds and the user did not ask for it.  It also says if the counters
+ * turn out to be shared.
  */
 int backend_add_event(struct backend *backend, struct pmutap_session *session,
 		      struct event_spec *spec, const struct pmutap_options *options, int leader);

@@ -7,8 +7,12 @@
 #include "record/events.h"
 #include "record/pfm.h"
 #include "record/pmu.h"
+#include "record/tracepoints.h"
 #include "util/alloc.h"
 #include "util/message.h"
+
+#define MODIFIERS	"ukIDp"
+#define MAX_PRECISE	3
 
 #define HARDWARE(event)	{ PERF_TYPE_HARDWARE, PERF_COUNT_HW_##event, PMUTAP_CLOCK_TIMER }
 #define SOFTWARE(event)	{ PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##event, PMUTAP_CLOCK_TIMER }
@@ -41,6 +45,10 @@ static const struct {
 	{ "context-switches", "cs", SOFTWARE(CONTEXT_SWITCHES), "task switches" },
 	{ "cpu-migrations", "migrations", SOFTWARE(CPU_MIGRATIONS), "moves between CPUs" },
 	{ "page-faults", "faults", SOFTWARE(PAGE_FAULTS), "page faults" },
+	{ "minor-faults", "", SOFTWARE(PAGE_FAULTS_MIN), "page faults that read no disk" },
+	{ "major-faults", "", SOFTWARE(PAGE_FAULTS_MAJ), "page faults that read the disk" },
+	{ "alignment-faults", "", SOFTWARE(ALIGNMENT_FAULTS), "unaligned accesses fixed up" },
+	{ "emulation-faults", "", SOFTWARE(EMULATION_FAULTS), "instructions emulated" },
 };
 
 /* In the order of enum perf_hw_cache_id, and of the operations and results. */
@@ -112,7 +120,7 @@ static bool find_raw(const char *name, struct perf_event_attr *attr)
 
 static bool are_modifiers(const char *text)
 {
-	return *text && !text[strspn(text, "ukID")];
+	return *text && !text[strspn(text, MODIFIERS)];
 }
 
 static void apply_modifiers(struct event_spec *spec, const char *modifiers)
@@ -125,6 +133,11 @@ static void apply_modifiers(struct event_spec *spec, const char *modifiers)
 	}
 	spec->attr.exclude_idle |= !!strchr(modifiers, 'I');
 	spec->attr.pinned |= !!strchr(modifiers, 'D');
+	for (const char *p = modifiers; (p = strchr(p, 'p')); p++) {
+		if (spec->attr.precise_ip == MAX_PRECISE)
+			die_usage("the most precise is :ppp, not :%s", modifiers);
+		spec->attr.precise_ip++;
+	}
 }
 
 static void add_modifier_to_name(struct event_spec *spec, char modifier)
@@ -137,25 +150,27 @@ static void add_modifier_to_name(struct event_spec *spec, char modifier)
 	spec->name = name;
 }
 
-/* Only a leader can be pinned, and an event's own modes go before its group's. */
+/* Only a leader can be pinned, and an event's own modes and precision go before its group's. */
 static void modify_member(struct event_spec *spec, const char *modifiers)
 {
-	char own[sizeof("ukID")] = "";
+	char *own = xcalloc(strlen(modifiers) + 1, 1);
 
-	for (const char *modifier = "ukID"; *modifier; modifier++) {
-		if (!strchr(modifiers, *modifier) || (*modifier == 'D' && spec->follower) ||
+	for (const char *modifier = modifiers; *modifier; modifier++) {
+		if ((*modifier == 'D' && spec->follower) ||
+		    (*modifier == 'p' && (spec->attr.precise_ip || !spec_is_hardware(spec))) ||
 		    (strchr("uk", *modifier) && spec->modes_given))
 			continue;
 		own[strlen(own)] = *modifier;
 		add_modifier_to_name(spec, *modifier);
 	}
 	apply_modifiers(spec, own);
+	free(own);
 }
 
 /* @text follows the group that ends @list.  Returns the length of its ":MODIFIERS", if any. */
 static size_t modify_group(struct spec_list *list, const char *text)
 {
-	size_t length = *text == ':' ? strspn(text + 1, "ukID") : 0, i = list->count;
+	size_t length = *text == ':' ? strspn(text + 1, MODIFIERS) : 0, i = list->count;
 	char *modifiers;
 
 	if (!length)
@@ -168,47 +183,68 @@ static size_t modify_group(struct spec_list *list, const char *text)
 	return 1 + length;
 }
 
-/* "NAME" or "NAME:MODIFIERS"; returns the modifiers. */
-static const char *parse_named(char *name, struct event_spec *spec)
+static __noreturn void refuse_name(const char *name)
+{
+	const char *problem = strchr(name, ':') ? tracefs_problem() : NULL;
+
+	if (problem)
+		die("there is no event '%s', unless it is a tracepoint: %s", name, problem);
+	die_usage("there is no event '%s'\n%s", name,
+		  "`pmutap list WORD` has the names; rHEX is a raw event; :" MODIFIERS " are the modifiers");
+}
+
+/* "NAME" or "NAME:MODIFIERS", which may be many tracepoints; returns the modifiers. */
+static const char *parse_named(char *name, struct spec_list *list)
 {
 	char *colon = strrchr(name, ':');
+	struct event_spec spec = {};
 	const char *modifiers = "";
 
 	if (colon && are_modifiers(colon + 1)) {
 		*colon = '\0';
 		modifiers = colon + 1;
 	}
-	if (!*name || !(find_known(name, spec) || find_raw(name, &spec->attr) ||
-			pmu_find(name, spec) || pfm_find(name, &spec->attr)))
-		die_usage("there is no event '%s'\n%s%s", name,
-			  "`pmutap list` has the names; rHEX is a raw event; :ukID are the modifiers",
-			  strchr(name, ':') ? "; tracepoints and :p need perf itself" : "");
+	if (tracepoints_add(list, name))
+		return modifiers;
+	if (!*name || !(find_known(name, &spec) || find_raw(name, &spec.attr) ||
+			pmu_find(name, &spec) || pfm_find(name, &spec.attr)))
+		refuse_name(name);
+	*ARRAY_PUSH(list->specs, list->count, list->capacity) = spec;
 	return modifiers;
 }
 
 /* "PMU/TERMS/MODIFIERS"; returns the modifiers. */
-static const char *parse_terms(char *text, struct event_spec *spec)
+static const char *parse_terms(char *text, struct spec_list *list)
 {
 	const char *pmu = strsep(&text, "/"), *terms = strsep(&text, "/");
+	struct event_spec spec = {};
 
 	if (!text)
 		die_usage("the event '%s/%s' lacks its closing /", pmu, terms);
 	text += *text == ':';
 	if (*text && !are_modifiers(text))
-		die_usage("the modifiers of an event are u, k, I and D, not '%s'", text);
-	pmu_parse(pmu, terms, spec);
+		die_usage("the modifiers of an event are u, k, I, D and p, not '%s'", text);
+	pmu_parse(pmu, terms, &spec);
+	*ARRAY_PUSH(list->specs, list->count, list->capacity) = spec;
 	return text;
 }
 
-static struct event_spec parse_event(const char *text, size_t length)
+/* Add the events that the @length bytes at @text name. */
+static void parse_event(struct spec_list *list, const char *text, size_t length)
 {
 	char *copy = xstrndup(text, length);
-	struct event_spec spec = {};
+	size_t first = list->count;
+	const char *modifiers = (strchr(copy, '/') ? parse_terms : parse_named)(copy, list);
 
-	apply_modifiers(&spec, (strchr(copy, '/') ? parse_terms : parse_named)(copy, &spec));
-	spec.name = spec.name ?: xstrndup(text, length);
+	for (struct event_spec *spec = list->specs + first; spec < list->specs + list->count; spec++) {
+		if (spec->tracepoint)
+			spec->name = xasprintf("%s%s%s", spec->tracepoint, *modifiers ? ":" : "",
+					       modifiers);
+		else if (!spec->name)
+			spec->name = xstrndup(text, length);
+		apply_modifiers(spec, modifiers);
+	}
 	free(copy);
-	return spec;
 }
 
 /* A comma between a PMU's slashes parts terms, not events. */
@@ -227,18 +263,15 @@ void spec_list_parse(struct spec_list *list, const char *whole)
 	bool in_group = false;
 
 	do {
-		bool follower = in_group;
-		struct event_spec spec;
-		size_t length;
+		size_t first = list->count, length;
+		bool opens_group = !in_group && *text == '{';
 
-		if (!in_group && *text == '{') {
-			in_group = true;
-			text++;
-		}
+		in_group |= opens_group;
+		text += opens_group;
 		length = event_length(text);
-		spec = parse_event(text, length);
-		spec.follower = follower;
-		*ARRAY_PUSH(list->specs, list->count, list->capacity) = spec;
+		parse_event(list, text, length);
+		for (size_t i = first + opens_group; i < list->count; i++)
+			list->specs[i].follower = in_group;
 		text += length;
 		if (in_group && *text == '}') {
 			in_group = false;
@@ -259,8 +292,10 @@ void spec_list_add_known(struct spec_list *list)
 
 void spec_list_free(struct spec_list *list)
 {
-	for (size_t i = 0; i < list->count; i++)
+	for (size_t i = 0; i < list->count; i++) {
 		free(list->specs[i].name);
+		free(list->specs[i].tracepoint);
+	}
 	free(list->specs);
 	*list = (struct spec_list){};
 }

@@ -10,6 +10,7 @@
 /**
  * struct event_spec - an event that the user asked for
  * @name: with its modifiers
+ * @tracepoint: "SYSTEM:NAME", or NULL if it is not one
  * @attr: what it counts, and in which modes
  * @clock: the source of a cpu-clock event
  * @modes_given: by :u or :k, so they are not ours to change
@@ -20,6 +21,7 @@
  */
 struct event_spec {
 	char *name;
+	char *tracepoint;
 	struct perf_event_attr attr;
 	enum pmutap_clock clock;
 	bool modes_given;
@@ -33,7 +35,7 @@ struct spec_list {
 	size_t count, capacity;
 };
 
-/* Add "cycles:u,{r11,cpu/event=0x3c/k}" and the like; bad text ends the program. */
+/* Add "cycles:u,{r11,cpu/event=0x3c/k},sched:*" and the like; bad text ends the program. */
 void spec_list_parse(struct spec_list *list, const char *text);
 /* Add every generic, software and cache event. */
 void spec_list_add_known(struct spec_list *list);
@@ -45,6 +47,18 @@ void spec_restrict_to_user(struct event_spec *spec);
 static inline bool spec_is_software(const struct event_spec *spec)
 {
 	return spec->attr.type == PERF_TYPE_SOFTWARE;
+}
+
+static inline bool spec_is_hardware(const struct event_spec *spec)
+{
+	return !spec_is_software(spec) && !spec->tracepoint;
+}
+
+static inline bool spec_is_page_fault(const struct event_spec *spec)
+{
+	return spec_is_software(spec) && (spec->attr.config == PERF_COUNT_SW_PAGE_FAULTS ||
+					  spec->attr.config == PERF_COUNT_SW_PAGE_FAULTS_MIN ||
+					  spec->attr.config == PERF_COUNT_SW_PAGE_FAULTS_MAJ);
 }
 
 /* Whether it counts nanoseconds. */

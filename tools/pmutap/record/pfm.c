@@ -35,6 +35,9 @@ bool pfm_find(const char *name, struct perf_event_attr *attr)
 	if (!pfm_available() || CALL(pfm_get_os_event_encoding, name, PFM_PLM0 | PFM_PLM3,
 				     PFM_OS_PERF_EVENT, &arg) != PFM_SUCCESS)
 		return false;
+	/* It knows tracepoints too, but they must come with their formats. */
+	if (found.type == PERF_TYPE_TRACEPOINT)
+		return false;
 	attr->type = found.type;
 	attr->config = found.config;
 	attr->config1 = found.config1;

@@ -11,9 +11,13 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+#ifdef __x86_64__
+#include <cpuid.h>
+#endif
 
 #include "record/pmu.h"
 #include "util/alloc.h"
+#include "util/cpus.h"
 #include "util/file.h"
 #include "util/message.h"
 #include "util/option.h"
@@ -256,3 +260,49 @@ void pmu_add_events(struct spec_list *list)
 			add_events_of(pmus.gl_pathv[i], list);
 	globfree(&pmus);
 }
+
+size_t pmu_for_each(void (*fn)(const char *name, __u32 type, void *context), void *context)
+{
+	glob_t pmus = entries_of("", "");
+	size_t count = 0;
+
+	for (size_t i = 0; i < pmus.gl_pathc; i++) {
+		char *type = read_entry(pmus.gl_pathv[i], "", "type");
+
+		if (type)
+			fn(pmus.gl_pathv[i], strtoul(type, NULL, 10), context);
+		count += !!type;
+		free(type);
+	}
+	globfree(&pmus);
+	return count;
+}
+
+#ifdef __x86_64__
+char *pmu_cpu_id(void)
+{
+	unsigned int vendor[4] = {}, signature, family, model, unused;
+
+	__cpuid(0, unused, vendor[0], vendor[2], vendor[1]);
+	__cpuid(1, signature, unused, unused, unused);
+	family = signature >> 8 & 0xf;
+	model = signature >> 4 & 0xf;
+	if (family >= 6)
+		model |= signature >> 12 & 0xf0;
+	if (family == 0xf)
+		family += signature >> 20 & 0xff;
+	return xasprintf("%s,%u,%u,%u", (char *)vendor, family, model, signature & 0xf);
+}
+#else
+char *pmu_cpu_id(void)
+{
+	struct cpu_list online = cpus_online();
+	char *path = xasprintf("/sys/devices/system/cpu/cpu%d/regs/identification/midr_el1",
+			       online.cpus[0]);
+	char *id = read_line(path);
+
+	free(path);
+	free(online.cpus);
+	return id;
+}
+#endif

@@ -6,11 +6,36 @@
 #include "record/probe.h"
 #include "util/alloc.h"
 
+/* It never runs, and asks for no privilege. */
+static struct perf_event_attr harmless(const struct event_spec *spec)
+{
+	struct perf_event_attr attr = {
+		.size = sizeof(attr),
+		.type = spec->attr.type,
+		.config = spec->attr.config,
+		.config1 = spec->attr.config1,
+		.config2 = spec->attr.config2,
+		.precise_ip = spec->attr.precise_ip,
+		.disabled = 1,
+		.exclude_kernel = 1,
+		.exclude_hv = 1,
+		.exclude_guest = 1,
+	};
+
+	if (spec->clock || attr.precise_ip)
+		attr.sample_period = NSEC_PER_SEC;
+	return attr;
+}
+
 int probe_event(const struct backend *backend, const struct event_spec *spec, char **why)
 {
-	struct pmutap_options options = { .size = sizeof(options), .clock = spec->clock };
+	struct pmutap_options options = {
+		.size = sizeof(options),
+		.clock = spec->clock,
+		.counters = backend->counters,
+	};
 	struct target self = { .child.pid = getpid() };
-	struct perf_event_attr attr = spec->attr;
+	struct perf_event_attr attr = harmless(spec);
 	struct pmutap_session *session;
 	int cpu = sched_getcpu(), err;
 
@@ -19,13 +44,6 @@ int probe_event(const struct backend *backend, const struct event_spec *spec, ch
 		*why = xstrdup("it needs the module");
 		return -EOPNOTSUPP;
 	}
-	attr.size = sizeof(attr);
-	attr.disabled = 1;
-	attr.exclude_kernel = 1;
-	attr.exclude_hv = 1;
-	if (spec->clock)
-		attr.sample_period = NSEC_PER_SEC;
-
 	session = backend_session(backend, &self, &(struct cpu_list){ &cpu, 1 });
 	err = pmutap_session_add(session, &attr, &options, PMUTAP_NO_LEADER);
 	if (err)
@@ -43,4 +61,36 @@ int probe_named(const struct backend *backend, const char *name, char **why)
 	err = probe_event(backend, list.specs, why);
 	spec_list_free(&list);
 	return err;
+}
+
+struct trial probe_way(const struct backend *backend, const struct spec_list *events,
+		       enum pmutap_counters way)
+{
+	struct pmutap_options options = { .size = sizeof(options), .counters = way };
+	struct target self = { .child.pid = getpid() };
+	struct pmutap_session *session = backend_session(backend, &self, &(struct cpu_list){});
+	int leader = PMUTAP_NO_LEADER;
+	struct trial trial = {};
+
+	for (size_t i = 0; i < events->count; i++) {
+		const struct event_spec *spec = &events->specs[i];
+		struct perf_event_attr attr = harmless(spec);
+		int event;
+
+		if (!spec->follower)
+			leader = PMUTAP_NO_LEADER;
+		if (!spec_is_hardware(spec))
+			continue;
+		attr.disabled = leader == PMUTAP_NO_LEADER;
+		event = pmutap_session_add(session, &attr, &options, leader);
+		if (event < 0) {
+			trial.error = trial.error ?: event;
+			continue;
+		}
+		trial.served++;
+		if (leader == PMUTAP_NO_LEADER)
+			leader = event;
+	}
+	pmutap_session_free(session);
+	return trial;
 }

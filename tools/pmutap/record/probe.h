@@ -9,4 +9,14 @@
 int probe_event(const struct backend *backend, const struct event_spec *spec, char **why);
 int probe_named(const struct backend *backend, const char *name, char **why);
 
+/* How the hardware events of a list fared. */
+struct trial {
+	size_t served;
+	int error;	/* of the first that was refused */
+};
+
+/* Try all of @events together, with their groups, on counters of one @way. */
+struct trial probe_way(const struct backend *backend, const struct spec_list *events,
+		       enum pmutap_counters way);
+
 #endif

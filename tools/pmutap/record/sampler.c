@@ -3,18 +3,14 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
-#include <time.h>
 #include <unistd.h>
 
+#include "record/features.h"
+#include "record/rings.h"
 #include "record/sampler.h"
+#include "record/tracepoints.h"
 #include "util/alloc.h"
 #include "util/message.h"
-#include "util/text.h"
-
-#define RING_BYTES		(512 << 10)
-#define LARGE_RING_BYTES	(4 << 20)	/* for copied stacks, or a flight recorder */
-#define SIDEBAND_RING_BYTES	(256 << 10)
 
 /* Descriptors that the output and /proc need once the events have taken theirs. */
 #define SPARE_FDS		6
@@ -37,12 +33,12 @@ static void set_common(const struct plan *plan, struct perf_event_attr *attr)
 		attr->sample_type |= PERF_SAMPLE_IDENTIFIER;
 	attr->read_format = PERF_FORMAT_ID | PERF_FORMAT_LOST;
 	attr->sample_id_all = 1;
+	attr->use_clockid = 1;
+	attr->clockid = RECORDING_CLOCK;
 	attr->exclude_guest = 1;
 	attr->disabled = 1;
 	attr->inherit = !plan->target->whole_cpus;
 	attr->enable_on_exec = target_is_command(plan->target);
-	attr->use_clockid = 1;
-	attr->clockid = CLOCK_MONOTONIC;
 }
 
 static void set_sideband(const struct plan *plan, struct perf_event_attr *attr)
@@ -82,11 +78,20 @@ static int add_event(const struct plan *plan, struct event_spec *spec, int leade
 	return result;
 }
 
+static void choose_way(const struct plan *plan)
+{
+	const struct sampling *sampling = plan->sampling;
+
+	way_choose(&plan->sampler->backend, sampling->counters, &sampling->events,
+		   sampling->long_lived || sampling->background);
+}
+
 static void add_named_events(const struct plan *plan)
 {
 	struct spec_list *events = &plan->sampling->events;
 	int leader = PMUTAP_NO_LEADER;
 
+	choose_way(plan);
 	for (size_t i = 0; i < events->count; i++) {
 		struct event_spec *spec = &events->specs[i];
 		int result = add_event(plan, spec, spec->follower ? leader : PMUTAP_NO_LEADER);
@@ -106,6 +111,7 @@ static int try_source(const struct plan *plan, const char *name)
 
 	spec_list_free(events);
 	spec_list_parse(events, name);
+	choose_way(plan);
 	return add_event(plan, events->specs, PMUTAP_NO_LEADER);
 }
 
@@ -189,57 +195,6 @@ static void open_events(const struct plan *plan, const struct cpu_list *all_cpus
 		close(spare[i]);
 }
 
-static uint64_t locked_memory_limit(void)
-{
-	struct rlimit limit;
-
-	return getrlimit(RLIMIT_MEMLOCK, &limit) ? RLIM_INFINITY : limit.rlim_cur;
-}
-
-/* Map rings of @bytes, or as near as the limits allow unless @exact; return their size. */
-static size_t map_rings(struct pmutap_session *session, size_t bytes, __u32 flags, bool exact)
-{
-	struct pmutap_ring_opts opts = { .size = sizeof(opts), .flags = flags };
-	size_t page = getpagesize();
-
-	for (opts.pages = bytes / page ?: 1;; opts.pages /= 2) {
-		int err = pmutap_session_map(session, &opts);
-
-		if (!err)
-			return opts.pages * page;
-		if (err != -EPERM && err != -ENOMEM)
-			die("cannot map the rings: %s", strerror(-err));
-		if (exact || opts.pages == 1)
-			die("rings of %s for each CPU exceed the %s of memory that you may lock\n%s",
-			    format_size(opts.pages * page).text,
-			    format_size(locked_memory_limit()).text,
-			    "raise `ulimit -l`, or ask for less with -m");
-	}
-}
-
-static void map_sessions(struct sampler *sampler, const struct sampling *sampling, size_t nr_cpus)
-{
-	bool large = sampling->overwrite || sampling->call_graph == CALL_GRAPH_DWARF;
-	size_t wanted = sampling->ring_pages ? (size_t)sampling->ring_pages * getpagesize() :
-			large ? LARGE_RING_BYTES : RING_BYTES;
-	size_t sideband = SIDEBAND_RING_BYTES;
-	uint64_t most = sampler->backend.limits.max_ring_bytes;
-
-	if (most && wanted > most)
-		die("a ring holds at most %s; ask for less with -m", format_size(most).text);
-	/* Leave most of a tight limit to the samples.  Root has none. */
-	while (geteuid() && sideband * nr_cpus > locked_memory_limit() / 4)
-		sideband /= 2;
-	map_rings(sampler->sideband, sideband, 0, false);
-	sampler->ring_bytes = map_rings(sampler->samples, wanted,
-					sampling->overwrite ? PMUTAP_RING_OVERWRITE : 0,
-					sampling->ring_pages);
-	if (sampler->ring_bytes < wanted)
-		pr_warning("rings hold %s rather than %s, to fit the memory that you may lock\n%s",
-			   format_size(sampler->ring_bytes).text, format_size(wanted).text,
-			   "if samples are lost, raise `ulimit -l`");
-}
-
 static void describe_events(const struct plan *plan)
 {
 	const struct spec_list *list = &plan->sampling->events;
@@ -257,8 +212,11 @@ static void describe_events(const struct plan *plan)
 		event->ids = xcalloc(event->nr_ids, sizeof(*event->ids));
 		if (pmutap_session_ids(sampler->samples, i, event->ids, event->nr_ids) < 0)
 			die("cannot get the ids of %s", event->name);
+		event->follower = list->specs[i].follower;
 		sampler->sees_kernel |= !event->attr.exclude_kernel;
 	}
+	sampler->interrupt = interrupt_of(list);
+	tracepoints_describe(list, &sampler->tracing);
 	set_sideband(plan, &sampler->events[0].attr);
 }
 
@@ -272,7 +230,9 @@ void sampler_open(struct sampler *sampler, struct sampling *sampling, const stru
 	sampling_check_backend(sampling, &sampler->backend);
 	cpus = backend_cpus(&sampler->backend);
 	open_events(&plan, &cpus);
-	map_sessions(sampler, sampling, cpus.count);
+	rings_map_sideband(sampler->sideband, cpus.count);
+	sampler->ring_bytes = rings_map_samples(sampler->samples, sampling, target,
+						&sampler->backend, cpus.count);
 	describe_events(&plan);
 	free(cpus.cpus);
 }
@@ -284,6 +244,7 @@ void sampler_close(struct sampler *sampler)
 	for (size_t i = 0; i < sampler->nr_events; i++)
 		free(sampler->events[i].ids);
 	free(sampler->events);
+	free(sampler->tracing.data);
 }
 
 void session_switch(struct pmutap_session *session, bool on)

@@ -7,6 +7,8 @@
 #ifndef PMUTAP_RECORD_SAMPLER_H
 #define PMUTAP_RECORD_SAMPLER_H
 
+#include "record/bytes.h"
+#include "record/interrupts.h"
 #include "record/sampling.h"
 
 /* An event as a reader should see it: one that made the side-band records too. */
@@ -15,6 +17,7 @@ struct sampled_event {
 	struct perf_event_attr attr;
 	__u64 *ids;
 	size_t nr_ids;
+	bool follower;		/* in a group with the event before it */
 };
 
 struct sampler {
@@ -26,6 +29,8 @@ struct sampler {
 	size_t nr_events;
 	size_t ring_bytes;
 	bool sees_kernel;
+	enum source_kind interrupt;
+	struct bytes tracing;		/* the formats of the tracepoints, if there are any */
 };
 
 /* Open and map everything, stopped, or end the program.  Says what it chose. */

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "record/sampling.h"
+#include "util/file.h"
 #include "util/message.h"
 #include "util/option.h"
 #include "util/text.h"
@@ -40,6 +41,7 @@ const struct option sampling_options[] = {
 	{ "count", required_argument, NULL, 'c' },
 	{ "mmap-pages", required_argument, NULL, 'm' },
 	{ "backend", required_argument, NULL, OPT_BACKEND },
+	{ "counters", required_argument, NULL, OPT_COUNTERS },
 	{ "call-graph", required_argument, NULL, OPT_CALL_GRAPH },
 	{ "no-jitter", no_argument, NULL, OPT_NO_JITTER },
 	{ "budget", required_argument, NULL, OPT_BUDGET },
@@ -120,6 +122,9 @@ bool sampling_option(struct sampling *sampling, int option, const char *arg)
 	case OPT_BACKEND:
 		sampling->backend = option_backend(arg);
 		break;
+	case OPT_COUNTERS:
+		sampling->counters = option_counters(arg);
+		break;
 	case OPT_CALL_GRAPH:
 		choose_call_graph(sampling, arg);
 		break;
@@ -155,10 +160,12 @@ bool sampling_option(struct sampling *sampling, int option, const char *arg)
 /* Zero if it is sampled by frequency. */
 static uint64_t period_of(const struct sampling *sampling, const struct event_spec *spec)
 {
-	return spec->frequency ? 0 : spec->period ?: sampling->period;
+	bool every_hit = spec->tracepoint && !sampling->frequency && !sampling->background;
+
+	return spec->frequency ? 0 : spec->period ?: sampling->period ?: every_hit;
 }
 
-static bool uses_clock(const struct sampling *sampling, enum pmutap_clock clock)
+bool sampling_uses_clock(const struct sampling *sampling, enum pmutap_clock clock)
 {
 	for (size_t i = 0; i < sampling->events.count; i++)
 		if (sampling->events.specs[i].clock == clock)
@@ -180,13 +187,13 @@ static bool has_untimed_period(const struct sampling *sampling)
 
 void sampling_check(const struct sampling *sampling)
 {
-	bool wall = uses_clock(sampling, PMUTAP_CLOCK_WALL);
+	bool wall = sampling_uses_clock(sampling, PMUTAP_CLOCK_WALL);
 
 	if (sampling->frequency && sampling->period)
 		die_usage("-F and -c both set the rate; give one of them");
 	if (sampling->background && has_untimed_period(sampling))
 		die_usage("--background bounds the time between samples; give -F rather than a period");
-	if (sampling->pacers.count && !uses_clock(sampling, PMUTAP_CLOCK_NMI))
+	if (sampling->pacers.count && !sampling_uses_clock(sampling, PMUTAP_CLOCK_NMI))
 		die_usage("--pacers is for -e nmi-clock");
 	if ((sampling->light || sampling->idle_rate_given) && !wall)
 		die_usage("--idle-rate, --light and --min-wait are for -e wall-clock");
@@ -196,14 +203,19 @@ void sampling_check(const struct sampling *sampling)
 
 void sampling_check_backend(const struct sampling *sampling, const struct backend *backend)
 {
-	if (uses_clock(sampling, PMUTAP_CLOCK_WALL))
+	if (sampling_uses_clock(sampling, PMUTAP_CLOCK_WALL))
 		backend_require_module(backend, "wall-clock");
-	if (uses_clock(sampling, PMUTAP_CLOCK_NMI))
+	if (sampling_uses_clock(sampling, PMUTAP_CLOCK_NMI))
 		backend_require_module(backend, "nmi-clock");
 	if (sampling->budget || sampling->background)
 		backend_require_module(backend, "a CPU budget");
 	if (sampling->max_stack > backend->limits.max_stack)
 		die("a call chain holds at most %u entries here", backend->limits.max_stack);
+	for (size_t i = 0; sampling->sieve && i < sampling->events.count; i++)
+		if (sampling->events.specs[i].tracepoint)
+			die_usage("--filter, --bpf and --aggregate do not go with a tracepoint such as %s\n%s",
+				  sampling->events.specs[i].name,
+				  "choose tasks with -p, or afterwards in `pmutap report`");
 }
 
 static uint64_t smallest_period(const struct sampling *sampling, const struct pmutap_info *limits,
@@ -225,12 +237,22 @@ static uint64_t default_frequency(const struct sampling *sampling, const struct 
 	return sampling->call_graph == CALL_GRAPH_DWARF ? DWARF_HZ : DEFAULT_HZ;
 }
 
-static void set_rate(const struct sampling *sampling, const struct pmutap_info *limits,
+/* The kernel throttles a shared counter before the module hears of the overflow. */
+static uint64_t highest_frequency(const struct backend *backend, const struct event_spec *spec)
+{
+	uint64_t own = backend->limits.max_freq, kernels = own;
+
+	if (backend->counters == PMUTAP_COUNTERS_SHARED && spec_is_hardware(spec))
+		kernels = read_number("/proc/sys/kernel/perf_event_max_sample_rate", own);
+	return min(own, kernels);
+}
+
+static void set_rate(const struct sampling *sampling, const struct backend *backend,
 		     struct event_spec *spec)
 {
 	uint64_t period = period_of(sampling, spec);
 	uint64_t wanted = spec->frequency ?: sampling->frequency ?: default_frequency(sampling, spec);
-	uint64_t least = smallest_period(sampling, limits, spec);
+	uint64_t least = smallest_period(sampling, &backend->limits, spec);
 	uint64_t most = NSEC_PER_SEC / (sampling->background ? max(least, BACKGROUND_MIN_PERIOD) :
 							       least);
 
@@ -241,7 +263,7 @@ static void set_rate(const struct sampling *sampling, const struct pmutap_info *
 				   spec->name, least);
 		return;
 	}
-	most = min(most, limits->max_freq);
+	most = min(most, highest_frequency(backend, spec));
 	spec->attr.freq = 1;
 	spec->attr.sample_freq = min(wanted, most);
 	if (wanted > most && wanted != FASTEST)
@@ -301,7 +323,7 @@ static void set_module_options(const struct sampling *sampling, const struct eve
 	options->clock = spec->clock;
 	options->flags = PMUTAP_F_HOTPLUG;
 	options->budget = sampling_budget(sampling);
-	if (!sampling->no_jitter && (spec_is_clock(spec) || !spec_is_software(spec)))
+	if (!sampling->no_jitter && (spec_is_clock(spec) || spec_is_hardware(spec)))
 		options->flags |= PMUTAP_F_JITTER;
 	if (sampling->call_graph == CALL_GRAPH_FP)
 		options->flags |= PMUTAP_F_MARK_CUT | PMUTAP_F_FINISH_STACKS;
@@ -317,10 +339,14 @@ void sampling_configure(const struct sampling *sampling, const struct backend *b
 	spec->attr.sample_type |= PERF_SAMPLE_IP | PERF_SAMPLE_PERIOD;
 	if (spec->clock == PMUTAP_CLOCK_WALL)
 		spec->attr.sample_type |= PERF_SAMPLE_WEIGHT;
+	if (spec->tracepoint)
+		spec->attr.sample_type |= PERF_SAMPLE_RAW;
+	if (spec_is_page_fault(spec) && !sieve_aggregates(sampling->sieve))
+		spec->attr.sample_type |= PERF_SAMPLE_ADDR;
 	spec->attr.write_backward = sampling->overwrite;
 	spec->attr.watermark = !!sampling->wakeup_bytes;
 	spec->attr.wakeup_watermark = sampling->wakeup_bytes;
-	set_rate(sampling, &backend->limits, spec);
+	set_rate(sampling, backend, spec);
 	if (sampling->call_graph)
 		set_call_graph(sampling, spec);
 

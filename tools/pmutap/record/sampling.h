@@ -6,7 +6,7 @@
 #include <stdint.h>
 
 #include "bpf/sieve.h"
-#include "record/backend.h"
+#include "record/way.h"
 
 enum call_graph {
 	CALL_GRAPH_NONE,
@@ -17,6 +17,7 @@ enum call_graph {
 /* Zero always stands for the default. */
 struct sampling {
 	enum backend_choice backend;
+	enum pmutap_counters counters;
 	struct spec_list events;
 	uint64_t frequency, period;
 	enum call_graph call_graph;
@@ -26,6 +27,7 @@ struct sampling {
 	uint32_t budget;
 	bool background, no_jitter;
 	bool overwrite, paused;
+	bool long_lived;		/* it may well go on for hours */
 	struct cpu_list pacers;
 	bool idle_rate_given, light;
 	uint64_t idle_rate, min_wait;
@@ -34,6 +36,7 @@ struct sampling {
 
 enum {
 	OPT_BACKEND = 256,
+	OPT_COUNTERS,
 	OPT_CALL_GRAPH,
 	OPT_NO_JITTER,
 	OPT_BUDGET,
@@ -63,12 +66,14 @@ extern const struct option sampling_options[];
 	"      --light             wall-clock: no sweep; report a wait when it ends\n" \
 	"      --min-wait TIME     --light, leaving out shorter waits\n" \
 	"  -m, --mmap-pages SIZE   of each CPU's ring: pages, or bytes as in 4M\n" \
+	COUNTERS_HELP \
 	BACKEND_HELP
 
 /* Returns false if @option is not one of the above. */
 bool sampling_option(struct sampling *sampling, int option, const char *arg);
 /* After the options: refuse those that contradict each other. */
 void sampling_check(const struct sampling *sampling);
+bool sampling_uses_clock(const struct sampling *sampling, enum pmutap_clock clock);
 /* Refuse what @backend cannot do. */
 void sampling_check_backend(const struct sampling *sampling, const struct backend *backend);
 

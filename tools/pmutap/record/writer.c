@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "record/features.h"
 #include "record/outlet.h"
 #include "record/writer.h"
 #include "util/message.h"
@@ -84,6 +85,22 @@ static void add_attr_record(struct bytes *out, const struct sampled_event *event
 	record_end(out, start);
 }
 
+/* It can be larger than a record, so it follows one. */
+static void add_tracing_record(struct bytes *out, const struct description *description)
+{
+	struct tracing_data_record record = {
+		.header = { PERFDATA_RECORD_TRACING_DATA, 0, sizeof(record) },
+	};
+	struct bytes data = {};
+
+	if (add_feature(&data, description, FEATURE_TRACING_DATA)) {
+		record.size = ALIGN(data.size, sizeof(__u64));
+		bytes_add(out, &record, sizeof(record));
+		memcpy(bytes_add(out, NULL, record.size), data.data, data.size);
+	}
+	free(data.data);
+}
+
 static void add_stream_start(struct bytes *out, const struct description *description)
 {
 	struct perfdata_pipe_header header = { PERFDATA_MAGIC, sizeof(header) };
@@ -92,9 +109,12 @@ static void add_stream_start(struct bytes *out, const struct description *descri
 	for (size_t i = 0; i < description->nr_events; i++)
 		add_attr_record(out, &description->events[i]);
 	/* Build ids and the events' names travel in records of their own. */
-	for (__u64 feature = PERFDATA_FEAT_HOSTNAME; feature <= PERFDATA_FEAT_CMDLINE; feature++) {
-		size_t start = begin_plain_record(out, PERFDATA_RECORD_FEATURE);
+	for (__u64 feature = PERFDATA_FEAT_HOSTNAME; feature < FEATURE_END; feature++) {
+		size_t start;
 
+		if (feature == PERFDATA_FEAT_EVENT_DESC)
+			continue;
+		start = begin_plain_record(out, PERFDATA_RECORD_FEATURE);
 		bytes_add(out, &feature, sizeof(feature));
 		if (add_feature(out, description, feature) &&
 		    ALIGN(out->size - start, sizeof(__u64)) <= UINT16_MAX)
@@ -102,6 +122,7 @@ static void add_stream_start(struct bytes *out, const struct description *descri
 		else
 			out->size = start;
 	}
+	add_tracing_record(out, description);
 }
 
 /* A file has the names in a feature too, but only if it is finished. */
@@ -127,11 +148,25 @@ static bool can_seek(int fd)
 	return fd != STDOUT_FILENO && !fstat(fd, &st) && S_ISREG(st.st_mode);
 }
 
+/* All of a recording's events agree on the fields up to this one. */
+static size_t offset_of_time(const struct perf_event_attr *attr)
+{
+	__u64 before = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID;
+
+	return sizeof(struct perf_event_header) +
+	       __builtin_popcountll(attr->sample_type & before) * sizeof(__u64);
+}
+
 void writer_begin(struct writer *writer, int fd, const struct description *description)
 {
 	struct bytes start = {};
 
-	*writer = (struct writer){ .fd = fd, .stream = !can_seek(fd) };
+	*writer = (struct writer){
+		.fd = fd,
+		.stream = !can_seek(fd),
+		.time_offset = offset_of_time(&description->events->attr),
+		.first_sample = UINT64_MAX,
+	};
 	if (writer->stream)
 		add_stream_start(&start, description);
 	else
@@ -142,6 +177,26 @@ void writer_begin(struct writer *writer, int fd, const struct description *descr
 	add_event_names(&start, description);
 	writer_add(writer, start.data, start.size);
 	free(start.data);
+}
+
+/* Widen the file's span of time by the samples in the first @size bytes of @span. */
+static void note_times(struct writer *writer, const struct iovec span[2], size_t size)
+{
+	__u64 first = writer->first_sample, last = writer->last_sample;
+	const struct perf_event_header *record;
+
+	for (size_t at = 0; at < size; at += record->size ?: size) {
+		__u64 time;
+
+		record = span_at(span, at);
+		if (record->type != PERF_RECORD_SAMPLE)
+			continue;
+		time = *(const __u64 *)span_at(span, at + writer->time_offset);
+		first = min(first, time);
+		last = max(last, time);
+	}
+	writer->first_sample = first;
+	writer->last_sample = last;
 }
 
 size_t writer_add_span(struct writer *writer, const struct iovec span[2])
@@ -161,6 +216,8 @@ size_t writer_add_span(struct writer *writer, const struct iovec span[2])
 		whole += record->size;
 	}
 	writer->header.data.size += whole;
+	if (!writer->stream)
+		note_times(writer, span, whole);
 	return whole;
 }
 
@@ -181,17 +238,27 @@ void writer_end_round(struct writer *writer)
 		update_header(writer);
 }
 
+static bool add_sample_times(struct bytes *out, const struct writer *writer)
+{
+	__u64 times[] = { writer->first_sample, writer->last_sample };
+
+	if (writer->last_sample)
+		bytes_add(out, times, sizeof(times));
+	return writer->last_sample;
+}
+
 static void write_features(struct writer *writer, const struct description *description)
 {
-	struct perfdata_section sections[PERFDATA_FEAT_EVENT_DESC + 1];
+	struct perfdata_section sections[FEATURE_END];
 	size_t count = 0, written;
 	struct bytes data = {};
 	__u64 present = 0;
 
-	for (int feature = 0; feature <= PERFDATA_FEAT_EVENT_DESC; feature++) {
+	for (int feature = 0; feature < FEATURE_END; feature++) {
 		size_t start = data.size;
 
-		if (!add_feature(&data, description, feature))
+		if (feature == PERFDATA_FEAT_SAMPLE_TIME ? !add_sample_times(&data, writer) :
+							   !add_feature(&data, description, feature))
 			continue;
 		sections[count++] = (struct perfdata_section){ start, data.size - start };
 		present |= 1ULL << feature;

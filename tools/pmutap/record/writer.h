@@ -15,6 +15,8 @@ struct writer {
 	int error;			/* the first; nothing is written after it */
 	uint64_t size;			/* of all that was written */
 	struct perfdata_header header;
+	size_t time_offset;		/* in a sample */
+	__u64 first_sample, last_sample;
 };
 
 void writer_begin(struct writer *writer, int fd, const struct description *description);
