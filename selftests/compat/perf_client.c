@@ -25,19 +25,36 @@ static int perf_event_open(struct perf_event_attr *attr, int cpu, int leader)
 	return syscall(SYS_perf_event_open, attr, 0, cpu, leader, 0);
 }
 
-/* @name is TYPE:CONFIG, or TYPE:CONFIG:PERIOD. */
-static int open_named(const char *name, int leader)
+static const char *server(int fd)
+{
+	return served_by_module(fd) ? "module" : "kernel";
+}
+
+/*
+ * @name is TYPE:CONFIG[:PERIOD[:SAMPLE_TYPE]], after an "r" for an event such as a
+ * recorder opens.  Prints only a failure.
+ */
+static int open_quietly(const char *name, int leader)
 {
 	struct perf_event_attr attr = counting_attr(0, 0);
 	int fd;
 
-	if (sscanf(name, "%u:%llu:%llu", &attr.type, &attr.config, &attr.sample_period) < 2)
+	attr.sample_id_all = *name == 'r';
+	if (sscanf(name + attr.sample_id_all, "%u:%llu:%llu:%llu", &attr.type, &attr.config,
+		   &attr.sample_period, &attr.sample_type) < 2)
 		die("bad event %s", name);
 	fd = perf_event_open(&attr, -1, leader);
 	if (fd < 0)
 		puts(strerrorname_np(errno));
-	else
-		puts(served_by_module(fd) ? "module" : "kernel");
+	return fd;
+}
+
+static int open_named(const char *name, int leader)
+{
+	int fd = open_quietly(name, leader);
+
+	if (fd >= 0)
+		puts(server(fd));
 	return fd;
 }
 
@@ -47,9 +64,14 @@ static void open_each(char **names)
 		open_named(*names++, -1);
 }
 
+/* This and the next few end by printing who serves their first event by then. */
 static void group(char **names)
 {
-	open_named(names[1], open_named(names[0], -1));
+	int leader = open_named(names[0], -1);
+
+	while (*++names)
+		open_named(*names, leader);
+	puts(server(leader));
 }
 
 static void share(char **names)
@@ -59,6 +81,63 @@ static void share(char **names)
 
 	ring_map(&ring, owner, 1);
 	puts(ioctl(guest, PERF_EVENT_IOC_SET_OUTPUT, owner) ? strerrorname_np(errno) : "shared");
+	puts(server(owner));
+}
+
+/* The second event is sys_enter_write; prints how many of three writes it counts. */
+static void filter(char **names)
+{
+	int first = open_named(names[0], -1), writes = open_named(names[1], -1);
+	int null = must(open("/dev/null", O_WRONLY));
+
+	must(fcntl(first, F_SETFL, O_NONBLOCK));
+	must(fcntl(writes, F_SETFD, FD_CLOEXEC));
+	if (ioctl(writes, PERF_EVENT_IOC_SET_FILTER, "count == 2"))
+		puts(strerrorname_np(errno));
+	event_enable(writes);
+	for (int size = 1; size <= 3; size++)
+		must(write(null, "abc", size));
+	event_disable(writes);
+	if (!(fcntl(first, F_GETFL) & O_NONBLOCK) || fcntl(first, F_GETFD) || !fcntl(writes, F_GETFD))
+		puts("flags-lost");
+	printf("%llu %s\n", event_count(writes), server(first));
+}
+
+static void store_in_map(char **names)
+{
+	union bpf_attr create = {
+		.map_type = BPF_MAP_TYPE_PERF_EVENT_ARRAY,
+		.key_size = sizeof(int),
+		.value_size = sizeof(int),
+		.max_entries = 1,
+	};
+	int fd = open_named(names[0], -1), key = 0;
+	union bpf_attr update;
+
+	memset(&update, 0, sizeof(update));
+	update.map_fd = must(syscall(SYS_bpf, BPF_MAP_CREATE, &create, 4 * sizeof(int)));
+	update.key = (uintptr_t)&key;
+	update.value = (uintptr_t)&fd;
+	puts(syscall(SYS_bpf, BPF_MAP_UPDATE_ELEM, &update, sizeof(update)) ?
+	     strerrorname_np(errno) : "stored");
+	puts(server(fd));
+}
+
+/* Who serves a mapped, an identified, a counting and an idle event, after one more is opened. */
+static void in_use(char **names)
+{
+	struct perf_event_attr attr = counting_attr(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK);
+	int mapped = open_quietly("r1:9:1", -1), known = open_quietly("r1:9:1", -1);
+	int idle = open_quietly("1:1", -1), counting;
+	struct ring ring;
+	__u64 id;
+
+	attr.disabled = 0;
+	counting = must(perf_event_open(&attr, -1, -1));
+	ring_map(&ring, mapped, 1);
+	must(ioctl(known, PERF_EVENT_IOC_ID, &id));
+	open_named(names[0], -1);
+	printf("%s %s %s %s\n", server(mapped), server(known), server(counting), server(idle));
 }
 
 static void print_whether_counting(int first, int second)
@@ -176,6 +255,7 @@ int main(int argc, char **argv)
 		void (*run)(char **arguments);
 	} actions[] = {
 		{ "open", open_each }, { "group", group }, { "share", share },
+		{ "filter", filter }, { "map", store_in_map }, { "in-use", in_use },
 		{ "prctl", switch_by_prctl }, { "close-everything", close_everything },
 		{ "other-calls", other_calls }, { "sample", sample },
 		{ "flood", flood }, { "irqs-off", irqs_off },

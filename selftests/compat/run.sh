@@ -12,6 +12,9 @@ DUMMY=1:9
 SAMPLED_FAULTS=1:2:1
 ALIGNMENT_FAULTS=1:7
 BPF_OUTPUT=1:10
+# With PERF_SAMPLE_CODE_PAGE_SIZE, which only the kernel has.
+PAGE_SIZES=1:0:1000000:$((1 << 23))
+TAKES_OVER="So the kernel's perf takes over"
 
 # client [OPTION...] -- ACTION...: what the client prints, on one line; the rest goes to ./said.
 client() {
@@ -24,18 +27,19 @@ client() {
 	pmutap run "${options[@]}" -- perf_client "${@:2}" 2>said | paste -sd ' '
 }
 
+# tracepoint [SYSTEM/NAME]
 tracepoint() {
 	local tracing=/sys/kernel/tracing
 
 	[ -d $tracing/events ] || mount -t tracefs none $tracing
-	echo "2:$(cat $tracing/events/sched/sched_switch/id)"
+	echo "2:$(cat $tracing/events/"${1:-sched/sched_switch}"/id)"
 }
 
 test_events_go_to_whoever_serves_them() {
 	expect_eq "kernel" "$(perf_client open $CPU_CLOCK)"
-	expect_eq "module module kernel kernel kernel kernel ENOENT" \
-		"$(client -- open $CPU_CLOCK $DUMMY "$(tracepoint)" $BPF_OUTPUT $ALIGNMENT_FAULTS \
-			$SAMPLED_FAULTS 12345:0)"
+	expect_eq "module module kernel module kernel module module ENOENT ENOENT module" \
+		"$(client -- open $CPU_CLOCK $DUMMY "$(tracepoint)" "r$(tracepoint):1" $BPF_OUTPUT \
+			$ALIGNMENT_FAULTS $SAMPLED_FAULTS 12345:0 r12345:0 $CPU_CLOCK)"
 	expect_eq "" "$(cat said)"
 }
 
@@ -48,37 +52,76 @@ test_pmu_events_go_to_the_module() {
 	fi
 	type=$(cat /sys/bus/event_source/devices/armv8*/type)
 	expect_eq "module module module" "$(client -- open $CYCLES 4:17 "$type:17")"
+	expect_eq "" "$(cat said)"
+	expect_eq "module module" "$(client --counters shared -- open $CYCLES "$type:17")"
+	expect_match "^pmutap run: the counters are shared" "$(cat said)"
 }
 
 test_strict_passes_nothing_on() {
-	expect_eq "module ENOENT ENOENT EOPNOTSUPP" \
-		"$(client --strict -- open $CPU_CLOCK "$(tracepoint)" $ALIGNMENT_FAULTS $SAMPLED_FAULTS)"
-	expect_match "tracepoint event .*--strict" "$(cat said)"
+	expect_eq "module module ENOENT EOPNOTSUPP" \
+		"$(client --strict -- open $CPU_CLOCK "$(tracepoint)" $BPF_OUTPUT $PAGE_SIZES)"
+	expect_match "bpf-output: .*--strict" "$(cat said)"
+	expect_match "cpu-clock: .*page sizes" "$(cat said)"
 }
 
 test_verbose_names_each_server() {
-	client -v -- open $CPU_CLOCK $BPF_OUTPUT $SAMPLED_FAULTS >/dev/null
+	client -v -- open $CPU_CLOCK $BPF_OUTPUT $PAGE_SIZES >/dev/null
 	expect_match "cpu-clock, pid 0, CPU -1: served by the module" "$(sed -n 1p said)"
 	expect_match "bpf-output, .*: served by the kernel" "$(sed -n 2p said)"
-	expect_match "page-faults, .*: refused by the module: Operation not supported" "$(sed -n 3p said)"
-	expect_match "page-faults, .*: served by the kernel" "$(sed -n 4p said)"
-}
-
-test_groups_and_rings_do_not_mix() {
-	local action
-
-	for action in "group $CPU_CLOCK $ALIGNMENT_FAULTS" "group $ALIGNMENT_FAULTS $CPU_CLOCK" \
-		"share $CPU_CLOCK $ALIGNMENT_FAULTS" "share $ALIGNMENT_FAULTS $CPU_CLOCK"; do
-		# shellcheck disable=SC2086 # three words
-		expect_match " EINVAL$" "$(client -- $action)"
-		expect_match "cannot share a group or a ring" "$(cat said)"
-	done
+	expect_match "cpu-clock, .*: refused by the module: Operation not supported" "$(sed -n 3p said)"
+	expect_match "cpu-clock, .*: served by the kernel" "$(sed -n 4p said)"
 }
 
 test_groups_and_rings_of_one_kind_work() {
-	expect_eq "module module" "$(client -- group $CPU_CLOCK $DUMMY)"
-	expect_eq "kernel kernel" "$(client -- group $BPF_OUTPUT $ALIGNMENT_FAULTS)"
-	expect_eq "module module shared" "$(client -- share $CPU_CLOCK $DUMMY)"
+	expect_eq "module module module" "$(client -- group $CPU_CLOCK $DUMMY)"
+	expect_eq "kernel kernel kernel" "$(client -- group $BPF_OUTPUT $ALIGNMENT_FAULTS)"
+	expect_eq "module module shared module" "$(client -- share r$CPU_CLOCK:1000000 "r$(tracepoint):1")"
+}
+
+test_a_group_follows_a_member_to_the_kernel() {
+	expect_eq "module module kernel kernel kernel" \
+		"$(client -- group $CPU_CLOCK $DUMMY $BPF_OUTPUT $DUMMY)"
+	expect_match "^pmutap run: bpf-output: only the kernel .*$TAKES_OVER" "$(cat said)"
+	expect_eq 1 "$(wc -l <said)"
+
+	# Nothing is gained by a move if the kernel lacks the member too.
+	expect_eq "module ENOENT module module" "$(client -- group $CPU_CLOCK 12345:0 $DUMMY)"
+	expect_eq "" "$(cat said)"
+}
+
+test_a_recording_goes_to_the_kernel_as_a_whole() {
+	expect_eq "module kernel shared kernel" "$(client -- share r$DUMMY:1 r$BPF_OUTPUT:1)"
+	expect_eq "kernel kernel shared kernel" "$(client -- share r$BPF_OUTPUT:1 r$DUMMY:1)"
+	expect_eq "module kernel shared kernel" "$(client -- share r$DUMMY:1 r$PAGE_SIZES)"
+	expect_match "page sizes.*$TAKES_OVER" "$(cat said)"
+}
+
+test_an_event_joins_a_ring_of_the_kernels() {
+	expect_eq "kernel module shared kernel" "$(client -- share $BPF_OUTPUT $CPU_CLOCK)"
+	expect_match "cannot share a ring.*$TAKES_OVER" "$(cat said)"
+	expect_eq "module kernel EINVAL module" "$(client -- share $CPU_CLOCK $BPF_OUTPUT)"
+	expect_match "cannot share a ring.*already in use" "$(cat said)"
+}
+
+test_a_filter_moves_the_recording() {
+	local events=("r$DUMMY:1" "r$(tracepoint syscalls/sys_enter_write):1")
+
+	expect_eq "module module 1 kernel" "$(client -- filter "${events[@]}")"
+	expect_match "cannot filter a tracepoint.*$TAKES_OVER" "$(cat said)"
+
+	expect_eq "module module EOPNOTSUPP 3 module" "$(client --strict -- filter "${events[@]}")"
+	expect_match "cannot filter a tracepoint.*--strict forbids" "$(cat said)"
+	expect_eq "module module EOPNOTSUPP 3 module" "$(client --clock wall -- filter "${events[@]}")"
+	expect_match "cannot filter a tracepoint.*--clock" "$(cat said)"
+}
+
+test_events_in_use_do_not_move() {
+	expect_eq "kernel module module module kernel" "$(client -- in-use r$BPF_OUTPUT:1)"
+}
+
+test_a_bpf_map_gets_an_event_of_the_kernels() {
+	expect_eq "module stored kernel" "$(client -- map $CPU_CLOCK)"
+	expect_eq "module EBADF module" "$(client --strict -- map $CPU_CLOCK)"
 }
 
 test_prctl_reaches_both() {
@@ -151,6 +194,7 @@ test_exit_statuses() {
 	expect_status 2 pmutap run
 	expect_status 2 pmutap run --clock sundial true
 	expect_status 2 pmutap run --light true
+	expect_status 2 pmutap run --counters both true
 	expect_status 2 pmutap run --budget 90 true
 }
 

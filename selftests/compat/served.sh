@@ -11,6 +11,20 @@ served() {
 	grep -q "served by the module" said || fail "'$*' opened nothing on the module"
 }
 
+# unaided COMMAND...: the same, but with the kernel's perf there for the asking, as users run it.
+unaided() {
+	pmutap run -v -- "$@" 2>said || fail "'$*' exited with $?:"$'\n'"$(tail -20 said)"
+	grep -q "served by the module" said || fail "'$*' opened nothing on the module"
+	! grep -E "served by the kernel|takes over" said || fail "'$*' used the kernel's perf"
+}
+
+# taken_over REASON COMMAND...: it must work, on the kernel's perf, and be told why just once.
+taken_over() {
+	pmutap run -- "${@:2}" 2>said || fail "'${*:2}' exited with $?:"$'\n'"$(tail -20 said)"
+	expect_match "$1.*So the kernel's perf takes over" "$(<said)"
+	expect_eq 1 "$(grep -c 'takes over' said)"
+}
+
 # perf_test NAME: one case of "perf test", which must pass unless it fails on the kernel too.
 perf_test() {
 	pmutap run --strict -v -- perf test -v "$1" 2>said || true

@@ -164,6 +164,88 @@ test_record_wall_clock() {
 	expect_between 970 1030 "$(awk '/nanosleep/ { n += $1 } END { print n / 1e6 }' samples)"
 }
 
+# A hundred writes of 7 bytes, and then a signal that wakes a sleeper.
+write_and_wake() {
+	sleep 1000 &
+	sleeper=$!
+	trap 'kill -KILL $sleeper' EXIT
+	wait_for grep -q '(sleep) S' /proc/$sleeper/stat
+	WAKER=(sh -c "dd if=/dev/zero of=/dev/null bs=7 count=100 status=none; kill -STOP $sleeper")
+}
+
+test_record_tracepoint_beside_samples() {
+	write_and_wake
+	unaided perf record "${QUICK[@]}" -e $BEST -e sched:sched_waking -- "${WAKER[@]}"
+	script >samples
+	expect_eq 1 "$(grep -c "sched_waking: comm=sleep pid=$sleeper " samples)"
+	expect_match " $BEST: " "$(<samples)"
+}
+
+test_record_tracepoint_on_all_cpus() {
+	unaided perf record "${QUICK[@]}" -e sched:sched_switch -a -g -- sleep 0.1
+	script --no-inline -F comm,trace,ip,sym --comms sleep >samples
+	expect_match 'prev_comm=sleep .*prev_state=S ==> ' "$(<samples)"
+	expect_match '^\s+ffff[0-9a-f]+ ' "$(<samples)"
+}
+
+test_sched_record() {
+	unaided perf sched record "${QUICK[@]}" -- quarters 20
+	perf sched latency >latency
+	expect_between 20 26 "$(awk '/quarters/ { print $3 }' latency)"
+}
+
+test_a_filtered_tracepoint_is_left_to_the_kernel() {
+	write_and_wake
+	taken_over "cannot filter" perf record "${QUICK[@]}" -e $BEST \
+		-e syscalls:sys_enter_write --filter 'count == 7' -- "${WAKER[@]}"
+	script >samples
+	expect_eq 100 "$(grep -c 'sys_enter_write: .*count: 0x0*7$' samples)"
+	expect_match " $BEST: " "$(<samples)"
+}
+
+# Defined in tracefs, it is a tracepoint like any other.
+test_record_kprobe() {
+	local events=/sys/kernel/tracing/kprobe_events
+
+	[ -e $events ] || mount -t tracefs none ${events%/*}
+	echo 'p:pmutap/zero read_zero' >>$events
+	# shellcheck disable=SC2064 # the variable will be gone
+	trap "echo -:pmutap/zero >>$events" EXIT
+	unaided perf record "${QUICK[@]}" -e $BEST -e pmutap:zero -- \
+		dd if=/dev/zero of=/dev/null bs=7 count=100 status=none
+	expect_eq 100 "$(script -F event | grep -c pmutap:zero)"
+}
+
+test_a_breakpoint_is_left_to_the_kernel() {
+	taken_over "breakpoint .*only the kernel" \
+		perf record "${QUICK[@]}" -e $BEST -e mem:0x1000:w -- "${LOAD[@]}"
+	script -F period,ip,sym >samples
+	expect_quarters
+}
+
+test_stat_of_a_group_with_a_tracepoint() {
+	taken_over "tracepoint" perf stat -x, -o counts -e "{$BEST,syscalls:sys_enter_write}" -- \
+		dd if=/dev/zero of=/dev/null bs=7 count=100 status=none
+	expect_eq 100 "$(counted syscalls:sys_enter_write)"
+}
+
+# The kernel lets this user sample page faults, and the module does not.
+test_a_plain_user_keeps_what_the_kernel_allows() {
+	local paranoid=/proc/sys/kernel/perf_event_paranoid before
+
+	before=$(<$paranoid)
+	# shellcheck disable=SC2064 # the variables will be gone
+	trap "echo $before >$paranoid; chmod 600 /dev/pmutap" EXIT
+	echo 2 >$paranoid
+	chmod 666 /dev/pmutap
+	as_user pmutap run -- perf record "${QUICK[@]}" -e $BEST -e page-faults/period=1/ -- \
+		quarters 20 2>said
+	expect_match "page-faults: .*CAP_PERFMON.*takes over" "$(<said)"
+	script -f -F event >samples
+	expect_between 30 300 "$(grep -c page-faults samples)"
+	expect_between 70 100 "$(grep -c $BEST samples)"
+}
+
 test_top() {
 	mkfifo keys
 	touch screen

@@ -29,6 +29,12 @@ test_dummy_keeps_tracking() {
 	perf_test "Use a dummy software event to keep tracking"
 }
 
+test_tracking_with_sched_switch() {
+	[ -e /proc/sys/kernel/perf_user_access ] || skip "needs a PMU"
+	perf_test "Track with sched_switch"
+	expect_match "tracepoint .*served by the module" "$(<said)"
+}
+
 test_event_times() {
 	perf_test "Event times"
 }

@@ -44,11 +44,22 @@ bool copy_from_client(void *to, const void *from, size_t size)
 /* One write for each line, so that those of several processes do not mix. */
 void say(const char *format, ...)
 {
-	char text[PMUTAP_REASON_MAX + 256];
+	char text[2 * PMUTAP_REASON_MAX + 256];
 	va_list args;
 
 	va_start(args, format);
 	vsnprintf(text, sizeof(text), format, args);
 	va_end(args);
 	dprintf(STDERR_FILENO, "pmutap run: %s\n", text);
+}
+
+/* Clients retry, and open an event once for each CPU; the user needs telling once. */
+void say_once(const char *subject, const char *text)
+{
+	static __thread char last[PMUTAP_REASON_MAX];
+
+	if (!strncmp(last, text, sizeof(last) - 1))
+		return;
+	snprintf(last, sizeof(last), "%s", text);
+	say("%s: %s", subject, text);
 }

@@ -17,6 +17,7 @@
 #define ENV_IDLE_PERIOD		"PMUTAP_RUN_IDLE_PERIOD"
 #define ENV_MIN_WAIT		"PMUTAP_RUN_MIN_WAIT"
 #define ENV_BUDGET		"PMUTAP_RUN_BUDGET"
+#define ENV_COUNTERS		"PMUTAP_RUN_COUNTERS"
 /* CPU numbers, with commas between them. */
 #define ENV_PACERS		"PMUTAP_RUN_PACERS"
 

@@ -19,7 +19,14 @@ static bool answers(int fd, unsigned long request, void *reply)
 	return !real_syscall(SYS_ioctl, fd, request, (long)reply, 0, 0, 0);
 }
 
-/* Both requests only read, and need no /proc. */
+/* Zero if @fd is not an event.  Like the next two, this only reads, and needs no /proc. */
+__u64 id_of(int fd)
+{
+	__u64 id;
+
+	return answers(fd, PERF_EVENT_IOC_ID, &id) ? id : 0;
+}
+
 enum server server_of(int fd)
 {
 	struct pmutap_stats stats = { .size = sizeof(stats) };
@@ -28,6 +35,14 @@ enum server server_of(int fd)
 	if (!answers(fd, PERF_EVENT_IOC_ID, &id))
 		return SERVER_NONE;
 	return answers(fd, PMUTAP_IOC_STATS, &stats) ? SERVER_MODULE : SERVER_KERNEL;
+}
+
+/* PMUTAP_STATS_*, of an event of the module's. */
+__u64 flags_of(int fd)
+{
+	struct pmutap_stats stats = { .size = sizeof(stats) };
+
+	return answers(fd, PMUTAP_IOC_STATS, &stats) ? stats.flags : 0;
 }
 
 /* The type number of a PMU if it is a CPU's own, which lists its "cpus"; else -1. */
@@ -64,15 +79,27 @@ static bool is_core_pmu(__u32 type)
 	return found;
 }
 
-/* Tracepoints, probes, breakpoints, BPF output and other PMUs are the kernel's alone. */
-bool concerns_module(const struct perf_event_attr *attr)
+bool is_hardware(const struct perf_event_attr *attr)
 {
-	if (attr->type == PERF_TYPE_SOFTWARE)
-		return attr->config != PERF_COUNT_SW_BPF_OUTPUT;
 	if (attr->type >= PERF_TYPE_MAX)
 		return is_core_pmu(attr->type);
 	return attr->type == PERF_TYPE_HARDWARE || attr->type == PERF_TYPE_HW_CACHE ||
 	       attr->type == PERF_TYPE_RAW;
+}
+
+/* The second name is that on a part with two kinds of core. */
+bool kernel_drives_x86_pmu(void)
+{
+	return !access(PMU_DIRECTORY "/cpu", F_OK) || !access(PMU_DIRECTORY "/cpu_core", F_OK);
+}
+
+/*
+ * A recorder sets this bit on all its events, and gives them one ring for each
+ * CPU.  Those who count, probe for a feature or attach BPF leave it clear.
+ */
+bool is_recorded(const struct perf_event_attr *attr)
+{
+	return attr->sample_id_all;
 }
 
 bool is_cpu_clock(const struct perf_event_attr *attr)

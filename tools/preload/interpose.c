@@ -49,19 +49,25 @@ static long after_prctl(int option, long result)
 	if (result || (option != PR_TASK_PERF_EVENTS_ENABLE &&
 		       option != PR_TASK_PERF_EVENTS_DISABLE))
 		return result;
+	ledger_settle_all();
 	return finish(forward_prctl(option == PR_TASK_PERF_EVENTS_ENABLE), errno_before);
-}
-
-static long after_ioctl(int fd, unsigned int request, long arg, long result)
-{
-	if (result < 0 && request == PERF_EVENT_IOC_SET_OUTPUT)
-		errno = -explain_set_output(fd, arg, -errno);
-	return result;
 }
 
 static long pass_on(long number, const long *args)
 {
 	return real_syscall(number, args[0], args[1], args[2], args[3], args[4], args[5]);
+}
+
+static long after_ioctl(int fd, unsigned int request, long arg, long result)
+{
+	int errno_before = errno, err;
+
+	if (result >= 0) {
+		control_done(fd, request);
+		return result;
+	}
+	err = mend_ioctl(fd, request, arg, -errno_before);
+	return err ? finish(err, errno_before) : real_syscall(SYS_ioctl, fd, request, arg, 0, 0, 0);
 }
 
 static long perf_event_open(const long *args)
@@ -76,12 +82,25 @@ static long bpf(const long *args)
 {
 	int errno_before = errno;
 	union bpf_attr attr;
+	long result;
 
 	if ((int)args[0] == BPF_LINK_CREATE &&
-	    is_module_link((void *)args[1], (unsigned int)args[2], &attr))
+	    is_module_link((void *)args[1], (unsigned int)args[2], &attr) &&
+	    !mend_link(attr.link_create.target_fd))
 		return finish(link_create(&attr), errno_before);
 	errno = errno_before;
-	return pass_on(SYS_bpf, args);
+	result = pass_on(SYS_bpf, args);
+	if (result >= 0 || errno != EBADF || (int)args[0] != BPF_MAP_UPDATE_ELEM)
+		return result;
+	if (mend_map_update((void *)args[1], (unsigned int)args[2]))
+		return pass_on(SYS_bpf, args);
+	return finish(-EBADF, errno_before);
+}
+
+static void closing(int fd)
+{
+	link_closing(fd);
+	ledger_remove(fd);
 }
 
 EXPORTED long syscall(long number, ...)
@@ -103,7 +122,7 @@ EXPORTED long syscall(long number, ...)
 	case SYS_ioctl:
 		return after_ioctl(args[0], args[1], args[2], pass_on(number, args));
 	case SYS_close:
-		link_closing(args[0]);
+		closing(args[0]);
 		break;
 	}
 	return pass_on(number, args);
@@ -141,6 +160,6 @@ EXPORTED int close(int fd)
 {
 	if (!next_close)
 		find_next();
-	link_closing(fd);
+	closing(fd);
 	return next_close(fd);
 }

@@ -22,14 +22,6 @@ static struct link {
 	__u32 event;		/* the low half of its id */
 } links[MAX_LINK_FD];
 
-static __u32 event_of(int fd)
-{
-	__u64 id = 0;
-
-	ioctl(fd, PERF_EVENT_IOC_ID, &id);
-	return id;
-}
-
 /* For the arguments of BPF_LINK_CREATE.  Fills in @copy. */
 bool is_module_link(const union bpf_attr *attr, size_t size, union bpf_attr *copy)
 {
@@ -65,7 +57,8 @@ int link_create(const union bpf_attr *attr)
 		return err;
 	}
 
-	links[fd] = (struct link) { getpid(), event_of(fd) };
+	ledger_settle(attr->link_create.target_fd);
+	links[fd] = (struct link) { getpid(), id_of(fd) };
 	if (settings.verbose)
 		say("a BPF program is attached to an event of the module's");
 	return fd;
@@ -80,6 +73,6 @@ void link_closing(int fd)
 
 	links[fd].creator = 0;
 	/* dup2() or close_range() may have taken the link away behind our back. */
-	if (event_of(fd) == links[fd].event)
+	if ((__u32)id_of(fd) == links[fd].event)
 		ioctl(fd, PERF_EVENT_IOC_SET_BPF, -1L);
 }

@@ -18,11 +18,13 @@
 long real_syscall(long number, long a, long b, long c, long d, long e, long f);
 bool copy_from_client(void *to, const void *from, size_t size);
 void say(const char *format, ...) __attribute__((format(printf, 1, 2)));
+void say_once(const char *subject, const char *text);
 
 /* settings.c */
 struct settings {
 	bool verbose;
 	bool strict;
+	enum pmutap_counters counters;
 	struct pmutap_options options;
 };
 
@@ -39,11 +41,15 @@ enum server {
 };
 
 enum server server_of(int fd);
-bool concerns_module(const struct perf_event_attr *attr);
+__u64 id_of(int fd);
+__u64 flags_of(int fd);
+bool is_hardware(const struct perf_event_attr *attr);
+bool is_recorded(const struct perf_event_attr *attr);
 bool is_cpu_clock(const struct perf_event_attr *attr);
+bool kernel_drives_x86_pmu(void);
 void name_event(const struct perf_event_attr *attr, char *name, size_t size);
 
-/* route.c: the perf calls. */
+/* servers.c: the two that can open an event. */
 struct open_call {
 	struct perf_event_attr *attr;
 	pid_t pid;
@@ -52,9 +58,61 @@ struct open_call {
 	unsigned long flags;
 };
 
-int route_open(const struct open_call *call);
+/* An open on its way. */
+struct request {
+	struct open_call call;
+	struct perf_event_attr attr;	/* a copy, which can be read safely */
+	__u32 attr_size;		/* as the client gave it */
+	bool hardware;
+	enum server leader;
+	char name[48];
+};
+
+int open_on_kernel(const struct open_call *call);
+int open_on_module(const struct request *request, char *reason);
+bool module_has(__u64 feature);
 int forward_prctl(bool enable);
-int explain_set_output(int fd, int target, int err);
+
+/* ledger.c: the opens that the module served, so that they can be made again. */
+struct entry {
+	pid_t creator;			/* zero: unused */
+	bool settled;			/* the client has done something that a move would undo */
+	bool shared;			/* a hardware event, on a counter of the kernel's */
+	bool grouped;
+	__u64 id;			/* these rise in the order of the opens */
+	struct open_call call;
+	struct perf_event_attr attr;
+};
+
+void ledger_add(int fd, const struct request *request);
+void ledger_remove(int fd);
+void ledger_settle(int fd);
+void ledger_settle_all(void);
+/* NULL unless @fd is still an event that this process opened on the module. */
+const struct entry *ledger_find(int fd);
+/* No entry's descriptor is as high. */
+int ledger_end(void);
+bool ledger_may_starve(int fd);
+
+/* move.c: leaving a process's events to the kernel. */
+struct cause {
+	const char *subject, *why;
+	int fd;				/* an event of the module's that has to go, or -1 */
+	const struct open_call *trial;	/* an open that has to work afterwards, or NULL */
+};
+
+bool may_move(void);
+int move_to_kernel(const struct cause *cause);
+bool has_moved(void);
+
+/* route.c: perf_event_open(2). */
+int route_open(const struct open_call *call);
+
+/* control.c: what clients do with an open event. */
+void control_done(int fd, unsigned int request);
+int mend_ioctl(int fd, unsigned int request, long arg, int err);
+bool mend_link(int fd);
+bool mend_map_update(const union bpf_attr *attr, size_t size);
 
 /* link.c: BPF links to the module's events. */
 bool is_module_link(const union bpf_attr *attr, size_t size, union bpf_attr *copy);

@@ -1,76 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Which of the module and the kernel gets each perf call. */
+/*
+ * Which of the module and the kernel gets each open.  The module is asked first,
+ * and the kernel gets what it refuses, with whatever must stay beside that.
+ */
 #include <errno.h>
-#include <fcntl.h>
-#include <stdio.h>
 #include <string.h>
-#include <sys/ioctl.h>
-#include <sys/stat.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
-#include "pmutap.h"
 #include "preload.h"
 
-#define DEVICE_FD_FLOOR	250
-
-/* An open on its way, with the attributes that every version of them has. */
-struct request {
-	struct open_call call;
-	struct perf_event_attr attr;
-	enum server leader;
-	char name[48];
-};
-
-/* Clients retry, and open an event once for each CPU; the user needs telling once. */
-static void say_once(const char *subject, const char *text)
-{
-	static __thread char last[PMUTAP_REASON_MAX];
-
-	if (!strncmp(last, text, sizeof(last) - 1))
-		return;
-	snprintf(last, sizeof(last), "%s", text);
-	say("%s: %s", subject, text);
-}
-
-/* Out of the way, if there is room, so that the client's files get their usual numbers. */
-static int open_device(void)
-{
-	int low = pmutap_device_open();
-	int high = low < 0 ? low : fcntl(low, F_DUPFD_CLOEXEC, DEVICE_FD_FLOOR);
-
-	if (high < 0)
-		return low;
-	close(low);
-	return high;
-}
-
-/*
- * The descriptor of the device, which makes the client one session with one
- * budget.  The client knows nothing of it, and may have closed it or put a file
- * of its own in its place.
- */
-static int session(void)
-{
-	static int kept = -1;
-	static dev_t device;
-	int fd = __atomic_load_n(&kept, __ATOMIC_ACQUIRE), fresh;
-	struct stat status;
-
-	if (fd >= 0 && !fstat(fd, &status) && S_ISCHR(status.st_mode) && status.st_rdev == device)
-		return fd;
-
-	fresh = open_device();
-	if (fresh < 0)
-		return fresh;
-	fstat(fresh, &status);
-	device = status.st_rdev;
-	if (__atomic_compare_exchange_n(&kept, &fd, fresh, false, __ATOMIC_ACQ_REL,
-					__ATOMIC_ACQUIRE))
-		return fresh;
-	close(fresh);
-	return fd;
-}
+#define ONLY_KERNEL	"only the kernel serves this event, which shares a ring or a group with others"
 
 static int report(const struct request *request, const char *server, int result,
 		  const char *reason)
@@ -88,138 +27,170 @@ static int report(const struct request *request, const char *server, int result,
 	return result;
 }
 
-static int refuse_mixing(const char *subject)
+/* A tracepoint that is counted, or that carries a BPF program, gains nothing from the module. */
+static bool is_for_module(const struct request *request)
 {
-	say_once(subject,
-		 "an event of the kernel's and one of the module's cannot share a group or a ring.  Measure them in separate runs, or run this one without pmutap.");
-	return -EINVAL;
+	const struct perf_event_attr *attr = &request->attr;
+
+	if (request->leader == SERVER_KERNEL || (has_moved() && request->leader != SERVER_MODULE))
+		return false;
+	if (attr->type == PERF_TYPE_TRACEPOINT)
+		return is_recorded(attr) || settings.strict;
+	if (attr->type == PERF_TYPE_SOFTWARE)
+		return attr->config != PERF_COUNT_SW_BPF_OUTPUT;
+	return request->hardware;
 }
 
-static int ask_module(const struct request *request, char *reason)
+static int ask_kernel(const struct request *request, const char *why)
 {
-	struct pmutap_options options = options_for(&request->attr);
-	const struct open_call *call = &request->call;
-	int device = session();
+	struct cause cause = { request->name, why, -1, &request->call };
+	int err = 0;
 
-	*reason = '\0';
-	if (device < 0) {
-		say_once(PMUTAP_DEVICE, strerror(-device));
-		/* ENOENT would read as "no such event", and be passed to the kernel. */
-		return device == -ENOENT ? -ENODEV : device;
-	}
-	return pmutap_event_open(device, call->attr, call->pid, call->cpu, call->group_fd,
-				 call->flags, &options, reason);
+	if (request->leader == SERVER_MODULE)
+		cause.fd = request->call.group_fd;
+	if (cause.fd >= 0 || (is_recorded(&request->attr) && !has_moved()))
+		err = move_to_kernel(&cause);
+	return report(request, "kernel", err ?: open_on_kernel(&request->call), "");
 }
 
-static int open_on_kernel(const struct open_call *call)
-{
-	int fd = real_syscall(SYS_perf_event_open, (long)call->attr, call->pid, call->cpu,
-			      call->group_fd, call->flags, 0);
-
-	return fd < 0 ? -errno : fd;
-}
-
-/* @refusal is what the module said, and stands if the kernel may not be asked. */
-static int pass_to_kernel(const struct request *request, int refusal)
+static int leave_to_kernel(const struct request *request)
 {
 	if (settings.strict) {
 		say_once(request->name,
 			 "the module does not serve this event, and --strict keeps it from the kernel's perf.");
-		return refusal;
+		return -ENOENT;
 	}
-	if (request->leader == SERVER_MODULE)
-		return refuse_mixing(request->name);
-	return report(request, "kernel", open_on_kernel(&request->call), "");
+	if (options_for(&request->attr).clock) {
+		say_once(request->name,
+			 "its group is the kernel's, which has no other --clock.  Take it out of the group.");
+		return -EOPNOTSUPP;
+	}
+	return ask_kernel(request, ONLY_KERNEL);
 }
 
-/* Whether the module's answer to an open leaves the event to the kernel. */
-static bool is_declined(const struct request *request, int result)
+/* perf starts from the most precise, and asks again for less after any error. */
+static bool would_serve_imprecise(const struct request *request)
 {
-	if (options_for(&request->attr).clock)
-		return false;
-	if (request->attr.type == PERF_TYPE_SOFTWARE)
-		return result == -ENOENT || result == -EOPNOTSUPP;
-
-	/*
-	 * After EOPNOTSUPP a client asks the PMU for less, which the module can give.
-	 * After ENOENT the machine most likely lacks the event; that is no news.
-	 */
-	return result == -ENOENT && !settings.strict && request->leader != SERVER_MODULE;
-}
-
-/* The module cannot join a group of the kernel's; learn whether it would have to. */
-static int join_kernel_group(const struct request *request)
-{
-	struct request alone = *request;
+	struct request plain = *request;
 	char reason[PMUTAP_REASON_MAX];
 	int fd;
 
-	alone.call.group_fd = -1;
-	fd = ask_module(&alone, reason);
-	if (is_declined(request, fd))
-		return pass_to_kernel(request, fd);
-	if (fd < 0)
-		return report(request, "module", fd, reason);
-	close(fd);
-	return refuse_mixing(request->name);
+	plain.attr.precise_ip = 0;
+	plain.attr.disabled = 1;
+	plain.call.attr = &plain.attr;
+	fd = open_on_module(&plain, reason);
+	if (fd >= 0)
+		close(fd);
+	return fd >= 0;
 }
 
-static int offer_to_module(const struct request *request)
+/* The module has cut the client's size, and the kernel would not see the fields beyond it. */
+static bool is_too_new(const struct request *request)
 {
-	char reason[PMUTAP_REASON_MAX];
-	int fd = ask_module(request, reason);
-	bool own_clock = options_for(&request->attr).clock;
+	struct perf_event_attr now;
 
-	report(request, "module", fd, reason);
-	if (is_declined(request, fd))
-		return pass_to_kernel(request, fd);
+	return !copy_from_client(&now, request->call.attr, PERF_ATTR_SIZE_VER0) ||
+	       now.size != request->attr_size;
+}
 
-	/* The client cannot explain what is not perf's: our clocks, or who holds the PMU. */
-	if (fd < 0 && *reason && !settings.verbose && (own_clock || fd == -EBUSY))
+/* The client cannot explain what is not perf's: our clocks and limits, or who holds the PMU. */
+static void explain(const struct request *request, int refusal, const char *reason)
+{
+	if (*reason && !settings.verbose &&
+	    (options_for(&request->attr).clock || refusal == -EBUSY ||
+	     (settings.strict && (refusal == -EOPNOTSUPP || refusal == -EINVAL))))
 		say_once(request->name, reason);
-	if (fd >= 0 && settings.options.clock && request->attr.sample_period &&
-	    request->attr.type != PERF_TYPE_SOFTWARE)
+}
+
+static int after_refusal(const struct request *request, int refusal, const char *reason)
+{
+	bool moved = has_moved();
+	int fd;
+
+	if (refusal == -EMFILE || (refusal == -E2BIG && is_too_new(request)) ||
+	    (request->attr.precise_ip && would_serve_imprecise(request)))
+		return refusal;
+	if (settings.strict && refusal == -ENOENT && !request->hardware)
+		return leave_to_kernel(request);
+	if (settings.strict || options_for(&request->attr).clock) {
+		explain(request, refusal, reason);
+		return refusal;
+	}
+
+	fd = ask_kernel(request, *reason && refusal != -ENOENT ? reason : ONLY_KERNEL);
+	if (fd >= 0 && refusal != -ENOENT && has_moved() == moved)
+		say_once(request->name, "the module refused it, so the kernel's perf serves it; -v says why.");
+
+	/* Clients know what to do about the kernel's errors, unless the module is all they have. */
+	if (fd != -EACCES && fd != -EPERM && fd != -EBUSY)
+		return fd;
+	explain(request, refusal, reason);
+	return refusal == -ENOENT && !request->hardware ? fd : refusal;
+}
+
+static void say_shared_once(void)
+{
+	static bool said;
+
+	if (!__atomic_exchange_n(&said, true, __ATOMIC_RELAXED))
+		say("the counters are shared: the kernel's driver programs them for the module");
+}
+
+static void after_open(const struct request *request, int fd)
+{
+	struct cause crowding = {
+		request->name,
+		"a group on shared counters never gives them up, which could starve the other events",
+		fd,
+	};
+
+	ledger_add(fd, request);
+	if (settings.options.clock && request->attr.sample_period && request->hardware)
 		say_once("--clock",
 			 "it chooses the source of cpu-clock, but the client samples with the PMU.  With perf, add -e cpu-clock.");
-	return fd;
+	if (request->hardware && flags_of(fd) & PMUTAP_STATS_SHARED)
+		say_shared_once();
+	if (may_move() && ledger_may_starve(fd))
+		move_to_kernel(&crowding);
+}
+
+/* Older clients have fewer fields, and a bad size is for the server to refuse. */
+static bool copy_attr(struct request *request)
+{
+	const struct perf_event_attr *attr = request->call.attr;
+	struct perf_event_attr *copy = &request->attr;
+
+	if (!copy_from_client(copy, attr, PERF_ATTR_SIZE_VER0))
+		return false;
+	request->attr_size = copy->size;
+	if (copy->size > sizeof(*copy))
+		copy->size = sizeof(*copy);
+	if (copy->size > PERF_ATTR_SIZE_VER0)
+		copy_from_client((char *)copy + PERF_ATTR_SIZE_VER0,
+				 (const char *)attr + PERF_ATTR_SIZE_VER0,
+				 copy->size - PERF_ATTR_SIZE_VER0);
+	return true;
 }
 
 int route_open(const struct open_call *call)
 {
 	struct request request = { .call = *call };
+	char reason[PMUTAP_REASON_MAX];
+	int fd;
 
 	read_settings();
-	if (!copy_from_client(&request.attr, call->attr, PERF_ATTR_SIZE_VER0))
+	if (!copy_attr(&request))
 		return -EFAULT;
+	request.hardware = is_hardware(&request.attr);
 	name_event(&request.attr, request.name, sizeof(request.name));
 	if (call->group_fd >= 0)
 		request.leader = server_of(call->group_fd);
+	if (!is_for_module(&request))
+		return leave_to_kernel(&request);
 
-	if (!concerns_module(&request.attr))
-		return pass_to_kernel(&request, -ENOENT);
-	if (request.leader == SERVER_KERNEL)
-		return join_kernel_group(&request);
-	return offer_to_module(&request);
-}
-
-int forward_prctl(bool enable)
-{
-	int device = session();
-
-	/* Without the device there are no events of the module's to switch. */
-	if (device < 0)
-		return 0;
-	if (ioctl(device, enable ? PMUTAP_IOC_TASK_ENABLE : PMUTAP_IOC_TASK_DISABLE))
-		return -errno;
-	return 0;
-}
-
-/* PERF_EVENT_IOC_SET_OUTPUT has failed with @err; returns the error for the client. */
-int explain_set_output(int fd, int target, int err)
-{
-	enum server from = server_of(fd), to = server_of(target);
-
-	if (from != SERVER_NONE && to != SERVER_NONE && from != to)
-		return refuse_mixing("PERF_EVENT_IOC_SET_OUTPUT");
-	return err;
+	fd = report(&request, "module", open_on_module(&request, reason), reason);
+	if (fd < 0)
+		return after_refusal(&request, fd, reason);
+	after_open(&request, fd);
+	return fd;
 }

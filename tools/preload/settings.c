@@ -49,6 +49,7 @@ __attribute__((constructor)) void read_settings(void)
 	settings.options.idle_period = number(ENV_IDLE_PERIOD);
 	settings.options.min_wait = number(ENV_MIN_WAIT);
 	settings.options.budget = number(ENV_BUDGET);
+	settings.counters = number(ENV_COUNTERS);
 	read_pacers(&settings.options);
 }
 
@@ -65,6 +66,8 @@ struct pmutap_options options_for(const struct perf_event_attr *attr)
 		options = settings.options;
 	} else if (attr->sample_period && !dummy) {
 		options.flags = settings.options.flags & ~PMUTAP_F_WALL_LIGHT;
+		if (attr->type == PERF_TYPE_TRACEPOINT)
+			options.flags &= ~PMUTAP_F_JITTER;
 		options.budget = settings.options.budget;
 	}
 	options.size = sizeof(options);

@@ -14,7 +14,7 @@
 
 #include "../../preload/environment.h"
 #include "commands/command.h"
-#include "record/backend.h"
+#include "record/way.h"
 #include "util/alloc.h"
 #include "util/cpus.h"
 #include "util/option.h"
@@ -35,6 +35,7 @@ static const char usage[] =
 "  -v, --verbose          say who served each open\n"
 "      --strict           never pass an event on to the kernel's perf\n"
 "      --clock SOURCE     what samples for cpu-clock: timer (default), nmi or wall\n"
+"      --counters WAY     direct (the module's driver), shared (the kernel's) or auto\n"
 "      --jitter           vary each period, so that no load keeps in step with it\n"
 "      --budget PERCENT   the share of a CPU that sampling may take (default 25)\n"
 "      --finish-stacks    finish call chains that meet a page which is not present\n"
@@ -97,6 +98,9 @@ static void take_option(struct run *run, int option)
 	case 'c':
 		options->clock = option_clock(optarg);
 		break;
+	case 'w':
+		options->counters = option_counters(optarg);
+		break;
 	case 'j':
 		options->flags |= PMUTAP_F_JITTER;
 		break;
@@ -134,6 +138,7 @@ static void parse_options(struct run *run, int argc, char **argv)
 		{ "verbose", no_argument, NULL, 'v' },
 		{ "strict", no_argument, NULL, 's' },
 		{ "clock", required_argument, NULL, 'c' },
+		{ "counters", required_argument, NULL, 'w' },
 		{ "jitter", no_argument, NULL, 'j' },
 		{ "budget", required_argument, NULL, 'b' },
 		{ "finish-stacks", no_argument, NULL, 'f' },
@@ -159,13 +164,19 @@ static void parse_options(struct run *run, int argc, char **argv)
 		die_usage("name the command to run, as in: pmutap run -- perf record ./program");
 }
 
-static void check_device(void)
+/* Not backend_open(), which would raise the client's limits. */
+static void check_device(enum pmutap_counters way)
 {
-	int device = pmutap_device_open();
+	struct backend backend = {
+		.device = pmutap_device_open(),
+		.limits.size = sizeof(backend.limits),
+	};
 
-	if (device < 0)
-		die("%s; try: %s", device_problem(device), device_cure(device));
-	close(device);
+	if (backend.device < 0)
+		die("%s; try: %s", device_problem(backend.device), device_cure(backend.device));
+	pmutap_device_info(backend.device, &backend.limits);
+	way_choose(&backend, way, NULL, true);
+	close(backend.device);
 }
 
 /* An installation and the build tree both have lib/ beside bin/. */
@@ -299,6 +310,7 @@ static void set_environment(const struct run *run)
 	set_number(ENV_IDLE_PERIOD, run->options.idle_period);
 	set_number(ENV_MIN_WAIT, run->options.min_wait);
 	set_number(ENV_BUDGET, run->options.budget);
+	set_number(ENV_COUNTERS, run->options.counters);
 	set_variable(ENV_PACERS, join_cpus(&run->pacers));
 }
 
@@ -310,7 +322,7 @@ static int run_main(int argc, char **argv)
 
 	parse_options(&run, argc, argv);
 	command = argv + optind;
-	check_device();
+	check_device(run.options.counters);
 	check_program(command[0], run.strict);
 	set_environment(&run);
 	free(run.pacers.cpus);
