@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // guests: icount kernel=6.1,6.12,rt,16k
 // guests: icount arch=x86_64 kernel=debug
+// guests: pmu-amd+nowatchdog+icount kernel=6.1
 /* Call chains, whole and cut short. */
 #include "lib/harness.h"
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // guests: smp kernel=6.1,6.12,debug
+// guests: pmu-amd+nowatchdog kernel=6.12
 /* Events across CPU hotplug and suspend. */
 #include "lib/harness.h"
 
