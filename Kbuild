@@ -12,7 +12,7 @@ pmutap-y := src/main.o
 pmutap-y += $(addprefix src/abi/, access.o attr.o device.o file.o open.o)
 pmutap-y += $(addprefix src/core/, attach.o budget.o cgroup.o context.o control.o core.o counter.o \
 	      each.o event.o finish.o group.o inherit.o overflow.o parked.o period.o pool.o read.o \
-	      retire.o schedule.o sweep.o switch.o track.o values.o wall.o)
+	      reap.o retire.o schedule.o sweep.o switch.o track.o values.o wall.o)
 pmutap-y += $(addprefix src/source/, soft.o source.o timer.o)
 pmutap-y += $(addprefix src/source/shared/, counters.o hardware.o request.o room.o software.o)
 pmutap-y += $(addprefix src/record/, bpf.o mapping.o path.o record.o sample.o sideband.o \

@@ -5,6 +5,7 @@
 #include "abi/access.h"
 #include "abi/device.h"
 #include "core/core.h"
+#include "core/reap.h"
 #include "core/sweep.h"
 #include "cpu/command.h"
 #include "ring/output.h"
@@ -17,6 +18,7 @@ static const struct part {
 	{ pmutap_command_init,	pmutap_command_exit },
 	{ pmutap_outputs_init,	pmutap_outputs_exit },
 	{ pmutap_sweep_init,	pmutap_sweep_exit },
+	{ pmutap_reap_init,	pmutap_reap_exit },
 	{ pmutap_core_init,	pmutap_core_exit },
 	{ pmutap_source_init,	pmutap_source_exit },
 	{ pmutap_core_start,	pmutap_core_stop },

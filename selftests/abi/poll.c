@@ -2,6 +2,7 @@
 // guests: icount kernel=6.1,6.12,debug,rt,16k
 /* When a reader is woken, and when it is told that nothing more will come. */
 #include <sys/epoll.h>
+#include <sys/mman.h>
 
 #include "lib/harness.h"
 
@@ -112,6 +113,30 @@ TEST_F(poll, hangs_up_after_the_exit_record)
 	EXPECT_GE(self->sampler.samples, 19);
 	child_join(&child);
 	EXPECT_TRUE(event_poll(self->sampler.fd, 0) & POLLHUP);
+}
+
+/* An exit closes files after the module's hook, and these take a while. */
+static void exit_slowly(void *unused)
+{
+	for (int i = 0; i < 200; i++)
+		must(memfd_create("ballast", 0));
+}
+
+TEST_F(poll, hangs_up_no_sooner_than_the_task_can_be_waited_for)
+{
+	struct child child;
+	siginfo_t info = {};
+
+	REQUIRE_MODULE();
+	child_fork(&child, exit_slowly, NULL);
+	sampler_open(&self->sampler, &self->attr, child.pid, -1);
+	/* So as to look in the middle of the child's exit. */
+	set_fifo_priority(1);
+	child_release(&child);
+	while (!(event_poll(self->sampler.fd, 0) & POLLHUP))
+		sleep_ns(PERIOD / 20);
+	must(waitid(P_PID, child.pid, &info, WEXITED | WNOHANG));
+	EXPECT_EQ(child.pid, info.si_pid);
 }
 
 static void leave_an_orphan(void *gate)

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // guests: icount+smp arch=arm64 kernel=6.12
+// guests: pmu-intel+icount+smp kernel=6.12
 /* Kernel counters, as tasks move between CPUs and CPUs come and go. */
 #include "abi/shared.h"
 

@@ -32,12 +32,28 @@ static void open_recording(struct sampler *sampler, enum pmutap_clock clock)
 	sampler_open_with(sampler, &attr, -1, 1, &options, RING_PAGES);
 }
 
-TEST_F(starved, recordings_begin_and_end)
+/* Perf's first event on any task waits for a grace period, in the middle of our open. */
+static void open_tracepoint(void *opened)
 {
-	struct sampler sampler;
+	struct perf_event_attr attr =
+		counting_attr(PERF_TYPE_TRACEPOINT, tracepoint_id("task/task_rename"));
 
+	event_open(&attr, 0, -1);
+	*(bool *)opened = true;
+}
+
+TEST_F(starved, recordings_begin_and_end_beside_an_open_that_waits)
+{
+	bool *opened = shared_memory(sizeof(*opened));
+	struct sampler sampler;
+	struct child waiter;
+
+	/* Perf forgets its last such event after a second. */
+	sleep_ns(1200 * MSEC);
+	child_fork(&waiter, open_tracepoint, opened);
 	open_recording(&sampler, PMUTAP_CLOCK_WALL);
 	ASSERT_EQ(0, module_try_insert("stall_rcu", ""));
+	child_release(&waiter);
 	sampler_close(&sampler);
 
 	for (int round = 0; round < 2; round++) {
@@ -51,6 +67,9 @@ TEST_F(starved, recordings_begin_and_end)
 		sampler_close(&sampler);
 	}
 	EXPECT_TRUE(file_contains(HOLD, "Y"));
+	EXPECT_FALSE(*opened);
+	must(write_text(HOLD, "0"));
+	child_join(&waiter);
 }
 
 TEST_HARNESS_MAIN

@@ -13,6 +13,7 @@
 #include "core/control.h"
 #include "core/event.h"
 #include "core/read.h"
+#include "core/reap.h"
 #include "core/values.h"
 
 static __always_inline ssize_t read_through(struct pmutap_event *event, u64 *values,
@@ -52,7 +53,7 @@ static __poll_t event_poll(struct file *file, poll_table *wait)
 	struct pmutap_event *event = file->private_data;
 
 	poll_wait(file, &event->stream.output.waiters, wait);
-	return pmutap_event_hung_up(event) ? EPOLLHUP : pmutap_output_poll(&event->stream.output);
+	return pmutap_event_has_ended(event) ? EPOLLHUP : pmutap_output_poll(&event->stream.output);
 }
 
 static int set_output(struct pmutap_event *event, int fd)

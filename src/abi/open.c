@@ -131,6 +131,11 @@ static void put_targets(struct opening *op)
 		free_cpumask_var(op->pacers);
 }
 
+static struct pmutap_event *leader_of(const struct opening *op)
+{
+	return op->group && !(op->args.flags & PERF_FLAG_FD_NO_GROUP) ? op->group->private_data : NULL;
+}
+
 /*
  * The target must not exec between the access check and here, or the check was of
  * another program.  The check takes this lock itself, so it cannot be held across both.
@@ -138,7 +143,7 @@ static void put_targets(struct opening *op)
 static int install_event(struct opening *op, struct pmutap_event *event, u64 exec_id)
 {
 	struct pmutap_event *other = op->group ? op->group->private_data : NULL;
-	struct pmutap_event *leader = op->args.flags & PERF_FLAG_FD_NO_GROUP ? NULL : other;
+	struct pmutap_event *leader = leader_of(op);
 	struct task_struct *task = op->req.privileged ? NULL : op->req.task;
 	int err;
 
@@ -173,7 +178,7 @@ static int open_once(struct opening *op, pmutap_clock_fn *clock, struct file *fi
 	err = pmutap_access_check(&op->req);
 	if (err)
 		return err;
-	event = pmutap_event_create(&op->req, op->session, clock);
+	event = pmutap_event_create(&op->req, leader_of(op), op->session, clock);
 	if (IS_ERR(event))
 		return PTR_ERR(event);
 

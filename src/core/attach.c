@@ -19,7 +19,7 @@ enum pass {
 
 #define MAX_DEATH_PASSES	16
 
-static unsigned int nr_watching_all;	/* the events' lock; the fork hook only reads it */
+static unsigned int nr_watching_all;	/* its writers take turns */
 
 static void drop_context(void *arg)
 {
@@ -27,7 +27,7 @@ static void drop_context(void *arg)
 
 	if (ctx->dead || ctx->nr_counters)
 		return;
-	if (nr_watching_all && ctx->seen && !(ctx->task->flags & PF_EXITING))
+	if (READ_ONCE(nr_watching_all) && ctx->seen && !(ctx->task->flags & PF_EXITING))
 		return;
 	/* Dead first: once it has left the CPU, anyone may hold it. */
 	pmutap_context_remove(ctx);
@@ -133,15 +133,19 @@ static int attach_context(struct pmutap_event *event, struct pmutap_context *ctx
 
 static int attach_task(struct pmutap_event *event, struct task_struct *task, u64 period)
 {
-	struct pmutap_context *ctx = watch_task(task);
 	int err;
 
-	if (IS_ERR(ctx))
-		return PTR_ERR(ctx);
-	err = attach_context(event, ctx, period);
-	if (err)
-		pmutap_context_prune(ctx);
-	pmutap_context_put(ctx);
+	/* While the context is empty, the close of another event may drop it. */
+	do {
+		struct pmutap_context *ctx = watch_task(task);
+
+		if (IS_ERR(ctx))
+			return PTR_ERR(ctx);
+		err = attach_context(event, ctx, period);
+		if (err)
+			pmutap_context_prune(ctx);
+		pmutap_context_put(ctx);
+	} while (err == -ESRCH && !fatal_signal_pending(current));
 	return err;
 }
 
@@ -243,6 +247,22 @@ bool pmutap_watching_all(void)
 	return READ_ONCE(nr_watching_all);
 }
 
+/* Until it has been seen, its context may be dropped like any that is empty. */
+static int watch_thread(struct task_struct *thread)
+{
+	bool dropped;
+
+	do {
+		struct pmutap_context *ctx = watch_task(thread);
+
+		if (IS_ERR(ctx))
+			return PTR_ERR(ctx) == -ESRCH ? 0 : PTR_ERR(ctx);
+		dropped = READ_ONCE(ctx->dead);
+		pmutap_context_put(ctx);
+	} while (dropped);
+	return 0;
+}
+
 /* One pass is enough, since the fork hook watches every new thread. */
 static int watch_every_thread(void)
 {
@@ -252,12 +272,7 @@ static int watch_every_thread(void)
 	if (!list)
 		return -ENOMEM;
 	for (struct task_struct **thread = list; *thread && !err; thread++) {
-		struct pmutap_context *ctx = watch_task(*thread);
-
-		if (!IS_ERR(ctx))
-			pmutap_context_put(ctx);
-		else if (PTR_ERR(ctx) != -ESRCH)
-			err = PTR_ERR(ctx);
+		err = watch_thread(*thread);
 		cond_resched();
 	}
 	release_threads(list);
@@ -271,8 +286,11 @@ int pmutap_watch_all(void)
 	WRITE_ONCE(nr_watching_all, nr_watching_all + 1);
 	/* A new task is in the task list before the fork hook reads that.  Pairs with its barrier. */
 	smp_mb();
-	if (nr_watching_all == 1)
+	if (nr_watching_all == 1) {
+		/* Waits for any drop_context() that has not seen it. */
+		kick_all_cpus_sync();
 		err = watch_every_thread();
+	}
 	if (err)
 		pmutap_unwatch_all();
 	return err;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <linux/sched/signal.h>
+#include <linux/smp.h>
 
 #include "core/context.h"
 #include "core/control.h"
@@ -82,54 +82,18 @@ void pmutap_event_control(struct pmutap_event *event, enum pmutap_action action,
 	if (action == PMUTAP_DISABLE)
 		pmutap_sweep_flush(event);
 
-	down_read(&pmutap_events_lock);
+	down_read(&event->group->sem);
 	if (group)
 		control_group(event->leader, action);
-	else
+	else if (!event->closing)
 		control_one(event, action);
-	up_read(&pmutap_events_lock);
-}
-
-/* Of the events that the caller opened and that sweep, the first after that id; referenced. */
-static struct pmutap_event *next_own_sweeping(u64 id)
-{
-	struct pmutap_event *event, *next = NULL;
-
-	down_read(&pmutap_events_lock);
-	list_for_each_entry(event, &pmutap_events, node)
-		if (event->opener == task_pid(current) && event->sweeper && event->stream.id > id &&
-		    (!next || event->stream.id < next->stream.id))
-			next = event;
-	if (next)
-		kref_get(&next->ref);
-	up_read(&pmutap_events_lock);
-	return next;
-}
-
-static void flush_own_sweeps(void)
-{
-	struct pmutap_event *event;
-	u64 id = 0;
-
-	while (!fatal_signal_pending(current) && (event = next_own_sweeping(id))) {
-		id = event->stream.id;
-		pmutap_sweep_flush(event);
-		pmutap_event_put(event);
-	}
+	up_read(&event->group->sem);
 }
 
 void pmutap_own_events_control(enum pmutap_action action)
 {
-	struct pmutap_event *event;
-
-	if (action == PMUTAP_DISABLE)
-		flush_own_sweeps();
-
-	down_read(&pmutap_events_lock);
-	list_for_each_entry(event, &pmutap_events, node)
-		if (event->opener == task_pid(current))
-			control_one(event, action);
-	up_read(&pmutap_events_lock);
+	for (struct pmutap_event *event = NULL; (event = pmutap_next_own_event(event));)
+		pmutap_event_control(event, action, false);
 }
 
 static void refresh(struct pmutap_counter *counter, u64 overflows)
@@ -143,9 +107,9 @@ int pmutap_event_refresh(struct pmutap_event *event, int overflows)
 	if (pmutap_has_copies(event) || !event->config.sampling)
 		return -EINVAL;
 
-	down_read(&pmutap_events_lock);
+	down_read(&event->group->sem);
 	switch_each(event, refresh, overflows, true);
-	up_read(&pmutap_events_lock);
+	up_read(&event->group->sem);
 	return 0;
 }
 
@@ -169,12 +133,12 @@ int pmutap_event_set_period(struct pmutap_event *event, u64 value)
 		WRITE_ONCE(event->interval, NSEC_PER_SEC / value);
 		return 0;
 	}
-	down_read(&pmutap_events_lock);
+	down_read(&event->group->sem);
 	if (event->config.shared)
 		pmutap_shared_set_period(event->config.shared,
 					 clamp(value, event->config.min_period, PMUTAP_MAX_PERIOD));
 	pmutap_call_each(event, set_period, value);
-	up_read(&pmutap_events_lock);
+	up_read(&event->group->sem);
 	return 0;
 }
 
@@ -191,13 +155,13 @@ int pmutap_event_set_bpf(struct pmutap_event *event, int prog_fd)
 			return PTR_ERR(bpf);
 	}
 
-	down_write(&pmutap_events_lock);
-	old = rcu_dereference_protected(event->bpf, lockdep_is_held(&pmutap_events_lock));
+	down_write(&event->group->sem);
+	old = rcu_dereference_protected(event->bpf, lockdep_is_held(&event->group->sem));
 	if (!bpf || !old) {
 		WRITE_ONCE(event->special, true);
 		rcu_assign_pointer(event->bpf, bpf);
 	}
-	up_write(&pmutap_events_lock);
+	up_write(&event->group->sem);
 
 	if (!old)
 		return 0;

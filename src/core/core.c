@@ -8,6 +8,7 @@
 #include "core/finish.h"
 #include "core/inherit.h"
 #include "core/overflow.h"
+#include "core/reap.h"
 #include "core/retire.h"
 #include "core/schedule.h"
 #include "core/switch.h"
@@ -98,7 +99,7 @@ void pmutap_core_stop(void)
 {
 	pmutap_finish_exit();
 	pmutap_hooks_sync();
-	pmutap_retire_exit();
+	pmutap_reap_flush();
 	pmutap_hooks_exit();
 	pmutap_cgroups_exit();
 	pmutap_power_exit();

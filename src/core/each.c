@@ -5,8 +5,6 @@
 #include "core/context.h"
 #include "core/each.h"
 
-DECLARE_RWSEM(pmutap_events_lock);
-
 struct visit {
 	struct pmutap_context_call call;
 	struct pmutap_counter *counter;
@@ -19,7 +17,7 @@ struct pmutap_counter *pmutap_next_counter(struct pmutap_event *event,
 {
 	struct list_head *next;
 
-	lockdep_assert_held(&pmutap_events_lock);
+	lockdep_assert_held(&event->group->sem);
 	raw_spin_lock_irq(&event->lock);
 	next = counter ? counter->event_node.next : event->counters.next;
 	raw_spin_unlock_irq(&event->lock);

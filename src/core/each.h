@@ -1,17 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Reaching all of an event's counters.  The caller holds the events' lock. */
+/* Reaching all of an event's counters.  The caller holds the group's lock. */
 #ifndef PMUTAP_CORE_EACH_H
 #define PMUTAP_CORE_EACH_H
 
-#include <linux/rwsem.h>
-
 #include "core/types.h"
-
-/*
- * The events' lock.  Held for reading, it keeps groups as they are and counters
- * from being freed; forks still add counters, and exits still retire them.
- */
-extern struct rw_semaphore pmutap_events_lock;
 
 /* The counter after @counter, or the first if that is NULL; NULL at the end. */
 struct pmutap_counter *pmutap_next_counter(struct pmutap_event *event,

@@ -25,8 +25,13 @@
 #define HOOK(name)	BIT(PMUTAP_HOOK_##name)
 #define TASK_HOOKS	(HOOK(SWITCH) | HOOK(FORK) | HOOK(RENAME) | HOOK(EXEC) | HOOK(EXIT))
 
-LIST_HEAD(pmutap_events);
-static u64 nr_opened;	/* the events' lock */
+/* An event is listed from its installation until it is freed, so a reference keeps its place. */
+static DEFINE_MUTEX(events_mutex);
+static LIST_HEAD(all_events);
+static u64 nr_opened;
+
+/* For what all wall clocks share.  The first and the last pass over every thread with it. */
+static DEFINE_MUTEX(walls_mutex);
 
 static unsigned long hooks_needed(const struct pmutap_event *event)
 {
@@ -104,6 +109,11 @@ static void event_release(struct kref *ref)
 {
 	struct pmutap_event *event = container_of(ref, struct pmutap_event, ref);
 
+	mutex_lock(&events_mutex);
+	list_del(&event->node);
+	mutex_unlock(&events_mutex);
+
+	pmutap_group_lock_put(event->group);
 	pmutap_output_destroy(&event->stream.output);
 	kfree(event->sweeper);
 	if (event->origin)
@@ -130,7 +140,25 @@ void pmutap_event_put(struct pmutap_event *event)
 	kref_put(&event->ref, event_release);
 }
 
-struct pmutap_event *pmutap_event_create(struct pmutap_request *req,
+struct pmutap_event *pmutap_next_own_event(struct pmutap_event *last)
+{
+	struct pmutap_event *event = list_prepare_entry(last, &all_events, node), *next = NULL;
+
+	mutex_lock(&events_mutex);
+	list_for_each_entry_continue(event, &all_events, node) {
+		if (event->opener == task_pid(current) && kref_get_unless_zero(&event->ref)) {
+			next = event;
+			break;
+		}
+	}
+	mutex_unlock(&events_mutex);
+
+	if (last)
+		pmutap_event_put(last);
+	return next;
+}
+
+struct pmutap_event *pmutap_event_create(struct pmutap_request *req, struct pmutap_event *leader,
 					 struct pmutap_session *session, u64 (*clock)(void))
 {
 	struct pmutap_event *event = kzalloc(sizeof(*event), GFP_KERNEL_ACCOUNT);
@@ -140,8 +168,10 @@ struct pmutap_event *pmutap_event_create(struct pmutap_request *req,
 		return ERR_PTR(-ENOMEM);
 	event->config.sampling = req->attr.sample_period;
 	event->config.cpu_wide = !req->task && !req->cgroup;
-	err = pmutap_source_open(req, &event->config);
+	event->group = pmutap_group_lock_get(leader);
+	err = event->group ? pmutap_source_open(req, &event->config) : -ENOMEM;
 	if (err) {
+		pmutap_group_lock_put(event->group);
 		kfree(event);
 		return ERR_PTR(err);
 	}
@@ -170,23 +200,29 @@ struct pmutap_event *pmutap_event_create(struct pmutap_request *req,
 
 static int start_wall(struct pmutap_event *event)
 {
-	int err = pmutap_wall_get();
+	int err;
 
-	if (err || event->task)
-		return err;
-	err = pmutap_watch_all();
-	if (err)
-		pmutap_wall_put();
+	mutex_lock(&walls_mutex);
+	err = pmutap_wall_get();
+	if (!err && !event->task) {
+		err = pmutap_watch_all();
+		if (err)
+			pmutap_wall_put();
+	}
+	mutex_unlock(&walls_mutex);
+	event->wall_started = !err;
 	return err;
 }
 
 static void stop_wall(struct pmutap_event *event)
 {
+	mutex_lock(&walls_mutex);
 	if (!event->task)
 		pmutap_unwatch_all();
 	pmutap_wall_put();
 	if (!pmutap_nr_wall_events)
 		pmutap_sweep_forget();
+	mutex_unlock(&walls_mutex);
 }
 
 int pmutap_event_install(struct pmutap_event *event, struct pmutap_event *leader,
@@ -195,22 +231,25 @@ int pmutap_event_install(struct pmutap_event *event, struct pmutap_event *leader
 	u64 period = pmutap_period_initial(event);
 	int err;
 
-	down_write(&pmutap_events_lock);
+	down_write(&event->group->sem);
 	err = leader ? pmutap_group_join(event, leader, req) : 0;
 	if (!err && event->wall)
 		err = start_wall(event);
 	if (!err) {
-		list_add_tail(&event->node, &pmutap_events);
 		err = pmutap_attach(event, period) ?: pmutap_sweep_start(event, period);
 		if (err && event->config.shared)
 			err = pmutap_shared_refuse(event->config.shared, req, err);
 	}
 	if (!err && leader)
 		err = pmutap_group_confirm(event, req);
-	if (!err)
-		nr_opened++;
-	up_write(&pmutap_events_lock);
+	up_write(&event->group->sem);
 
+	if (!err) {
+		mutex_lock(&events_mutex);
+		list_add_tail(&event->node, &all_events);
+		nr_opened++;
+		mutex_unlock(&events_mutex);
+	}
 	if (err == -ENOSPC)
 		req->reason = "a task or CPU takes at most " __stringify(PMUTAP_MAX_PER_LIST)
 			      " events for each CPU, " __stringify(PMUTAP_MAX_WALL_PER_LIST)
@@ -251,14 +290,13 @@ void pmutap_event_close(struct pmutap_event *event)
 
 	pmutap_sweep_stop(event);
 
-	down_write(&pmutap_events_lock);
+	down_write(&event->group->sem);
 	remove_counters(event);
 	pmutap_group_leave(event);
-	if (event->wall && !list_empty(&event->node))
+	if (event->wall_started)
 		stop_wall(event);
-	list_del(&event->node);
-	bpf = rcu_replace_pointer(event->bpf, NULL, lockdep_is_held(&pmutap_events_lock));
-	up_write(&pmutap_events_lock);
+	bpf = rcu_replace_pointer(event->bpf, NULL, lockdep_is_held(&event->group->sem));
+	up_write(&event->group->sem);
 
 	/* No counter runs any more, so no handler can be using any of this. */
 	pmutap_finish_cancel(event);

@@ -129,7 +129,9 @@ static void next_epoch(void *event)
 
 void pmutap_finish_cancel(struct pmutap_event *event)
 {
-	if (event->stream.finish_stacks && (event->cpu >= 0 || event->origin))
+	/* The READ records of retire.c are written late too. */
+	if ((event->stream.finish_stacks || event->attr.inherit_stat) &&
+	    (event->cpu >= 0 || event->origin))
 		pmutap_context_call(ring_context(event), next_epoch, event);
 }
 

@@ -1,10 +1,39 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Which events may form a group, and what it takes for them to count together. */
+#include <linux/slab.h>
+
 #include "bounds.h"
 #include "core/each.h"
 #include "core/group.h"
 #include "core/values.h"
 #include "source/shared/shared.h"
+
+struct pmutap_group_lock *pmutap_group_lock_get(struct pmutap_event *leader)
+{
+	struct pmutap_group_lock *lock;
+
+	if (leader) {
+		kref_get(&leader->group->ref);
+		return leader->group;
+	}
+	lock = kmalloc(sizeof(*lock), GFP_KERNEL_ACCOUNT);
+	if (lock) {
+		init_rwsem(&lock->sem);
+		kref_init(&lock->ref);
+	}
+	return lock;
+}
+
+static void free_group_lock(struct kref *ref)
+{
+	kfree(container_of(ref, struct pmutap_group_lock, ref));
+}
+
+void pmutap_group_lock_put(struct pmutap_group_lock *lock)
+{
+	if (lock)
+		kref_put(&lock->ref, free_group_lock);
+}
 
 static int check_room(struct pmutap_event *event, struct pmutap_event *leader,
 		      struct pmutap_request *req)

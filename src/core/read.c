@@ -48,7 +48,7 @@ static noinline u64 *read_all(struct pmutap_event *event, u64 *values)
 	struct pmutap_totals totals;
 	u64 *end;
 
-	down_read(&pmutap_events_lock);
+	down_read(&event->group->sem);
 	if (event->attr.read_format & PERF_FORMAT_GROUP) {
 		pmutap_call_each(event->leader, refresh_group, 0);
 		end = read_group(event->leader, event->attr.read_format, values);
@@ -61,7 +61,7 @@ static noinline u64 *read_all(struct pmutap_event *event, u64 *values)
 	}
 	if (pmutap_group_failed(event))
 		end = values;
-	up_read(&pmutap_events_lock);
+	up_read(&event->group->sem);
 	return end;
 }
 
@@ -113,12 +113,12 @@ void pmutap_event_stats(struct pmutap_event *event, struct pmutap_stats *stats)
 {
 	struct pmutap_author sum = {};
 
-	down_read(&pmutap_events_lock);
+	down_read(&event->group->sem);
 	pmutap_author_add(&sum, &event->reaped_author);
 	pmutap_author_add(&sum, &event->finisher);
 	pmutap_for_each_counter(counter, event)
 		pmutap_author_add(&sum, &counter->author);
-	up_read(&pmutap_events_lock);
+	up_read(&event->group->sem);
 
 	stats->triggers = sum.triggers;
 	memcpy(stats->outcomes, sum.outcomes, sizeof(sum.outcomes));

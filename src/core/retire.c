@@ -1,128 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * What exec and exit do to a task's counters.  A hook cannot take the events'
- * lock, so it only stops them; a reaper then folds them into their events.
+ * What exec and exit do to a task's counters.  A hook cannot take a group's
+ * lock, so it only stops them, and hands them to reap.c.
  */
 #include <linux/sched/signal.h>
 #include <linux/smp.h>
 
-#include "core/attach.h"
 #include "core/context.h"
 #include "core/counter.h"
-#include "core/each.h"
-#include "core/event.h"
 #include "core/read.h"
+#include "core/reap.h"
 #include "core/retire.h"
 #include "core/schedule.h"
 #include "core/track.h"
 #include "core/values.h"
 #include "record/sideband.h"
-
-#define LONGEST_VIGIL_PAUSE	(HZ / 10)
-
-static LLIST_HEAD(retired_counters);
-/* Events' last counters, whose tasks have yet to finish exiting. */
-static LLIST_HEAD(dying_counters);
-static unsigned long vigil_pause;
-
-static void keep_vigil(struct work_struct *work);
-static DECLARE_DELAYED_WORK(vigil, keep_vigil);
-
-/*
- * After the exit hook a task still closes its files, which can sleep, and only
- * then tells its parent.  A hang-up before that would have a client spin in poll().
- */
-static bool is_ending(const struct pmutap_event *event)
-{
-	lockdep_assert_held(&event->lock);
-	return event->dying && !READ_ONCE(event->dying->ctx->task->exit_state);
-}
-
-bool pmutap_event_has_ended(struct pmutap_event *event)
-{
-	bool ending;
-
-	if (!pmutap_event_hung_up(event))
-		return false;
-	raw_spin_lock_irq(&event->lock);
-	ending = is_ending(event);
-	raw_spin_unlock_irq(&event->lock);
-	return !ending;
-}
-
-/* Returns false if its event still needs it, to tell when its task has gone. */
-static bool may_reap(struct pmutap_counter *counter)
-{
-	struct pmutap_event *event = counter->event;
-	bool needed;
-
-	raw_spin_lock_irq(&event->lock);
-	needed = event->dying == counter && is_ending(event) && !READ_ONCE(event->closing);
-	if (!needed && event->dying == counter)
-		event->dying = NULL;
-	raw_spin_unlock_irq(&event->lock);
-	return !needed;
-}
-
-static void reap_one(struct pmutap_counter *counter)
-{
-	struct pmutap_event *event = counter->event;
-
-	if (pmutap_event_has_ended(event))
-		wake_up_all(&event->stream.output.waiters);
-
-	down_write(&pmutap_events_lock);
-	pmutap_context_prune(counter->ctx);
-	if (counter != event->origin) {
-		pmutap_totals_add(&event->reaped, counter);
-		pmutap_author_add(&event->reaped_author, &counter->author);
-		raw_spin_lock_irq(&event->lock);
-		list_del(&counter->event_node);
-		raw_spin_unlock_irq(&event->lock);
-		pmutap_counter_free(counter);
-	}
-	up_write(&pmutap_events_lock);
-	pmutap_event_put(event);
-}
-
-/* Returns whether any was left among the dying. */
-static bool reap_list(struct llist_head *head)
-{
-	struct llist_node *list = llist_del_all(head);
-	struct pmutap_counter *counter, *next;
-	bool left = false;
-
-	llist_for_each_entry_safe(counter, next, list, retired_node) {
-		if (may_reap(counter)) {
-			reap_one(counter);
-		} else {
-			llist_add(&counter->retired_node, &dying_counters);
-			left = true;
-		}
-		cond_resched();
-	}
-	return left;
-}
-
-/* No hook sees the end of an exit.  One that takes long is looked at less and less often. */
-static void keep_vigil(struct work_struct *work)
-{
-	unsigned long pause = min_t(unsigned long, 2 * READ_ONCE(vigil_pause), LONGEST_VIGIL_PAUSE);
-
-	WRITE_ONCE(vigil_pause, pause);
-	if (reap_list(&dying_counters))
-		queue_delayed_work(system_unbound_wq, &vigil, pause);
-}
-
-static void reap(struct work_struct *work)
-{
-	if (!reap_list(&retired_counters))
-		return;
-	WRITE_ONCE(vigil_pause, 1);
-	mod_delayed_work(system_unbound_wq, &vigil, 1);
-}
-
-static DECLARE_WORK(reaper, reap);
 
 /**
  * struct farewell - one exec or exit, taken in steps that each have interrupts off
@@ -242,18 +134,6 @@ static void write_read_here(void *counter)
 	pmutap_command_run(write_read, counter);
 }
 
-static void count_out(struct pmutap_counter *counter, bool exiting)
-{
-	struct pmutap_event *event = counter->event;
-	unsigned long flags;
-
-	raw_spin_lock_irqsave(&event->lock, flags);
-	/* Pairs with pmutap_event_hung_up(). */
-	if (!atomic_dec_return_release(&event->nr_live) && exiting)
-		event->dying = counter;
-	raw_spin_unlock_irqrestore(&event->lock, flags);
-}
-
 /* Interrupts are on again: a READ record has to be written by its ring's CPU. */
 static void hand_to_reaper(struct farewell *farewell)
 {
@@ -262,9 +142,7 @@ static void hand_to_reaper(struct farewell *farewell)
 	llist_for_each_entry_safe(counter, next, farewell->retired.first, retired_node) {
 		if (counter->owes_read)
 			smp_call_function_single(counter->event->cpu, write_read_here, counter, 1);
-		count_out(counter, farewell->exiting);
-		if (llist_add(&counter->retired_node, &retired_counters))
-			queue_work(system_unbound_wq, &reaper);
+		pmutap_reap_later(counter, farewell->exiting);
 	}
 }
 
@@ -274,13 +152,8 @@ static void renamed(void *arg)
 	struct farewell *farewell = arg;
 	struct pmutap_context *ctx = pmutap_current_context();
 
-	if (ctx && farewell->exec) {
-		/* If the exec gains privilege, perf is about to free the task's kernel counters. */
-		pmutap_for_each_on(counter, ctx, smp_processor_id())
-			if (counter->event->config.shared)
-				pmutap_counter_refresh(counter, local_clock());
+	if (ctx && farewell->exec)
 		treat_lists_here(ctx, farewell);
-	}
 	pmutap_track_comm(farewell->task, farewell->comm, farewell->exec);
 }
 
@@ -350,12 +223,4 @@ void pmutap_on_exit(void)
 		pmutap_command_run(drop_if_empty, &farewell);
 	}
 	hand_to_reaper(&farewell);
-}
-
-/* Every event is closed, so no counter is kept for another vigil. */
-void pmutap_retire_exit(void)
-{
-	flush_work(&reaper);
-	cancel_delayed_work_sync(&vigil);
-	WARN_ON(reap_list(&dying_counters));
 }

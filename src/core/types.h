@@ -13,6 +13,7 @@
 #include <linux/hrtimer.h>
 #include <linux/kref.h>
 #include <linux/llist.h>
+#include <linux/rwsem.h>
 
 #include "bounds.h"
 #include "record/record.h"
@@ -136,6 +137,16 @@ struct pmutap_phase {
 	bool slowed;
 };
 
+/*
+ * The group's lock, which an event shares with all that were ever in a group with it.
+ * Held for reading, it keeps the group as it is and its counters from being freed;
+ * forks still add counters, and exits still retire them.
+ */
+struct pmutap_group_lock {
+	struct rw_semaphore sem;
+	struct kref ref;
+};
+
 /* Constant after open, unless a guard is named. */
 struct pmutap_event {
 	struct pmutap_stream stream;
@@ -147,7 +158,7 @@ struct pmutap_event {
 	bool restricted;		/* opened without privilege */
 	bool wall;
 	u64 interval;			/* frequency mode: nanoseconds between samples */
-	struct pmutap_bpf __rcu *bpf;	/* the events' lock */
+	struct pmutap_bpf __rcu *bpf;	/* the group's lock */
 
 	struct pmutap_config config;
 	struct perf_event_attr attr;
@@ -167,7 +178,7 @@ struct pmutap_event {
 	struct pmutap_counter *origin;
 	/*
 	 * Added to at the tail under "lock", so a copy follows what it was copied
-	 * from.  Taken from with the events' lock held for writing too.
+	 * from.  Taken from with the group's lock held for writing too.
 	 */
 	struct list_head counters;
 	raw_spinlock_t lock;
@@ -176,8 +187,12 @@ struct pmutap_event {
 	atomic64_t inherit_failures;
 	bool closing;
 
-	/* The events' lock. */
-	struct list_head node;
+	struct list_head node;		/* see event.c */
+	struct llist_head unreaped;	/* these two belong to reap.c */
+	struct work_struct reaper;
+
+	struct pmutap_group_lock *group;	/* guards the next five */
+	bool wall_started;
 	struct pmutap_event *leader;
 	struct list_head members;	/* a ring of the group, in the order of opening */
 	struct pmutap_totals reaped;

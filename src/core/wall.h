@@ -29,7 +29,7 @@ void pmutap_wall_switch_out(struct pmutap_context *ctx, bool runnable);
 void pmutap_wall_switch_in(struct pmutap_context *ctx, u64 end);
 void pmutap_wall_wakeup(struct task_struct *task);
 
-/* Under the events' lock, held for writing, as each wall event comes and goes. */
+/* Serialised, as each wall event comes and goes. */
 int pmutap_wall_get(void);
 void pmutap_wall_put(void);
 
