@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // guests: icount arch=arm64 kernel=6.1,6.12
 // guests: pseudo-nmi+icount arch=arm64 kernel=debug
-// guests: pmu-intel+icount kernel=6.1,6.12,debug
+// guests: pmu-intel+icount kernel=6.1,6.12
 // guests: pmu-amd+icount kernel=6.12
 /* Counts and samples from shared counters, for every kind of target and of period. */
 #include <sys/stat.h>

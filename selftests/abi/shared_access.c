@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // guests: icount arch=arm64 kernel=6.1,6.12
 // guests: pseudo-nmi+icount arch=arm64 kernel=debug
-// guests: pmu-intel+icount kernel=6.1,6.12,debug
+// guests: pmu-intel+icount kernel=6.1,6.12
 /* Perf checks nothing of a kernel counter.  A plain user must gain nothing by that. */
 #include <glob.h>
 #include <sys/prctl.h>

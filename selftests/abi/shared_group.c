@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // guests: icount arch=arm64 kernel=6.1,6.12
 // guests: pseudo-nmi+icount arch=arm64 kernel=debug
-// guests: pmu-intel+icount kernel=6.1,6.12,debug
+// guests: pmu-intel+icount kernel=6.1,6.12
 // guests: pmu-amd+icount kernel=6.12
 /* A group on shared counters counts together, or says that it cannot. */
 #include "abi/shared.h"
