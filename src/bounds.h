@@ -17,7 +17,12 @@
 /* Counters that one task or CPU may have for one CPU; they are walked with interrupts off. */
 #define PMUTAP_MAX_PER_LIST	256
 
-/* Wall clocks among them; one switch may have to sample for all. */
+/* Shared events without privilege among them; each looks through all of perf's for the task. */
+#define PMUTAP_MAX_SHARED_PER_LIST 32
+/* Those that one such user may hold.  Perf copies them at a fork, and charges that to nobody. */
+#define PMUTAP_MAX_SHARED_PER_USER (PMUTAP_MAX_SHARED_PER_LIST + 8 * nr_cpu_ids)
+
+/* Wall clocks on one task or CPU, for one CPU; one switch may have to sample for all. */
 #define PMUTAP_MAX_WALL_PER_LIST 4
 
 /* Waiting threads' stacks that the wall clock keeps for all users without privilege. */

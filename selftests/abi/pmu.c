@@ -329,6 +329,29 @@ TEST_F(pmu, perfs_pinned_events_go_before_ours_that_can_take_turns)
 		EXPECT_NEAR(event_count(ours[i]), 5 * WORK * 5 / 7, 15);
 }
 
+/* Perf is in the middle of adding the member's counter when the group is evicted for it. */
+TEST_F(pmu, a_group_may_be_evicted_for_its_own_shared_member)
+{
+	struct pmutap_options shared = { .counters = PMUTAP_COUNTERS_SHARED };
+	struct perf_event_attr attr = user_cycles(0);
+	struct open_request member = { &attr, 0, -1, -1, 0, &shared };
+	int fd;
+
+	REQUIRE_MODULE();
+	REQUIRE_BUILTIN_DRIVER();
+	attr.disabled = 0;
+	member.group_fd = event_open(&attr, 0, -1);
+	fd = must(event_request(ON_MODULE, &member));
+	for (int i = 0; i < 6; i++)
+		event_open(&attr, 0, -1);
+	for (int i = 0; i < 20; i++) {
+		spin(WORK / 10);
+		sleep_ns(MSEC);
+	}
+	EXPECT_WITHIN(event_count(member.group_fd), WORK / 2, 2 * WORK + MSEC);
+	EXPECT_NEAR(event_count(fd), event_count(member.group_fd), 1);
+}
+
 TEST_F(pmu, busy_while_perf_holds_every_counter)
 {
 	struct pmutap_options direct = { .counters = PMUTAP_COUNTERS_DIRECT };

@@ -97,6 +97,23 @@ TEST_F(plain, only_the_core_pmu_is_reached)
 	EXPECT_GE(others, 1);
 }
 
+TEST_F(plain, is_held_to_a_few_of_them)
+{
+	struct perf_event_attr attr = user_cycles(0);
+	int opened = 0, fd = -1;
+
+	become_user(PLAIN_UID);
+	for (; opened < 32; opened++)
+		fd = open_shared(&attr, 0, -1, 0);
+	EXPECT_EQ(ENOSPC, open_errno(&attr, 0, -1, &shared));
+	while (event_try(&attr, 0, 0, &shared) >= 0)
+		opened++;
+	EXPECT_EQ(32 + 8 * nr_cpus(), opened);
+	EXPECT_EQ(EMFILE, open_errno(&attr, 0, 0, &shared));
+	close(fd);
+	EXPECT_EQ(0, open_errno(&attr, 0, 0, &shared));
+}
+
 static void hide_and_spin(void *unused)
 {
 	must(prctl(PR_SET_DUMPABLE, 0));

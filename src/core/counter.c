@@ -102,9 +102,14 @@ struct pmutap_counter *pmutap_counter_find(struct pmutap_context *ctx,
 	return counter;
 }
 
+static bool is_plain_shared(const struct pmutap_event *event)
+{
+	return event->restricted && event->config.shared;
+}
+
 int pmutap_counter_admit(struct pmutap_context *ctx, const struct pmutap_event *event)
 {
-	unsigned int length = 0, walls = 0;
+	unsigned int length = 0, walls = 0, shared = 0;
 	struct pmutap_counter *counter;
 
 	if (ctx->dead)
@@ -114,7 +119,10 @@ int pmutap_counter_admit(struct pmutap_context *ctx, const struct pmutap_event *
 			return -EEXIST;
 		length++;
 		walls += counter->event->wall;
+		shared += is_plain_shared(counter->event);
 	}
+	if (is_plain_shared(event) && shared == PMUTAP_MAX_SHARED_PER_LIST)
+		return -ENOSPC;
 	if (event->wall && walls == PMUTAP_MAX_WALL_PER_LIST)
 		return -ENOSPC;
 	return length < PMUTAP_MAX_PER_LIST ? 0 : -ENOSPC;

@@ -158,6 +158,22 @@ struct pmutap_event *pmutap_next_own_event(struct pmutap_event *last)
 	return next;
 }
 
+static int charge_user(struct pmutap_event *event, struct pmutap_request *req)
+{
+	struct pmutap_account *account = pmutap_account_get();
+
+	if (!account)
+		return -ENOMEM;
+	if (event->config.shared && !pmutap_account_add_shared(account)) {
+		pmutap_account_put(account);
+		return pmutap_refuse(req, -EMFILE, "a user may hold at most "
+				     __stringify(PMUTAP_MAX_SHARED_PER_LIST)
+				     " events on shared counters, and 8 more for each CPU; close some, or run as root");
+	}
+	event->account = account;
+	return 0;
+}
+
 struct pmutap_event *pmutap_event_create(struct pmutap_request *req, struct pmutap_event *leader,
 					 struct pmutap_session *session, u64 (*clock)(void))
 {
@@ -184,10 +200,8 @@ struct pmutap_event *pmutap_event_create(struct pmutap_request *req, struct pmut
 	event->stream.id = pmutap_new_id();
 	event->stream.clock = clock;
 
-	if (event->restricted) {
-		event->account = pmutap_account_get();
-		err = event->account ? 0 : -ENOMEM;
-	}
+	if (event->restricted)
+		err = charge_user(event, req);
 	if (!err)
 		err = pmutap_hooks_get(hooks_needed(event));
 	if (err) {
@@ -253,7 +267,8 @@ int pmutap_event_install(struct pmutap_event *event, struct pmutap_event *leader
 	if (err == -ENOSPC)
 		req->reason = "a task or CPU takes at most " __stringify(PMUTAP_MAX_PER_LIST)
 			      " events for each CPU, " __stringify(PMUTAP_MAX_WALL_PER_LIST)
-			      " of them wall-clock; close some";
+			      " of them wall-clock and " __stringify(PMUTAP_MAX_SHARED_PER_LIST)
+			      " a plain user's shared ones; close some";
 	if (err == -EMFILE)
 		req->reason = "a user may hold at most " __stringify(PMUTAP_MAX_PER_USER)
 			      " events, inherited copies included; observe fewer threads or CPUs";
@@ -305,6 +320,8 @@ void pmutap_event_close(struct pmutap_event *event)
 		pmutap_bpf_put(bpf);
 	if (event->config.shared)
 		pmutap_shared_detach(event->config.shared);
+	if (event->config.shared && event->account)
+		pmutap_account_sub_shared(event->account);
 	pmutap_source_close(&event->config);
 	pmutap_event_put(event);
 }

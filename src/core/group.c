@@ -5,6 +5,7 @@
 #include "bounds.h"
 #include "core/each.h"
 #include "core/group.h"
+#include "core/observe.h"
 #include "core/values.h"
 #include "source/shared/shared.h"
 
@@ -63,6 +64,27 @@ static void update_counter(struct pmutap_counter *counter, u64 unused)
 	pmutap_counter_refresh(counter, local_clock());
 }
 
+/* An exec that gains privilege strips a task of perf's counters, and must stay stripped. */
+static int attach_again(struct pmutap_counter *counter)
+{
+	struct pmutap_event *event = counter->event;
+	struct task_struct *task = counter->ctx->task;
+	u64 period = READ_ONCE(counter->meter.period);
+	bool visible;
+	int err;
+
+	if (!event->restricted)
+		return pmutap_shared_attach(event->config.shared, task, period);
+	if (!down_read_trylock(&task->signal->exec_update_lock))
+		return 0;
+	task_lock(task);
+	visible = pmutap_may_see(event, task);
+	task_unlock(task);
+	err = visible ? pmutap_shared_attach(event->config.shared, task, period) : 0;
+	up_read(&task->signal->exec_update_lock);
+	return err;
+}
+
 /* A leader was opened before anyone knew that it would be one. */
 static int pin_leader(struct pmutap_event *leader)
 {
@@ -76,9 +98,7 @@ static int pin_leader(struct pmutap_event *leader)
 	pmutap_shared_detach(shared);
 
 	pmutap_for_each_counter(counter, leader) {
-		int err = READ_ONCE(counter->state) == PMUTAP_GONE ? 0 :
-			  pmutap_shared_attach(shared, counter->ctx->task,
-					       READ_ONCE(counter->meter.period));
+		int err = READ_ONCE(counter->state) == PMUTAP_GONE ? 0 : attach_again(counter);
 
 		if (err && err != -ESRCH)
 			return err;
@@ -96,6 +116,9 @@ int pmutap_group_join(struct pmutap_event *event, struct pmutap_event *leader,
 	    (event->task && leader->attr.inherit != event->attr.inherit) ||
 	    (leader->options.flags ^ event->options.flags) & PMUTAP_F_PROCESS ||
 	    event->attr.pinned || event->attr.exclusive)
+		return -EINVAL;
+	/* The core copies a group as its leader says, and perf each kernel counter as that says. */
+	if (event->config.shared && leader->attr.inherit_thread != event->attr.inherit_thread)
 		return -EINVAL;
 	if (leader->wall || event->wall)
 		return pmutap_refuse(req, -EOPNOTSUPP,

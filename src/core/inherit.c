@@ -68,7 +68,7 @@ static int give(struct task_struct *child, struct pmutap_counter *copy,
 }
 
 /* The context is made last, so that a failure cannot leave an empty one behind. */
-static bool copy_counter(const struct pmutap_counter *from, struct task_struct *child)
+static bool copy_counter(struct pmutap_counter *from, struct task_struct *child)
 {
 	struct pmutap_counter *copy;
 	int err;
@@ -78,7 +78,10 @@ static bool copy_counter(const struct pmutap_counter *from, struct task_struct *
 		return false;
 	copy->on_exec = from->on_exec;
 
-	err = give(child, copy, from->leader == from ? NULL : from->leader->event);
+	if (from->event->config.shared && !pmutap_shared_inherited(&from->meter, &copy->meter, child))
+		err = -EAGAIN;
+	else
+		err = give(child, copy, from->leader == from ? NULL : from->leader->event);
 	if (err)
 		pmutap_counter_free(copy);
 	return !err || err == -EEXIST;

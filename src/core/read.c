@@ -4,6 +4,7 @@
 #include "core/group.h"
 #include "core/read.h"
 #include "core/values.h"
+#include "source/shared/shared.h"
 
 #define FORMAT_TIMES	(PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)
 
@@ -94,7 +95,7 @@ static u64 *read_origin(struct pmutap_event *event, u64 *values)
 /* Whether its kernel counters are pinned, so that pmutap_group_failed() has to be asked. */
 static bool may_fail(const struct pmutap_event *event)
 {
-	return event->config.shared && (event->attr.pinned || !list_empty(&event->members));
+	return event->config.shared && pmutap_shared_pinned(event->config.shared);
 }
 
 unsigned int pmutap_event_read(struct pmutap_event *event, u64 *values)

@@ -17,6 +17,7 @@ struct pmutap_account {
 	kuid_t uid;
 	atomic_long_t pages;
 	atomic_t counters;
+	atomic_t shared;
 };
 
 static LIST_HEAD(accounts);
@@ -83,4 +84,14 @@ bool pmutap_account_add_counter(struct pmutap_account *account)
 void pmutap_account_sub_counter(struct pmutap_account *account)
 {
 	atomic_dec(&account->counters);
+}
+
+bool pmutap_account_add_shared(struct pmutap_account *account)
+{
+	return atomic_add_unless(&account->shared, 1, PMUTAP_MAX_SHARED_PER_USER);
+}
+
+void pmutap_account_sub_shared(struct pmutap_account *account)
+{
+	atomic_dec(&account->shared);
 }

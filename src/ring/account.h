@@ -19,4 +19,8 @@ void pmutap_account_sub_pages(struct pmutap_account *account, unsigned long page
 bool pmutap_account_add_counter(struct pmutap_account *account);
 void pmutap_account_sub_counter(struct pmutap_account *account);
 
+/* Events on shared counters, against PMUTAP_MAX_SHARED_PER_USER. */
+bool pmutap_account_add_shared(struct pmutap_account *account);
+void pmutap_account_sub_shared(struct pmutap_account *account);
+
 #endif /* PMUTAP_RING_ACCOUNT_H */

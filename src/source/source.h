@@ -73,6 +73,7 @@ struct pmutap_link {
 	u64 stamp;
 	u64 count;		/* what it had counted by then */
 	u64 period_time;	/* while it is halted: how long its last periods took */
+	u64 inheritable;	/* the generation of counters that its task's children get */
 	local_t missed;		/* what came while the CPU was owned */
 	bool aligned;
 	bool halted;		/* perf is throttling it */

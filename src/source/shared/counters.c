@@ -116,6 +116,20 @@ void pmutap_shared_fork(struct task_struct *child)
 	rcu_read_unlock();
 }
 
+/* A fork that was under way when the counter was made has missed it; no later one can. */
+bool pmutap_shared_inherited(struct pmutap_meter *meter, struct pmutap_meter *copy,
+			     struct task_struct *child)
+{
+	struct pmutap_shared *shared = meter->config->shared;
+	u64 generation = READ_ONCE(shared->generation);
+
+	if (meter->link.inheritable != generation && !pmutap_shared_find(shared, child))
+		return false;
+	meter->link.inheritable = generation;
+	copy->link.inheritable = generation;
+	return true;
+}
+
 static struct perf_event *make_counter(struct pmutap_shared *shared, struct task_struct *task)
 {
 	struct perf_event_attr attr = shared->attr;
@@ -235,6 +249,11 @@ bool pmutap_shared_pin(struct pmutap_shared *shared)
 	if (stopped && !replace)
 		pmutap_shared_enable(shared, true);
 	return replace;
+}
+
+bool pmutap_shared_pinned(const struct pmutap_shared *shared)
+{
+	return shared->attr.pinned;
 }
 
 bool pmutap_shared_failed(const struct pmutap_shared *shared)

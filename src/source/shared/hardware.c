@@ -73,6 +73,16 @@ static bool is_on_pmu(const struct perf_event *counter)
 	       READ_ONCE(counter->oncpu) == smp_processor_id();
 }
 
+/*
+ * Perf changes a counter only on its CPU, with interrupts off.  An NMI or an eviction can
+ * come in the middle of that, when it is marked active and has no register yet.
+ */
+static void read_from_pmu(struct perf_event *counter)
+{
+	if (is_on_pmu(counter) && counter->hw.idx >= 0 && !(counter->hw.state & PERF_HES_STOPPED))
+		counter->pmu->read(counter);
+}
+
 /* The time for which perf has kept an enabled counter off the PMU. */
 static u64 time_waited(const struct perf_event *counter, u64 now)
 {
@@ -113,14 +123,12 @@ static __always_inline void take_count(struct pmutap_meter *meter, struct perf_e
 	meter->prev = count;
 }
 
-/* Perf changes a counter only on its CPU, with interrupts off, so this cannot race it. */
 static void shared_update(struct pmutap_meter *meter, u64 now)
 {
 	struct perf_event *counter = counter_of_meter(meter);
 
 	if (likely(counter)) {
-		if (is_on_pmu(counter))
-			counter->pmu->read(counter);
+		read_from_pmu(counter);
 		take_count(meter, counter);
 	}
 	if (now)
@@ -201,8 +209,7 @@ static int shared_start(struct pmutap_meter *meter, u64 now)
 	pmutap_assert_owner();
 	meter->link.stamp = now;
 	if (likely(counter)) {
-		if (is_on_pmu(counter))
-			counter->pmu->read(counter);
+		read_from_pmu(counter);
 		meter->prev = local64_read(&counter->count);
 		meter->link.count = meter->prev;
 		meter->link.waited = time_waited(counter, now);

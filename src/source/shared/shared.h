@@ -13,7 +13,7 @@
 
 #include "source/source.h"
 
-/* All but the last three may sleep, and are called without cpus_read_lock(). */
+/* All but the last five may sleep, and are called without cpus_read_lock(). */
 
 /*
  * Gives @task a kernel counter unless it has inherited one; with no @task, the
@@ -38,11 +38,16 @@ void pmutap_shared_set_period(struct pmutap_shared *shared, u64 period);
 bool pmutap_shared_pin(struct pmutap_shared *shared);
 /* Whether the PMU has room for this event and the others that are pinned with it. */
 int pmutap_shared_check_room(struct pmutap_shared *shared, struct pmutap_request *req);
+
+bool pmutap_shared_pinned(const struct pmutap_shared *shared);
 /* Whether a pinned counter has found no room since the event was last enabled. */
 bool pmutap_shared_failed(const struct pmutap_shared *shared);
 
 /* The fork hook, for every new task. */
 void pmutap_shared_fork(struct task_struct *child);
+/* Whether perf has given @child, whose meter is @copy, a copy of the counter of @meter. */
+bool pmutap_shared_inherited(struct pmutap_meter *meter, struct pmutap_meter *copy,
+			     struct task_struct *child);
 /* The hook for the moment before perf frees the current task's counters. */
 void pmutap_shared_last_count(void);
 
