@@ -101,18 +101,22 @@ void binaries_init(struct binaries *binaries, enum cache_policy policy)
 
 static struct build_id id_by_inode(struct binaries *binaries, const struct perfdata_mmap2 *map)
 {
-	struct {
-		__u64 device, inode;
-	} key = { (__u64)map->maj << 32 | map->min, map->ino };
+	struct inode_key key = { (__u64)map->maj << 32 | map->min, map->ino, map->ino_generation };
+	struct inode_key own = { key.device, key.inode, key.generation, map->pid };
 	struct build_id id = {}, *seen = dict_find(&binaries->inodes, &key, sizeof(key));
 	struct mapped_file file = { map->pid, map->tid, map->start, map->start + map->len, map->ino };
 
 	if (seen || dict_find(&binaries->hung, &key.device, sizeof(key.device)))
 		return seen ? *seen : id;
+	/* A runtime may map one file of generated code thousands of times over. */
+	if (!memcmp(&own, &binaries->last_without_id, sizeof(own)))
+		return id;
 	snprintf(file.name, sizeof(file.name), "%s", map->filename);
 	if (copier_identify(&binaries->copier, &file, &id) == -ETIMEDOUT)
 		dict_get(&binaries->hung, &key.device, sizeof(key.device), NULL);
-	if (id.size && binaries->scanning)
+	if (!id.size)
+		binaries->last_without_id = own;
+	else if (binaries->scanning)
 		*(struct build_id *)dict_get(&binaries->inodes, &key, sizeof(key), NULL) = id;
 	return id;
 }

@@ -22,6 +22,9 @@ struct binaries {
 	struct dict listed;	/* likewise: those that the current file's records name */
 	struct dict inodes;	/* ids by inode, during a scan */
 	struct dict hung;	/* the devices that gave no answer */
+	struct inode_key {
+		__u64 device, inode, generation, pid;
+	} last_without_id;
 	bool scanning;
 };
 
