@@ -53,7 +53,8 @@ test_every_page_fault_has_its_address_and_stack() {
 
 	record -N -e page-faults -c 1 -g -- "${load[@]}"
 	our_stacks --samples >ours
-	expect_between 255 256 "$(weight ';read_zero' ours)"
+	# On arm64 the fault is in a leaf without a frame, which hides read_zero from the chain.
+	expect_between 255 256 "$(weight ';vfs_read;(read_zero|__arch_clear_user)' ours)"
 	perf_script -G -F addr >addresses
 	expect_eq "$(closing kept)" "$(wc -l <addresses)"
 	expect_between 256 "$(closing kept)" "$(sed 's/...$//' addresses | sort -u | wc -l)"
