@@ -190,8 +190,8 @@ test_record_tracepoint_on_all_cpus() {
 
 test_sched_record() {
 	unaided perf sched record "${QUICK[@]}" -- quarters 20
-	perf sched latency >latency
-	expect_between 20 26 "$(awk '/quarters/ { print $3 }' latency)"
+	perf sched latency >table
+	expect_between 20 26 "$(awk '/quarters/ { print $3 }' table)"
 }
 
 test_a_filtered_tracepoint_is_left_to_the_kernel() {
