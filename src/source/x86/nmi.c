@@ -148,8 +148,11 @@ static unsigned long try_to_leave_chain(void)
 /* In the background, so that closing an event does not wait for the credits. */
 static void retire(struct work_struct *work)
 {
-	unsigned long wait = try_to_leave_chain();
+	unsigned long wait;
 
+	/* While grace periods are starved, wait here and not with the lock that opens need. */
+	synchronize_rcu();
+	wait = try_to_leave_chain();
 	if (wait)
 		schedule_delayed_work(to_delayed_work(work), wait);
 }
