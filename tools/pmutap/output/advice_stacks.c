@@ -42,7 +42,8 @@ static const char *cause_of_lost_way(const struct event *event, enum walk_method
 {
 	const struct dso *dso = last->dso;
 
-	if (method == WALK_BRANCHES || dso->kind == DSO_UNMAPPED)
+	/* By frame pointers, an address in no mapping is what a frame that is none gives. */
+	if (method == WALK_BRANCHES || (method == WALK_DWARF && dso->kind == DSO_UNMAPPED))
 		return "some mappings were not recorded; if records were lost, record with a larger ring (-m)";
 	if (is_in_runtime(last))
 		return "generated code has no unwind tables, and this keeps no frame pointer; have the runtime keep one (java -XX:+PreserveFramePointer), and record with -g";

@@ -271,12 +271,16 @@ static void set_rate(const struct sampling *sampling, const struct backend *back
 			   spec->name, most);
 }
 
-static void set_call_graph(const struct sampling *sampling, struct event_spec *spec)
+static void set_call_graph(const struct sampling *sampling, const struct backend *backend,
+			   struct event_spec *spec)
 {
 	struct perf_event_attr *attr = &spec->attr;
 
 	attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
 	attr->sample_max_stack = sampling->max_stack;
+	/* perf does not mark a chain that it cut, so a reader must find the limit in the file. */
+	if (!attr->sample_max_stack && !backend_is_module(backend))
+		attr->sample_max_stack = min(backend->limits.max_stack, UINT16_MAX);
 	attr->exclude_callchain_kernel = attr->exclude_kernel;
 	if (sampling->call_graph == CALL_GRAPH_DWARF) {
 		attr->sample_type |= PERF_SAMPLE_STACK_USER;
@@ -348,7 +352,7 @@ void sampling_configure(const struct sampling *sampling, const struct backend *b
 	spec->attr.wakeup_watermark = sampling->wakeup_bytes;
 	set_rate(sampling, backend, spec);
 	if (sampling->call_graph)
-		set_call_graph(sampling, spec);
+		set_call_graph(sampling, backend, spec);
 
 	*options = (struct pmutap_options){ .size = sizeof(*options) };
 	if (backend_is_module(backend))
