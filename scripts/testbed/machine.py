@@ -32,8 +32,8 @@ class Machine:
 
     @property
     def repeats(self) -> bool:
-        """Whether it has mapped disks, which need PCI in the kernel and ivshmem in QEMU."""
-        return self.icount and not self.pmu and (self.arch, self.kernel) != (ARM64, "debug")
+        """Whether it has mapped disks, which need PCI in the kernel."""
+        return self.icount and (self.arch, self.kernel) != (ARM64, "debug")
 
     def device(self, name: str, *options: str) -> list[str]:
         """A virtio device whose requests QEMU takes up before the guest runs on."""

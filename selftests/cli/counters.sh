@@ -94,12 +94,12 @@ test_doctor_notices_a_watchdog_that_did_not_start() {
 	without_watchdog
 	start_recorder -N --counters direct -e cycles -F 100 -p $$
 	echo 1 >$WATCHDOG
-	stop_recorder
 	pmutap doctor >out
 	expect_match '^note +watchdog .*set on but is not running' "$(<out)"
 
-	# shellcheck disable=SC2046 # its two arguments
-	sysctl -q $(sed -n 's/.*sudo sysctl \(kernel.nmi_watchdog.*\)/\1/p' out)
+	# The module restarts it once it has let go of the counters.
+	stop_recorder
+	sleep 1
 	expect_match 'beside the NMI watchdog' "$(pmutap doctor)"
 }
 
