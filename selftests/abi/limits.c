@@ -166,7 +166,7 @@ TEST_F(limits, no_user_can_stall_a_cpu)
 {
 	struct pmutap_options greedy = { .budget = PMUTAP_BUDGET_MAX };
 	int sessions[64], fds[ARRAY_SIZE(sessions)];
-	const __u64 work = 10 * MSEC;
+	const __u64 work = 100 * MSEC;
 	__u64 elapsed;
 
 	for (size_t i = 0; i < ARRAY_SIZE(sessions); i++)
@@ -181,13 +181,17 @@ TEST_F(limits, no_user_can_stall_a_cpu)
 		fds[i] = event_open_with(&attr, 0, -1, &greedy);
 	}
 
-	elapsed = now_ns();
 	must(ioctl(session_fd(), PMUTAP_IOC_TASK_ENABLE));
+	/* Until what was saved up has been spent. */
+	spin_deep(100, work / 4);
+	elapsed = now_ns();
 	spin_deep(100, work);
+	elapsed = now_ns() - elapsed;
 	must(ioctl(session_fd(), PMUTAP_IOC_TASK_DISABLE));
-	EXPECT_LT(now_ns() - elapsed, 10 * work);
+	/* Together they may take 60%. */
+	EXPECT_WITHIN(100.0 * (elapsed - work) / elapsed, 5, 60);
 	for (size_t i = 0; i < ARRAY_SIZE(fds); i++) {
-		EXPECT_GT(event_stats(fds[i]).triggers, 0);
+		EXPECT_GT(event_stats(fds[i]).throttles, 0);
 		EXPECT_TRUE(stats_balance(fds[i], 0));
 	}
 }
