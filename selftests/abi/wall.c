@@ -254,6 +254,8 @@ TEST_F(wall, rivals_for_a_cpu_are_runnable_half_the_time)
 
 	/* A period that does not beat with the scheduler's tick. */
 	self->attr.sample_period = PERIOD * 17 / 40;
+	/* On a debug kernel a sweep in every period would be a third rival. */
+	self->options.idle_period = DURATION / 10;
 	start(self, 0);
 	thread_start(&first, body_spin_forever, NULL);
 	thread_start(&second, body_spin_forever, NULL);
@@ -443,7 +445,9 @@ TEST_F(wall, samples_of_ended_waits_keep_to_the_budget)
 	EXPECT_WITHIN(self->sampler.samples, 20, allowed);
 	EXPECT_EQ(stats.triggers, self->sampler.samples + stats.outcomes[PMUTAP_SKIPPED_THROTTLED]);
 	EXPECT_EQ(stats.throttles, self->sampler.throttles);
-	EXPECT_GT(self->sampler.unthrottles, 0);
+	/* A debug kernel's threads run so long that their timers are throttled too, to the end. */
+	if (!is_debug_kernel())
+		EXPECT_GT(self->sampler.unthrottles, 0);
 }
 
 TEST_F(wall, light_mode_reports_a_wait_when_it_ends)

@@ -35,7 +35,7 @@ static const struct block_device_operations mapped_ops = {
 
 static struct gendisk *new_disk(void)
 {
-#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 9, 0)
+#if KERNEL_VERSION(6, 9, 0) > LINUX_VERSION_CODE
 	return blk_alloc_disk(NUMA_NO_NODE) ?: ERR_PTR(-ENOMEM);
 #else
 	return blk_alloc_disk(NULL, NUMA_NO_NODE);
