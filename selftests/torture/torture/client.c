@@ -10,135 +10,87 @@
 
 #include "child.h"
 #include "event.h"
+#include "load.h"
 #include "record.h"
 #include "ring.h"
 #include "torture.h"
 
-#define NR_SLOTS	8
+#define NR_SLOTS	6
 #define NR_THREADS	2
 
 /* The lock is for the ring and for closing; ioctls and reads race with both on purpose. */
 static struct slot {
 	pthread_mutex_t lock;
 	atomic_int fd;
-	struct perf_event_attr attr;
-	struct open_request request;
-	struct pmutap_options options;
+	enum backend backend;
+	struct wish wish;
 	struct ring ring;
 	bool mapped;
 } slots[NR_SLOTS];
 
-static int cgroup;
-
-static void choose_source(__u64 *seed, struct perf_event_attr *attr, struct pmutap_options *options)
-{
-	static const __u64 software[] = {
-		PERF_COUNT_SW_TASK_CLOCK, PERF_COUNT_SW_CONTEXT_SWITCHES,
-		PERF_COUNT_SW_CPU_MIGRATIONS, PERF_COUNT_SW_PAGE_FAULTS, PERF_COUNT_SW_DUMMY,
-	};
-	__u64 period = (1 + pick(seed, 20)) * MSEC;
-
-	*attr = cpu_clock_attr(one_in(seed, 30) ? 1 : period);
-	switch (pick(seed, 6)) {
-	case 0:
-	case 1:
-		attr->type = PERF_TYPE_HARDWARE;
-		attr->config = PERF_COUNT_HW_CPU_CYCLES;
-		break;
-	case 2:
-		attr->config = software[pick(seed, 5)];
-		if (attr->config != PERF_COUNT_SW_TASK_CLOCK)
-			attr->sample_period = pick(seed, 8);
-		break;
-	case 3:
-		options->clock = PMUTAP_CLOCK_NMI;
-		break;
-	case 4:
-		options->clock = PMUTAP_CLOCK_WALL;
-		if (one_in(seed, 3))
-			options->flags |= PMUTAP_F_WALL_LIGHT;
-		else
-			options->idle_period = 100 * MSEC;
-		break;
-	}
-	if (one_in(seed, 4)) {
-		attr->freq = 1;
-		attr->sample_freq = pick(seed, 300);
-	}
-}
-
-static void choose_event(__u64 *seed, struct slot *slot)
-{
-	static const __u64 fields = PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_READ | PERF_SAMPLE_CPU |
-				    PERF_SAMPLE_ID | PERF_SAMPLE_STACK_USER | PERF_SAMPLE_REGS_USER;
-	static const __u64 flags = PMUTAP_F_JITTER | PMUTAP_F_HOTPLUG | PMUTAP_F_MARK_CUT |
-				   PMUTAP_F_FINISH_STACKS;
-	struct perf_event_attr *attr = &slot->attr;
-	struct open_request *request = &slot->request;
-
-	slot->options = (struct pmutap_options){ .flags = random_next(seed) & flags };
-	choose_source(seed, attr, &slot->options);
-	attr->sample_type |= random_next(seed) & fields;
-	attr->sample_regs_user = 0xff;
-	attr->sample_stack_user = 512;
-	attr->read_format |= one_in(seed, 3) ? PERF_FORMAT_GROUP : 0;
-	attr->disabled = one_in(seed, 4);
-	attr->inherit = one_in(seed, 2);
-	attr->inherit_stat = one_in(seed, 3);
-	attr->pinned = one_in(seed, 10);
-	attr->exclusive = one_in(seed, 20);
-	attr->exclude_kernel = one_in(seed, 4) || getuid();
-	attr->enable_on_exec = one_in(seed, 8);
-	attr->remove_on_exec = one_in(seed, 8);
-	attr->context_switch = one_in(seed, 6);
-	attr->wakeup_events = pick(seed, 4);
-	attr->sample_id_all = 1;
-	attr->mmap2 = one_in(seed, 2);
-	attr->build_id = one_in(seed, 2);
-	attr->comm = one_in(seed, 2);
-
-	*request = (struct open_request){
-		.attr		= attr,
-		.pid		= one_in(seed, 4) ? -1 : one_in(seed, 6) ? 0 :
-				  arena->victims[pick(seed, NR_VICTIMS)],
-		.cpu		= (int)pick(seed, nr_cpus() + 1) - 1,
-		.group_fd	= -1,
-		.options	= &slot->options,
-	};
-	if (request->pid >= 0 && one_in(seed, 4))
-		slot->options.flags |= PMUTAP_F_PROCESS;
-	if (request->pid < 0 && one_in(seed, 4)) {
-		request->pid = cgroup;
-		request->flags = PERF_FLAG_PID_CGROUP;
-	}
-}
+/* This session's wall clocks. */
+static atomic_int nr_walls;
 
 /* The leader may be closed at any moment, and its number taken by something else. */
-static void join_group(struct slot *slot, const struct slot *leader)
+static void join_group(struct wish *wish, const struct slot *leader)
 {
-	slot->request.group_fd = leader->fd;
-	slot->request.pid = leader->request.pid;
-	slot->request.cpu = leader->request.cpu;
-	slot->request.flags = leader->request.flags;
-	slot->attr.inherit = leader->attr.inherit;
+	wish->request.group_fd = leader->fd;
+	wish->request.pid = leader->wish.request.pid;
+	wish->request.cpu = leader->wish.request.cpu;
+	wish->request.flags = leader->wish.request.flags;
+	wish->attr.inherit = leader->wish.attr.inherit;
+	wish->attr.pinned = 0;
+	wish->attr.exclusive = 0;
+	wish->options.flags &= ~PMUTAP_F_PROCESS;
+	wish->options.flags |= leader->wish.options.flags & PMUTAP_F_PROCESS;
+}
+
+static bool is_wall_clock(const struct slot *slot)
+{
+	return slot->backend == ON_MODULE && slot->wish.source == WALL_CLOCK;
+}
+
+static void count_open(const struct slot *slot)
+{
+	if (slot->backend == ON_PERF) {
+		arena->deeds[PERF_OPENS]++;
+		return;
+	}
+	arena->deeds[OPENS]++;
+	arena->deeds[PLAIN_OPENS] += !!getuid();
+	arena->opens_of[slot->wish.source]++;
+	if (is_wall_clock(slot) && ++arena->nr_walls > ++nr_walls)
+		arena->deeds[RIVAL_WALLS]++;
+}
+
+static void count_close(const struct slot *slot)
+{
+	if (is_wall_clock(slot)) {
+		nr_walls--;
+		arena->nr_walls--;
+	}
 }
 
 static void open_slot(__u64 *seed, struct slot *slot)
 {
-	enum backend backend = one_in(seed, 8) ? ON_PERF : ON_MODULE;
+	struct wish *wish = &slot->wish;
 	int fd;
 
-	choose_event(seed, slot);
-	if (backend == ON_PERF) {
-		/* The kernel's perf is here to compete for the hardware. */
-		slot->attr = best_attr(10 * MSEC);
-		slot->attr.disabled = 0;
-		slot->request.options = NULL;
-	} else if (one_in(seed, 3)) {
-		join_group(slot, &slots[pick(seed, NR_SLOTS)]);
+	choose_event(seed, wish);
+	/* The kernel's perf is here to compete for the hardware. */
+	slot->backend = one_in(seed, wish->source == SHARED || !arena->deeds[PERF_OPENS] ? 6 : 100) ?
+			ON_PERF : ON_MODULE;
+	if (slot->backend == ON_PERF) {
+		wish->attr = cpu_clock_attr(longer_if_debug(10 * MSEC, 8));
+		if (wish->source <= SHARED)
+			wish->attr.type = PERF_TYPE_HARDWARE;
+		wish->attr.disabled = 0;
+		wish->request.options = NULL;
+	} else if (one_in(seed, wish->source == WALL_CLOCK ? 50 : 4)) {
+		join_group(wish, &slots[pick(seed, NR_SLOTS)]);
 	}
 
-	fd = event_request(backend, &slot->request);
+	fd = event_request(slot->backend, &wish->request);
 	if (fd < 0)
 		return;
 	slot->mapped = !one_in(seed, 4) &&
@@ -148,7 +100,7 @@ static void open_slot(__u64 *seed, struct slot *slot)
 		fcntl(fd, F_SETFL, O_ASYNC);
 	}
 	slot->fd = fd;
-	arena->deeds[backend == ON_PERF ? PERF_OPENS : getuid() ? PLAIN_OPENS : OPENS]++;
+	count_open(slot);
 }
 
 /* The ring's reader dies of a malformed record.  Other events may share the ring. */
@@ -157,7 +109,7 @@ static void drain(struct slot *slot)
 	const struct perf_event_header *header;
 
 	for (int i = 0; slot->mapped && i < 1000 && (header = ring_next(&slot->ring)); i++)
-		if (header->type == PERF_RECORD_SAMPLE && served_by_module(slot->fd))
+		if (header->type == PERF_RECORD_SAMPLE && slot->backend == ON_MODULE)
 			arena->deeds[SAMPLES]++;
 }
 
@@ -212,10 +164,11 @@ static void close_slot(__u64 *seed, struct slot *slot)
 
 	drain(slot);
 	slot->fd = -1;
-	if (served_by_module(fd) && one_in(seed, 2))
+	if (slot->backend == ON_MODULE && one_in(seed, 4))
 		check_balance(fd);
-	if (one_in(seed, 10))
+	if (one_in(seed, arena->deeds[HANDOVERS] ? 100 : 10))
 		hand_over(fd);
+	count_close(slot);
 	close(fd);
 	if (slot->mapped)
 		ring_unmap(&slot->ring);
@@ -228,7 +181,7 @@ static void meddle(__u64 *seed, int fd)
 		PERF_EVENT_IOC_ENABLE, PERF_EVENT_IOC_ENABLE, PERF_EVENT_IOC_DISABLE,
 		PERF_EVENT_IOC_RESET, PERF_EVENT_IOC_REFRESH, PERF_EVENT_IOC_PAUSE_OUTPUT,
 	};
-	__u64 values[256], period = (1 + pick(seed, 20)) * MSEC;
+	__u64 values[256], period = longer_if_debug((1 + pick(seed, 20)) * MSEC, 8);
 	int own = dup(fd);
 
 	if (own < 0)
@@ -261,6 +214,28 @@ static void meddle(__u64 *seed, int fd)
 	close(own);
 }
 
+/* With no ring to unmap and no other CPU to ask, these come far quicker than the rest. */
+static void open_briefly(__u64 *seed)
+{
+	struct slot slot = { .backend = ON_MODULE };
+	struct open_request *request = &slot.wish.request;
+	__u64 values[256];
+	int fd;
+
+	choose_event(seed, &slot.wish);
+	request->pid = 0;
+	request->flags = 0;
+	slot.wish.options.flags &= ~(PMUTAP_F_PROCESS | PMUTAP_F_HOTPLUG);
+	fd = event_request(ON_MODULE, request);
+	if (fd < 0)
+		return;
+	count_open(&slot);
+	if (read(fd, values, sizeof(values)) < 0)
+		die("read: %m");
+	count_close(&slot);
+	close(fd);
+}
+
 static void act(void *arg)
 {
 	__u64 *seed = arg;
@@ -268,17 +243,19 @@ static void act(void *arg)
 	while (!arena->stop) {
 		struct slot *slot = &slots[pick(seed, NR_SLOTS)];
 
+		for (int i = pick(seed, 8); i; i--)
+			open_briefly(seed);
 		meddle(seed, slots[pick(seed, NR_SLOTS)].fd);
 		if (pthread_mutex_trylock(&slot->lock))
 			continue;
+		/* One event stays long enough to be copied and throttled; the rest come and go. */
+		if (slot->fd >= 0 && (slot != slots || one_in(seed, 10)))
+			close_slot(seed, slot);
 		if (slot->fd < 0)
 			open_slot(seed, slot);
-		else if (one_in(seed, 4))
-			close_slot(seed, slot);
 		else
 			drain(slot);
 		pthread_mutex_unlock(&slot->lock);
-		sleep_ns(pick(seed, 3) * MSEC);
 	}
 }
 
@@ -290,7 +267,6 @@ void run_client(__u64 seed)
 
 	signal(SIGIO, SIG_IGN);
 	session_fd();
-	cgroup = must(open("/sys/fs/cgroup", O_RDONLY));
 	for (int i = 0; i < NR_SLOTS; i++) {
 		pthread_mutex_init(&slots[i].lock, NULL);
 		slots[i].fd = -1;

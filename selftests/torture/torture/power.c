@@ -6,7 +6,7 @@
 
 static void unplug(__u64 *seed)
 {
-	int cpu = 1 + pick(seed, nr_cpus() - 1);
+	int cpu = 1 + pick(seed, arena->nr_cpus - 1);
 
 	must(set_cpu_online(cpu, false));
 	sleep_ns(pick(seed, 50) * MSEC);
@@ -27,19 +27,14 @@ static void suspend_briefly(void)
 
 void run_power(__u64 seed)
 {
-	__u64 next = now_ns();
-
 	for (unsigned int round = 0; !arena->stop; round++) {
-		__u64 began;
+		__u64 began = now_ns();
 
-		while (!arena->stop && now_ns() < next)
-			sleep_ns(50 * MSEC);
-		began = now_ns();
 		if (round % 8 == 1)
 			suspend_briefly();
 		else
 			unplug(&seed);
 		/* Both hold up all else, and take seconds on a debug kernel. */
-		next = now_ns() + 2 * (now_ns() - began) + pick(&seed, 400) * MSEC;
+		rest_after(began, 5, pick(&seed, 400) * MSEC);
 	}
 }

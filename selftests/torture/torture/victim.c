@@ -22,11 +22,11 @@ static void migrate(__u64 *seed)
 	 * A task that asks for a CPU as it goes down is left outside its mask, and
 	 * on PREEMPT_RT the scheduler then warns in affine_move_task().
 	 */
-	if (is_real_time_kernel())
+	if (arena->real_time)
 		return;
 
 	CPU_ZERO(&set);
-	CPU_SET(pick(seed, nr_cpus()), &set);
+	CPU_SET(pick(seed, arena->nr_cpus), &set);
 	sched_setaffinity(0, sizeof(set), &set);
 }
 
@@ -42,8 +42,10 @@ static void live(void *arg)
 {
 	__u64 *seed = arg;
 
-	for (int steps = 20 + pick(seed, 100); steps && !arena->stop; steps--) {
-		switch (pick(seed, 8)) {
+	for (int steps = 5 + pick(seed, 40); steps && !arena->stop; steps--) {
+		__u64 began = now_ns();
+
+		switch (pick(seed, 7)) {
 		case 0:
 			run_in_child(body_spin, INSTRUCTIONS(WORK));
 			break;
@@ -58,12 +60,14 @@ static void live(void *arg)
 			prctl(PR_SET_NAME, "victim");
 			break;
 		case 4:
-		case 5:
 			sleep_ns(pick(seed, 10) * MSEC);
 			break;
 		default:
-			spin_deep(pick(seed, 200), WORK);
+			spin_deep(pick(seed, 200), 5 * WORK);
 		}
+		/* Every CPU of the guest runs on one of the host's, which the clients need too. */
+		if (one_in(seed, 2))
+			rest_after(began, 4, 0);
 	}
 	if (one_in(seed, 4))
 		run_in_thread(body_exec_spin, INSTRUCTIONS(WORK));
@@ -91,7 +95,7 @@ void run_victims(__u64 seed)
 			arena->victims[i] = victims[i].pid;
 			arena->deeds[BIRTHS]++;
 		}
-		sleep_ns(20 * MSEC);
+		sleep_ns(longer_if_debug(20 * MSEC, 8));
 	}
 	for (int i = 0; i < NR_VICTIMS; i++)
 		if (victims[i].pid)
