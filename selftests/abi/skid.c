@@ -11,7 +11,7 @@
 #define PERIOD	100000
 #define CALLS	500
 
-static volatile sig_atomic_t signals;
+static _Atomic unsigned int signals;
 
 static void count_signal(int number)
 {
@@ -75,7 +75,7 @@ TEST_F(skid, is_delivered_with_the_user_registers_and_its_signal)
 	EXPECT_EQ(0, stats.outcomes[PMUTAP_FILTERED_MODE]);
 	EXPECT_GE(sampler.samples, CALLS * 0.98);
 	EXPECT_NEAR(stats.triggers, event_count(sampler.fd) / PERIOD, 1);
-	EXPECT_EQ(sampler.samples, signals);
+	EXPECT_EQ(sampler.samples, (unsigned int)signals);
 	EXPECT_TRUE(sampler_balances(&sampler));
 }
 
