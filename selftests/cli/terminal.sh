@@ -58,7 +58,7 @@ test_bad_command_lines_are_explained() {
 	refused 'does not go with -I' stat -r 2 -I 100 true
 	refused 'write --switch-output=10m' record --switch-output 10m true
 	refused 'write --aggregate=100' record --aggregate 100 true
-	refused 'tracepoints and :p need perf' stat -e sched:sched_switch true
+	refused 'the most precise is :ppp' stat -e cycles:pppp true
 	refused '-I wants a time' stat -I 5x true
 	refused "no argument, and was given 'all'" doctor all
 	refused 'top runs no command' top make
