@@ -32,14 +32,14 @@ FIXTURE_TEARDOWN_PARENT(plain)
 
 TEST_F(plain, samples_the_user_side_of_its_own_tasks)
 {
-	struct perf_event_attr attr = user_cycles(PERIOD / 10);
+	struct perf_event_attr attr = user_cycles(PERIOD);
 	struct sampler sampler;
 
 	become_user(PLAIN_UID);
 	attr.sample_type |= PERF_SAMPLE_CALLCHAIN;
 	sample_shared(&sampler, &attr, 0, -1, 0);
 	event_enable(sampler.fd);
-	spin(WORK / 4);
+	spin(5 * WORK / 2);
 	burn_kernel(WORK);
 	for_each_sample(&sampler, sample) {
 		EXPECT_FALSE(is_kernel_address(sample.ip));

@@ -20,7 +20,8 @@
 /* The type number of each CPU's own PMU; zero until it is known.  Opens are serialised. */
 static DEFINE_PER_CPU(u32, core_pmu_type);
 
-static u32 core_pmu_of(unsigned int cpu)
+/* Its type number, or why the kernel cannot count cycles there. */
+static int core_pmu_of(unsigned int cpu)
 {
 	struct perf_event_attr attr = {
 		.size		= sizeof(attr),
@@ -32,13 +33,13 @@ static u32 core_pmu_of(unsigned int cpu)
 	u32 *type = per_cpu_ptr(&core_pmu_type, cpu);
 	struct perf_event *counter;
 
-	if (*type || !cpu_online(cpu))
+	if (*type)
 		return *type;
 	counter = perf_event_create_kernel_counter(&attr, cpu, NULL, NULL, NULL);
-	if (!IS_ERR(counter)) {
-		*type = counter->pmu->type;
-		perf_event_release_kernel(counter);
-	}
+	if (IS_ERR(counter))
+		return PTR_ERR(counter);
+	*type = counter->pmu->type;
+	perf_event_release_kernel(counter);
 	return *type;
 }
 
@@ -47,10 +48,12 @@ static bool is_core_event(u32 type)
 {
 	unsigned int cpu;
 
-	if (type < PERF_TYPE_MAX)
-		return type == PERF_TYPE_HARDWARE || type == PERF_TYPE_HW_CACHE ||
-		       type == PERF_TYPE_RAW;
-	for_each_possible_cpu(cpu)
+	/* Without a driver, say so now: the event's hooks would patch the kernel for nothing. */
+	if (type == PERF_TYPE_HARDWARE || type == PERF_TYPE_HW_CACHE || type == PERF_TYPE_RAW)
+		return core_pmu_of(raw_smp_processor_id()) != -ENOENT;
+	if (type < PERF_TYPE_MAX || type > INT_MAX)
+		return false;
+	for_each_online_cpu(cpu)
 		if (core_pmu_of(cpu) == type)
 			return true;
 	return false;
