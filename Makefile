@@ -9,7 +9,7 @@ WHERE := $(ARCH_OPTION) $(if $(KERNEL),--kernel $(KERNEL))
 INSTALL_GOALS := install-module install-tools install-dkms uninstall
 
 .PHONY: all module tools deps install $(INSTALL_GOALS) deb demo
-.PHONY: test test-debug lint coverage bench fuzz clean help
+.PHONY: test test-debug test-all lint coverage bench fuzz clean help
 
 all: tools module
 
@@ -47,6 +47,9 @@ test: $(if $(TESTS),,lint)
 test-debug:
 	@scripts/run-tests --suite debug $(WHERE) $(TESTS)
 
+test-all: $(if $(TESTS),,lint)
+	@scripts/run-tests --suite all $(WHERE) $(TESTS)
+
 coverage:
 	@scripts/run-tests --coverage $(ARCH_OPTION) $(TESTS)
 
@@ -66,7 +69,8 @@ help:
 	@echo 'make deb          Debian packages in build/deb/'
 	@echo 'make demo         profile a real program in a guest [ARCH=x86_64]'
 	@echo 'make test         lint, and the tests on the stock kernels [ARCH= KERNEL= TESTS=]'
-	@echo 'make test-debug   the tests on the debug, real-time and 16K-page kernels'
+	@echo 'make test-debug   the tests on the debug, real-time and 16K-page kernels, and on the x86 PMU'
+	@echo 'make test-all     both, and slow tests again on further kernels'
 	@echo 'make lint         checkpatch, sparse, shellcheck and mypy [FILES=]'
 	@echo 'make coverage     line coverage of src/'
 	@echo 'make bench        pmutap beside perf, in one boot [ROWS=]'

@@ -10,7 +10,7 @@ from . import host, kernels
 from .arch import ARCHES, ARM64, X86_64, Arch
 from .machine import Machine
 
-SUITES = ("test", "debug")
+SUITES = ("test", "debug", "extra")
 _SELFTESTS = host.TOP / "selftests"
 _GUESTS = re.compile(r"^(?://|#) guests: (.*)", re.M)
 _LOOKS_LIKE_A_TEST = re.compile(r"^(TEST_HARNESS_MAIN|tap_main |class .*\(.*TestCase\):\n\s+def test)", re.M)
@@ -73,6 +73,13 @@ def _place(features: set[str], arch: Arch, kernel: str) -> Place | None:
         pmu="".join(name.removeprefix("pmu-") for name in names if name.startswith("pmu-"))))
 
 
+def _suite(asked: str, place: Place) -> str:
+    """The quick suite is spared whatever needs another kernel or emulator than Debian's usual ones."""
+    assert place.machine
+    usual = place.machine.kernel in ("6.1", "6.12") and not place.machine.pmu
+    return "debug" if asked == "test" and not usual else asked
+
+
 def _entries(test: Test, line: str) -> Iterator[Entry]:
     words = line.split()
     known = {"arch": tuple(ARCHES), "kernel": kernels.NAMES, "suite": SUITES}
@@ -97,7 +104,7 @@ def _entries(test: Test, line: str) -> Iterator[Entry]:
         for arch in chosen["arch"]:
             for kernel in chosen["kernel"]:
                 if place := _place(features, ARCHES[arch], kernel):
-                    yield Entry(test, place, chosen["suite"][0] if kernel in ("6.1", "6.12") else "debug")
+                    yield Entry(test, place, _suite(chosen["suite"][0], place))
 
 
 def _read(source: Path) -> list[Entry]:

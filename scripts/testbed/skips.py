@@ -12,9 +12,16 @@ from .arch import ARM64
 from .machine import Machine
 from .tap import Case, Verdict
 
+
+def _lacks_pmu(guest: Machine) -> bool:
+    return guest.arch != ARM64 and not guest.pmu
+
+
 # The reason that a test gives, and the guests of which it is true.
 _LACKS: dict[str, Callable[[Machine], bool]] = {
-    "needs a PMU": lambda guest: guest.arch != ARM64 and not guest.pmu,
+    "needs a PMU": _lacks_pmu,
+    **{f"needs a kernel whose own perf passes '{name}'": _lacks_pmu for name in (
+        "Number of exit events", "Perf time to TSC", "Use a dummy software event to keep tracking")},
     "needs the built-in PMU driver": lambda guest: "armv8_pmu_driver_init" in guest.append,
     "needs a kernel with BTF": lambda guest: guest.kernel == "debug",
     "needs a kernel with BTF that lets perf_event programs call its functions":

@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # Profiles of known workloads, as pmutap and stock perf read them.
 # guests: icount kernel=6.12
-# guests: icount arch=arm64 kernel=6.1
+# guests: icount arch=arm64 kernel=6.1 suite=extra
 # shellcheck source=selftests/cli/recording.bash
 . "$PMUTAP_SRC/selftests/cli/recording.bash"
 

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
 # Tracepoints and page faults, recorded and counted by the module, and read by perf and pmutap.
-# guests: icount arch=arm64 kernel=6.1
+# guests: icount arch=arm64 kernel=6.1 suite=extra
 # guests: icount arch=x86_64 kernel=6.12
 # shellcheck source=selftests/cli/recording.bash
 . "$PMUTAP_SRC/selftests/cli/recording.bash"

@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
-# guests: icount arch=arm64 kernel=6.1
+# guests: icount arch=arm64 kernel=6.1 suite=extra
 # guests: icount arch=x86_64 kernel=6.12
 # pmutap run and its library, with a client that says who served it.
 # shellcheck source=/dev/null

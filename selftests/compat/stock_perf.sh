@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
 # guests: icount arch=arm64 kernel=6.12
-# guests: icount arch=x86_64 kernel=6.1
+# guests: icount arch=x86_64 kernel=6.1 suite=extra
 # Debian's own perf, on the module.  Under --icount an instruction is a cycle and a nanosecond.
 # shellcheck source=/dev/null
 . "$PMUTAP_SRC/selftests/compat/served.sh"

@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
-# guests: host timeout=900
+# guests: host suite=debug timeout=900
 # scripts/vm passes a command's input, output, files and status on, and notices a sick kernel.
 # shellcheck source=/dev/null disable=SC2016
 . "$PMUTAP_SRC/selftests/lib/tap.sh"
