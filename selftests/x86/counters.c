@@ -160,13 +160,15 @@ TEST_F(driver, multiplexes_more_events_than_counters)
 	}
 }
 
-/* A CPU that does little but read its counter is owned for much of the time. */
+/* A CPU that does little but read its counter is owned for about a tenth of the time. */
 TEST_F(driver, defers_an_overflow_that_finds_the_cpu_busy)
 {
 	LOAD_ON(EMU_ICELAKE);
 	start_sampling(&self->sampler, PERF_COUNT_HW_CPU_CYCLES, PERIOD);
-	for (__u64 end = now_ns() + RUN; now_ns() < end;)
-		event_count(self->sampler.fd);
+	/* A loop of one length would keep step with the period, and be hit in the same few places. */
+	for (__u64 end = now_ns() + 8 * RUN, seed = 1; now_ns() < end;)
+		for (int reads = 1 + random_next(&seed) % 32; reads; reads--)
+			event_count(self->sampler.fd);
 	EXPECT_NEAR(samples_per_period(&self->sampler, PERIOD, spin, RUN), 1, 10);
 	EXPECT_GT(event_stats(self->sampler.fd).outcomes[PMUTAP_SKIPPED_BUSY], 5);
 	EXPECT_TRUE(sampled(&self->sampler, 0.4));

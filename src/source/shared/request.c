@@ -44,19 +44,24 @@ static int core_pmu_of(unsigned int cpu)
 }
 
 /* Other PMUs must not even see the attributes: the kprobe PMU would follow a pointer in them. */
-static bool is_core_event(u32 type)
+static int check_core_event(struct pmutap_request *req)
 {
+	u32 type = req->attr.type;
 	unsigned int cpu;
 
-	/* Without a driver, say so now: the event's hooks would patch the kernel for nothing. */
-	if (type == PERF_TYPE_HARDWARE || type == PERF_TYPE_HW_CACHE || type == PERF_TYPE_RAW)
-		return core_pmu_of(raw_smp_processor_id()) != -ENOENT;
+	if (type == PERF_TYPE_HARDWARE || type == PERF_TYPE_HW_CACHE || type == PERF_TYPE_RAW) {
+		if (core_pmu_of(raw_smp_processor_id()) != -ENOENT)
+			return 0;
+		/* Said now, or the event's hooks would patch the kernel for nothing. */
+		return pmutap_refuse(req, -ENOENT,
+				     "the kernel has found no performance counters, as is usual in a virtual machine; use a clock such as cpu-clock");
+	}
 	if (type < PERF_TYPE_MAX || type > INT_MAX)
-		return false;
+		return -ENOENT;
 	for_each_online_cpu(cpu)
 		if (core_pmu_of(cpu) == type)
-			return true;
-	return false;
+			return 0;
+	return -ENOENT;
 }
 
 /* Nothing tells how often a raw event comes, so perf's own throttle has to bound it. */
@@ -94,7 +99,7 @@ int pmutap_shared_open_hardware(struct pmutap_request *req, struct pmutap_config
 	struct perf_event_attr *attr;
 	int err;
 
-	if (req->options.counters == PMUTAP_COUNTERS_DIRECT || !is_core_event(asked->type))
+	if (req->options.counters == PMUTAP_COUNTERS_DIRECT || check_core_event(req))
 		return -ENOENT;
 	if (precise && asked->sample_type & MEMORY_DETAILS)
 		return pmutap_refuse(req, -EOPNOTSUPP,
