@@ -2,9 +2,9 @@
 
 obj-m := pmutap.o
 
-ccflags-y += -I$(src)/src -I$(src)/include -D'pr_fmt(fmt)=KBUILD_MODNAME ": " fmt'
-ccflags-y += $(shell grep -qsw task_work_add $(objtree)/Module.symvers && \
-		     echo -DPMUTAP_EXPORTS_TASK_WORK)
+ccflags-y += -I$(src)/src -I$(src)/include -I$(obj) -D'pr_fmt(fmt)=KBUILD_MODNAME ": " fmt'
+# Kernels before 5.18 are written in C89.
+ccflags-y += $(if $(filter -std=gnu89,$(KBUILD_CFLAGS)),-std=gnu11)
 # No function here is traced: handlers run in NMIs, and the stubs would cost each sample.
 ccflags-remove-y += $(CC_FLAGS_FTRACE)
 
@@ -34,3 +34,15 @@ ifdef PMUTAP_ONE_UNIT
 CFLAGS_src/main.o := $(patsubst %.o,-include $(src)/%.c,$(filter-out src/main.o,$(pmutap-y)))
 pmutap-y := src/main.o
 endif
+
+# What this kernel has, for src/compat/.
+quiet_cmd_probe = PROBE   $@
+      cmd_probe = sh $(real-prereqs) $(CC) $(NOSTDINC_FLAGS) $(LINUXINCLUDE) $(KBUILD_CPPFLAGS) \
+		  $(KBUILD_CFLAGS) -DMODULE -DKBUILD_MODNAME='"probe"' >$@
+
+$(obj)/kernel_has.h: $(addprefix $(src)/src/compat/, probe.sh probes.list) \
+		     $(objtree)/Module.symvers FORCE
+	$(call if_changed,probe)
+
+targets += kernel_has.h
+$(addprefix $(obj)/, $(pmutap-y)): $(obj)/kernel_has.h

@@ -7,7 +7,6 @@
  */
 #include <linux/capability.h>
 #include <linux/file.h>
-#include <linux/fs.h>
 #include <linux/module.h>
 #include <linux/mount.h>
 #include <linux/sched/mm.h>
@@ -16,6 +15,7 @@
 #include <linux/workqueue.h>
 
 #include "abi/access.h"
+#include "compat/fs.h"
 
 static struct vfsmount *proc;
 

@@ -3,27 +3,27 @@
  * What may be asked for.  EINVAL is for requests that make no sense to the kernel
  * either: perf answers it by dropping good features, one after another.
  */
-#include <linux/ktime.h>
 #include <linux/uaccess.h>
 
 #include "abi/access.h"
 #include "abi/attr.h"
 #include "bounds.h"
-#include "compat.h"
+#include "compat/task_work.h"
+#include "compat/timekeeping.h"
 #include "record/sample.h"
 
 #define KNOWN_OPTIONS	(PMUTAP_F_JITTER | PMUTAP_F_PROCESS | PMUTAP_F_HOTPLUG | \
 			 PMUTAP_F_MARK_CUT | PMUTAP_F_FINISH_STACKS | PMUTAP_F_WALL_LIGHT | \
 			 PMUTAP_F_NOHZ_FULL)
 
-static bool samples_malformed(const struct perf_event_attr *attr)
+static bool samples_malformed(const struct pmutap_attr *attr)
 {
 	u64 type = attr->sample_type, branches = attr->branch_sample_type;
 
-	if (type >= PERF_SAMPLE_MAX || (type & PERF_SAMPLE_WEIGHT_TYPE) == PERF_SAMPLE_WEIGHT_TYPE)
+	if (type >= PMUTAP_SAMPLE_LIMIT || (type & PERF_SAMPLE_WEIGHT_TYPE) == PERF_SAMPLE_WEIGHT_TYPE)
 		return true;
 	if (type & PERF_SAMPLE_BRANCH_STACK &&
-	    (branches >= PERF_SAMPLE_BRANCH_MAX || !(branches & ~PERF_SAMPLE_BRANCH_PLM_ALL)))
+	    (branches >= PMUTAP_BRANCH_LIMIT || !(branches & ~PERF_SAMPLE_BRANCH_PLM_ALL)))
 		return true;
 	if (type & PERF_SAMPLE_REGS_USER && !pmutap_arch_regs_valid(attr->sample_regs_user))
 		return true;
@@ -36,23 +36,17 @@ static bool samples_malformed(const struct perf_event_attr *attr)
 	return attr->inherit && type & PERF_SAMPLE_READ && !(type & PERF_SAMPLE_TID);
 }
 
-/* Reserved in 6.1; later kernels keep AUX actions there. */
-static u32 aux_actions(const struct perf_event_attr *attr)
+static bool malformed(const struct pmutap_attr *attr)
 {
-	return *(const u32 *)((const void *)attr + offsetofend(struct perf_event_attr, aux_sample_size));
-}
-
-static bool malformed(const struct perf_event_attr *attr)
-{
-	return attr->__reserved_1 || attr->__reserved_2 || aux_actions(attr) ||
-	       attr->read_format >= PERF_FORMAT_MAX || samples_malformed(attr) ||
+	return attr->reserved_flags || attr->reserved || attr->aux_action ||
+	       attr->read_format >= PMUTAP_FORMAT_LIMIT || samples_malformed(attr) ||
 	       attr->sample_period > S64_MAX ||
 	       (attr->inherit_thread && !attr->inherit) ||
 	       (attr->remove_on_exec && attr->enable_on_exec) ||
 	       (attr->sigtrap && !attr->remove_on_exec);
 }
 
-int pmutap_attr_copy(struct perf_event_attr *attr, struct perf_event_attr __user *user)
+int pmutap_attr_copy(struct pmutap_attr *attr, struct pmutap_attr __user *user)
 {
 	int err = -E2BIG;
 	u32 size;
@@ -101,21 +95,27 @@ static const char *bad_option(const struct pmutap_request *req)
 
 static const char *unsupported(const struct pmutap_request *req)
 {
-	const struct perf_event_attr *attr = &req->attr;
+	const struct pmutap_attr *attr = &req->attr;
 
 	if (attr->sample_type & PERF_SAMPLE_BRANCH_STACK)
 		return "pmutap does not drive branch records; use call chains, or the kernel's perf";
 	if (attr->sample_type & PERF_SAMPLE_AUX || attr->aux_output || attr->aux_sample_size)
 		return "pmutap has no AUX area; use the kernel's perf";
 	if (attr->sample_type & ~(u64)(PMUTAP_SAMPLE_HEAD | PMUTAP_SAMPLE_TAIL))
-		return "pmutap does not sample physical addresses, page sizes or cgroups; use the kernel's perf";
-	if (attr->namespaces || attr->cgroup || attr->text_poke)
-		return "pmutap writes no namespace, cgroup or text-poke records; use the kernel's perf";
+		return "pmutap does not sample physical addresses or page sizes; use the kernel's perf";
+	if (memchr_inv(attr->simd_regs, 0, sizeof(attr->simd_regs)))
+		return "pmutap does not sample vector registers; use the kernel's perf";
+	if (attr->namespaces || attr->text_poke)
+		return "pmutap writes no namespace or text-poke records; use the kernel's perf";
+	if ((attr->cgroup || attr->sample_type & PERF_SAMPLE_CGROUP) && !IS_ENABLED(CONFIG_CGROUP_PERF))
+		return "this kernel was built without CGROUP_PERF, so its tasks have no cgroup to report; leave that out";
 	if (attr->sigtrap)
 		return "pmutap does not send SIGTRAP; use O_ASYNC signals, or the kernel's perf";
-	if (attr->exclude_host && attr->type != PERF_TYPE_SOFTWARE &&
+	if (attr->exclude_host && attr->sample_period && attr->type != PERF_TYPE_SOFTWARE &&
 	    attr->type != PERF_TYPE_TRACEPOINT)
-		return "pmutap cannot count guests alone; use the kernel's perf";
+		return "pmutap cannot see inside a guest, so it only counts there; sample with the kernel's perf";
+	if (attr->use_clockid && attr->clockid == CLOCK_TAI && !PMUTAP_HAVE_TAI_CLOCK)
+		return "this kernel cannot read CLOCK_TAI in an NMI; choose another clock";
 	if (req->options.flags & PMUTAP_F_FINISH_STACKS && !PMUTAP_HAVE_TASK_WORK)
 		return "this kernel does not export task_work_add(), so stacks cannot be finished; leave the flag out";
 	if (req->options.clock == PMUTAP_CLOCK_WALL &&
@@ -125,7 +125,7 @@ static const char *unsupported(const struct pmutap_request *req)
 }
 
 /* These are the kernel's whatever else they ask for, and ENOENT sends a client there. */
-static bool foreign(const struct perf_event_attr *attr)
+static bool foreign(const struct pmutap_attr *attr)
 {
 	return attr->type == PERF_TYPE_BREAKPOINT ||
 	       (attr->type == PERF_TYPE_SOFTWARE && attr->config > PERF_COUNT_SW_DUMMY);
@@ -154,7 +154,7 @@ int pmutap_request_check(struct pmutap_request *req)
 }
 
 /* The kernel has an NMI-safe reading of each of them. */
-pmutap_clock_fn *pmutap_attr_clock(const struct perf_event_attr *attr)
+pmutap_clock_fn *pmutap_attr_clock(const struct pmutap_attr *attr)
 {
 	if (!attr->use_clockid)
 		return NULL;
@@ -169,7 +169,7 @@ pmutap_clock_fn *pmutap_attr_clock(const struct perf_event_attr *attr)
 	case CLOCK_BOOTTIME:
 		return ktime_get_boot_fast_ns;
 	case CLOCK_TAI:
-		return ktime_get_tai_fast_ns;
+		return PMUTAP_TAI_CLOCK;
 	}
 	return ERR_PTR(-EINVAL);
 }

@@ -7,7 +7,8 @@
 #include "abi/open.h"
 #include "abi/sized.h"
 #include "bounds.h"
-#include "compat.h"
+#include "compat/task_work.h"
+#include "compat/timekeeping.h"
 #include "core/budget.h"
 #include "core/control.h"
 #include "core/counter.h"
@@ -18,6 +19,9 @@ static u64 features(void)
 {
 	return PMUTAP_FEATURE_SHARED |
 	       (PMUTAP_HAVE_TASK_WORK ? PMUTAP_FEATURE_FINISH_STACKS : 0) |
+	       (PMUTAP_HAVE_TAI_CLOCK ? PMUTAP_FEATURE_CLOCK_TAI : 0) |
+	       (IS_ENABLED(CONFIG_CGROUP_PERF) ? PMUTAP_FEATURE_CGROUP_RECORDS : 0) |
+	       (IS_ENABLED(CONFIG_BPF_JIT) ? PMUTAP_FEATURE_KSYMBOLS : 0) |
 	       (IS_ENABLED(CONFIG_X86_64) ? PMUTAP_FEATURE_NMI_CLOCK : 0) |
 	       (IS_ENABLED(CONFIG_PREEMPT_RT) ? 0 : PMUTAP_FEATURE_BUILD_ID);
 }

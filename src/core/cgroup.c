@@ -3,8 +3,8 @@
  * A cgroup's event belongs to a CPU, and runs while that CPU's task is inside.
  * That changes at a switch, and when a running task is moved.
  */
-#include <linux/smp.h>
 
+#include "compat/smp.h"
 #include "core/cgroup.h"
 #include "core/context.h"
 #include "core/observe.h"

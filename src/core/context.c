@@ -8,6 +8,7 @@
 #include <linux/sched/task.h>
 #include <linux/slab.h>
 
+#include "compat/sched.h"
 #include "core/context.h"
 #include "core/parked.h"
 #include "core/pool.h"
@@ -53,7 +54,7 @@ void pmutap_context_guess_wait(struct pmutap_context *ctx)
 {
 	struct pmutap_wait *wait = &ctx->wait;
 	u64 now = ktime_get_mono_fast_ns();
-	unsigned int state = READ_ONCE(ctx->task->__state);
+	unsigned int state = pmutap_task_state(ctx->task);
 
 	wait->since = now;
 	wait->reported = now;

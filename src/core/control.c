@@ -204,7 +204,7 @@ static void describe_in_page(void *counter)
 
 int pmutap_event_mmap(struct pmutap_event *event, struct vm_area_struct *vma)
 {
-	const struct perf_event_attr *attr = &event->attr;
+	const struct pmutap_attr *attr = &event->attr;
 	int err;
 
 	if (!has_one_writer(event))

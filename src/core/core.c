@@ -30,6 +30,8 @@ static const struct pmutap_hook_ops hook_ops = {
 	.exit		= pmutap_on_exit,
 	.mapping	= pmutap_track_mapping,
 	.cgroup_move	= pmutap_on_cgroup_move,
+	.cgroup_made	= pmutap_track_cgroup,
+	.program	= pmutap_track_program,
 	.perf_exit	= pmutap_shared_last_count,
 };
 

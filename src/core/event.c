@@ -35,7 +35,7 @@ static DEFINE_MUTEX(walls_mutex);
 
 static unsigned long hooks_needed(const struct pmutap_event *event)
 {
-	const struct perf_event_attr *attr = &event->attr;
+	const struct pmutap_attr *attr = &event->attr;
 	unsigned long hooks = event->config.hooks;
 
 	if (event->task)
@@ -48,6 +48,10 @@ static unsigned long hooks_needed(const struct pmutap_event *event)
 		hooks |= HOOK(SWITCH);
 	if (attr->mmap || attr->mmap2 || attr->mmap_data)
 		hooks |= HOOK(MAPPING);
+	if (attr->cgroup)
+		hooks |= HOOK(CGROUP_MADE);
+	if (pmutap_tracks_programs(event))
+		hooks |= HOOK(PROGRAM);
 	if (attr->comm)
 		hooks |= HOOK(RENAME);
 	if (pmutap_tracks_tasks(attr))
@@ -57,7 +61,7 @@ static unsigned long hooks_needed(const struct pmutap_event *event)
 
 static void describe(struct pmutap_event *event, const struct pmutap_request *req)
 {
-	const struct perf_event_attr *attr = &req->attr;
+	const struct pmutap_attr *attr = &req->attr;
 
 	event->attr = *attr;
 	event->options = req->options;

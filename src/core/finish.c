@@ -9,7 +9,9 @@
 #include <linux/sched/task.h>
 #include <linux/slab.h>
 
-#include "compat.h"
+#include "compat/irq_work.h"
+#include "compat/rcu.h"
+#include "compat/task_work.h"
 #include "core/context.h"
 #include "core/finish.h"
 #include "record/sample.h"
@@ -154,5 +156,5 @@ void pmutap_finish_exit(void)
 		flush_work(&slots[i].orphan);
 	}
 	/* finish() still has to return after it has unpinned the module. */
-	synchronize_rcu_tasks();
+	pmutap_synchronize_tasks();
 }

@@ -22,7 +22,7 @@ struct birth {
 
 static bool is_inherited(const struct pmutap_event *event, struct task_struct *child)
 {
-	const struct perf_event_attr *attr = &event->attr;
+	const struct pmutap_attr *attr = &event->attr;
 
 	if (same_thread_group(child, current))
 		return attr->inherit || event->options.flags & PMUTAP_F_PROCESS;

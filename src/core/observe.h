@@ -4,9 +4,9 @@
 #define PMUTAP_CORE_OBSERVE_H
 
 #include <linux/cgroup.h>
-#include <linux/sched/coredump.h>
 #include <linux/sched/signal.h>
 
+#include "compat/sched.h"
 #include "core/types.h"
 
 /* Under rcu_read_lock(). */
@@ -51,7 +51,7 @@ static inline bool pmutap_may_see(const struct pmutap_event *event, struct task_
 		return true;
 	if (task_tgid(task) == event->opener_process && !task->in_execve)
 		return true;
-	return task->mm && get_dumpable(task->mm) == SUID_DUMP_USER;
+	return task->mm && pmutap_is_dumpable(task);
 }
 
 #endif /* PMUTAP_CORE_OBSERVE_H */

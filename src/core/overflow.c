@@ -6,6 +6,7 @@
  */
 #include <linux/jhash.h>
 
+#include "compat/uaccess.h"
 #include "core/budget.h"
 #include "core/finish.h"
 #include "core/observe.h"

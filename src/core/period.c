@@ -88,7 +88,7 @@ void pmutap_period_stagger(struct pmutap_counter *counter)
 
 u64 pmutap_period_initial(struct pmutap_event *event)
 {
-	const struct perf_event_attr *attr = &event->attr;
+	const struct pmutap_attr *attr = &event->attr;
 
 	if (!attr->freq || !attr->sample_freq)
 		return attr->sample_period;

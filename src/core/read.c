@@ -100,7 +100,7 @@ static bool may_fail(const struct pmutap_event *event)
 
 unsigned int pmutap_event_read(struct pmutap_event *event, u64 *values)
 {
-	const struct perf_event_attr *attr = &event->attr;
+	const struct pmutap_attr *attr = &event->attr;
 
 	if (event->origin && READ_ONCE(event->origin->state) == PMUTAP_ERROR)
 		return 0;

@@ -4,7 +4,8 @@
  * When they do not, pinned groups go first and the rest take turns, the one that
  * has waited longest first.
  */
-#include "compat.h"
+#include "compat/hrtimer.h"
+#include "compat/irq_work.h"
 #include "core/budget.h"
 #include "core/context.h"
 #include "core/period.h"
@@ -411,7 +412,8 @@ void pmutap_schedule_init(void)
 	for_each_possible_cpu(i) {
 		struct pmutap_cpu *cpu = per_cpu_ptr(&pmutap_cpu, i);
 
-		pmutap_hrtimer_setup(&cpu->rotation, rotate, HRTIMER_MODE_REL_PINNED_HARD);
+		hrtimer_setup(&cpu->rotation, rotate, CLOCK_MONOTONIC,
+			      HRTIMER_MODE_REL_PINNED_HARD);
 		cpu->spent = IRQ_WORK_INIT_HARD(stop_spent);
 	}
 }

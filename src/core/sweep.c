@@ -10,7 +10,8 @@
 #include <linux/slab.h>
 
 #include "bounds.h"
-#include "compat.h"
+#include "compat/hrtimer.h"
+#include "compat/workqueue.h"
 #include "core/context.h"
 #include "core/counter.h"
 #include "core/parked.h"
@@ -269,7 +270,7 @@ static enum hrtimer_restart sweep_due(struct hrtimer *timer)
 	struct pmutap_sweeper *sweeper = container_of(timer, struct pmutap_sweeper, timer);
 
 	if (!READ_ONCE(sweeper->stopping))
-		queue_work(sweeper->event->restricted ? restricted_wq : system_unbound_wq,
+		queue_work(sweeper->event->restricted ? restricted_wq : system_dfl_wq,
 			   &sweeper->work);
 	return HRTIMER_NORESTART;
 }
@@ -289,7 +290,7 @@ int pmutap_sweep_start(struct pmutap_event *event, u64 period)
 				    event->config.min_period, PMUTAP_MAX_PERIOD);
 	mutex_init(&sweeper->pass_mutex);
 	INIT_WORK(&sweeper->work, sweep_worker);
-	pmutap_hrtimer_setup(&sweeper->timer, sweep_due, HRTIMER_MODE_ABS);
+	hrtimer_setup(&sweeper->timer, sweep_due, CLOCK_MONOTONIC, HRTIMER_MODE_ABS);
 	event->sweeper = sweeper;
 	hrtimer_start(&sweeper->timer, ktime_get_ns() + sweeper->interval, HRTIMER_MODE_ABS);
 	return 0;

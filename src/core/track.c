@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <linux/filter.h>
 #include <linux/mm.h>
 
 #include "core/observe.h"
 #include "core/schedule.h"
 #include "core/track.h"
 #include "cpu/command.h"
+#include "record/cgroup_id.h"
+#include "record/path.h"
 #include "record/sideband.h"
 
 static char __percpu *path_buffers;
@@ -73,7 +76,7 @@ void pmutap_track_switch(u16 misc, struct task_struct *task, struct task_struct 
 
 static bool wants_mapping(const struct pmutap_event *event, const struct vm_area_struct *vma)
 {
-	const struct perf_event_attr *attr = &event->attr;
+	const struct pmutap_attr *attr = &event->attr;
 
 	return (vma->vm_flags & VM_EXEC ? attr->mmap || attr->mmap2 : attr->mmap_data) &&
 	       pmutap_may_see(event, current);
@@ -109,8 +112,55 @@ void pmutap_track_mapping(struct vm_area_struct *vma)
 	pmutap_command_run(track_mapping, vma);
 }
 
+struct new_cgroup {
+	u64 id;
+	const char *path;
+};
+
+static void track_cgroup(void *arg)
+{
+	const struct new_cgroup *cgroup = arg;
+
+	pmutap_current_context();
+	for_each_listener(counter)
+		if (counter->event->attr.cgroup && pmutap_may_see(counter->event, current))
+			pmutap_write_cgroup(&counter->event->stream, &counter->author, cgroup->id,
+					    cgroup->path);
+}
+
+void pmutap_track_cgroup(struct cgroup *cgroup, const char *path)
+{
+	if (pmutap_cgroup_is_sampled(cgroup))
+		pmutap_command_run(track_cgroup, &(struct new_cgroup){ cgroup_id(cgroup), path });
+}
+
+static void track_symbol(void *symbol)
+{
+	pmutap_current_context();
+	for_each_listener(counter)
+		if (pmutap_tracks_programs(counter->event))
+			pmutap_write_ksymbol(&counter->event->stream, &counter->author, symbol);
+}
+
+/* A program with functions has the name for the first of them, but not always its length. */
+void pmutap_track_program(const struct bpf_prog *prog, bool unloaded)
+{
+	for (u32 i = 0; prog->jited && i < max(prog->aux->func_cnt, 1U); i++) {
+		const struct bpf_prog *function = prog->aux->func_cnt ? prog->aux->func[i] : prog;
+		struct pmutap_ksymbol symbol = {
+			.address	= (unsigned long)function->bpf_func,
+			.length		= function->jited_len,
+			.gone		= unloaded,
+			.name		= (i ? function : prog)->aux->ksym.name,
+		};
+
+		pmutap_command_run(track_symbol, &symbol);
+	}
+}
+
 int pmutap_track_init(void)
 {
+	pmutap_path_init();
 	path_buffers = __alloc_percpu(PATH_MAX, 1);
 	return path_buffers ? 0 : -ENOMEM;
 }

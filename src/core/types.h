@@ -161,7 +161,7 @@ struct pmutap_event {
 	struct pmutap_bpf __rcu *bpf;	/* the group's lock */
 
 	struct pmutap_config config;
-	struct perf_event_attr attr;
+	struct pmutap_attr attr;
 	struct pmutap_options options;
 	int cpu;
 	struct task_struct *task;

@@ -11,6 +11,7 @@
  */
 #include <linux/math64.h>
 
+#include "compat/irq_work.h"
 #include "core/budget.h"
 #include "core/context.h"
 #include "core/observe.h"

@@ -5,6 +5,7 @@
  * it is bounded so that draining it with interrupts off is bounded too.
  */
 #include <linux/cpu.h>
+#include <linux/kthread.h>
 #include <linux/module.h>
 #include <linux/sched.h>
 #include <linux/smpboot.h>
@@ -220,7 +221,26 @@ static void thread_setup(unsigned int cpu)
 	sched_set_fifo_low(current);
 }
 
+/*
+ * Before 6.12 and its backports the kernel warns when it stops one of these that is not
+ * parked.  So they are parked by a hotplug state of our own, which is removed first.
+ */
+static enum cpuhp_state parking_state;
+
+static int unpark_thread(unsigned int cpu)
+{
+	kthread_unpark(per_cpu(threads, cpu));
+	return 0;
+}
+
+static int park_thread(unsigned int cpu)
+{
+	kthread_park(per_cpu(threads, cpu));
+	return 0;
+}
+
 static struct smp_hotplug_thread command_threads = {
+	.selfparking		= true,
 	.store			= &threads,
 	.setup			= thread_setup,
 	.thread_should_run	= thread_should_run,
@@ -231,6 +251,7 @@ static struct smp_hotplug_thread command_threads = {
 int pmutap_command_init(void)
 {
 	unsigned int cpu;
+	int ret;
 
 	if (!queue_depth || queue_depth > MAX_QUEUE_DEPTH) {
 		pr_err("queue_depth is %u; give 1 to %u\n", queue_depth, MAX_QUEUE_DEPTH);
@@ -243,10 +264,20 @@ int pmutap_command_init(void)
 		INIT_LIST_HEAD(&queue->commands);
 		init_waitqueue_head(&queue->room);
 	}
-	return smpboot_register_percpu_thread(&command_threads);
+	ret = smpboot_register_percpu_thread(&command_threads);
+	if (ret)
+		return ret;
+	ret = cpuhp_setup_state(CPUHP_AP_ONLINE_DYN, "pmutap:threads", unpark_thread, park_thread);
+	if (ret < 0) {
+		smpboot_unregister_percpu_thread(&command_threads);
+		return ret;
+	}
+	parking_state = ret;
+	return 0;
 }
 
 void pmutap_command_exit(void)
 {
+	cpuhp_remove_state(parking_state);
 	smpboot_unregister_percpu_thread(&command_threads);
 }

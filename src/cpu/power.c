@@ -120,12 +120,27 @@ static void remove_states(void)
 	cpuhp_remove_state(prepare_state);
 }
 
+/* Until 6.10 and its backports, the kernel forgot the online CPUs for a state of this kind. */
+static int add_prepare_state(void)
+{
+	unsigned int cpu;
+	int ret = 0;
+
+	cpus_read_lock();
+	for_each_online_cpu(cpu)
+		ret = ret ?: client->prepare(cpu);
+	ret = ret ?: cpuhp_setup_state_nocalls_cpuslocked(CPUHP_BP_PREPARE_DYN, "pmutap:prepare",
+							  client->prepare, hotplug_dead);
+	cpus_read_unlock();
+	return ret;
+}
+
 int pmutap_power_init(const struct pmutap_power_ops *power_ops)
 {
 	int ret;
 
 	client = power_ops;
-	ret = cpuhp_setup_state(CPUHP_BP_PREPARE_DYN, "pmutap:prepare", client->prepare, hotplug_dead);
+	ret = add_prepare_state();
 	if (ret < 0)
 		return ret;
 	prepare_state = ret;

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Tracepoints and two kprobes, each registered only while an event needs it. */
+/* Tracepoints and kprobes, each registered only while an event needs it. */
 #include <linux/binfmts.h>
-#include <linux/cgroup.h>
 #include <linux/kprobes.h>
-#include <linux/sched/coredump.h>
-#include <linux/tracepoint.h>
-#include <linux/workqueue.h>
+#include <linux/perf_event.h>
 
+#include "compat/sched.h"
+#include "compat/tracepoint.h"
+#include "compat/workqueue.h"
 #include "hook/hook.h"
 
 /*
@@ -20,10 +20,10 @@
 
 static struct pmutap_hook_ops ops __read_mostly;
 
-static void probe_switch(void *data, bool preempt, struct task_struct *prev,
-			 struct task_struct *next, unsigned int prev_state)
+static void probe_switch(void *data, SCHED_SWITCH_PROTO)
 {
-	ops.task_switch(next, preempt || prev_state == TASK_RUNNING || task_is_running(prev));
+	ops.task_switch(next, preempt || SCHED_SWITCH_PREV_RUNS ||
+			      pmutap_task_state(prev) == TASK_RUNNING);
 }
 
 static void probe_wakeup(void *data, struct task_struct *task)
@@ -37,30 +37,49 @@ static void probe_migrate(void *data, struct task_struct *task, int to_cpu)
 		ops.migrate(to_cpu);
 }
 
-static void probe_fork(void *data, struct task_struct *child, unsigned long clone_flags)
+/* Newer kernels call probes with preemption on, and these must stay on one CPU. */
+static void probe_fork(void *data, TASK_NEWTASK_PROTO)
 {
+	preempt_disable();
 	ops.fork(child);
+	preempt_enable();
 }
 
 static void probe_rename(void *data, struct task_struct *task, const char *comm)
 {
+	preempt_disable();
 	ops.rename(task, comm, task == current && task->in_execve);
+	preempt_enable();
 }
 
 static void probe_exec(void *data, struct task_struct *task, pid_t old_pid,
 		       struct linux_binprm *bprm)
 {
-	ops.exec(bprm->secureexec || get_dumpable(task->mm) != SUID_DUMP_USER);
+	preempt_disable();
+	ops.exec(bprm->secureexec || !pmutap_is_dumpable(task));
+	preempt_enable();
 }
 
-static void probe_exit(void *data, struct task_struct *task)
+static void probe_exit(void *data, SCHED_PROCESS_EXIT_PROTO)
 {
+	preempt_disable();
 	ops.exit();
+	preempt_enable();
 }
 
 static int probe_mapping(struct kprobe *kprobe, struct pt_regs *regs)
 {
 	ops.mapping((struct vm_area_struct *)regs_get_kernel_argument(regs, 0));
+	return 0;
+}
+
+static int probe_program(struct kprobe *kprobe, struct pt_regs *regs)
+{
+	enum perf_bpf_event_type type = regs_get_kernel_argument(regs, 1);
+
+	if (type == PERF_BPF_EVENT_PROG_LOAD || type == PERF_BPF_EVENT_PROG_UNLOAD)
+		ops.program((struct bpf_prog *)regs_get_kernel_argument(regs, 0),
+			    type == PERF_BPF_EVENT_PROG_UNLOAD);
 	return 0;
 }
 
@@ -70,10 +89,37 @@ static int probe_perf_exit(struct kprobe *kprobe, struct pt_regs *regs)
 	return 0;
 }
 
+#ifdef CONFIG_CGROUPS
 static void probe_cgroup_move(void *data, struct cgroup *to, const char *path,
 			      struct task_struct *task, bool whole_process)
 {
+	preempt_disable();
 	ops.cgroup_move();
+	preempt_enable();
+}
+
+static void probe_cgroup_made(void *data, struct cgroup *cgroup, const char *path)
+{
+	preempt_disable();
+	ops.cgroup_made(cgroup, path);
+	preempt_enable();
+}
+#endif
+
+/*
+ * Hooks are found by name, so the compiler would not notice a probe that takes other
+ * arguments than the kernel passes.  These two stop the build at one.
+ */
+#define TRACEPOINT(tracepoint, fn) { \
+	.name	= #tracepoint, \
+	.probe	= (void *)(fn) + \
+		  BUILD_BUG_ON_ZERO(!__same_type(check_trace_callback_type_##tracepoint, \
+						 void (typeof(&(fn))))), \
+}
+
+#define FUNCTION(function, fn, arguments...) { \
+	.name		= #function + BUILD_BUG_ON_ZERO(!__same_type(function, void (arguments))), \
+	.on_entry	= (fn), \
 }
 
 static struct hook {
@@ -85,20 +131,25 @@ static struct hook {
 	atomic_t users;			/* raised under hooks_mutex */
 	bool registered;		/* hooks_mutex */
 } hooks[PMUTAP_NR_HOOKS] = {
-	[PMUTAP_HOOK_SWITCH]	= { "sched_switch", probe_switch },
-	[PMUTAP_HOOK_WAKEUP]	= { "sched_wakeup", probe_wakeup },
-	[PMUTAP_HOOK_MIGRATE]	= { "sched_migrate_task", probe_migrate },
+	[PMUTAP_HOOK_SWITCH]		= TRACEPOINT(sched_switch, probe_switch),
+	[PMUTAP_HOOK_WAKEUP]		= TRACEPOINT(sched_wakeup, probe_wakeup),
+	[PMUTAP_HOOK_MIGRATE]		= TRACEPOINT(sched_migrate_task, probe_migrate),
 	/* sched_process_fork misses io_uring's threads. */
-	[PMUTAP_HOOK_FORK]	= { "task_newtask", probe_fork },
-	[PMUTAP_HOOK_RENAME]	= { "task_rename", probe_rename },
-	[PMUTAP_HOOK_EXEC]	= { "sched_process_exec", probe_exec },
-	[PMUTAP_HOOK_EXIT]	= { "sched_process_exit", probe_exit },
-	/* No tracepoint sees these two. */
-	[PMUTAP_HOOK_MAPPING]	= { "perf_event_mmap", .on_entry = probe_mapping },
-	[PMUTAP_HOOK_PERF_EXIT]	= { "perf_event_exit_task", .on_entry = probe_perf_exit },
-	/* Without cgroups the kernel has no such tracepoint, and no event asks for it. */
-	[PMUTAP_HOOK_CGROUP_MOVE] = { "cgroup_attach_task",
-				      IS_ENABLED(CONFIG_CGROUPS) ? probe_cgroup_move : NULL },
+	[PMUTAP_HOOK_FORK]		= TRACEPOINT(task_newtask, probe_fork),
+	[PMUTAP_HOOK_RENAME]		= TRACEPOINT(task_rename, probe_rename),
+	[PMUTAP_HOOK_EXEC]		= TRACEPOINT(sched_process_exec, probe_exec),
+	[PMUTAP_HOOK_EXIT]		= TRACEPOINT(sched_process_exit, probe_exit),
+#ifdef CONFIG_CGROUPS
+	[PMUTAP_HOOK_CGROUP_MOVE]	= TRACEPOINT(cgroup_attach_task, probe_cgroup_move),
+	[PMUTAP_HOOK_CGROUP_MADE]	= TRACEPOINT(cgroup_mkdir, probe_cgroup_made),
+#endif
+	/* No tracepoint sees these. */
+	[PMUTAP_HOOK_MAPPING]		= FUNCTION(perf_event_mmap, probe_mapping,
+						   struct vm_area_struct *),
+	[PMUTAP_HOOK_PROGRAM]		= FUNCTION(perf_event_bpf_event, probe_program,
+						   struct bpf_prog *, enum perf_bpf_event_type, u16),
+	[PMUTAP_HOOK_PERF_EXIT]		= FUNCTION(perf_event_exit_task, probe_perf_exit,
+						   struct task_struct *),
 };
 
 static DEFINE_MUTEX(hooks_mutex);
@@ -170,13 +221,13 @@ void pmutap_hooks_put(unsigned long unwanted)
 
 	for_each_set_bit(i, &unwanted, PMUTAP_NR_HOOKS)
 		if (atomic_dec_and_test(&hooks[i].users))
-			mod_delayed_work(system_unbound_wq, &drop_work, LINGER);
+			mod_delayed_work(system_dfl_wq, &drop_work, LINGER);
 }
 
 static void match_tracepoint(struct tracepoint *tracepoint, void *unused)
 {
 	for (struct hook *hook = hooks; hook < hooks + PMUTAP_NR_HOOKS; hook++)
-		if (!strcmp(hook->name, tracepoint->name))
+		if (hook->probe && !strcmp(hook->name, tracepoint->name))
 			hook->tracepoint = tracepoint;
 }
 

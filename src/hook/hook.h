@@ -4,6 +4,8 @@
 
 #include <linux/types.h>
 
+struct bpf_prog;
+struct cgroup;
 struct task_struct;
 struct vm_area_struct;
 
@@ -17,6 +19,8 @@ enum pmutap_hook {
 	PMUTAP_HOOK_EXIT,
 	PMUTAP_HOOK_MAPPING,
 	PMUTAP_HOOK_CGROUP_MOVE,
+	PMUTAP_HOOK_CGROUP_MADE,
+	PMUTAP_HOOK_PROGRAM,
 	PMUTAP_HOOK_PERF_EXIT,
 	PMUTAP_NR_HOOKS,
 };
@@ -30,10 +34,12 @@ enum pmutap_hook {
  * @rename: @task is about to be called @comm.  With @exec it is current, has
  *	its new and empty address space, and still has its old credentials.
  * @exec: current's exec has succeeded, and the new program has yet to start
- * @exit: current is exiting, and has no address space any more
+ * @exit: current is exiting.  Whether it still has its address space depends on the kernel.
  * @mapping: current made or changed @vma, and holds mmap_lock
  * @cgroup_move: current has moved some tasks to another cgroup, and holds
  *	cgroup_mutex and cpus_read_lock()
+ * @cgroup_made: current has made @cgroup
+ * @program: the kernel has loaded a BPF program, or is about to unload it
  * @perf_exit: perf is about to free current's events, in an exit or an exec
  *
  * None may sleep.  The first three run under scheduler locks with interrupts
@@ -49,6 +55,8 @@ struct pmutap_hook_ops {
 	void (*exit)(void);
 	void (*mapping)(struct vm_area_struct *vma);
 	void (*cgroup_move)(void);
+	void (*cgroup_made)(struct cgroup *cgroup, const char *path);
+	void (*program)(const struct bpf_prog *prog, bool unloaded);
 	void (*perf_exit)(void);
 };
 

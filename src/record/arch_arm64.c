@@ -3,6 +3,7 @@
 #include <asm/arch_timer.h>
 #include <asm/perf_regs.h>
 
+#include "compat/ptrace.h"
 #include "record/arch.h"
 
 /* SVE's vector length in 64-bit granules, which perf samples with the registers. */
@@ -30,22 +31,26 @@ u64 pmutap_arch_reg(struct pt_regs *regs, unsigned int index)
 	if (index == PERF_REG_ARM64_LR && compat)
 		return regs->compat_lr;
 	if (index == REG_VG)
-		return current->thread.vl[ARM64_VEC_SVE] / sizeof(u64);
+		return pmutap_sve_length(current) / sizeof(u64);
 	return regs->regs[index];
 }
 
-struct frame {
-	u64 fp, lr;
-};
-
 static bool holds_frame(u64 low, u64 high, u64 fp)
 {
-	return fp >= low && fp <= high - sizeof(struct frame) && IS_ALIGNED(fp, sizeof(u64));
+	return fp >= low && fp <= high - sizeof(struct pmutap_frame) && IS_ALIGNED(fp, sizeof(u64));
 }
 
 static bool add_return(struct pmutap_walk *walk, u64 lr)
 {
 	return pmutap_walk_add(walk, lr | ~pmutap_arch_address_mask());
+}
+
+/* Adds the caller that @frame names, a copy of the record at @at. */
+static __always_inline bool follow_frame(struct pmutap_walk *walk, u64 at,
+					 struct pmutap_frame *frame)
+{
+	*frame = pmutap_resolve_frame(at, *frame);
+	return add_return(walk, frame->lr);
 }
 
 /* Ends below the task's entry registers, whose frame record is the terminator. */
@@ -54,12 +59,15 @@ static void walk_task_stack(struct pmutap_walk *walk, struct task_struct *task, 
 	u64 low = (u64)task_stack_page(task), high = (u64)task_pt_regs(task);
 
 	while (holds_frame(low, high, fp)) {
-		const struct frame *frame = (const struct frame *)fp;
+		const struct pmutap_frame *record = (const struct pmutap_frame *)fp;
+		struct pmutap_frame frame = {
+			READ_ONCE_NOCHECK(record->fp), READ_ONCE_NOCHECK(record->lr)
+		};
 
-		if (!add_return(walk, READ_ONCE_NOCHECK(frame->lr)))
+		if (!follow_frame(walk, fp, &frame))
 			return;
-		low = fp + sizeof(*frame);
-		fp = READ_ONCE_NOCHECK(frame->fp);
+		low = fp + sizeof(frame);
+		fp = frame.fp;
 	}
 }
 
@@ -71,11 +79,11 @@ static void walk_task_stack(struct pmutap_walk *walk, struct task_struct *task, 
 static u64 walk_irq_stack(struct pmutap_walk *walk, u64 fp)
 {
 	u64 low = (u64)__builtin_frame_address(0), high = low + IRQ_STACK_SIZE;
-	struct frame frame;
+	struct pmutap_frame frame;
 
 	while (holds_frame(low, high, fp) && !object_is_on_stack((void *)fp)) {
 		if (copy_from_kernel_nofault(&frame, (void *)fp, sizeof(frame)) ||
-		    !add_return(walk, frame.lr))
+		    !follow_frame(walk, fp, &frame))
 			return 0;
 		low = fp + sizeof(frame);
 		fp = frame.fp;

@@ -6,7 +6,7 @@
  *
  * Its context points to a perf_event and a perf_sample_data.  Each CPU has a
  * stand-in for both, which only that CPU's owner touches.  The event is off,
- * on no CPU and in no context, so perf_event_read_local() returns the count
+ * on no CPU and in an empty context, so perf_event_read_local() returns the count
  * and times stored in it and never calls a PMU.  It asks for no call chain,
  * so the stack helpers unwind from the sampled registers.  The data has no
  * sample_flags, so there are no branch records.
@@ -17,15 +17,15 @@
  * programs raises it for them.  So we go in that way, with a tracepoint of our
  * own whose only "program" is run_guarded() and which has no perf events.
  */
-#include <linux/bpf.h>
-#include <linux/filter.h>
 #include <linux/mutex.h>
 #include <linux/perf_event.h>
 #include <linux/slab.h>
 #include <linux/trace_events.h>
 
-#include "../cpu/owner.h"
-#include "bpf.h"
+#include "compat/bpf.h"
+#include "compat/ptrace.h"
+#include "cpu/owner.h"
+#include "record/bpf.h"
 
 struct stand_in {
 	struct perf_sample_data data;
@@ -40,6 +40,9 @@ struct runner {
 	struct hlist_head no_events;
 	struct bpf_prog_array *array;
 	struct bpf_prog *prog;
+	struct bpf_prog_aux aux;
+	struct perf_event_context no_context;
+	struct pmu no_pmu;
 };
 
 struct pmutap_bpf {
@@ -54,6 +57,9 @@ struct call {
 	struct bpf_perf_event_data_kern ctx;
 	enum pmutap_outcome outcome;
 };
+
+/* Anything more that a kernel hands to programs would have no stand-in. */
+static_assert(sizeof(struct bpf_perf_event_data_kern) == 3 * sizeof(void *));
 
 static DEFINE_MUTEX(runner_lock);
 static unsigned int runner_users;	/* under runner_lock */
@@ -94,11 +100,14 @@ static int runner_create(void)
 
 		event->state = PERF_EVENT_STATE_OFF;
 		event->group_leader = event;
+		event->ctx = &runner.no_context;
+		event->pmu = &runner.no_pmu;
 		event->cpu = cpu;
 		event->oncpu = -1;
 	}
 	runner.prog->bpf_func = run_guarded;
-	runner.prog->stats = &runner.stand_ins->stats;
+	runner.prog->aux = &runner.aux;
+	pmutap_bpf_set_stats(runner.prog, &runner.stand_ins->stats);
 	runner.array->items[0].prog = runner.prog;
 	RCU_INIT_POINTER(runner.tracepoint.prog_array, runner.array);
 	return 0;
@@ -133,7 +142,7 @@ static bool map_may_allocate(const struct bpf_map *map)
 	if (map->map_flags & BPF_F_RDONLY_PROG)
 		return false;
 
-	switch (map->map_type) {
+	switch ((u32)map->map_type) {
 	case BPF_MAP_TYPE_ARRAY:
 	case BPF_MAP_TYPE_PERCPU_ARRAY:
 	case BPF_MAP_TYPE_CGROUP_ARRAY:
@@ -167,12 +176,12 @@ static bool prog_may_allocate(const struct bpf_prog *prog)
 	return found;
 }
 
-static bool is_software(const struct perf_event_attr *attr, u64 config)
+static bool is_software(const struct pmutap_attr *attr, u64 config)
 {
 	return attr->type == PERF_TYPE_SOFTWARE && attr->config == config;
 }
 
-static int check_prog(struct pmutap_bpf *bpf, const struct perf_event_attr *attr)
+static int check_prog(struct pmutap_bpf *bpf, const struct pmutap_attr *attr)
 {
 	bpf->allocates = prog_may_allocate(bpf->prog);
 	if (!bpf->allocates)
@@ -185,7 +194,7 @@ static int check_prog(struct pmutap_bpf *bpf, const struct perf_event_attr *attr
 	return 0;
 }
 
-struct pmutap_bpf *pmutap_bpf_get(int prog_fd, const struct perf_event_attr *attr)
+struct pmutap_bpf *pmutap_bpf_get(int prog_fd, const struct pmutap_attr *attr)
 {
 	struct pmutap_bpf *bpf;
 	int err;
@@ -219,15 +228,6 @@ void pmutap_bpf_put(struct pmutap_bpf *bpf)
 	kfree(bpf);
 }
 
-static bool had_interrupts_on(struct pt_regs *regs)
-{
-#ifdef CONFIG_ARM64
-	return interrupts_enabled(regs);
-#else
-	return regs->flags & X86_EFLAGS_IF;
-#endif
-}
-
 /*
  * Networking and raw tracepoint programs take map locks without raising
  * bpf_prog_active, and the allocator has locks too.  All of these are held
@@ -236,7 +236,8 @@ static bool had_interrupts_on(struct pt_regs *regs)
 static bool may_run(const struct pmutap_bpf *bpf, struct pt_regs *regs)
 {
 	/* KASAN records a stack for each allocation, and warns if that is in an NMI. */
-	return !in_nmi() || (had_interrupts_on(regs) && !(IS_ENABLED(CONFIG_KASAN) && bpf->allocates));
+	return !in_nmi() ||
+	       (pmutap_had_interrupts_on(regs) && !(IS_ENABLED(CONFIG_KASAN) && bpf->allocates));
 }
 
 /*

@@ -4,6 +4,8 @@
 
 #include <uapi/linux/pmutap.h>
 
+#include "compat/perf_abi.h"
+
 struct pt_regs;
 
 /* A BPF_PROG_TYPE_PERF_EVENT program, with all that its helpers need. */
@@ -21,7 +23,7 @@ struct pmutap_bpf_sample {
 };
 
 /* May sleep.  Returns an ERR_PTR(): -EOPNOTSUPP if the program is unsafe on this event. */
-struct pmutap_bpf *pmutap_bpf_get(int prog_fd, const struct perf_event_attr *attr);
+struct pmutap_bpf *pmutap_bpf_get(int prog_fd, const struct pmutap_attr *attr);
 
 /* May sleep.  No sample that could find @bpf is still under way. */
 void pmutap_bpf_put(struct pmutap_bpf *bpf);

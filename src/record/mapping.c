@@ -5,7 +5,7 @@
 #include <linux/mman.h>
 #include <linux/pagemap.h>
 
-#include "compat.h"
+#include "compat/fs.h"
 #include "record/mapping.h"
 #include "record/path.h"
 
@@ -83,7 +83,7 @@ static void find_build_id(struct pmutap_mapping *map, struct file *file)
 
 static void describe_file(struct pmutap_mapping *map, struct file *file, char *buf)
 {
-	const struct path *path = pmutap_user_path(file);
+	const struct path *path = file_user_path(file);
 	const struct inode *inode = d_inode(path->dentry);
 
 	map->dev = inode->i_sb->s_dev;

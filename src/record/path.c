@@ -9,10 +9,13 @@
 #include <linux/fs_struct.h>
 #include <linux/sched.h>
 
-#include "compat.h"
+#include "compat/mount.h"
 #include "record/path.h"
 
 #define DELETED	" (deleted)"
+
+/* If not, a path ends at the root of its own mount. */
+static bool crosses_mounts __read_mostly;
 
 static bool is_own_root(const struct path *path)
 {
@@ -31,7 +34,7 @@ static char *walk_up(struct path path, const char *buf, char *at)
 		if (is_own_root(&path))
 			return at;
 		if (path.dentry == path.mnt->mnt_root) {
-			if (!pmutap_follow_up_rcu(&path))
+			if (!crosses_mounts || !pmutap_follow_up_rcu(&path))
 				return at;
 			continue;
 		}
@@ -70,4 +73,15 @@ char *pmutap_path_name(const struct path *path, char *buf)
 	at = walk_up(*path, buf, at);
 	rcu_read_unlock();
 	return at;
+}
+
+void pmutap_path_init(void)
+{
+	struct path root;
+
+	if (!IS_ENABLED(CONFIG_PREEMPT_RT))
+		return;
+	get_fs_root(current->fs, &root);
+	crosses_mounts = pmutap_mount_is_known(&root);
+	path_put(&root);
 }

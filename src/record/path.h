@@ -7,4 +7,6 @@ struct path;
 /* As d_path() into PATH_MAX bytes, but with interrupts off on any kernel. */
 char *pmutap_path_name(const struct path *path, char *buf);
 
+void pmutap_path_init(void);
+
 #endif /* PMUTAP_RECORD_PATH_H */

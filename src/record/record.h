@@ -12,6 +12,7 @@
 #include <linux/sched/clock.h>
 #include <uapi/linux/pmutap.h>
 
+#include "compat/perf_abi.h"
 #include "ring/output.h"
 
 /* How one event's records look and where they go.  Constant after open. */

@@ -2,13 +2,14 @@
 #include <linux/perf_event.h>
 
 #include "bounds.h"
+#include "record/cgroup_id.h"
 #include "record/sample.h"
 
 /* The count, two context markers and the mark of a cut. */
 #define CHAIN_OVERHEAD	4
 
-/* The most that can follow a user stack: its size, three fields, and every register. */
-#define AFTER_STACK	((1 + 3 + 1 + 64) * sizeof(u64))
+/* The most that can follow a user stack: its size, four fields, and every register. */
+#define AFTER_STACK	((1 + 4 + 1 + 64) * sizeof(u64))
 
 #define NO_DATA_SOURCE	(PERF_MEM_S(OP, NA) | PERF_MEM_S(LVL, NA) | PERF_MEM_S(SNOOP, NA) | \
 			 PERF_MEM_S(LOCK, NA) | PERF_MEM_S(TLB, NA) | PERF_MEM_S(LVLNUM, NA))
@@ -26,7 +27,7 @@ static u32 max_sample_size(const struct pmutap_stream *stream)
 	return min(words * sizeof(u64), PMUTAP_MAX_RECORD);
 }
 
-void pmutap_stream_init(struct pmutap_stream *stream, const struct perf_event_attr *attr,
+void pmutap_stream_init(struct pmutap_stream *stream, const struct pmutap_attr *attr,
 			const struct pmutap_options *options)
 {
 	u64 type = attr->sample_type;
@@ -194,6 +195,8 @@ u64 *pmutap_sample_put_tail(u64 *p, u64 *record, const struct pmutap_stream *str
 		*p++ = 0;
 	if (type & PERF_SAMPLE_REGS_INTR)
 		p = put_regs(p, regs, stream->regs_intr);
+	if (type & PERF_SAMPLE_CGROUP)
+		*p++ = pmutap_sampled_cgroup_id(extra ? extra->task : current);
 	return p;
 }
 

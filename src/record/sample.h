@@ -14,7 +14,7 @@
 #define PMUTAP_SAMPLE_TAIL	(PERF_SAMPLE_READ | PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_RAW | \
 				 PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER | \
 				 PERF_SAMPLE_WEIGHT_TYPE | PERF_SAMPLE_DATA_SRC | \
-				 PERF_SAMPLE_TRANSACTION | PERF_SAMPLE_REGS_INTR)
+				 PERF_SAMPLE_TRANSACTION | PERF_SAMPLE_REGS_INTR | PERF_SAMPLE_CGROUP)
 
 /* No outcome yet: nothing was written, as the user stack should be read in first. */
 #define PMUTAP_NEEDS_STACK	PMUTAP_NR_OUTCOMES
@@ -50,7 +50,7 @@ struct pmutap_sample_extra {
 };
 
 /* Sets all of @stream but its id, clock and namespace.  For open. */
-void pmutap_stream_init(struct pmutap_stream *stream, const struct perf_event_attr *attr,
+void pmutap_stream_init(struct pmutap_stream *stream, const struct pmutap_attr *attr,
 			const struct pmutap_options *options);
 
 /* Returns the record's end, or NULL for PMUTAP_NEEDS_STACK. */

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <linux/kallsyms.h>
 #include <linux/mman.h>
 
 #include "record/sideband.h"
@@ -102,6 +103,34 @@ void pmutap_write_mapping(struct pmutap_stream *stream, struct pmutap_author *au
 	}
 	p = put_string(p, map->name, PATH_MAX - 1);
 	submit(stream, author, current, mmap2 ? PERF_RECORD_MMAP2 : PERF_RECORD_MMAP, misc, p);
+}
+
+void pmutap_write_cgroup(struct pmutap_stream *stream, struct pmutap_author *author,
+			 u64 id, const char *path)
+{
+	u64 *p = begin();
+
+	*p++ = id;
+	p = put_string(p, path, PATH_MAX - 1);
+	submit(stream, author, current, PERF_RECORD_CGROUP, 0, p);
+}
+
+void pmutap_write_ksymbol(struct pmutap_stream *stream, struct pmutap_author *author,
+			  const struct pmutap_ksymbol *symbol)
+{
+	const struct {
+		u32 length;
+		u16 type, flags;
+	} middle = {
+		symbol->length, PERF_RECORD_KSYMBOL_TYPE_BPF,
+		symbol->gone ? PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER : 0,
+	};
+	u64 *p = begin();
+
+	*p++ = symbol->address;
+	memcpy(p++, &middle, sizeof(middle));
+	p = put_string(p, symbol->name, KSYM_NAME_LEN - 1);
+	submit(stream, author, current, PERF_RECORD_KSYMBOL, 0, p);
 }
 
 void pmutap_write_switch(struct pmutap_stream *stream, struct pmutap_author *author,

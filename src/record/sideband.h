@@ -6,6 +6,14 @@
 #include "record/mapping.h"
 #include "record/record.h"
 
+/* Some code of a BPF program's. */
+struct pmutap_ksymbol {
+	u64 address;
+	u32 length;
+	bool gone;
+	const char *name;
+};
+
 void pmutap_write_comm(struct pmutap_stream *stream, struct pmutap_author *author,
 		       struct task_struct *task, const char *comm, bool exec);
 /* @type is PERF_RECORD_FORK or PERF_RECORD_EXIT. */
@@ -13,6 +21,10 @@ void pmutap_write_task(struct pmutap_stream *stream, struct pmutap_author *autho
 		       u32 type, struct task_struct *task, struct task_struct *parent);
 void pmutap_write_mapping(struct pmutap_stream *stream, struct pmutap_author *author,
 			  const struct pmutap_mapping *map, bool mmap2, bool build_id);
+void pmutap_write_cgroup(struct pmutap_stream *stream, struct pmutap_author *author,
+			 u64 id, const char *path);
+void pmutap_write_ksymbol(struct pmutap_stream *stream, struct pmutap_author *author,
+			  const struct pmutap_ksymbol *symbol);
 /* @other is the task on the far side of the switch, and NULL unless CPU-wide. */
 void pmutap_write_switch(struct pmutap_stream *stream, struct pmutap_author *author,
 			 u16 misc, struct task_struct *task, struct task_struct *other);

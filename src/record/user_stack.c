@@ -8,9 +8,9 @@
 #include <linux/nospec.h>
 #include <linux/sched/mm.h>
 #include <linux/slab.h>
-#include <linux/uaccess.h>
 
-#include "compat.h"
+#include "compat/mm.h"
+#include "compat/uaccess.h"
 #include "record/user_stack.h"
 
 #define NATIVE_FRAME	(2 * sizeof(u64))
@@ -92,6 +92,7 @@ static __always_inline bool mm_is_current(void)
 size_t pmutap_user_copy(void *to, u64 from, size_t size)
 {
 	const void __user *source = (const void __user *)from;
+	struct pmutap_nofault saved;
 	size_t left;
 
 	if (from >= TASK_SIZE_MAX || !mm_is_current())
@@ -99,10 +100,10 @@ size_t pmutap_user_copy(void *to, u64 from, size_t size)
 	size = min_t(u64, size, TASK_SIZE_MAX - from);
 
 	/* Raw, because hardened usercopy takes a lock to check a vmalloc address. */
-	pagefault_disable();
+	pmutap_nofault_begin(&saved);
 	barrier_nospec();
 	left = raw_copy_from_user(to, source, size);
-	pagefault_enable();
+	pmutap_nofault_end(&saved);
 	return size - left;
 }
 
@@ -114,6 +115,7 @@ static size_t read_current(void *unused, void *to, u64 from, size_t size)
 void pmutap_user_walk(struct pmutap_walk *walk, struct pt_regs *regs)
 {
 	u64 fp = pmutap_arch_user_fp(regs);
+	struct pmutap_nofault saved;
 
 	if (unlikely(pmutap_arch_compat(regs) || !mm_is_current())) {
 		walk_slowly(walk, regs, read_current, NULL);
@@ -123,9 +125,9 @@ void pmutap_user_walk(struct pmutap_walk *walk, struct pt_regs *regs)
 	    !first_frame_plausible(fp, user_stack_pointer(regs)))
 		return;
 
-	pagefault_disable();
+	pmutap_nofault_begin(&saved);
 	walk_native(walk, fp);
-	pagefault_enable();
+	pmutap_nofault_end(&saved);
 }
 
 static size_t read_faulting(void *unused, void *to, u64 from, size_t size)
@@ -164,8 +166,7 @@ static bool remote_seek(struct remote *remote, u64 addr)
 
 	if (!remote->mm || !remote_lock(remote))
 		return false;
-	if (pmutap_get_remote_page(remote->mm, addr, FOLL_NOFAULT, &remote->page) != 1)
-		remote->page = NULL;
+	remote->page = pmutap_get_present_page(remote->mm, addr);
 	mmap_read_unlock(remote->mm);
 	return remote->page;
 }

@@ -6,11 +6,11 @@
  *	writer -> irq_work -> notify worker -> poll waiters
  *	writer -> irq_work -> signal
  */
-#include <linux/mm.h>
 #include <linux/poll.h>
 
 #include "bounds.h"
-#include "compat.h"
+#include "compat/fs.h"
+#include "compat/mm.h"
 #include "ring/account.h"
 #include "ring/output.h"
 
@@ -50,6 +50,7 @@ static void notify_irq(struct irq_work *work)
 static bool owner_is_group(struct pmutap_output *output)
 {
 	struct fasync_struct *fasync;
+	struct fown_struct *owner;
 	unsigned long flags;
 	bool group = false;
 
@@ -57,7 +58,8 @@ static bool owner_is_group(struct pmutap_output *output)
 	fasync = READ_ONCE(output->fasync);
 	if (fasync) {
 		read_lock_irqsave(&fasync->fa_lock, flags);
-		group = fasync->fa_file && pmutap_owner_type(fasync->fa_file) > PIDTYPE_TGID;
+		owner = fasync->fa_file ? file_f_owner(fasync->fa_file) : NULL;
+		group = owner && READ_ONCE(owner->pid_type) > PIDTYPE_TGID;
 		read_unlock_irqrestore(&fasync->fa_lock, flags);
 	}
 	rcu_read_unlock();
@@ -216,7 +218,7 @@ static const struct vm_operations_struct mapping_ops = {
 	.fault		= mapping_fault,
 	.open		= mapping_open,
 	.close		= mapping_close,
-	.may_split	= mapping_may_split,
+	.VM_OPS_MAY_SPLIT = mapping_may_split,
 };
 
 /*

@@ -3,9 +3,9 @@
  * dummy, context-switches, cpu-migrations, and counts of page faults.  Those are
  * read from the counts that each task keeps, which costs a fault nothing.
  */
-#include <linux/irq_work.h>
 #include <linux/perf_event.h>
 
+#include "compat/irq_work.h"
 #include "cpu/owner.h"
 #include "hook/hook.h"
 #include "source/soft.h"
@@ -122,7 +122,7 @@ void pmutap_soft_migrate(int to_cpu)
 
 static int soft_open(struct pmutap_request *req, struct pmutap_config *config)
 {
-	const struct perf_event_attr *attr = &req->attr;
+	const struct pmutap_attr *attr = &req->attr;
 	bool excluded;
 
 	if (attr->type != PERF_TYPE_SOFTWARE)

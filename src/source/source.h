@@ -12,6 +12,8 @@
 #include <uapi/linux/pmutap.h>
 #include <asm/local.h>
 
+#include "compat/perf_abi.h"
+
 struct cgroup;
 struct cpumask;
 struct perf_event;
@@ -21,7 +23,7 @@ struct task_struct;
 
 /* An open call, once it has been copied in and found well-formed. */
 struct pmutap_request {
-	struct perf_event_attr attr;
+	struct pmutap_attr attr;
 	struct pmutap_options options;
 	const struct cpumask *pacers;	/* NULL unless the user chose them */
 	struct task_struct *task;	/* NULL for a CPU-wide event */
@@ -38,6 +40,12 @@ static inline int pmutap_refuse(struct pmutap_request *req, int err, const char 
 {
 	req->reason = reason;
 	return err;
+}
+
+static inline int pmutap_refuse_guests_alone(struct pmutap_request *req)
+{
+	return pmutap_refuse(req, -EOPNOTSUPP,
+			     "only the kernel's driver is told when a guest runs; use --counters shared");
 }
 
 /* What a source made of a request.  It starts zeroed, and is constant after open. */

@@ -9,7 +9,7 @@
 #include <asm/irq_regs.h>
 
 #include "bounds.h"
-#include "compat.h"
+#include "compat/hrtimer.h"
 #include "cpu/owner.h"
 #include "source/source.h"
 
@@ -110,7 +110,7 @@ static void timer_cpu_down(void)
 
 static int timer_open(struct pmutap_request *req, struct pmutap_config *config)
 {
-	const struct perf_event_attr *attr = &req->attr;
+	const struct pmutap_attr *attr = &req->attr;
 
 	if (attr->type != PERF_TYPE_SOFTWARE ||
 	    (attr->config != PERF_COUNT_SW_CPU_CLOCK && attr->config != PERF_COUNT_SW_TASK_CLOCK))
@@ -142,8 +142,8 @@ static int timer_init(void)
 	unsigned int cpu;
 
 	for_each_possible_cpu(cpu)
-		pmutap_hrtimer_setup(&per_cpu(timer_cpus, cpu).timer, timer_fire,
-				     HRTIMER_MODE_ABS_PINNED_HARD);
+		hrtimer_setup(&per_cpu(timer_cpus, cpu).timer, timer_fire, CLOCK_MONOTONIC,
+			      HRTIMER_MODE_ABS_PINNED_HARD);
 	return 0;
 }
 

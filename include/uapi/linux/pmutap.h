@@ -188,6 +188,12 @@ struct pmutap_stats {
 #define PMUTAP_FEATURE_NMI_CLOCK	(1ULL << 2)
 /* PERF_RECORD_MMAP2 can carry a build id. */
 #define PMUTAP_FEATURE_BUILD_ID		(1ULL << 3)
+/* Records can be timed by CLOCK_TAI. */
+#define PMUTAP_FEATURE_CLOCK_TAI	(1ULL << 4)
+/* PERF_SAMPLE_CGROUP and PERF_RECORD_CGROUP */
+#define PMUTAP_FEATURE_CGROUP_RECORDS	(1ULL << 5)
+/* PERF_RECORD_KSYMBOL, for BPF programs. */
+#define PMUTAP_FEATURE_KSYMBOLS		(1ULL << 6)
 
 /**
  * struct pmutap_info - the module's limits, and its counts since it was loaded

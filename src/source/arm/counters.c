@@ -12,6 +12,8 @@
 #include <linux/perf_event.h>
 #include <asm/irq_regs.h>
 
+#include "compat/irq_work.h"
+#include "compat/rcu.h"
 #include "cpu/owner.h"
 #include "source/arm/counters.h"
 #include "source/arm/events.h"
@@ -67,14 +69,15 @@ u32 pmutap_pmuv3_usable(const struct pmutap_config *config, unsigned int cpu)
 	const struct pmutap_pmuv3 *pmu = per_cpu_ptr(&pmutap_pmuv3, cpu);
 	const struct pmutap_builtin *builtin = per_cpu_ptr(&pmutap_builtin, cpu);
 	u32 event = config->code & PMEVTYPER_EVENT, type = config->aux & PMUV3_AUX_TYPE;
+	u32 counters = pmu->present & ~builtin->off_limits;
 
 	if ((type && type != builtin->type) || !(builtin->used || pmutap_pmuv3_irq_owned()))
 		return 0;
 	if (event == PMUV3_CPU_CYCLES)
-		return pmu->present;
+		return counters;
 	if (config->aux & PMUV3_AUX_COMMON && !(pmu->implemented & BIT_ULL(event)))
 		return 0;
-	return pmu->present & ~BIT(CYCLE_COUNTER);
+	return counters & ~BIT(CYCLE_COUNTER);
 }
 
 /* From the top down: the cycle counter if it will do, and away from perf's first choices. */
@@ -334,7 +337,7 @@ void pmutap_pmuv3_counters_exit(void)
 	 * of a perf group may have been preempted in our get_event_idx.
 	 */
 	synchronize_rcu();
-	synchronize_rcu_tasks();
+	pmutap_synchronize_tasks();
 	for_each_possible_cpu(cpu)
 		irq_work_sync(&per_cpu(pmutap_pmuv3, cpu).missed);
 }

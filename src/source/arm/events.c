@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* perf's portable events in terms of the Arm architecture's common events. */
 #include <linux/errno.h>
-#include <uapi/linux/perf_event.h>
 #include <asm/virt.h>
 
+#include "compat/perf_abi.h"
 #include "source/arm/events.h"
 #include "source/arm/regs.h"
 
@@ -61,7 +61,7 @@ int pmutap_pmuv3_event(u32 type, u32 config, u64 implemented)
 	return well_formed(type, config) ? -ENOENT : -EINVAL;
 }
 
-u32 pmutap_pmuv3_filter(const struct perf_event_attr *attr)
+u32 pmutap_pmuv3_filter(const struct pmutap_attr *attr)
 {
 	u32 filter = attr->exclude_user ? PMEVTYPER_NO_EL0 : 0;
 	bool el1, el2;

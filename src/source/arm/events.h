@@ -4,7 +4,7 @@
 
 #include <linux/types.h>
 
-struct perf_event_attr;
+struct pmutap_attr;
 
 #define PMUV3_CPU_CYCLES	0x11
 #define PMUV3_CHAIN		0x1e
@@ -17,6 +17,6 @@ struct perf_event_attr;
 int pmutap_pmuv3_event(u32 type, u32 config, u64 implemented);
 
 /* PMEVTYPER's filter for the exclude bits. */
-u32 pmutap_pmuv3_filter(const struct perf_event_attr *attr);
+u32 pmutap_pmuv3_filter(const struct pmutap_attr *attr);
 
 #endif /* PMUTAP_SOURCE_ARM_EVENTS_H */

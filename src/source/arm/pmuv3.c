@@ -68,6 +68,10 @@ static int check_counters(struct pmutap_request *req, const struct pmutap_config
 	unsigned int cpu;
 	int err = -ENOENT;
 
+	if (!pmutap_share_is_safe())
+		return pmutap_refuse(req, err,
+				     "this kernel's driver cannot safely lend counters of this PMU; use --counters shared");
+
 	for_each_possible_cpu(cpu) {
 		const struct pmutap_pmuv3 *pmu = per_cpu_ptr(&pmutap_pmuv3, cpu);
 		/* A CPU that has never been seen online is taken to be like any other. */
@@ -101,7 +105,7 @@ static void share(void)
 
 static int pmuv3_open(struct pmutap_request *req, struct pmutap_config *config)
 {
-	const struct perf_event_attr *attr = &req->attr;
+	const struct pmutap_attr *attr = &req->attr;
 	struct pmutap_config made = *config;
 	int event = map_event(req, &made), err;
 
@@ -118,6 +122,8 @@ static int pmuv3_open(struct pmutap_request *req, struct pmutap_config *config)
 
 	if (event == PMUV3_CHAIN || (attr->config1 & CONFIG1_USER_READ && !req->task))
 		return -EINVAL;
+	if (attr->exclude_host)
+		return pmutap_refuse_guests_alone(req);
 	if (attr->exclude_idle || attr->config1 & CONFIG1_THRESHOLD)
 		return pmutap_refuse(req, -EOPNOTSUPP,
 				     "hardware events take neither exclude_idle nor a threshold here");

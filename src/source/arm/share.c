@@ -14,7 +14,6 @@
  * arm_pmu::get_event_idx.  We stand in front of all three for as long as a
  * hardware event is open.  The arm_pmu itself is never freed.
  */
-#include <linux/perf/arm_pmu.h>
 
 #include "source/arm/regs.h"
 #include "source/arm/share.h"
@@ -48,6 +47,21 @@ static struct driver *driver_of(const struct arm_pmu *pmu)
 	return driver;
 }
 
+static u32 off_limits(const struct arm_pmu *pmu)
+{
+	if (!pmutap_arm_pmu_can_share(pmu->pmuver))
+		return U32_MAX;
+	return pmutap_arm_pmu_avoids_cycle_counter(pmu) ? BIT(CYCLE_COUNTER) : 0;
+}
+
+bool pmutap_share_is_safe(void)
+{
+	for (struct driver *driver = drivers; driver < drivers_end(); driver++)
+		if (off_limits(driver->pmu) == U32_MAX)
+			return false;
+	return true;
+}
+
 void pmutap_share_adopt(unsigned int cpu)
 {
 	struct pmutap_builtin *builtin = per_cpu_ptr(&pmutap_builtin, cpu);
@@ -55,6 +69,7 @@ void pmutap_share_adopt(unsigned int cpu)
 	for (struct driver *driver = drivers; driver < drivers_end(); driver++) {
 		if (!cpumask_test_cpu(cpu, &driver->pmu->supported_cpus))
 			continue;
+		builtin->off_limits = off_limits(driver->pmu);
 		builtin->type = driver->pmu->pmu.type;
 		builtin->used = per_cpu_ptr(driver->pmu->hw_events, cpu)->used_mask;
 	}

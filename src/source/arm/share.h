@@ -5,11 +5,7 @@
 #include <linux/irqreturn.h>
 #include <linux/percpu.h>
 
-#include "compat.h"
-
-struct arm_pmu;
-struct perf_event;
-struct pmu_hw_events;
+#include "compat/arm_pmu.h"
 
 /* The operations of a driver that we stand in front of. */
 struct pmutap_builtin_ops {
@@ -21,6 +17,7 @@ struct pmutap_builtin_ops {
 /* The built-in driver of one CPU; all zero if it has none. */
 struct pmutap_builtin {
 	unsigned long *used;		/* its map of busy counters */
+	u32 off_limits;			/* counters that we must leave alone */
 	int type;			/* its number in perf_event_attr */
 };
 
@@ -30,6 +27,9 @@ DECLARE_PER_CPU(struct pmutap_builtin, pmutap_builtin);
 int pmutap_share_find(unsigned int cpu);
 /* Likewise among the drivers found so far, without sleeping.  ACPI assigns CPUs as they come. */
 void pmutap_share_adopt(unsigned int cpu);
+
+/* Whether every driver found so far can have counters taken from it. */
+bool pmutap_share_is_safe(void);
 
 /* Puts these in place of the drivers' own, which they must call on; and puts those back. */
 void pmutap_share_begin(const struct pmutap_builtin_ops *ops);

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Making, finding, steering and releasing an event's kernel counters. */
-#include <linux/irq_work.h>
 #include <linux/slab.h>
 
-#include "compat.h"
+#include "compat/irq_work.h"
+#include "compat/perf_event.h"
+#include "compat/workqueue.h"
 #include "source/shared/counters.h"
 
 DEFINE_MUTEX(pmutap_shared_events_mutex);
@@ -25,7 +26,7 @@ int pmutap_shared_open(const struct pmutap_request *req, struct pmutap_config *c
 {
 	struct pmutap_shared *shared = kzalloc(sizeof(*shared), GFP_KERNEL_ACCOUNT);
 	bool process = req->options.flags & PMUTAP_F_PROCESS;
-	const struct perf_event_attr *asked = &req->attr;
+	const struct pmutap_attr *asked = &req->attr;
 
 	if (!shared)
 		return -ENOMEM;
@@ -34,10 +35,11 @@ int pmutap_shared_open(const struct pmutap_request *req, struct pmutap_config *c
 		.type		= asked->type,
 		.config		= asked->config,
 		.inherit	= req->task && (asked->inherit || process),
-		.inherit_thread	= req->task && (asked->inherit ? asked->inherit_thread : process),
 		.exclude_user	= asked->exclude_user,
 		.exclude_kernel	= asked->exclude_kernel,
 	};
+	pmutap_perf_inherit_threads_only(&shared->attr, req->task &&
+					 (asked->inherit ? asked->inherit_thread : process));
 	shared->generation = 1;
 	shared->handler = handler;
 	shared->task = req->task;
@@ -303,7 +305,7 @@ static DECLARE_WORK(revival, revive_all);
 
 static void queue_revival(struct irq_work *work)
 {
-	queue_work(system_unbound_wq, &revival);
+	queue_work(system_dfl_wq, &revival);
 }
 
 static struct irq_work revival_irq = IRQ_WORK_INIT_HARD(queue_revival);

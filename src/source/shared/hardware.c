@@ -13,7 +13,7 @@
 #include <linux/sched/task_stack.h>
 
 #include "bounds.h"
-#include "compat.h"
+#include "compat/perf_event.h"
 #include "cpu/command.h"
 #include "cpu/owner.h"
 #include "source/shared/request.h"
@@ -89,7 +89,7 @@ static u64 time_waited(const struct perf_event *counter, u64 now)
 	u64 waited = counter->total_time_enabled - counter->total_time_running;
 
 	if (counter->state == PERF_EVENT_STATE_INACTIVE)
-		waited += pmutap_perf_context_time(counter->ctx, now) - counter->tstamp;
+		waited += pmutap_perf_context_time(counter, now) - counter->tstamp;
 	return waited;
 }
 
@@ -238,8 +238,9 @@ static void shared_stop(struct pmutap_meter *meter, u64 now)
 static noinline void expire_precisely(struct pmutap_meter *meter, struct perf_sample_data *data,
 				      struct pt_regs *regs)
 {
+	const struct perf_callchain_entry *chain = pmutap_perf_sample_chain(meter->link.counter, data);
 	struct pmutap_detail detail = {
-		.addr	= data->sample_flags & PERF_SAMPLE_ADDR ? data->addr : 0,
+		.addr	= pmutap_perf_sample_addr(data),
 		.exact	= regs->flags & PERF_EFLAGS_EXACT,
 	};
 	struct pt_regs user_regs;
@@ -250,9 +251,9 @@ static noinline void expire_precisely(struct pmutap_meter *meter, struct perf_sa
 		user_regs = *task_pt_regs(current);
 		user_regs.ip = ip;
 		regs = &user_regs;
-	} else if (data->sample_flags & PERF_SAMPLE_CALLCHAIN && data->callchain->nr > 1) {
-		detail.kernel = data->callchain->ip + 1;
-		detail.nr_kernel = data->callchain->nr - 1;
+	} else if (chain && chain->nr > 1) {
+		detail.kernel = chain->ip + 1;
+		detail.nr_kernel = chain->nr - 1;
 	} else {
 		detail.kernel = &ip;
 		detail.nr_kernel = 1;

@@ -65,7 +65,7 @@ static int check_core_event(struct pmutap_request *req)
 }
 
 /* Nothing tells how often a raw event comes, so perf's own throttle has to bound it. */
-static u64 min_shared_period(const struct perf_event_attr *attr)
+static u64 min_shared_period(const struct pmutap_attr *attr)
 {
 	u32 id = attr->config & PERF_HW_EVENT_MASK;
 
@@ -76,7 +76,7 @@ static u64 min_shared_period(const struct perf_event_attr *attr)
 	return IS_ENABLED(CONFIG_X86) ? MIN_SHARED_PERIOD : 1;
 }
 
-static void ask_for_precision(struct perf_event_attr *attr, const struct perf_event_attr *asked)
+static void ask_for_precision(struct perf_event_attr *attr, const struct pmutap_attr *asked)
 {
 	attr->precise_ip = asked->precise_ip;
 	/* Otherwise the hardware gathers records, and perf writes them to a ring itself. */
@@ -94,7 +94,7 @@ static void ask_for_precision(struct perf_event_attr *attr, const struct perf_ev
 int pmutap_shared_open_hardware(struct pmutap_request *req, struct pmutap_config *config,
 				perf_overflow_handler_t handler)
 {
-	const struct perf_event_attr *asked = &req->attr;
+	const struct pmutap_attr *asked = &req->attr;
 	bool precise = IS_ENABLED(CONFIG_X86) && asked->precise_ip;
 	struct perf_event_attr *attr;
 	int err;
@@ -117,6 +117,7 @@ int pmutap_shared_open_hardware(struct pmutap_request *req, struct pmutap_config
 	attr->exclusive = asked->exclusive;
 	attr->exclude_hv = asked->exclude_hv;
 	attr->exclude_idle = asked->exclude_idle;
+	attr->exclude_host = asked->exclude_host;
 	attr->exclude_guest = asked->exclude_guest;
 	if (precise)
 		ask_for_precision(attr, asked);
@@ -127,7 +128,7 @@ int pmutap_shared_open_hardware(struct pmutap_request *req, struct pmutap_config
 	return 0;
 }
 
-static bool is_fault(const struct perf_event_attr *attr)
+static bool is_fault(const struct pmutap_attr *attr)
 {
 	switch (attr->type == PERF_TYPE_SOFTWARE ? attr->config : PERF_COUNT_SW_MAX) {
 	case PERF_COUNT_SW_PAGE_FAULTS:
@@ -143,7 +144,7 @@ static bool is_fault(const struct perf_event_attr *attr)
 int pmutap_shared_open_software(struct pmutap_request *req, struct pmutap_config *config,
 				perf_overflow_handler_t handler)
 {
-	const struct perf_event_attr *asked = &req->attr;
+	const struct pmutap_attr *asked = &req->attr;
 	struct perf_event_attr *attr;
 	int err;
 
@@ -174,6 +175,8 @@ static const char *hardware_reason(const struct perf_event_attr *attr, int err)
 		return "direct counters are in use, which keeps the kernel's driver off the PMU; end that session, or start it with --counters shared";
 	if (attr->precise_ip && (err == -EOPNOTSUPP || err == -EINVAL))
 		return "this CPU cannot sample that event so precisely; ask for less with :p, or for none";
+	if (err == -EOPNOTSUPP && IS_ENABLED(CONFIG_PERF_GUEST_MEDIATED_PMU) && !attr->exclude_guest)
+		return "the kernel's PMU driver does not take this event, perhaps because a guest has the PMU to itself; add :H to leave guests out";
 	if (err == -EINVAL || err == -EOPNOTSUPP)
 		return "the kernel's PMU driver does not take this event; check its code and its modifiers";
 	return NULL;

@@ -5,6 +5,7 @@
  */
 #include <linux/slab.h>
 
+#include "compat/workqueue.h"
 #include "source/shared/counters.h"
 
 /* No PMU has this many counters. */
@@ -61,7 +62,7 @@ static int room_for_task(struct pmutap_shared *shared)
 	INIT_WORK(&rehearsal->work, rehearse);
 
 	mutex_lock(&pmutap_shared_events_mutex);
-	queue_work(system_unbound_wq, &rehearsal->work);
+	queue_work(system_dfl_wq, &rehearsal->work);
 	flush_work(&rehearsal->work);
 	mutex_unlock(&pmutap_shared_events_mutex);
 

@@ -3,6 +3,7 @@
  * Meters on tracepoints and faults.  Perf calls back at every hit, so these
  * count for themselves and never look at their kernel counters.
  */
+#include "compat/perf_event.h"
 #include "cpu/owner.h"
 #include "source/shared/request.h"
 
@@ -48,8 +49,7 @@ static void serve_hit(struct pmutap_meter *meter, struct perf_event *counter,
 	/* Some hits count for much, such as the nanoseconds that a task has run. */
 	meter->weight -= meter->left;
 	meter->left = 0;
-	if (data->sample_flags & PERF_SAMPLE_ADDR)
-		detail.addr = data->addr;
+	detail.addr = pmutap_perf_sample_addr(data);
 	if (counter->attr.sample_type & PERF_SAMPLE_RAW) {
 		detail.raw = data->raw->frag.data;
 		detail.raw_size = data->raw->frag.size;

@@ -16,6 +16,7 @@
 #include "source/x86/claim.h"
 #include "source/x86/counters.h"
 #include "source/x86/events.h"
+#include "source/x86/kvm.h"
 #include "source/x86/nmi.h"
 #include "source/x86/proof.h"
 #include "source/x86/regs.h"
@@ -221,6 +222,9 @@ static int first_claim(struct pmutap_request *req)
 
 	if (disproven && time_before64(get_jiffies_64(), retry_at))
 		return pmutap_refuse(req, -ENOENT, disproven);
+	if (pmutap_kvm_may_take_pmu())
+		return pmutap_refuse(req, -EBUSY,
+				     "KVM was loaded with enable_mediated_pmu, and hands the counters to its guests; use --counters shared");
 	if (!reserve())
 		return pmutap_refuse(req, -EBUSY,
 				     "the NMI watchdog or another user of the kernel's perf holds the counters; use --counters shared, or run 'sysctl kernel.nmi_watchdog=0' and end other perf sessions");

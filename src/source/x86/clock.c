@@ -9,9 +9,9 @@
  * cause.
  */
 #include <linux/sched/clock.h>
-#include <linux/tick.h>
 
 #include "bounds.h"
+#include "compat/isolation.h"
 #include "cpu/owner.h"
 #include "source/source.h"
 #include "source/x86/nmi.h"
@@ -126,7 +126,7 @@ static unsigned int clock_nmi(struct pt_regs *regs)
 static bool wants_nmis(const struct pmutap_meter *meter)
 {
 	return meter->config->sampling &&
-	       (!tick_nohz_full_cpu(smp_processor_id()) || meter->config->aux & ANY_CPU);
+	       (housekeeping_cpu(smp_processor_id(), HK_TYPE_TICK) || meter->config->aux & ANY_CPU);
 }
 
 static int clock_start(struct pmutap_meter *meter, u64 now)

@@ -8,10 +8,10 @@
  * keeps awake, clears it.  Counters that only count overflow too, which is how
  * their totals outgrow the register.
  */
-#include <linux/irq_work.h>
 
 #include <asm/apicdef.h>
 
+#include "compat/irq_work.h"
 #include "cpu/owner.h"
 #include "source/x86/counters.h"
 #include "source/x86/events.h"

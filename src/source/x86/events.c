@@ -23,13 +23,13 @@ static bool is_small_core_type(u32 type)
 	return type && type == small_core_type;
 }
 
-static bool is_generic(const struct perf_event_attr *attr)
+static bool is_generic(const struct pmutap_attr *attr)
 {
 	return attr->type == PERF_TYPE_HARDWARE || attr->type == PERF_TYPE_HW_CACHE;
 }
 
 /* The kind of core that a request is for, or -1 if it names some other PMU. */
-static int wanted_core(const struct perf_event_attr *attr, const struct pmutap_x86_pmu *pmu)
+static int wanted_core(const struct pmutap_attr *attr, const struct pmutap_x86_pmu *pmu)
 {
 	u32 type = is_generic(attr) ? attr->config >> PERF_PMU_TYPE_SHIFT : attr->type;
 
@@ -61,7 +61,7 @@ static u64 min_period(const struct pmutap_x86_pmu *pmu, u64 code)
 static int encode_for(const struct pmutap_x86_pmu *pmu, struct pmutap_request *req,
 		      struct pmutap_config *config)
 {
-	const struct perf_event_attr *attr = &req->attr;
+	const struct pmutap_attr *attr = &req->attr;
 	u32 id = attr->config & PERF_HW_EVENT_MASK, generic = 0;
 	int core = wanted_core(attr, pmu);
 	u64 code = attr->config & ~CONTROL_BITS;
@@ -127,7 +127,7 @@ static int encode_for_any(struct pmutap_request *req, struct pmutap_config *conf
 
 int pmutap_x86_encode(struct pmutap_request *req, struct pmutap_config *config)
 {
-	const struct perf_event_attr *attr = &req->attr;
+	const struct pmutap_attr *attr = &req->attr;
 	int err;
 
 	if (!is_generic(attr) && attr->type != PERF_TYPE_RAW && !is_small_core_type(attr->type))
@@ -136,6 +136,8 @@ int pmutap_x86_encode(struct pmutap_request *req, struct pmutap_config *config)
 	err = encode_for_any(req, config);
 	if (err)
 		return err;
+	if (attr->exclude_host)
+		return pmutap_refuse_guests_alone(req);
 	if (attr->precise_ip)
 		return pmutap_refuse(req, -EOPNOTSUPP,
 				     "precise sampling (PEBS, IBS) needs the kernel's driver; use --counters shared, or leave precise_ip at zero");

@@ -15,12 +15,12 @@
 #include <linux/percpu.h>
 #include <linux/sched.h>
 #include <linux/sched/clock.h>
-#include <linux/workqueue.h>
 
 #include <asm/apic.h>
 #include <asm/irq_vectors.h>
 #include <asm/nmi.h>
 
+#include "compat/workqueue.h"
 #include "source/x86/nmi.h"
 
 #define NAME		"pmutap"
@@ -154,7 +154,7 @@ static void retire(struct work_struct *work)
 	synchronize_rcu();
 	wait = try_to_leave_chain();
 	if (wait)
-		schedule_delayed_work(to_delayed_work(work), wait);
+		queue_delayed_work(system_dfl_wq, to_delayed_work(work), wait);
 }
 static DECLARE_DELAYED_WORK(retirement, retire);
 
@@ -181,7 +181,7 @@ void pmutap_nmi_put(enum pmutap_nmi_client client)
 	__clear_bit(client, &clients);
 	put_at = jiffies;
 	mutex_unlock(&chain_lock);
-	mod_delayed_work(system_wq, &retirement, NMI_LINGER);
+	mod_delayed_work(system_dfl_wq, &retirement, NMI_LINGER);
 }
 
 void pmutap_nmi_exit(void)

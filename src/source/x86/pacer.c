@@ -14,14 +14,14 @@
  * its next period, so the rate is exact.
  */
 #include <linux/cpumask.h>
-#include <linux/hrtimer.h>
 #include <linux/prandom.h>
 #include <linux/random.h>
 #include <linux/sched/clock.h>
-#include <linux/sched/isolation.h>
-#include <linux/smp.h>
 
-#include "compat.h"
+#include "compat/hrtimer.h"
+#include "compat/isolation.h"
+#include "compat/sched.h"
+#include "compat/smp.h"
 #include "source/source.h"
 #include "source/x86/nmi.h"
 #include "source/x86/pacer.h"
@@ -408,7 +408,8 @@ void pmutap_pacer_init(void)
 		pacer->needed = PMUTAP_NEVER;
 		prandom_seed_state(&pacer->random, get_random_u64());
 		INIT_CSD(&pacer->kick, on_kick, pacer);
-		pmutap_hrtimer_setup(&pacer->timer, make_round, HRTIMER_MODE_REL_PINNED_HARD);
+		hrtimer_setup(&pacer->timer, make_round, CLOCK_MONOTONIC,
+			      HRTIMER_MODE_REL_PINNED_HARD);
 	}
 }
 

@@ -6,8 +6,8 @@
 #include <linux/types.h>
 
 #include <asm/apic.h>
-#include <asm/msr.h>
-#include <asm/processor.h>
+
+#include "compat/msr.h"
 
 struct pmutap_cpuid {
 	u32 eax, ebx, ecx, edx;
@@ -25,33 +25,30 @@ static inline u64 pmutap_x86_read(u32 msr)
 {
 	u64 value;
 
-	rdmsrl(msr, value);
+	rdmsrq(msr, value);
 	return value;
 }
 
 static inline void pmutap_x86_write(u32 msr, u64 value)
 {
-	wrmsrl(msr, value);
+	wrmsrq(msr, value);
 }
 
 /* These two are for a register that may not exist. */
 static inline bool pmutap_x86_try_read(u32 msr, u64 *value)
 {
-	return !rdmsrl_safe(msr, value);
+	return !rdmsrq_safe(msr, value);
 }
 
 static inline bool pmutap_x86_try_write(u32 msr, u64 value)
 {
-	return !wrmsrl_safe(msr, value);
+	return !wrmsrq_safe(msr, value);
 }
 
 /* Quicker than through its MSR. */
 static inline u64 pmutap_x86_read_counter(unsigned int index)
 {
-	u64 value;
-
-	rdpmcl(index, value);
-	return value;
+	return pmutap_rdpmc(index);
 }
 
 /* apic_read() and apic_write() became static calls that modules cannot link to. */

@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <linux/fs.h>
-#include <linux/kstrtox.h>
+#include <linux/kernel.h>
 #include <linux/slab.h>
 
+#include "compat/fs.h"
 #include "source/x86/setting.h"
 
 /* Returns the length of the text, which is whole and terminated, or a negative errno. */
 static ssize_t read_setting(const char *path, char *text, size_t size)
 {
-	struct file *file = filp_open(path, O_RDONLY, 0);
+	struct file *file = pmutap_open_as_init(path, O_RDONLY);
 	ssize_t length;
 	loff_t pos = 0;
 
@@ -24,7 +24,7 @@ static ssize_t read_setting(const char *path, char *text, size_t size)
 
 static ssize_t write_setting(const char *path, const char *text, size_t length)
 {
-	struct file *file = filp_open(path, O_WRONLY, 0);
+	struct file *file = pmutap_open_as_init(path, O_WRONLY);
 	ssize_t written;
 	loff_t pos = 0;
 
@@ -43,6 +43,14 @@ u32 pmutap_setting_number(const char *path)
 	if (read_setting(path, text, sizeof(text)) < 0 || kstrtou32(text, 10, &number))
 		return 0;
 	return number;
+}
+
+bool pmutap_setting_flag(const char *path)
+{
+	char text[16];
+	bool flag;
+
+	return read_setting(path, text, sizeof(text)) > 0 && !kstrtobool(text, &flag) && flag;
 }
 
 int pmutap_setting_rewrite(const char *path)
