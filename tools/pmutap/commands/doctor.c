@@ -83,6 +83,33 @@ static void check_module(struct backend *backend)
 	close(device);
 }
 
+/* What this kernel is too old for, or was built without. */
+static void check_kernel(const struct backend *backend)
+{
+	static const struct {
+		__u64 feature;
+		const char *lack;
+	} features[] = {
+		{ PMUTAP_FEATURE_FINISH_STACKS,
+		  "a stack that is paged out stays cut: this kernel does not export task_work_add()" },
+		{ PMUTAP_FEATURE_BUILD_ID,
+		  "mappings carry no build ids on a real-time kernel; the files are read for them" },
+		{ PMUTAP_FEATURE_CLOCK_TAI, "no records by CLOCK_TAI: that needs Linux 5.19" },
+		{ PMUTAP_FEATURE_CGROUP_RECORDS, "no cgroups in samples: that needs CONFIG_CGROUP_PERF" },
+		{ PMUTAP_FEATURE_KSYMBOLS, "BPF programs have no names: that needs CONFIG_BPF_JIT" },
+	};
+
+	for (size_t i = 0; backend_can_share(backend) && i < ARRAY_SIZE(features); i++)
+		if (!(backend->limits.features & features[i].feature))
+			finding(NOTE, "kernel", NULL, "%s", features[i].lack);
+	if (!backend->takes_build_id)
+		finding(NOTE, "kernel", "load the module",
+			"its perf gives no build ids with mappings; the files are read for them");
+	if (!backend->counts_losses)
+		finding(NOTE, "kernel", "load the module",
+			"its perf does not count lost records, so the last losses can go unreported");
+}
+
 static bool capable(int capability)
 {
 	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
@@ -329,6 +356,7 @@ static int doctor_main(int argc, char **argv)
 	if (argv[optind])
 		die_usage("doctor takes no argument, and was given '%s'", argv[optind]);
 	check_module(&backend);
+	check_kernel(&backend);
 	check_permissions(&backend);
 	has_pmu = check_pmu(&backend);
 	check_clock(&backend, "wall-clock");

@@ -205,7 +205,7 @@ static void rebuild(struct top *top)
 static void update(struct top *top)
 {
 	sideband_settle(&top->sideband, &top->records);
-	ledger_update(&top->ledger, NULL, &top->records);
+	ledger_update(&top->ledger, NULL, sideband_lost(&top->sideband), &top->records);
 	drain(top);
 	if (top->frozen)
 		return;

@@ -177,6 +177,11 @@ static const struct event *event_at(const struct gap_log *log, const struct gaps
 	return event && event->whole ? event->whole : event;
 }
 
+static bool states_losses(const struct gaps *gaps)
+{
+	return gaps->stated && !(gaps->settings.flags & PERFDATA_GAPS_NO_LOSSES);
+}
+
 /* Whether perf's LOST_SAMPLES, which name the right event, cover its LOST, which may not. */
 static bool lost_samples_suffice(const struct gap_log *log)
 {
@@ -184,7 +189,7 @@ static bool lost_samples_suffice(const struct gap_log *log)
 	const struct gaps *gaps;
 
 	dict_for_each(&log->events, gaps) {
-		records += gaps->stated ? 0 : gaps->lost_records;
+		records += states_losses(gaps) ? 0 : gaps->lost_records;
 		samples += gaps->lost_samples;
 	}
 	return samples >= records;
@@ -202,9 +207,9 @@ static struct gaps sum_gaps(const struct gap_log *log, const struct event *whole
 
 		if (whole && event_at(log, gaps) != whole)
 			continue;
-		if (part.stated || by_samples)
+		if (states_losses(gaps) || by_samples)
 			part.lost_records = 0;
-		if (part.stated || !by_samples)
+		if (states_losses(gaps) || !by_samples)
 			part.lost_samples = 0;
 		gaps_add(&sum, &part);
 	}

@@ -140,6 +140,7 @@ struct perfdata_gap_counts {
 #define PERFDATA_GAPS_RING_AT_LIMIT	(1 << 1)
 #define PERFDATA_GAPS_RING_LOCKED	(1 << 2)	/* RLIMIT_MEMLOCK allows no larger */
 #define PERFDATA_GAPS_MAP_AT_LIMIT	(1 << 3)
+#define PERFDATA_GAPS_NO_LOSSES		(1 << 4)	/* only LOST records tell of a full ring */
 
 /* What was in force, so that advice can be of use. */
 struct perfdata_gap_settings {

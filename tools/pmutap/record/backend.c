@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <errno.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
@@ -52,13 +53,26 @@ const char *device_cure(int err)
 	return "sudo modprobe pmutap";
 }
 
+/* The kernel looks at the attributes before it looks for the task, which cannot exist. */
+static bool perf_understands(struct perf_event_attr attr)
+{
+	attr.size = sizeof(attr);
+	attr.exclude_kernel = 1;
+	return pmutap_event_open(PMUTAP_KERNEL_PERF, &attr, INT_MAX, -1, -1, 0, NULL, NULL) != -EINVAL;
+}
+
 void backend_open(struct backend *backend, enum backend_choice choice, const char *lost)
 {
 	int device = choice == BACKEND_PERF ? PMUTAP_KERNEL_PERF : pmutap_device_open();
 	struct pmutap_info *limits = &backend->limits;
 
 	raise_own_limits();
-	*backend = (struct backend){ .device = device, .limits.size = sizeof(*limits) };
+	*backend = (struct backend){
+		.device = device,
+		.limits.size = sizeof(*limits),
+		.takes_build_id = true,
+		.counts_losses = true,
+	};
 	if (device >= 0) {
 		if (pmutap_device_info(device, limits))
 			die(PMUTAP_DEVICE " is not the pmutap module's device");
@@ -70,6 +84,9 @@ void backend_open(struct backend *backend, enum backend_choice choice, const cha
 		pr_note("%s, so this uses the kernel's perf\nlost by that: %s\nto mend it: %s",
 			device_problem(device), lost, device_cure(device));
 	backend->device = PMUTAP_KERNEL_PERF;
+	backend->takes_build_id = perf_understands((struct perf_event_attr){ .build_id = 1 });
+	backend->counts_losses =
+		perf_understands((struct perf_event_attr){ .read_format = PERF_FORMAT_LOST });
 	limits->max_freq = read_number("/proc/sys/kernel/perf_event_max_sample_rate", 1000);
 	limits->max_stack = read_number("/proc/sys/kernel/perf_event_max_stack", 127);
 	limits->min_timer_period = PERF_MIN_TIMER_PERIOD;

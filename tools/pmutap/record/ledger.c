@@ -43,6 +43,8 @@ void ledger_init(struct ledger *ledger, const struct sampler *sampler,
 		settings->budget = sampling_budget(sampling) ?: PMUTAP_BUDGET_DEFAULT;
 	else
 		settings->flags |= PERFDATA_GAPS_NO_TOTAL;
+	if (!sampler->backend.counts_losses)
+		settings->flags |= PERFDATA_GAPS_NO_LOSSES;
 }
 
 /*
@@ -80,7 +82,8 @@ static void read_totals(const struct ledger *ledger, int event, struct perfdata_
 	totals->inherit_failures = stats.inherit_failures;
 }
 
-void ledger_update(struct ledger *ledger, const struct stack_counts *aggregated, struct bytes *out)
+void ledger_update(struct ledger *ledger, const struct stack_counts *aggregated,
+		   uint64_t lost_sideband, struct bytes *out)
 {
 	const struct sampler *sampler = ledger->sampler;
 
@@ -94,7 +97,7 @@ void ledger_update(struct ledger *ledger, const struct stack_counts *aggregated,
 
 		read_totals(ledger, i, &now);
 		if (!i)
-			now.lost_sideband = session_lost(sampler->sideband);
+			now.lost_sideband = lost_sideband;
 		if (!i && aggregated) {
 			now.no_room = aggregated->no_room;
 			now.collided = aggregated->collided;

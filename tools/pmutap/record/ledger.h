@@ -20,6 +20,7 @@ void ledger_init(struct ledger *ledger, const struct sampler *sampler,
  * Append a record for each event, of what it has missed since the last call.
  * @aggregated may be NULL.  This may interrupt every CPU, so it is not for each round.
  */
-void ledger_update(struct ledger *ledger, const struct stack_counts *aggregated, struct bytes *out);
+void ledger_update(struct ledger *ledger, const struct stack_counts *aggregated,
+		   uint64_t lost_sideband, struct bytes *out);
 
 #endif

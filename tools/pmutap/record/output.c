@@ -77,7 +77,8 @@ static void write_ledger(struct output *output)
 {
 	struct bytes records = {};
 
-	ledger_update(&output->ledger, &output->tally.aggregated, &records);
+	ledger_update(&output->ledger, &output->tally.aggregated, sideband_lost(&output->sideband),
+		      &records);
 	writer_add(&output->writer, records.data, records.size);
 	free(records.data);
 	output->ledger_time = now_ns();

@@ -21,11 +21,19 @@ void overrun_init(struct overrun *overrun)
 	free(offsets);
 	overrun->last_pass = overrun_now(overrun);
 	overrun->last_check = overrun->last_pass;
+	overrun->last_calm = overrun->last_pass;
 }
 
 uint64_t overrun_now(const struct overrun *overrun)
 {
 	return now_ns() - overrun->clock_offset;
+}
+
+uint64_t overrun_lost(const struct overrun *overrun, struct pmutap_session *session)
+{
+	uint64_t counted = session_lost(session);
+
+	return max(counted, overrun->reported);
 }
 
 bool overrun_check(struct overrun *overrun, struct pmutap_session *session, uint64_t start,
@@ -34,11 +42,16 @@ bool overrun_check(struct overrun *overrun, struct pmutap_session *session, uint
 	/* A ring can also fill up while the last pass reads it. */
 	bool busy = bytes >= BUSY_BYTES || overrun->was_busy, found = false;
 
+	if (bytes >= BUSY_BYTES && !overrun->was_busy)
+		overrun->last_calm = overrun->last_pass;
 	if (busy || suspect) {
-		uint64_t lost = session_lost(session);
+		uint64_t counted = session_lost(session), lost = max(counted, overrun->reported);
 
 		found = lost > overrun->lost && !overrun->since;
-		if (found)
+		/* Where nothing counts losses, a ring tells of one with its next record, however late. */
+		if (found && !counted)
+			overrun->since = overrun->last_calm;
+		else if (found)
 			overrun->since = busy ? overrun->last_pass : overrun->last_check;
 		overrun->lost = max(overrun->lost, lost);
 		overrun->last_check = start;

@@ -31,7 +31,9 @@ static void set_common(const struct plan *plan, struct perf_event_attr *attr)
 	attr->sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU;
 	if (plan->sampling->events.count > 1)
 		attr->sample_type |= PERF_SAMPLE_IDENTIFIER;
-	attr->read_format = PERF_FORMAT_ID | PERF_FORMAT_LOST;
+	attr->read_format = PERF_FORMAT_ID;
+	if (plan->sampler->backend.counts_losses)
+		attr->read_format |= PERF_FORMAT_LOST;
 	attr->sample_id_all = 1;
 	attr->use_clockid = 1;
 	attr->clockid = RECORDING_CLOCK;
@@ -45,7 +47,8 @@ static void set_sideband(const struct plan *plan, struct perf_event_attr *attr)
 {
 	attr->mmap = 1;
 	attr->mmap2 = 1;
-	attr->build_id = 1;
+	attr->build_id = plan->sampler->backend.takes_build_id;
+	attr->ksymbol = plan->sampler->sees_kernel;
 	attr->comm = 1;
 	attr->comm_exec = 1;
 	attr->task = 1;
@@ -190,6 +193,8 @@ static void open_events(const struct plan *plan, const struct cpu_list *all_cpus
 		add_named_events(plan);
 	else
 		add_best_source(plan);
+	for (size_t i = 0; i < plan->sampling->events.count; i++)
+		sampler->sees_kernel |= !plan->sampling->events.specs[i].attr.exclude_kernel;
 	add_sideband_event(plan);
 	for (size_t i = 0; i < SPARE_FDS; i++)
 		close(spare[i]);
@@ -213,7 +218,6 @@ static void describe_events(const struct plan *plan)
 		if (pmutap_session_ids(sampler->samples, i, event->ids, event->nr_ids) < 0)
 			die("cannot get the ids of %s", event->name);
 		event->follower = list->specs[i].follower;
-		sampler->sees_kernel |= !event->attr.exclude_kernel;
 	}
 	sampler->interrupt = interrupt_of(list);
 	tracepoints_describe(list, &sampler->tracing);

@@ -39,7 +39,7 @@ void sampler_close(struct sampler *sampler);
 
 /* Start or stop @session, or end the program. */
 void session_switch(struct pmutap_session *session, bool on);
-/* The records that found no room in @session's rings. */
+/* The records that found no room in @session's rings; zero unless the backend counts_losses. */
 uint64_t session_lost(struct pmutap_session *session);
 
 #endif

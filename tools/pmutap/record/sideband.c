@@ -7,6 +7,7 @@
 #include <sys/mman.h>
 
 #include "record/proc.h"
+#include "record/programs.h"
 #include "record/sideband.h"
 #include "util/alloc.h"
 #include "util/clock.h"
@@ -60,10 +61,12 @@ static int take_record(const struct perf_event_header *record, void *context)
 	struct pass *pass = context;
 
 	/* A reader would take these for lost samples; the ledger has them. */
-	if (record->type == PERF_RECORD_LOST)
+	if (record->type == PERF_RECORD_LOST) {
+		pass->sideband->overrun.reported += ((const struct perfdata_lost *)record)->lost;
 		pass->suspect = true;
-	else
+	} else {
 		accept_record(pass->sideband, pass->out, bytes_add(pass->out, record, record->size));
+	}
 	return 0;
 }
 
@@ -144,7 +147,20 @@ static void describe_kernel_parts(const struct pass *pass, size_t first)
 	}
 }
 
-static void describe_kernel(const struct pass *pass)
+static void describe_bpf_function(__u64 start, __u32 size, const char *name, void *context)
+{
+	struct perfdata_ksymbol symbol = {
+		.start = start,
+		.len = size,
+		.type = PERF_RECORD_KSYMBOL_TYPE_BPF,
+	};
+	const struct pass *pass = context;
+
+	end_with_name(pass, record_begin(pass->out, PERF_RECORD_KSYMBOL, 0, &symbol, sizeof(symbol)),
+		      name);
+}
+
+static void describe_kernel(struct pass *pass)
 {
 	struct kernel_layout *kernel = &pass->sideband->kernel;
 
@@ -154,14 +170,25 @@ static void describe_kernel(const struct pass *pass)
 		pr_warning("the kernel hides its addresses, so its functions will have no names\n%s",
 			   "to mend it: " KERNEL_HIDDEN_CURE);
 	describe_kernel_parts(pass, 0);
+	pass->sideband->last_program = programs_for_each(0, describe_bpf_function, pass);
 }
 
 void sideband_read_modules(struct sideband *sideband, struct bytes *out)
 {
+	struct pass pass = { .sideband = sideband, .out = out };
 	size_t known = sideband->kernel.count;
 
 	kernel_layout_update(&sideband->kernel);
-	describe_kernel_parts(&(struct pass){ .sideband = sideband, .out = out }, known);
+	describe_kernel_parts(&pass, known);
+	/* The rings tell only of the programs that the observed tasks load. */
+	if (sideband->sampler->sees_kernel && !sideband->target->whole_cpus)
+		sideband->last_program = programs_for_each(sideband->last_program,
+							   describe_bpf_function, &pass);
+}
+
+uint64_t sideband_lost(const struct sideband *sideband)
+{
+	return overrun_lost(&sideband->overrun, sideband->sampler->sideband);
 }
 
 /* /proc writes a newline in a name as \012, and escapes nothing else. */

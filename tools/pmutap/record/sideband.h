@@ -17,6 +17,7 @@ struct sideband {
 	const struct target *target;
 	struct binaries binaries;
 	struct kernel_layout kernel;
+	__u32 last_program;		/* the id of the last BPF program described */
 	struct followed followed;
 	struct overrun overrun;
 	uint64_t next_recovery;
@@ -31,10 +32,12 @@ void sideband_init(struct sideband *sideband, const struct sampler *sampler,
 void sideband_read(struct sideband *sideband, struct bytes *out);
 /* The same, but leave no loss unnoticed or unmended, whatever that costs. */
 void sideband_settle(struct sideband *sideband, struct bytes *out);
-/* Append records of the modules loaded since the last look; no ring tells of those. */
+/* Append records of the modules and BPF programs loaded since the last look. */
 void sideband_read_modules(struct sideband *sideband, struct bytes *out);
 /* Append records that describe the kernel and the observed processes as they are now. */
 void sideband_snapshot(struct sideband *sideband, struct bytes *out);
+/* How many side-band records have been lost. */
+uint64_t sideband_lost(const struct sideband *sideband);
 /* Append a record that says that @count samples were lost. */
 void sideband_add_lost(const struct sideband *sideband, struct bytes *out, uint64_t count);
 /* Start to put the kernel's symbols in the build-id cache. */

@@ -102,7 +102,8 @@ static struct pmutap_stats get_stats(const struct sampler *sampler, const struct
 		return stats;
 	}
 	stats.outcomes[PMUTAP_DELIVERED] = tally->kept + tally->unwritten;
-	stats.outcomes[PMUTAP_LOST_FULL] = session_lost(sampler->samples);
+	stats.outcomes[PMUTAP_LOST_FULL] = sampler->backend.counts_losses ?
+					   session_lost(sampler->samples) : tally->lost;
 	stats.triggers = stats.outcomes[PMUTAP_DELIVERED] + stats.outcomes[PMUTAP_LOST_FULL];
 	stats.triggers += aggregated;
 	return stats;
@@ -119,6 +120,8 @@ static void warn_of_gaps(const struct ledger *ledger, struct tally *tally)
 		/* We do not tell the events' samples apart. */
 		if (sampler->nr_events == 1)
 			gaps.samples = tally->kept + tally->unwritten + tally->aggregated.samples;
+		if (!i && !sampler->backend.counts_losses)
+			gaps.lost_records = tally->lost;
 		for (size_t j = 0; tally->throttles && j < event->nr_ids; j++)
 			gaps_add(&gaps, gaps_of(&tally->throttled, (void *)(uintptr_t)event->ids[j]));
 		gaps_warn(event->name, &event->attr, &gaps, 0);
@@ -173,6 +176,12 @@ static const char *time_off_counter(const struct ledger *ledger)
 	return worst ? intern_printf("multiplexed out for %.0f%% of the time; ", worst) : "";
 }
 
+/* The kernel's perf does not count overwritten samples, nor an old one its last losses. */
+static bool is_lower_bound(const struct backend *backend, const struct tally *tally, bool overwrite)
+{
+	return !backend_is_module(backend) && (overwrite || (!backend->counts_losses && tally->lost));
+}
+
 void summary_print(const struct ledger *ledger, const struct tally *tally, bool overwrite,
 		   const char *where)
 {
@@ -194,9 +203,8 @@ void summary_print(const struct ledger *ledger, const struct tally *tally, bool 
 		snprintf(stacks, sizeof(stacks), "%s stacks, ",
 			 format_count(tally->aggregated.stacks).text);
 
-	/* The kernel's perf does not count the samples that were overwritten. */
 	pr_note("%s%s samples taken, %s kept%s; %s%s%s in %s",
-		overwrite && !backend_is_module(&sampler->backend) ? "at least " : "",
+		is_lower_bound(&sampler->backend, tally, overwrite) ? "at least " : "",
 		format_count(stats.triggers).text,
 		format_count(tally->kept + tally->aggregated.samples).text, losses.data,
 		time_off_counter(ledger), stacks, format_size(tally->bytes).text, where);
