@@ -23,7 +23,7 @@ tools:
 deps:
 	@scripts/install-deps build libs
 	@test -e /lib/modules/$$(uname -r)/build || scripts/install-deps linux-headers-$$(uname -r) || \
-		{ echo "Debian has no headers for the running kernel. Upgrade it and reboot, or set KDIR to its" \
+		{ echo "If there are no headers for the running kernel, upgrade it and reboot, or set KDIR to its" \
 			"headers. 'make tools' and 'make deb' need none." >&2; false; }
 
 install: install-tools install-module
@@ -64,12 +64,12 @@ clean:
 
 help:
 	@echo 'make              the module and the tools, for the running kernel'
-	@echo 'make deps         install the Debian packages that this needs'
+	@echo 'make deps         install the packages that this needs, or name them'
 	@echo 'make install      install them [PREFIX= DESTDIR=]; make uninstall undoes it'
 	@echo 'make deb          Debian packages in build/deb/'
 	@echo 'make demo         profile a real program in a guest [ARCH=x86_64]'
-	@echo 'make test         lint, and the tests on the stock kernels [ARCH= KERNEL= TESTS=]'
-	@echo 'make test-debug   the tests on the debug, real-time and 16K-page kernels, and on the x86 PMU'
+	@echo 'make test         lint, and the tests on Linux 6.1 and 6.12 [ARCH= KERNEL= TESTS=]'
+	@echo 'make test-debug   the tests on the oldest, newest, debug, real-time and 16K-page kernels, and on the x86 PMU'
 	@echo 'make test-all     both, and slow tests again on further kernels'
 	@echo 'make lint         checkpatch, sparse, shellcheck and mypy [FILES=]'
 	@echo 'make coverage     line coverage of src/'

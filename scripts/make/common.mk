@@ -15,7 +15,7 @@ Q := $(if $(V),,@)
 say = @mkdir -p $(@D)$(if $(V),,; printf '  %-7s %s\n' $1 $@)
 
 # $(call find,DIRECTORIES,PATTERN)
-find = $(if $(wildcard $1),$(sort $(shell find $(wildcard $1) -name '$2' -not -name '.*')))
+find = $(if $(wildcard $1),$(sort $(shell find $(wildcard $1) -type f -name '$2' -not -name '.*')))
 
 # A source file steers its own build with lines such as "// cflags: -O0".
 # $(call directive,NAME,FILES) is their values; $(call having,NAME: PATTERN,FILES) the files.

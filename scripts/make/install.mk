@@ -28,7 +28,7 @@ TOOL_FILES := \
 RULE_FILE := scripts/packaging/60-pmutap.rules:$(UDEVDIR)
 MODULE_FILES := $(OUT)/module/pmutap.ko:$(MODULEDIR) $(RULE_FILE)
 DKMS_FILES := Kbuild:$(DKMSDIR) $(RULE_FILE) \
-	$(foreach file,$(call find,src include,*.[chS]) $(call find,src,Kbuild),$(file):$(DKMSDIR)/$(dir $(file)))
+	$(foreach file,$(call find,src include,*),$(file):$(DKMSDIR)/$(dir $(file)))
 PKG_CONFIG_FILE := $(LIBDIR)/pkgconfig/libpmutap.pc
 
 source = $(firstword $(subst :, ,$1))

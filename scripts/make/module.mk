@@ -9,7 +9,7 @@ TREE := $(OUT)/module
 GUEST := $(OUT)/lib/modules/$(KRELEASE)
 
 DIRECTORIES := $(wildcard src include $(if $(TEST_MODULES),selftests/modules))
-FILES := $(wildcard Kbuild) $(call find,$(DIRECTORIES),*.[chS]) $(call find,$(DIRECTORIES),Kbuild)
+FILES := $(wildcard Kbuild) $(call find,$(DIRECTORIES),*)
 
 # Both selftests/modules/NAME.c and selftests/modules/NAME/*.c make NAME.ko.
 TEST_SOURCES := $(call buildable,$(filter selftests/modules/%.c,$(FILES)))

@@ -44,7 +44,9 @@ tools: $(OUT)/lib/libpmutap.so $(OUT)/lib/libpmutap.a $(EXAMPLES) \
 
 $(OUT)/obj/tools/lib/%.o: PART_CFLAGS = -fPIC
 $(OUT)/obj/tools/preload/%.o: PART_CFLAGS = -fPIC -fvisibility=hidden
-$(OUT)/obj/tools/pmutap/%.o: PART_CFLAGS = -Itools/pmutap -Wa,-I$(<D) $(addprefix -isystem ,$(dir $(TOOL_SKELETONS)))
+# Debian keeps libiberty's headers in a directory of their own, and Fedora does not.
+$(OUT)/obj/tools/pmutap/%.o: PART_CFLAGS = -Itools/pmutap -Wa,-I$(<D) \
+	$(addprefix -isystem ,$(dir $(TOOL_SKELETONS))) -idirafter $(SYSROOT)/usr/include/libiberty
 $(CLI_OBJECTS): | $(TOOL_SKELETONS)
 # The compiler does not list what .incbin reads.
 $(call objects,$(shell grep -lF .incbin $(TOOL_SOURCES))): $(call find,tools/pmutap,*.js) $(call find,tools/pmutap,*.css)

@@ -8,7 +8,7 @@
 
 /* libiberty brings its own. */
 #undef ARRAY_SIZE
-#include <libiberty/demangle.h>
+#include <demangle.h>
 
 /* Without parameters, as perf shows them.  Rust's older names are valid C++, so it goes first. */
 static char *demangled(const char *symbol)
