@@ -5,7 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from . import host, kernels, rootfs, source
+from . import debian, host, kernels, rootfs, source
 from .arch import HOST, Arch
 from .kernels import Kernel
 
@@ -35,7 +35,8 @@ def programs(arch: Arch, tests: list[Path] | None = None) -> None:
     """Build the tools, workloads and helpers, and the test programs TESTS (by default, all)."""
     out = programs_directory(arch)
     goals = ["tests"] if tests is None else [str((out / t).relative_to(host.TOP)) for t in tests]
-    sysroot = "" if arch == HOST else rootfs.get(arch).tree
+    # On a newer host they would need a newer C library than the guests have.
+    sysroot = "" if arch == HOST and debian.own_codename() in debian.GUEST.suites else rootfs.get(arch).tree
     _make("selftests.mk", out, arch, f"SYSROOT={sysroot}", f"KSELFTEST={source.selftests()}",
           "helpers", *goals)
 

@@ -11,6 +11,8 @@ from .arch import ARCHES, ARM64, X86_64, Arch
 from .machine import Machine
 
 SUITES = ("test", "debug", "extra")
+# Debian's ordinary kernels. What runs on one runs on all of them in "make test-all".
+_PLAIN = ("5.10", "6.1", "6.12", "latest")
 _SELFTESTS = host.TOP / "selftests"
 _GUESTS = re.compile(r"^(?://|#) guests: (.*)", re.M)
 _LOOKS_LIKE_A_TEST = re.compile(r"^(TEST_HARNESS_MAIN|tap_main |class .*\(.*TestCase\):\n\s+def test)", re.M)
@@ -94,6 +96,7 @@ def _entries(test: Test, line: str) -> Iterator[Entry]:
         else:
             raise ValueError(f"{key}={value} means nothing")
 
+    further = _PLAIN if set(chosen["kernel"]) & set(_PLAIN) else ()
     for profile in (word for word in words if "=" not in word and word != "last"):
         if profile == "host":
             yield Entry(test, Place(profile, None), chosen["suite"][0])
@@ -102,9 +105,10 @@ def _entries(test: Test, line: str) -> Iterator[Entry]:
         if not features <= _FEATURES:
             raise ValueError(f"{profile} is neither host nor made of {', '.join(sorted(_FEATURES))}")
         for arch in chosen["arch"]:
-            for kernel in chosen["kernel"]:
+            for kernel in dict.fromkeys((*chosen["kernel"], *further)):
                 if place := _place(features, ARCHES[arch], kernel):
-                    yield Entry(test, place, _suite(chosen["suite"][0], place))
+                    asked = chosen["suite"][0] if kernel in chosen["kernel"] else "extra"
+                    yield Entry(test, place, _suite(asked, place))
 
 
 def _read(source: Path) -> list[Entry]:
@@ -120,7 +124,9 @@ def _read(source: Path) -> list[Entry]:
             raise ValueError('this test would run nowhere; it needs a line such as "guests: smp"')
     except ValueError as error:
         raise host.Failure(f"selftests/{relative}: {error} (see Documentation/testing.md)") from None
-    return entries
+    # Where two lines give a test one place, the suite that runs more often has it.
+    entries.sort(key=lambda entry: -SUITES.index(entry.suite))
+    return list({entry.place: entry for entry in entries}.values())
 
 
 def entries() -> list[Entry]:

@@ -93,7 +93,7 @@ class Guest:
     def _storage(self) -> list[str]:
         machine = self.machine
         kernel = kernels.get(machine.arch, machine.kernel)
-        root = rootfs.get(machine.arch, self.job.packages)
+        root = rootfs.get(machine.arch, self.job.packages, kernel.userland)
         modules = build.modules_directory(kernel, bool(self.job.coverage)) / "lib/modules"
         initrd = initramfs.get(kernel, root)
         read_only = {"source": host.TOP, "programs": build.programs_directory(machine.arch),

@@ -7,15 +7,33 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import debian, host, source
+from . import debian, foreign, host, source
 from .arch import ARM64, HOST, Arch
 
-# What follows "linux-image-" in the name of each kernel's meta-package.
-_FLAVOURS = {"6.1": "{}", "6.12": "6.12-{}", "rt": "6.12-rt-{}", "16k": "6.12-{}-16k"}
+
+@dataclass(frozen=True)
+class _Flavour:
+    suffix: str  # of its meta-package, after "linux-image-"
+    release: debian.Release = debian.GUEST
+
+
+_FLAVOURS = {
+    "5.10": _Flavour("{}", debian.OLDEST), "6.1": _Flavour("{}"), "6.12": _Flavour("6.12-{}"),
+    "latest": _Flavour("{}", debian.NEWEST), "rt": _Flavour("6.12-rt-{}"), "16k": _Flavour("6.12-{}-16k"),
+}
 NAMES = (*_FLAVOURS, "debug")
 
-# Of Debian's modules a guest has these, and what they need.
-_MODULE_DIRECTORIES = ("drivers/virtio", "drivers/block", "drivers/char", "net/9p", "fs", "arch")
+# A guest needs few of Debian's modules, and most of the rest are these.
+_UNWANTED_MODULES = ("sound", "drivers/gpu", "drivers/media", "drivers/net", "drivers/scsi")
+_DRIVERS = ("virtio", "block", "char")
+
+# Each kernel asks for its own release's tools. Modules are built with this machine's, and without BTF.
+_OUR_COMPILER = """
+CC = $(CROSS_COMPILE)gcc
+override CONFIG_CC_HAS_MIN_FUNCTION_ALIGNMENT =
+override CONFIG_PAHOLE_VERSION = $(PAHOLE_VERSION)
+DEBIAN_KERNEL_NO_CC_VERSION_CHECK = y
+"""
 
 
 @dataclass(frozen=True)
@@ -27,38 +45,60 @@ class Kernel:
     headers: Path
     modules: Path | None
 
+    @property
+    def userland(self) -> debian.Release:
+        """The newest kernel comes with the perf and the compiler that its users have."""
+        return debian.NEWEST if self.name == "latest" else debian.GUEST
+
 
 def exists(arch: Arch, name: str) -> bool:
     return name != "16k" or arch == ARM64
 
 
-def _fetch_stock(arch: Arch, flavour: str, path: Path) -> None:
-    image = debian.dependency(arch, f"linux-image-{flavour}", "linux-image-.*")
-    host.progress("FETCH", f"{image} and its headers")
-    headers = image.replace("image", "headers")
-    common = debian.dependency(arch, headers, "linux-headers-.*-common.*")
-    kbuild = debian.dependency(arch, headers, "linux-kbuild-.*")
+def _fetch_image(arch: Arch, flavour: _Flavour, path: Path) -> None:
+    packages = debian.dependencies(arch, f"linux-image-{flavour.suffix.format(arch.debian)}",
+                                   r"linux-(image|binary|modules|base)-\d.*", flavour.release)
+    host.progress("FETCH", f"{packages[0]} and its headers")
+    with debian.download(arch, packages, flavour.release) as debs:
+        debian.unpack(debs, path, *(f"--exclude=*/kernel/{name}" for name in _UNWANTED_MODULES))
+    modules = next(path.glob("lib/modules/*"))
+    # Newer packages leave the image with the modules.
+    next(path.glob("boot/vmlinuz-*"), modules / "vmlinuz").rename(path / "vmlinuz")
+    drivers = modules / "kernel/drivers"
+    for unwanted in {*drivers.iterdir()} - {drivers / name for name in _DRIVERS}:
+        shutil.rmtree(unwanted)
+    host.output("depmod", "-b", path, modules.name)
 
-    (path / "usr/lib").mkdir(parents=True)
-    (path / "lib").symlink_to("usr/lib")
-    with debian.download(arch, [image]) as debs:
-        debian.unpack(debs, path, "--wildcards", "./boot", "*/modules.builtin*", "*/modules.order",
-                      *(f"*/kernel/{name}" for name in _MODULE_DIRECTORIES))
-    with debian.download(arch, [headers, common]) as debs:
+
+def _fetch_headers(arch: Arch, flavour: _Flavour, path: Path) -> None:
+    release = next(path.glob("lib/modules/*")).name
+    headers = f"linux-headers-{release}"
+    common, = debian.dependencies(arch, headers, "linux-headers-.*-common.*", flavour.release)
+    kbuild, = debian.dependencies(arch, headers, "linux-kbuild-.*", flavour.release)
+    with debian.download(arch, [headers, common], flavour.release) as debs:
         debian.unpack(debs, path)
-    with debian.download(HOST, [kbuild]) as debs:
+    with debian.download(HOST, [kbuild], flavour.release) as debs:
         debian.unpack(debs, path)
-    host.output("sed", "-i", f"s, /usr/src/, {path}/usr/src/,", path / "usr/src" / headers / "Makefile")
-    host.output("depmod", "-b", path, image.removeprefix("linux-image-"))
+    if flavour.release == debian.NEWEST:
+        foreign.adapt(HOST, kbuild, path / "usr/lib" / kbuild, path / "libraries")
+
+    tree = path / "usr/src" / headers
+    host.output("sed", "-i", f"s,\\([ =]\\)/usr/src/,\\1{path}/usr/src/,", tree / "Makefile")
+    with open(tree / ".kernelvariables", "a") as variables:
+        variables.write(_OUR_COMPILER)
 
 
 def _stock(arch: Arch, name: str) -> Kernel:
-    flavour = _FLAVOURS[name].format(arch.debian)
-    path = host.cached(f"stock-{arch.name}-{name}", lambda path: _fetch_stock(arch, flavour, path))
-    image = next(path.glob("boot/vmlinuz-*"))
-    release = image.name.removeprefix("vmlinuz-")
-    return Kernel(arch, name, release, image, path / f"usr/src/linux-headers-{release}",
-                  path / "lib/modules" / release)
+    def fill(path: Path) -> None:
+        (path / "usr/lib").mkdir(parents=True)
+        (path / "lib").symlink_to("usr/lib")
+        _fetch_image(arch, _FLAVOURS[name], path)
+        _fetch_headers(arch, _FLAVOURS[name], path)
+
+    path = host.cached(f"kernel-{arch.name}-{name}", fill)
+    modules = next(path.glob("lib/modules/*"))
+    return Kernel(arch, name, modules.name, path / "vmlinuz",
+                  path / f"usr/src/linux-headers-{modules.name}", modules)
 
 
 def _build_debug(arch: Arch, fragments: list[Path], path: Path) -> None:

@@ -58,9 +58,9 @@ class Machine:
         # Under icount an idle guest's clock leaps ahead while it waits for the host's disk.
         options.append("sysctl.kernel.hung_task_timeout_secs=0" if self.icount else
                        "sysctl.kernel.hung_task_panic=1")
-        # Under icount the CPUs run in turn, and Linux 6.1 on x86 starves one that it is bringing
+        # Under icount the CPUs run in turn, and an old Linux on x86 starves one that it is bringing
         # up unless its tick is one-shot and it has no delay loop to calibrate. The session does it.
-        if self.icount and self.cpus > 1 and self.arch != ARM64 and self.kernel == "6.1":
+        if self.icount and self.cpus > 1 and self.arch != ARM64 and self.kernel in ("5.10", "6.1"):
             options.append("maxcpus=1 lpj=4000000")
         # The PMU's part number would bring in mitigations that are very slow to emulate.
         if self.pmu:

@@ -2,6 +2,7 @@
 """A guest's Debian files: a tree that is also the cross compiler's sysroot, and its image."""
 
 import os
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -35,7 +36,8 @@ def _configure(tree: Path) -> None:
                                      "tester:x:1000:1000::/home/tester:/bin/bash\n"
                                      "nobody:x:65534:65534::/:/bin/false\n")
     (tree / "etc/group").write_text("root:x:0:\ntester:x:1000:\nnogroup:x:65534:\n")
-    for python in (tree / "usr/lib").glob("python3.*"):
+    # This machine can compile only for its own version.
+    for python in (tree / "usr/lib").glob(f"python3.{sys.version_info.minor}"):
         host.output("/usr/bin/python3", "-m", "compileall", "-q", "-l", "-s", tree, "-p", "/",
                     "--invalidation-mode", "unchecked-hash", python,
                     *(python / name for name in _COMMON_PYTHON))
@@ -49,18 +51,18 @@ def _register(debs: list[Path], tree: Path) -> None:
         f"{host.output('dpkg-deb', '--field', deb)}Status: install ok installed\n\n" for deb in debs))
 
 
-def get(arch: Arch, extra: tuple[str, ...] = ()) -> Root:
+def get(arch: Arch, extra: tuple[str, ...] = (), release: debian.Release = debian.GUEST) -> Root:
     packages = sorted({*debian.package_list("guest", "libs"), *extra})
 
     def fill(path: Path) -> None:
-        host.progress("FETCH", f"the {arch.name} guest's programs and libraries")
+        host.progress("FETCH", f"programs and libraries of {release.suites[0]} for {arch.name} guests")
         tree = path / "tree"
         for name in "bin", "sbin", "lib", "lib64":
             (tree / "usr" / name).mkdir(parents=True)
             (tree / name).symlink_to(f"usr/{name}")
         for name in "usr/lib/modules", "usr/local":
             (tree / name).mkdir()
-        with debian.download(arch, packages, dependencies=True) as debs:
+        with debian.download(arch, packages, release, dependencies=True) as debs:
             debian.unpack(debs, tree, *_UNWANTED)
             if "dpkg" in extra:
                 _register(debs, tree)
@@ -70,5 +72,6 @@ def get(arch: Arch, extra: tuple[str, ...] = ()) -> Root:
         host.output("mksquashfs", tree, path / "image", "-all-root", "-no-xattrs", "-noI", "-noD",
                     "-no-fragments", "-no-duplicates", "-no-sparse", "-quiet", "-no-progress")
 
-    path = host.cached(f"root-{arch.name}-{host.digest(' '.join(packages).encode())}", fill)
+    key = host.digest(" ".join(packages).encode())
+    path = host.cached(f"root-{release.suites[0]}-{arch.name}-{key}", fill)
     return Root(path / "tree", path / "image")
