@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// guests: icount kernel=6.1,6.12,debug,rt,16k
+// guests: icount kernel=5.10,6.1,6.12,latest,debug,rt,16k
 /* The access rules, from the outside, as a user who may open the device. */
 #include <asm/perf_regs.h>
-#include <linux/bpf.h>
 #include <linux/capability.h>
 #include <sched.h>
 #include <sys/prctl.h>
@@ -188,24 +187,31 @@ TEST_F(access, a_cgroup_needs_privilege)
 
 TEST_F(access, bpf_needs_privilege)
 {
-	const struct bpf_insn return_zero[] = {
-		{ .code = BPF_ALU64 | BPF_MOV | BPF_K },
-		{ .code = BPF_JMP | BPF_EXIT },
-	};
-	union bpf_attr load;
-	int program, fd;
+	int program = load_bpf_program(""), fd;
 
-	memset(&load, 0, sizeof(load));
-	load.prog_type = BPF_PROG_TYPE_PERF_EVENT;
-	load.insn_cnt = ARRAY_SIZE(return_zero);
-	load.insns = (uintptr_t)return_zero;
-	load.license = (uintptr_t)"GPL";
-	program = must(syscall(SYS_bpf, BPF_PROG_LOAD, &load, sizeof(load)));
 	EXPECT_EQ(0, ioctl(event_open(&self->attr, 0, -1), PERF_EVENT_IOC_SET_BPF, program));
 
 	become_user(PLAIN_UID);
 	fd = event_open(&self->attr, 0, -1);
 	EXPECT_EQ(EACCES, errno_of(ioctl(fd, PERF_EVENT_IOC_SET_BPF, program)));
+}
+
+/* As in a program that takes up its privileges only for a moment. */
+TEST_F(access, a_plain_users_event_is_not_told_where_bpf_programs_lie)
+{
+	struct perf_event_attr attr = dummy_attr();
+	struct sampler plain, privileged;
+
+	attr.exclude_kernel = 1;
+	attr.disabled = 0;
+	attr.ksymbol = 1;
+	sampler_open(&privileged, &attr, 0, -1);
+	must(seteuid(PLAIN_UID));
+	sampler_open(&plain, &attr, 0, -1);
+	must(seteuid(0));
+	load_bpf_program("secret");
+	EXPECT_NE(0, ring_pending(&privileged.ring));
+	EXPECT_EQ(0, ring_pending(&plain.ring));
 }
 
 /* Counts the words of all records that could be addresses in the kernel. */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// guests: icount kernel=6.1,6.12,rt,16k
+// guests: icount kernel=5.10,6.1,6.12,latest,rt,16k
 // guests: icount arch=x86_64 kernel=debug
 // guests: pmu-amd+nowatchdog+icount kernel=6.1
 /* Call chains, whole and cut short. */
@@ -122,6 +122,35 @@ TEST_F(chain, runs_from_the_kernel_into_user_space)
 		whole += frames_within(kernel, vfs_read.start, vfs_read.end) == 1;
 	}
 	EXPECT_GE(whole, 60);
+}
+
+/* read() fills pages that are not there yet, so the kernel faults in the midst of the call. */
+TEST_F(chain, crosses_an_exception_in_the_kernel)
+{
+	struct address_range fault = kernel_function("handle_mm_fault");
+	struct address_range vfs_read = kernel_function("vfs_read");
+	int zero = must(open("/dev/zero", O_RDONLY)), in_fault = 0;
+	const size_t size = 1 << 20;
+	char *pages = (char *)must(mmap(NULL, size, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+	__u64 end = cpu_time_ns() + 100 * PERIOD;
+
+	must(read(zero, pages, size));
+	start(self, 0);
+	while (cpu_time_ns() < end) {
+		must(madvise(pages, size, MADV_DONTNEED));
+		must(read(zero, pages, size));
+	}
+	event_disable(self->sampler.fd);
+	for_each_sample(&self->sampler, sample) {
+		struct frames kernel = sample_frames(&sample, PERF_CONTEXT_KERNEL);
+
+		if (!frames_within(kernel, fault.start, fault.end))
+			continue;
+		in_fault++;
+		EXPECT_EQ(1, frames_within(kernel, vfs_read.start, vfs_read.end));
+		EXPECT_EQ(kernel.nr, frames_within(kernel, 1ULL << 63, PERF_CONTEXT_MAX));
+	}
+	EXPECT_GE(in_fault, 20);
 }
 
 TEST_F(chain, either_half_can_be_left_out)

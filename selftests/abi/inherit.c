@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// guests: icount kernel=6.1,6.12,debug,rt,16k
+// guests: icount kernel=5.10,6.1,6.12,latest,debug,rt,16k
 // guests: pmu-amd+nowatchdog+icount kernel=6.1
 /* Events across fork, clone and exec. */
 #include <linux/io_uring.h>

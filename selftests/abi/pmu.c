@@ -2,6 +2,7 @@
 // guests: icount arch=arm64 kernel=6.1
 // guests: icount unclaimed+icount vhe+icount arch=arm64 kernel=6.12
 // guests: pseudo-nmi+icount arch=arm64 kernel=debug
+// guests: icount arch=arm64 kernel=5.10,latest
 /* The ARMv8 PMU: its counters and events, and sharing it with perf. */
 #include <glob.h>
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// guests: icount kernel=6.1,6.12,debug,rt,16k
+// guests: icount kernel=5.10,6.1,6.12,latest,debug,rt,16k
 /* The ring: its layout, wrapping, losses and sharing. */
 #include "lib/harness.h"
 

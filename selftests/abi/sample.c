@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// guests: icount kernel=6.1,6.12
+// guests: icount kernel=5.10,6.1,6.12,latest
 // guests: icount arch=x86_64 kernel=debug
 // guests: pmu-intel+nowatchdog+icount kernel=6.12
 // guests: pmu-amd+nowatchdog+icount kernel=6.1

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// guests: icount arch=arm64 kernel=6.1,6.12
+// guests: icount arch=arm64 kernel=5.10,6.1,6.12,latest
 // guests: pseudo-nmi+icount arch=arm64 kernel=debug
 // guests: pmu-intel+icount kernel=6.1,6.12
 // guests: pmu-amd+icount kernel=6.12
@@ -55,6 +55,27 @@ TEST_F(shared, counts_what_perf_counts)
 	EXPECT_NEAR(reading.value, WORK, 0.01);
 	EXPECT_NEAR(event_count(theirs), WORK, 0.01);
 	EXPECT_EQ(reading.enabled, reading.running);
+}
+
+/* Direct counters would count the host.  No guest runs here, so this is as far as a test can go. */
+TEST_F(shared, counting_guests_alone_is_left_to_the_kernels_driver)
+{
+	struct pmutap_options direct = { .counters = PMUTAP_COUNTERS_DIRECT };
+	struct perf_event_attr attr = user_cycles(0);
+	int ours, theirs;
+
+	attr.exclude_host = 1;
+	EXPECT_EQ(EOPNOTSUPP, open_errno(&attr, 0, -1, &direct));
+	ours = event_open(&attr, 0, -1);
+	theirs = must(event_open_on(ON_PERF, &attr, 0, -1, -1, 0));
+	EXPECT_TRUE(event_stats(ours).flags & PMUTAP_STATS_SHARED);
+	event_enable(theirs);
+	event_spin(ours, WORK);
+	event_disable(theirs);
+	EXPECT_WITHIN(event_count(ours), event_count(theirs) * 0.99, event_count(theirs) * 1.01);
+
+	attr.sample_period = PERIOD;
+	EXPECT_EQ(EOPNOTSUPP, open_errno(&attr, 0, -1, NULL));
 }
 
 /* An inherited event's kernel counters run on while it is disabled. */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// guests: icount kernel=6.1,6.12,debug,rt
+// guests: icount kernel=5.10,6.1,6.12,latest,debug,rt
 /* The kernel's own events in the module's rings: tracepoints and page faults. */
 #include <sys/mman.h>
 #include <sys/prctl.h>

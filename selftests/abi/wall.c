@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// guests: icount kernel=6.1,6.12,rt,16k
+// guests: icount kernel=5.10,6.1,6.12,latest,rt,16k
 // guests: icount arch=x86_64 kernel=debug
 /* The wall clock: every thread's time, on a CPU or not. */
 #include <sys/syscall.h>

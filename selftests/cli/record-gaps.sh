@@ -112,6 +112,51 @@ test_lost_mappings_are_read_afresh_and_the_doubt_is_counted() {
 		"$(number_before ', [0-9.]+%\) may have wrong names' export.log)"
 }
 
+# Linux before 6.0 knows no PERF_FORMAT_LOST. Its rings tell of a loss when they have room again.
+test_an_old_kernels_losses_are_told() {
+	gcc -shared -fPIC -xc -o old.so - <<-'END'
+		#define _GNU_SOURCE
+		#include <dlfcn.h>
+		#include <errno.h>
+		#include <linux/perf_event.h>
+		#include <sys/syscall.h>
+		long syscall(long number, struct perf_event_attr *a, long b, long c, long d, long e, long f)
+		{
+			if (number == SYS_perf_event_open && (a->build_id || a->read_format & PERF_FORMAT_LOST))
+				return errno = EINVAL, -1;
+			return ((long (*)(long, ...))dlsym(RTLD_NEXT, "syscall"))(number, a, b, c, d, e, f);
+		}
+	END
+	cat >flood.py <<-'END'
+		import mmap, os, signal, subprocess, time
+
+		recorder = os.getppid()
+		os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
+		os.kill(recorder, signal.SIGSTOP)
+		while open(f"/proc/{recorder}/stat").read().split()[2] != "T":
+		    time.sleep(0.05)
+		for _ in range(8000):
+		    mmap.mmap(-1, 4096, prot=mmap.PROT_EXEC).close()
+		subprocess.run(["shares", "400"])
+		size = os.path.getsize("perf.data")
+		os.kill(recorder, signal.SIGCONT)
+		while os.path.getsize("perf.data") == size:
+		    time.sleep(0.05)
+		subprocess.run(["shares", "50"])
+	END
+	LD_PRELOAD=$PWD/old.so record -e cpu-clock:u -F 2000 -m 1 -- python3 flood.py
+	expect_eq '' "$(perf evlist -v | grep 'LOST\|build_id' || :)"
+	expect_match '^pmutap: at least ' "$(tail -n 1 log)"
+	expect_between 100 10000 "$(closing 'lost (ring full)')"
+	our_stacks >ours
+	expect_match ';sixty ' "$(<ours)"
+	for said in log export.log; do
+		expect_eq "$(closing 'lost (ring full)')" "$(number_before ' records were lost' $said)"
+		expect_between 1000 8100 "$(number_before ' records of processes and mappings' $said)"
+	done
+	expect_match 'kernel .*does not count lost records' "$(LD_PRELOAD=$PWD/old.so pmutap doctor || :)"
+}
+
 test_top_shows_its_gaps() {
 	start_crowd 0 400
 	pmutap top --backend perf -e cpu-clock:u -F 2000 -m 1 -d 50ms -p "$crowd" >tables 2>log &

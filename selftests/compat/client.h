@@ -17,6 +17,7 @@
 	static void client_##name(void);				\
 	TEST(name)							\
 	{								\
+		REQUIRE(kernel_is_at_least(6, 1), "a kernel whose perf has the ABI of 6.1"); \
 		EXPECT_TRUE(backends_agree(client_##name));		\
 	}								\
 	static void client_##name(void)

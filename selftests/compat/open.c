@@ -25,6 +25,12 @@ static int open_sized(union big_attr *big, unsigned int size)
 	return open_errno(&big->attr, 0, -1, NULL);
 }
 
+/* The module's is that of Linux 7.3 on every kernel. */
+static bool is_understood_size(unsigned int size)
+{
+	return default_backend() == ON_MODULE ? size == 176 : size >= sizeof(struct perf_event_attr);
+}
+
 CLIENT(attribute_sizes)
 {
 	static const unsigned int good[] = { 0, 64, 72, 80, 96, 104, 112, 120, 128, 136, 4096 };
@@ -39,13 +45,13 @@ CLIENT(attribute_sizes)
 
 	/* A refusal leaves the size that is understood. */
 	IS(open_sized(&big, 63), E2BIG);
-	SAME(big.attr.size);
+	HOLDS(is_understood_size(big.attr.size));
 	IS(open_sized(&big, page_size() + 8), E2BIG);
-	SAME(big.attr.size);
+	HOLDS(is_understood_size(big.attr.size));
 	big.bytes[500] = 1;
 	IS(open_sized(&big, 496), 0);
 	IS(open_sized(&big, 512), E2BIG);
-	SAME(big.attr.size);
+	HOLDS(is_understood_size(big.attr.size));
 }
 
 CLIENT(fields_past_an_old_size_are_not_read)
@@ -100,7 +106,6 @@ CLIENT(register_masks)
 
 CLIENT(hints_are_accepted)
 {
-	IS(OPEN_WITH(a.ksymbol = 1), 0);
 	IS(OPEN_WITH(a.bpf_event = 1), 0);
 	IS(OPEN_WITH(a.exclude_hv = 1), 0);
 	IS(OPEN_WITH(a.exclude_guest = 1), 0);
@@ -122,13 +127,11 @@ CLIENT(hardware_that_is_not_driven)
 CLIENT(what_is_left_to_the_kernel)
 {
 	static const __u64 fields[] = {
-		PERF_SAMPLE_PHYS_ADDR, PERF_SAMPLE_CGROUP, PERF_SAMPLE_DATA_PAGE_SIZE,
-		PERF_SAMPLE_CODE_PAGE_SIZE,
+		PERF_SAMPLE_PHYS_ADDR, PERF_SAMPLE_DATA_PAGE_SIZE, PERF_SAMPLE_CODE_PAGE_SIZE,
 	};
 
 	IS(OPEN_WITH(), 0);
 	DIFFERS(OPEN_WITH(a.namespaces = 1), 0, EOPNOTSUPP);
-	DIFFERS(OPEN_WITH(a.cgroup = 1), 0, EOPNOTSUPP);
 	DIFFERS(OPEN_WITH(a.text_poke = 1), 0, EOPNOTSUPP);
 	DIFFERS(OPEN_WITH(a.sigtrap = 1, a.remove_on_exec = 1), 0, EOPNOTSUPP);
 	DIFFERS(OPEN_WITH(a.type = PERF_TYPE_SOFTWARE, a.config = PERF_COUNT_SW_BPF_OUTPUT),

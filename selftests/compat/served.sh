@@ -26,10 +26,11 @@ taken_over() {
 }
 
 # perf_test NAME: one case of "perf test", which must pass unless it fails on the kernel too.
+# In a child of its own, newer perf would take the library's descriptor of the device for a leak.
 perf_test() {
-	pmutap run --strict -v -- perf test -v "$1" 2>said || true
+	pmutap run --strict -v -- perf test --dont-fork -v "$1" 2>said || true
 	if ! grep -qw 'Ok$' said; then
-		perf test "$1" 2>on-kernel || true
+		perf test --dont-fork "$1" 2>on-kernel || true
 		grep -qw 'Ok$' on-kernel || skip "needs a kernel whose own perf passes '$1'"
 		fail "'$1' passes only on the kernel's perf:"$'\n'"$(tail -20 said)"
 	fi

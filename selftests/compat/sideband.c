@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// guests: icount kernel=6.1,6.12
+// guests: icount kernel=6.1,6.12,latest
 /* The records that are not samples. */
 #include <sched.h>
 #include <sys/prctl.h>
+#include <sys/stat.h>
 
 #include "client.h"
 
@@ -205,6 +206,81 @@ CLIENT(build_ids)
 	map_self(PROT_READ | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS);
 	record = expect_record(&sampler, PERF_RECORD_MMAP2, NULL);
 	IS(record->header.misc, PERF_RECORD_MISC_USER);
+}
+
+#define CGROUPS	"/sys/fs/cgroup"
+
+static __u64 inode_of(const char *path)
+{
+	struct stat status;
+
+	must(stat(path, &status));
+	return status.st_ino;
+}
+
+static void expect_samples_in(const char *cgroup)
+{
+	struct perf_event_attr attr = best_attr(PERIOD);
+	struct sampler samples;
+
+	IS(shell("echo %d >%s/cgroup.procs", getpid(), cgroup), 0);
+	attr.sample_type |= PERF_SAMPLE_CGROUP | PERF_SAMPLE_REGS_INTR;
+	attr.sample_regs_intr = 1;
+	sampler_open(&samples, &attr, 0, -1);
+	take_samples(samples.fd, 3);
+	for_each_sample(&samples, sample)
+		IS(sample.cgroup, inode_of(cgroup));
+	IS(samples.samples, 3);
+	sampler_close(&samples);
+}
+
+/* A cgroup's id is the number of its directory's inode. */
+CLIENT(cgroups)
+{
+	const struct cgroup_record *record;
+	struct sample id;
+
+	/* perf's controller reaches new cgroups only once some other has been enabled. */
+	must(write_text(CGROUPS "/cgroup.subtree_control", "+pids"));
+	TRACK(0, a.cgroup = 1);
+	must(mkdir(CGROUPS "/made", 0755));
+	record = expect_record(&sampler, PERF_RECORD_CGROUP, &id);
+	SAME(record->header.size);
+	SAME(record->header.misc);
+	IS(record->id, inode_of(CGROUPS "/made"));
+	IS(strcmp(record->path, "/made"), 0);
+	IS(id.pid, getpid());
+
+	expect_samples_in(CGROUPS "/made");
+	expect_samples_in(CGROUPS);
+	must(rmdir(CGROUPS "/made"));
+}
+
+static __u64 expect_ksymbol(__u16 flags)
+{
+	const struct ksymbol_record *record = expect_record(&sampler, PERF_RECORD_KSYMBOL, NULL);
+
+	SAME(record->header.size);
+	SAME(record->header.misc);
+	SAME(record->len);
+	SAME(hash(record->name));
+	IS(record->type, PERF_RECORD_KSYMBOL_TYPE_BPF);
+	IS(record->flags, flags);
+	IS(strcmp(record->name + strlen("bpf_prog_0123456789abcdef"), "_does_nothing"), 0);
+	HOLDS(is_kernel_address(record->addr));
+	return record->addr;
+}
+
+CLIENT(bpf_programs)
+{
+	__u64 address;
+	int program;
+
+	TRACK(0, a.ksymbol = 1);
+	program = load_bpf_program("does_nothing");
+	address = expect_ksymbol(0);
+	close(program);
+	HOLDS(expect_ksymbol(PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER) == address);
 }
 
 static void expect_switch(__u16 misc)

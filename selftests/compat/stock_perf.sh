@@ -1,7 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
 # guests: icount arch=arm64 kernel=6.12
-# guests: icount arch=x86_64 kernel=6.1 suite=extra
+# guests: icount arch=x86_64 kernel=6.1 suite=extra timeout=900
+# guests: icount arch=arm64 kernel=latest suite=extra timeout=900
 # Debian's own perf, on the module.  Under --icount an instruction is a cycle and a nanosecond.
 # shellcheck source=/dev/null
 . "$PMUTAP_SRC/selftests/compat/served.sh"
@@ -25,7 +26,7 @@ setup_once() {
 
 # counted EVENT [FIELD]: from the output of perf stat -x,
 counted() {
-	awk -F, -v event="$1" -v field="${2:-1}" '$3 == event { print $field }' counts
+	awk -F, -v event="$1" -v field="${2:-1}" '$3 == event || $3 == "cpu-" event { print $field }' counts
 }
 
 # Whether ./samples, a line for each with its period first, splits as the load does.
@@ -76,7 +77,7 @@ test_record() {
 	script -F period,ip,sym >samples
 	expect_quarters
 	expect_between 720 880 "$(wc -l <samples)"
-	expect_match "^$BEST" "$(perf evlist -i perf.data)"
+	expect_match "^([a-z0-9_]+/)?$BEST" "$(perf evlist -i perf.data)"
 }
 
 test_record_call_graph() {
@@ -199,7 +200,7 @@ test_a_filtered_tracepoint_is_left_to_the_kernel() {
 	taken_over "cannot filter" perf record "${QUICK[@]}" -e $BEST \
 		-e syscalls:sys_enter_write --filter 'count == 7' -- "${WAKER[@]}"
 	script >samples
-	expect_eq 100 "$(grep -c 'sys_enter_write: .*count: 0x0*7$' samples)"
+	expect_eq 100 "$(grep -cE 'sys_enter_write: .*count: (0x0*)?7$' samples)"
 	expect_match " $BEST: " "$(<samples)"
 }
 

@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # guests: icount arch=arm64 kernel=6.1
 # guests: icount arch=x86_64 kernel=6.12
+# guests: icount arch=x86_64 kernel=latest
 # The kernel's and perf's own tests, unchanged, on the module.
 # shellcheck source=/dev/null
 . "$PMUTAP_SRC/selftests/compat/served.sh"

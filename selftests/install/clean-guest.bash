@@ -4,8 +4,11 @@
 # shellcheck source=/dev/null
 . "$PMUTAP_SRC/selftests/lib/tap.sh"
 
+KERNEL=6.1
+
 stock_vm() {
-	"$PMUTAP_SRC/scripts/vm" --kernel 6.1 --no-load --cpus 1 --arch "$(uname -m | sed s/aarch64/arm64/)" "$@"
+	"$PMUTAP_SRC/scripts/vm" --kernel $KERNEL --no-load --cpus 1 \
+		--arch "$(uname -m | sed s/aarch64/arm64/)" "$@"
 }
 
 guest_release() {

@@ -97,6 +97,20 @@ struct mmap2_record {
 	char filename[];
 };
 
+struct cgroup_record {
+	struct perf_event_header header;
+	__u64 id;
+	char path[];
+};
+
+struct ksymbol_record {
+	struct perf_event_header header;
+	__u64 addr;
+	__u32 len;
+	__u16 type, flags;
+	char name[];
+};
+
 /* PERF_RECORD_THROTTLE and PERF_RECORD_UNTHROTTLE */
 struct throttle_record {
 	struct perf_event_header header;

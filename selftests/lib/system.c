@@ -2,12 +2,16 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <grp.h>
+#include <linux/bpf.h>
 #include <sched.h>
 #include <stdarg.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <sys/utsname.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -175,6 +179,33 @@ long tracepoint_id(const char *name)
 
 	snprintf(path, sizeof(path), "/sys/kernel/tracing/events/%s/id", name);
 	return must(read_number(path));
+}
+
+bool kernel_is_at_least(int major, int minor)
+{
+	struct utsname kernel;
+	char version[32];
+
+	must(uname(&kernel));
+	snprintf(version, sizeof(version), "%d.%d", major, minor);
+	return strverscmp(kernel.release, version) >= 0;
+}
+
+int load_bpf_program(const char *name)
+{
+	const struct bpf_insn return_zero[] = {
+		{ .code = BPF_ALU64 | BPF_MOV | BPF_K },
+		{ .code = BPF_JMP | BPF_EXIT },
+	};
+	union bpf_attr load;
+
+	memset(&load, 0, sizeof(load));
+	load.prog_type = BPF_PROG_TYPE_PERF_EVENT;
+	load.insn_cnt = sizeof(return_zero) / sizeof(*return_zero);
+	load.insns = (uintptr_t)return_zero;
+	load.license = (uintptr_t)"GPL";
+	snprintf(load.prog_name, sizeof(load.prog_name), "%s", name);
+	return must(syscall(SYS_bpf, BPF_PROG_LOAD, &load, sizeof(load)));
 }
 
 bool is_kernel_address(__u64 address)

@@ -56,6 +56,12 @@ void become_user(unsigned int uid);
 /* The number of a tracepoint such as "sched/sched_switch". */
 long tracepoint_id(const char *name);
 
+/* Guests' kernels have no backports, so their versions tell what they can do. */
+bool kernel_is_at_least(int major, int minor);
+
+/* A BPF program for perf events that returns zero. */
+int load_bpf_program(const char *name);
+
 bool is_kernel_address(__u64 address);
 
 struct address_range {

@@ -13,9 +13,9 @@
 #define IVSHMEM_DEVICE	0x1110
 #define MEMORY_BAR	2
 
-static void read_mapped(struct bio *bio)
+static void read_mapped(const struct gendisk *disk, struct bio *bio)
 {
-	const char *image = bio->bi_bdev->bd_disk->private_data;
+	const char *image = disk->private_data;
 	struct bvec_iter iter;
 	struct bio_vec vec;
 
@@ -24,14 +24,40 @@ static void read_mapped(struct bio *bio)
 		return;
 	}
 	bio_for_each_segment(vec, bio, iter)
-		memcpy_to_bvec(&vec, image + (iter.bi_sector << SECTOR_SHIFT));
+		memcpy(page_address(vec.bv_page) + vec.bv_offset,
+		       image + (iter.bi_sector << SECTOR_SHIFT), vec.bv_len);
 	bio_endio(bio);
 }
 
-static const struct block_device_operations mapped_ops = {
-	.owner		= THIS_MODULE,
-	.submit_bio	= read_mapped,
-};
+/* This has to suit only the kernels that the tests boot. */
+#if KERNEL_VERSION(5, 11, 0) > LINUX_VERSION_CODE
+static blk_qc_t submit_mapped(struct bio *bio)
+{
+	read_mapped(bio->bi_disk, bio);
+	return BLK_QC_T_NONE;
+}
+
+static struct gendisk *new_disk(void)
+{
+	struct gendisk *disk = alloc_disk(0);
+
+	if (disk) {
+		disk->flags = GENHD_FL_EXT_DEVT | GENHD_FL_NO_PART_SCAN;
+		disk->queue = blk_alloc_queue(NUMA_NO_NODE);
+	}
+	return disk && disk->queue ? disk : ERR_PTR(-ENOMEM);
+}
+
+static int publish_disk(struct gendisk *disk)
+{
+	add_disk(disk);
+	return 0;
+}
+#else
+static void submit_mapped(struct bio *bio)
+{
+	read_mapped(bio->bi_bdev->bd_disk, bio);
+}
 
 static struct gendisk *new_disk(void)
 {
@@ -41,6 +67,18 @@ static struct gendisk *new_disk(void)
 	return blk_alloc_disk(NULL, NUMA_NO_NODE);
 #endif
 }
+
+static int publish_disk(struct gendisk *disk)
+{
+	disk->flags |= GENHD_FL_NO_PART;
+	return add_disk(disk);
+}
+#endif
+
+static const struct block_device_operations mapped_ops = {
+	.owner		= THIS_MODULE,
+	.submit_bio	= submit_mapped,
+};
 
 static int mapped_probe(struct pci_dev *dev, const struct pci_device_id *id)
 {
@@ -60,11 +98,10 @@ static int mapped_probe(struct pci_dev *dev, const struct pci_device_id *id)
 
 	disk->fops = &mapped_ops;
 	disk->private_data = image;
-	disk->flags |= GENHD_FL_NO_PART;
 	snprintf(disk->disk_name, sizeof(disk->disk_name), "mapped%u", PCI_SLOT(dev->devfn));
 	set_capacity(disk, size >> SECTOR_SHIFT);
 	set_disk_ro(disk, true);
-	err = add_disk(disk);
+	err = publish_disk(disk);
 	if (err)
 		put_disk(disk);
 	return err;

@@ -5,11 +5,13 @@
  *
  *	deep_idle	goes through that many power-downs, which lose the PMU's registers
  *	guest		runs for that many microseconds as if it were a KVM guest's
+ *	pmu_version	has the kernel's driver believe in that version of the PMU; 0 undoes it
  */
 // arch: arm64
 #include <linux/cpu_pm.h>
 #include <linux/delay.h>
 #include <linux/module.h>
+#include <linux/perf/arm_pmu.h>
 #include <linux/sched.h>
 
 #include <asm/sysreg.h>
@@ -68,5 +70,29 @@ static int guest(const char *text, const struct kernel_param *param)
 static const struct kernel_param_ops guest_ops = { .set = guest };
 module_param_cb(guest, &guest_ops, NULL, 0200);
 
-MODULE_DESCRIPTION("pmutap test: deep idle and guests, which the emulator lacks");
+static int pmu_version(const char *text, const struct kernel_param *param)
+{
+	struct perf_event_attr cycles = { .size = sizeof(cycles), .disabled = 1 };
+	static unsigned int true_version;
+	struct perf_event *event;
+	unsigned int version;
+	struct arm_pmu *pmu;
+	int err;
+
+	err = kstrtouint(text, 10, &version);
+	if (err)
+		return err;
+	event = perf_event_create_kernel_counter(&cycles, 0, NULL, NULL, NULL);
+	if (IS_ERR(event))
+		return PTR_ERR(event);
+	pmu = to_arm_pmu(event->pmu);
+	true_version = true_version ?: pmu->pmuver;
+	pmu->pmuver = version ?: true_version;
+	return perf_event_release_kernel(event);
+}
+
+static const struct kernel_param_ops pmu_version_ops = { .set = pmu_version };
+module_param_cb(pmu_version, &pmu_version_ops, NULL, 0200);
+
+MODULE_DESCRIPTION("pmutap test: deep idle, guests and newer PMUs, which the emulator lacks");
 MODULE_LICENSE("GPL");

@@ -34,9 +34,11 @@ static int stall(void *unused)
 
 static int __init stall_rcu_init(void)
 {
-	thread = kthread_run_on_cpu(stall, NULL, 1, "stall_rcu/%u");
+	thread = kthread_create(stall, NULL, "stall_rcu");
 	if (IS_ERR(thread))
 		return PTR_ERR(thread);
+	kthread_bind(thread, 1);
+	wake_up_process(thread);
 	wait_for_completion(&begun);
 	return 0;
 }

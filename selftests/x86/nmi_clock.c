@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// guests: icount+smp arch=x86_64 kernel=6.1,6.12
+// guests: icount+smp arch=x86_64 kernel=5.10,6.1,6.12,latest
 // arch: x86_64
 #include <sys/ioctl.h>
 
