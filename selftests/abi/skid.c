@@ -73,7 +73,10 @@ TEST_F(skid, is_delivered_with_the_user_registers_and_its_signal)
 	stats = event_stats(sampler.fd);
 	EXPECT_GE(stats.hits_kernel, CALLS * 0.9);
 	EXPECT_EQ(0, stats.outcomes[PMUTAP_FILTERED_MODE]);
-	EXPECT_GE(sampler.samples, CALLS * 0.98);
+	/* Late samples that find the same registers are no sign of a livelock here. */
+	EXPECT_EQ(0, stats.throttles);
+	EXPECT_GE(sampler.samples, CALLS * 0.98)
+		stats_print(&stats);
 	EXPECT_NEAR(stats.triggers, event_count(sampler.fd) / PERIOD, 1);
 	EXPECT_EQ(sampler.samples, (unsigned int)signals);
 	EXPECT_TRUE(sampler_balances(&sampler));

@@ -182,8 +182,11 @@ static u32 fingerprint(const struct pt_regs *regs)
 }
 
 /* Idling counts as progress, unless the CPU should have stopped by now. */
-static bool may_be_livelocked(const struct pmutap_counter *counter)
+static bool may_be_livelocked(const struct pmutap_counter *counter, struct pt_regs *regs)
 {
+	/* It counts user mode only, so the task has been there since the last sample. */
+	if (counter->event->skids && !user_mode(regs))
+		return false;
 	return -counter->meter.left > (s64)counter->meter.period / 2 &&
 	       (!is_idle_task(current) || need_resched());
 }
@@ -196,7 +199,7 @@ static bool may_be_livelocked(const struct pmutap_counter *counter)
 static void take_probe(struct pmutap_counter *counter, struct pt_regs *regs, u64 now)
 {
 	counter->probing = false;
-	if (may_be_livelocked(counter) && fingerprint(regs) == counter->fingerprint)
+	if (may_be_livelocked(counter, regs) && fingerprint(regs) == counter->fingerprint)
 		counter->hidden_cost = min_t(u64, now - counter->checked_at, MAX_COST);
 	take(counter, regs);
 }
@@ -206,7 +209,7 @@ static void take_and_pay(struct pmutap_counter *counter, struct pt_regs *regs, u
 	u64 now, pause;
 	u32 cost;
 
-	counter->probing = may_be_livelocked(counter);
+	counter->probing = may_be_livelocked(counter, regs);
 	if (counter->probing)
 		counter->fingerprint = fingerprint(regs);
 	take(counter, regs);
