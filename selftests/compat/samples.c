@@ -3,6 +3,7 @@
 // guests: pmu-intel+nowatchdog+icount kernel=6.12
 /* What is in a sample. */
 #include <asm/perf_regs.h>
+#include <sys/auxv.h>
 
 #include "client.h"
 
@@ -248,7 +249,7 @@ CLIENT(user_stack)
 {
 	char marker[] = "on the stack";
 	struct sample sample;
-	__u64 sp;
+	__u64 sp, top;
 
 	asm volatile("" : : "r" (marker) : "memory");
 	sample = user_sample(stack_attr(4096));
@@ -260,7 +261,10 @@ CLIENT(user_stack)
 	/* The record must fit its header's size field, and the copy ends with the stack. */
 	sample = user_sample(stack_attr(65528));
 	DIFFERS(sample.stack_size, 65448, 64904);
-	SAME(sample.stack_dyn_size);
+	/* The program's name is at the top.  arm64's copy drops what it had read ahead of a fault. */
+	top = (getauxval(AT_EXECFN) | (page_size() - 1)) + 1;
+	sp = reg(&sample.regs_user, SP_AND_PC, REG_SP);
+	BETWEEN(top - sp - sample.stack_dyn_size, 0, 128);
 	HOLDS(sample.stack_dyn_size < sample.stack_size);
 	IS(user_sample(stack_attr(0)).stack_size, 0);
 }

@@ -8,8 +8,8 @@
 /* The count, two context markers and the mark of a cut. */
 #define CHAIN_OVERHEAD	4
 
-/* The most that can follow a user stack: its size, four fields, and every register. */
-#define AFTER_STACK	((1 + 4 + 1 + 64) * sizeof(u64))
+/* The most that can follow a user stack: its size, four fields, and more registers than there are. */
+#define AFTER_STACK	((1 + 4 + 1 + 63) * sizeof(u64))
 
 #define NO_DATA_SOURCE	(PERF_MEM_S(OP, NA) | PERF_MEM_S(LVL, NA) | PERF_MEM_S(SNOOP, NA) | \
 			 PERF_MEM_S(LOCK, NA) | PERF_MEM_S(TLB, NA) | PERF_MEM_S(LVLNUM, NA))
