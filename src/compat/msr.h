@@ -7,7 +7,7 @@
 
 #include "compat/kernel.h"
 
-#if __has_include(<asm/cpuid/api.h>)
+#ifdef KERNEL_HAS_CPUID_API
 #include <asm/cpuid/api.h>
 #endif
 
