@@ -16,6 +16,14 @@ FIXTURE(shared) {
 	long max_rate;
 };
 
+static void set_max_rate(long rate)
+{
+	char text[24];
+
+	snprintf(text, sizeof(text), "%ld", rate);
+	must(write_text(MAX_RATE, text));
+}
+
 FIXTURE_SETUP(shared)
 {
 	REQUIRE_PMU();
@@ -23,14 +31,8 @@ FIXTURE_SETUP(shared)
 	pin_to_cpu(0);
 	self->watchdog = free_the_punctual_counter();
 	self->max_rate = read_number(MAX_RATE);
-}
-
-static void set_max_rate(long rate)
-{
-	char text[24];
-
-	snprintf(text, sizeof(text), "%ld", rate);
-	must(write_text(MAX_RATE, text));
+	/* Arm's driver lowers it when an earlier test's direct samples are slow. */
+	set_max_rate(100000);
 }
 
 FIXTURE_TEARDOWN_PARENT(shared)
@@ -354,6 +356,8 @@ TEST_F(shared, perfs_throttling_is_told_and_is_not_running_time)
 {
 	struct perf_event_attr attr = user_cycles(PERIOD);
 	struct sampler sampler;
+	/* 5.10 lets one more through in each of a second's 250 ticks. */
+	__u64 rate = kernel_is_at_least(6, 1) ? 2000 : 2250;
 	struct reading reading;
 
 	set_max_rate(2000);
@@ -362,7 +366,7 @@ TEST_F(shared, perfs_throttling_is_told_and_is_not_running_time)
 	reading = event_read(sampler.fd);
 
 	EXPECT_TRUE(sampler_balances(&sampler));
-	EXPECT_NEAR(sampler.samples, reading.enabled * 2000 / SEC, 10);
+	EXPECT_NEAR(sampler.samples, reading.enabled * rate / SEC, 10);
 	EXPECT_EQ(reading.value / PERIOD, sampler.samples);
 	EXPECT_GT(sampler.throttles, 10);
 	EXPECT_EQ(sampler.throttles, sampler.unthrottles);

@@ -43,6 +43,7 @@ static struct call {
 	{ "pcpu_alloc_noprof", return_null },
 	{ "vmap", return_null },
 	{ "__cpuhp_setup_state", return_error },
+	{ "__cpuhp_setup_state_cpuslocked", return_error },
 	{ "__platform_driver_register", return_error },
 	{ "__register_nmi_handler", return_error },
 	{ "__request_percpu_irq", return_error },
