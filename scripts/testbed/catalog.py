@@ -76,8 +76,13 @@ def _place(features: set[str], arch: Arch, kernel: str) -> Place | None:
 
 
 def _suite(asked: str, place: Place) -> str:
-    """The quick suite is spared whatever needs another kernel or emulator than Debian's usual ones."""
+    """The quick suite is spared whatever needs another kernel or emulator than Debian's usual ones.
+
+    Each debug kernel takes a quarter of an hour to build, so the next suite has only one.
+    """
     assert place.machine
+    if (place.machine.arch, place.machine.kernel) == (ARM64, "debug"):
+        return "extra"
     usual = place.machine.kernel in ("6.1", "6.12") and not place.machine.pmu
     return "debug" if asked == "test" and not usual else asked
 

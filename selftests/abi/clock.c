@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // guests: icount kernel=6.1,6.12
-// guests: icount arch=x86_64 kernel=debug
+// guests: icount arch=x86_64 kernel=debug suite=extra
 /* cpu-clock and task-clock: the sources that every machine has. */
 #include "lib/harness.h"
 

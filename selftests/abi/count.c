@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // guests: icount kernel=5.10,6.1,6.12,latest
-// guests: icount arch=x86_64 kernel=debug
+// guests: icount arch=x86_64 kernel=debug suite=extra
 // guests: pmu-intel+nowatchdog+icount kernel=6.12
 // guests: pmu-amd+nowatchdog+icount kernel=6.1
 /* Counting: what is counted and when, and what read() gives. */

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// guests: smp kernel=6.12,debug
+// guests: smp kernel=6.12
+// guests: smp kernel=debug suite=extra
 // guests: unclaimed+icount kernel=6.12
 /*
  * Fail each of the module's own allocations and registrations in turn, as it

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // guests: icount kernel=6.1,6.12
-// guests: icount arch=x86_64 kernel=debug
+// guests: icount arch=x86_64 kernel=debug suite=extra
 // guests: pmu-amd+nowatchdog+icount kernel=6.1
 /*
  * Properties of the ring, the period arithmetic and the attribute checks, over

@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
-# guests: host suite=debug timeout=2400
+# guests: host suite=extra timeout=2400
 # The packages of "make deb", from installation to removal, in a guest that has never seen pmutap.
 # It has Debian's newest kernel and compiler, so the probes of src/compat/ have most to find.
 # shellcheck source=/dev/null

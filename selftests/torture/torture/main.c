@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // guests: smp4 arch=arm64 kernel=debug,rt timeout=900
-// guests: smp4+pmu-intel+nowatchdog arch=x86_64 kernel=debug timeout=900
+// guests: smp4+pmu-intel+nowatchdog arch=x86_64 kernel=debug timeout=900 suite=extra
 // guests: smp4+pmu-amd arch=x86_64 kernel=rt timeout=900
 /*
  * Everything at once, for the kernel's checkers to watch.  TORTURE_SEED,
