@@ -206,6 +206,7 @@ static void take_probe(struct pmutap_counter *counter, struct pt_regs *regs, u64
 
 static void take_and_pay(struct pmutap_counter *counter, struct pt_regs *regs, u64 began)
 {
+	const struct pmutap_source *source = counter->meter.config->source;
 	u64 now, pause;
 	u32 cost;
 
@@ -217,6 +218,8 @@ static void take_and_pay(struct pmutap_counter *counter, struct pt_regs *regs, u
 	now = local_clock();
 	cost = min_t(u64, now - began + counter->hidden_cost, MAX_COST);
 	counter->hidden_cost = 0;
+	if (source->interrupt_cost)
+		cost += source->interrupt_cost();
 	/* The lesser of two, since a hypervisor can take the CPU away in the middle of one. */
 	pause = pmutap_budget_pay(counter->budget, counter->event->options.budget,
 				  min_t(u32, cost, counter->last_cost ?: FIRST_COST_LIMIT), now);

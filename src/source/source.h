@@ -173,6 +173,8 @@ static inline void pmutap_meter_advance(struct pmutap_meter *meter, u64 delta)
  * @start: -EAGAIN if no counter is free, -ENODEV if this CPU cannot count it
  * @stop: brings @count and @left up to date.  No callback follows it.
  * @update: brings @count up to date.  May be called from within @expire.
+ * @interrupt_cost: nanoseconds that an interrupt on this CPU spends in the source
+ *	and the kernel's code below it, if that is much more than for a PMU's
  * @user_access: let the running task read the counters, or no longer
  * @user_index: perf_event_mmap_page's index for a running meter, whose 32-bit
  *	register held @prev at the last update
@@ -197,6 +199,7 @@ struct pmutap_source {
 	int (*start)(struct pmutap_meter *meter, u64 now);
 	void (*stop)(struct pmutap_meter *meter, u64 now);
 	void (*update)(struct pmutap_meter *meter, u64 now);
+	u32 (*interrupt_cost)(void);
 	void (*user_access)(bool allow);
 	u32 (*user_index)(const struct pmutap_meter *meter);
 };

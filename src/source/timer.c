@@ -16,9 +16,14 @@
 /* config->aux: deadlines are multiples of the period, so that all CPUs share them. */
 #define ON_GRID	1
 
+/* Nanoseconds for the hrtimer core to run a timer and set the next, and for us to pass a meter. */
+#define HRTIMER_COST	800
+#define METER_COST	10
+
 struct timer_cpu {
 	struct hrtimer timer;
 	struct hlist_head meters;	/* the owner's */
+	unsigned int nr_meters;
 	s64 skew;			/* of the timer's clock from local_clock() */
 };
 
@@ -80,6 +85,7 @@ static int timer_start(struct pmutap_meter *meter, u64 now)
 		meter->left = meter->period - now % meter->period;
 	meter->deadline = now + meter->left;
 	hlist_add_head(&meter->node, &cpu->meters);
+	cpu->nr_meters++;
 
 	if (!hrtimer_is_queued(&cpu->timer) || meter->deadline < hrtimer_get_expires(&cpu->timer))
 		hrtimer_start(&cpu->timer, meter->deadline, HRTIMER_MODE_ABS_PINNED_HARD);
@@ -101,6 +107,12 @@ static void timer_stop(struct pmutap_meter *meter, u64 now)
 
 	meter->left = meter->deadline - timer_time_at(now);
 	hlist_del(&meter->node);
+	this_cpu_ptr(&timer_cpus)->nr_meters--;
+}
+
+static u32 timer_interrupt_cost(void)
+{
+	return HRTIMER_COST + this_cpu_ptr(&timer_cpus)->nr_meters * METER_COST;
 }
 
 static void timer_cpu_down(void)
@@ -156,4 +168,5 @@ const struct pmutap_source pmutap_timer_source = {
 	.start		= timer_start,
 	.stop		= timer_stop,
 	.update		= timer_update,
+	.interrupt_cost	= timer_interrupt_cost,
 };
