@@ -209,6 +209,37 @@ TEST_F(nmi_clock, counts_the_periods_of_short_runs_that_no_nmi_met)
 	EXPECT_EQ(periods - 1, event_stats(self->sampler.fd).triggers);
 }
 
+static void body_spin_politely(void *ns)
+{
+	spin_politely((uintptr_t)ns);
+}
+
+/* Half of the load is in threads that each end within a period, and half in one long function. */
+TEST_F(nmi_clock, gives_short_tasks_their_share)
+{
+	const __u64 period = SEC / 100, half = 40 * period;
+	struct perf_event_attr attr = clock_attr(period);
+	__u64 in_long = 0, before_long, long_began, total;
+
+	pin_to_cpu(0);
+	attr.inherit = 1;
+	attr.use_clockid = 1;
+	attr.clockid = CLOCK_MONOTONIC;
+	start_with(&self->sampler, attr, 0, 0, (struct pmutap_options) {});
+	for (int i = 0; i < 160; i++)
+		run_in_thread(body_spin_politely, INSTRUCTIONS(half / 160));
+	before_long = event_count(self->sampler.fd);
+	long_began = now_ns();
+	spin_politely(half);
+	event_disable(self->sampler.fd);
+
+	for_each_sample(&self->sampler, sample)
+		in_long += sample.time > long_began ? sample.period : 0;
+	total = event_count(self->sampler.fd);
+	EXPECT_WITHIN(100.0 * in_long / self->sampler.periods - 100.0 * (total - before_long) / total, -3, 3);
+	EXPECT_TRUE(kept_its_rate(&self->sampler, period));
+}
+
 TEST_F(nmi_clock, leaves_an_idle_cpu_asleep)
 {
 	__u64 nmis = interrupts_taken("NMI", 0), periods;
