@@ -71,6 +71,7 @@ void run_command(const char *const argv[]);
 double sample_cost(const struct setup *setup);
 double sample_accesses(const struct setup *setup);
 double sample_rate(const struct setup *setup);
+double sample_rate_for_a_tenth(const struct setup *setup);
 double wakeup_latency(const struct setup *setup);
 double sleepers_share(const struct setup *setup);
 

@@ -43,7 +43,9 @@ static const struct row rows[] = {
 	{ "sample", "a cycles sample: IP, TID, TIME, PERIOD", sample_cost,
 	  .target = "<= 0.50", .floor = sample_floor },
 	/* Before any dearer sample: perf remembers their cost, and would lower its limit. */
-	{ "rate", "samples on one CPU, drained, none lost", sample_rate, .unit = "/s",
+	{ "rate-tenth", "samples for 10% of a CPU, with reader", sample_rate_for_a_tenth,
+	  .unit = "/s" },
+	{ "rate", "samples until the default limit", sample_rate, .unit = "/s",
 	  .target = ">= 2.50" },
 	{ "sample-shared", "a sample from the kernel's counter", sample_cost, { SHARED_CYCLES },
 	  .target = "<= 0.68" },

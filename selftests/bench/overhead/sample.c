@@ -162,6 +162,49 @@ double sample_rate(const struct setup *setup)
 	return reader.result;
 }
 
+static void *read_until_done(void *arg)
+{
+	struct reader *reader = arg;
+
+	while (!__atomic_load_n(&reader->done, __ATOMIC_ACQUIRE))
+		wait_and_drain(&reader->tally, 100);
+	return NULL;
+}
+
+/* What each sample adds to a loop that takes @alone unobserved, with a reader on the same CPU. */
+static double cost_with_reader(const struct setup *setup, __u64 period, double alone)
+{
+	struct perf_event_attr attr = sampler_attr(setup, period);
+	struct reader reader = {};
+	struct load load = {};
+	double added = 0;
+	pthread_t thread;
+
+	attr.disabled = 1;
+	reader.tally = map_ring(open_observer(&attr, setup), USUAL_RING);
+	if (pthread_create(&thread, NULL, read_until_done, &reader))
+		fail("cannot start the reader");
+	event_enable(reader.tally.fd);
+	for (int i = 0; i < 10; i++)
+		added += time_load(&load) - alone;
+	event_disable(reader.tally.fd);
+	__atomic_store_n(&reader.done, true, __ATOMIC_RELEASE);
+	pthread_join(thread, NULL);
+	drain(&reader.tally);
+	if (!reader.tally.samples || reader.tally.lost)
+		fail("%llu samples, %llu lost", reader.tally.samples, reader.tally.lost);
+	return added / reader.tally.samples;
+}
+
+/* A first run finds the period at which sampling takes a tenth of the CPU; the second uses it. */
+double sample_rate_for_a_tenth(const struct setup *setup)
+{
+	struct load load = {};
+	double alone = typical(time_load, &load);
+
+	return SEC / 10 / cost_with_reader(setup, 10 * cost_with_reader(setup, PERIOD, alone), alone);
+}
+
 static void *read_promptly(void *arg)
 {
 	struct reader *reader = arg;
