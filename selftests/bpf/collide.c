@@ -10,7 +10,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "bpf/shared.h"
+#include "bpf/maps.h"
 #include "load.h"
 #include "system.h"
 

@@ -6,8 +6,8 @@
 #include <pmutap.h>
 
 #include "bpf/counts.h"
-#include "bpf/filter.h"
 #include "bpf/merge.h"
+#include "bpf/predicate.h"
 
 struct aggregate;
 

@@ -7,8 +7,8 @@
 #include <linux/bpf_perf_event.h>
 #include <bpf/bpf_helpers.h>
 
+#include "maps.h"
 #include "rule.h"
-#include "shared.h"
 
 #define MAX_PID_LEVEL	32
 

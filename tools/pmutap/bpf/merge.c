@@ -13,9 +13,9 @@
 
 #include "bpf/merge.h"
 #include "bpf/sums.h"
-#include "profile/event.h"
-#include "profile/order.h"
-#include "profile/unwind.h"
+#include "perfdata/event.h"
+#include "perfdata/order.h"
+#include "unwind/unwind.h"
 #include "util/alloc.h"
 
 /* Of side-band records.  Processes that come and go for days must not fill our memory. */

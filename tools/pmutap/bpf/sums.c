@@ -7,7 +7,7 @@
 #include <stdlib.h>
 
 #include "bpf/sums.h"
-#include "profile/format.h"
+#include "perfdata/format.h"
 #include "util/alloc.h"
 
 /* A rare stack has less than this part of its event's weight, */

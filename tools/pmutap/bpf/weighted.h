@@ -6,7 +6,7 @@
 #include <linux/perf_event.h>
 #include <stdbool.h>
 
-#include "bpf/shared.h"
+#include "bpf/maps.h"
 
 /* The fields that a sum of samples can have. */
 #define WEIGHTED_FIELDS								\

@@ -12,15 +12,15 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "capture/kernel_layout.h"
 #include "commands/command.h"
 #include "commands/help.h"
-#include "record/interrupts.h"
-#include "record/kernel.h"
-#include "record/pfm.h"
-#include "record/pmu.h"
-#include "record/probe.h"
-#include "record/proc.h"
-#include "record/tracepoints.h"
+#include "events/interrupts.h"
+#include "events/pfm.h"
+#include "events/pmu.h"
+#include "events/probe.h"
+#include "events/tracepoints.h"
+#include "process/proc.h"
 #include "util/alloc.h"
 #include "util/file.h"
 #include "util/text.h"

@@ -7,10 +7,10 @@
 
 #include "commands/command.h"
 #include "commands/help.h"
-#include "record/pfm.h"
-#include "record/pmu.h"
-#include "record/probe.h"
-#include "record/tracepoints.h"
+#include "events/pfm.h"
+#include "events/pmu.h"
+#include "events/probe.h"
+#include "events/tracepoints.h"
 #include "util/text.h"
 
 enum {

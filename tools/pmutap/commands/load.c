@@ -7,7 +7,7 @@
 
 #include "commands/load.h"
 #include "output/gaps.h"
-#include "profile/reader.h"
+#include "perfdata/reader.h"
 #include "util/message.h"
 #include "util/text.h"
 

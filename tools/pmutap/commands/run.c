@@ -14,7 +14,7 @@
 
 #include "../../preload/environment.h"
 #include "commands/command.h"
-#include "record/way.h"
+#include "events/counter_mode.h"
 #include "util/alloc.h"
 #include "util/cpus.h"
 #include "util/option.h"

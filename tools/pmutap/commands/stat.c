@@ -7,11 +7,11 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "capture/sampler.h"
 #include "commands/command.h"
 #include "commands/help.h"
-#include "record/outlet.h"
-#include "record/sampler.h"
-#include "record/signals.h"
+#include "process/blocking_io.h"
+#include "process/signals.h"
 #include "stat/print.h"
 #include "util/alloc.h"
 #include "util/clock.h"

@@ -3,13 +3,13 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "capture/gap_stats.h"
+#include "capture/poller.h"
+#include "capture/sideband.h"
 #include "commands/command.h"
 #include "commands/help.h"
 #include "output/gaps.h"
-#include "record/ledger.h"
-#include "record/sideband.h"
-#include "record/signals.h"
-#include "record/watch.h"
+#include "process/signals.h"
 #include "top/view.h"
 #include "util/alloc.h"
 #include "util/clock.h"

@@ -8,7 +8,7 @@
 #include "output/advice.h"
 #include "output/export.h"
 #include "output/listing.h"
-#include "profile/reader.h"
+#include "perfdata/reader.h"
 
 #define RECORD_HEADER	sizeof(struct perf_event_header)
 

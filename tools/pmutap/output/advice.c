@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "output/advice.h"
-#include "output/gaps.h"
 #include "output/adviser.h"
+#include "output/gaps.h"
 #include "output/units.h"
 #include "util/message.h"
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <stdlib.h>
 
-#include "profile/cursor.h"
+#include "perfdata/cursor.h"
 #include "profile/deferred.h"
 #include "util/alloc.h"
 

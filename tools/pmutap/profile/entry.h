@@ -3,8 +3,8 @@
 #ifndef PMUTAP_PROFILE_ENTRY_H
 #define PMUTAP_PROFILE_ENTRY_H
 
-#include "profile/event.h"
-#include "profile/machine.h"
+#include "perfdata/event.h"
+#include "symbols/machine.h"
 
 /* What samples must share to be summed. */
 struct entry_key {

@@ -3,9 +3,9 @@
 #ifndef PMUTAP_PROFILE_FILTER_H
 #define PMUTAP_PROFILE_FILTER_H
 
-#include "profile/event.h"
-#include "profile/machine.h"
-#include "profile/sample.h"
+#include "perfdata/event.h"
+#include "perfdata/sample.h"
+#include "symbols/machine.h"
 #include "util/cpus.h"
 
 enum time_base {

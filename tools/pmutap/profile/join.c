@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "profile/event_name.h"
+#include "perfdata/event_name.h"
 #include "profile/join.h"
 #include "util/alloc.h"
 

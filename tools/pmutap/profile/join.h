@@ -6,7 +6,7 @@
 #ifndef PMUTAP_PROFILE_JOIN_H
 #define PMUTAP_PROFILE_JOIN_H
 
-#include "profile/event.h"
+#include "perfdata/event.h"
 #include "profile/filter.h"
 
 struct joiner {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <stdlib.h>
 
-#include "profile/cursor.h"
+#include "perfdata/cursor.h"
 #include "profile/extensions.h"
 #include "profile/profile.h"
 #include "util/alloc.h"

@@ -6,12 +6,12 @@
 #ifndef PMUTAP_PROFILE_PROFILE_H
 #define PMUTAP_PROFILE_PROFILE_H
 
+#include "perfdata/gaps.h"
+#include "perfdata/order.h"
 #include "profile/deferred.h"
 #include "profile/entry.h"
 #include "profile/filter.h"
-#include "profile/gaps.h"
 #include "profile/join.h"
-#include "profile/order.h"
 #include "profile/stack.h"
 
 /* Zeroes are good defaults. */

@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "profile/stack.h"
-#include "profile/unwind.h"
 #include "symbols/namesakes.h"
+#include "unwind/unwind.h"
 #include "util/alloc.h"
 
 #define RECENT_BITS	15

@@ -3,9 +3,9 @@
 #ifndef PMUTAP_PROFILE_STACK_H
 #define PMUTAP_PROFILE_STACK_H
 
-#include "profile/machine.h"
-#include "profile/sample.h"
+#include "perfdata/sample.h"
 #include "symbols/frame.h"
+#include "symbols/machine.h"
 
 /* Enough for any chain that fits a record, with the frames added here. */
 #define MAX_STACK_DEPTH		8200

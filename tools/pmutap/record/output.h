@@ -3,9 +3,9 @@
 #ifndef PMUTAP_RECORD_OUTPUT_H
 #define PMUTAP_RECORD_OUTPUT_H
 
-#include "record/files.h"
+#include "perfdata/writer.h"
+#include "record/file_names.h"
 #include "record/summary.h"
-#include "record/writer.h"
 
 struct output {
 	const struct sampler *sampler;

@@ -4,11 +4,11 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "record/outlet.h"
+#include "capture/poller.h"
+#include "process/blocking_io.h"
+#include "process/signals.h"
 #include "record/output.h"
 #include "record/recorder.h"
-#include "record/signals.h"
-#include "record/watch.h"
 #include "util/alloc.h"
 #include "util/clock.h"
 #include "util/message.h"

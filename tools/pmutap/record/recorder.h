@@ -3,8 +3,8 @@
 #ifndef PMUTAP_RECORD_RECORDER_H
 #define PMUTAP_RECORD_RECORDER_H
 
-#include "record/binaries.h"
-#include "record/sampling.h"
+#include "cache/binaries.h"
+#include "capture/sampling.h"
 
 struct record_options {
 	struct target target;

@@ -7,8 +7,8 @@
 #include <unistd.h>
 
 #include "output/gaps.h"
+#include "perfdata/writer.h"
 #include "record/summary.h"
-#include "record/writer.h"
 #include "util/message.h"
 #include "util/text.h"
 

@@ -3,7 +3,7 @@
 #ifndef PMUTAP_RECORD_SUMMARY_H
 #define PMUTAP_RECORD_SUMMARY_H
 
-#include "record/ledger.h"
+#include "capture/gap_stats.h"
 
 /* What has come out of the sample rings. */
 struct tally {

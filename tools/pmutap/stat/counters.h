@@ -5,7 +5,7 @@
 
 #include <stdint.h>
 
-#include "record/backend.h"
+#include "events/backend.h"
 
 /* A measurement that was made @runs times. */
 struct series {

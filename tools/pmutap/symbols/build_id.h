@@ -7,7 +7,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#include "profile/format.h"
+#include "perfdata/format.h"
 
 #define BUILD_ID_HEX_SIZE	(2 * PERFDATA_BUILD_ID_MAX + 1)
 

@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 #include <zlib.h>
 
-#include "symbols/copies.h"
+#include "symbols/cache_layout.h"
 #include "symbols/elf_file.h"
 #include "symbols/locate.h"
 #include "util/alloc.h"

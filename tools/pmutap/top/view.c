@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "output/short_name.h"
-#include "record/outlet.h"
+#include "process/blocking_io.h"
 #include "top/view.h"
 #include "util/file.h"
 #include "util/message.h"

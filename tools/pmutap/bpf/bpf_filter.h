@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The sieve is the BPF program between a recording's events and its rings:
+ * what --filter, --bpf and --aggregate ask for.  A failure ends the program
+ * with a message.  Every call takes NULL for "no sieve", and then does nothing.
+ */
+#ifndef PMUTAP_BPF_BPF_FILTER_H
+#define PMUTAP_BPF_BPF_FILTER_H
+
+#include <pmutap.h>
+#include <stdbool.h>
+
+#include "bpf/counts.h"
+#include "bpf/weighted.h"
+
+#define SIEVE_DEFAULT_STACKS	65536
+#define SIEVE_MAX_STACKS	(1U << 20)
+
+struct sieve_request {
+	const char *filter;	/* an expression, or NULL */
+	const char *object;	/* FILE or FILE:PROGRAM, or NULL */
+	unsigned int stacks;	/* aggregate, with room for this many; or zero */
+};
+
+struct sieve;
+
+/* Check the request.  Returns NULL if it asks for nothing. */
+struct sieve *sieve_new(const struct sieve_request *request);
+void sieve_free(struct sieve *sieve);
+
+bool sieve_aggregates(const struct sieve *sieve);
+
+/* For every event of the session, the tracking one too, before it is opened. */
+void sieve_adjust(const struct sieve *sieve, struct perf_event_attr *attr);
+
+/* For each sampling event, before it is enabled.  @options may be NULL. */
+void sieve_attach(struct sieve *sieve, struct pmutap_session *session, int event,
+		  const struct perf_event_attr *attr, const struct pmutap_options *options);
+
+/* Show it the side-band records of the current file, all of them. */
+void sieve_note(struct sieve *sieve, const void *records, size_t size);
+/* With the events disabled: take out the stacks counted so far, and add to @counts. */
+void sieve_take(struct sieve *sieve, struct stack_counts *counts);
+/*
+ * End the file: hand @fn one sample for each stack taken, and add to @counts.
+ * Each sample has the time at which its stack was first seen, so the file must
+ * have no FINISHED_ROUND record before them.  The events may be running again.
+ */
+void sieve_flush(struct sieve *sieve, struct stack_counts *counts, weighted_fn fn, void *context);
+
+#endif

@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The copier is a process that reads observed programs' files for the recorder.
+ * So no copy delays the draining of the rings, and a file system that does not
+ * answer, which can make a process unkillable, cannot stop the recorder.
+ */
+#ifndef PMUTAP_CACHE_COPIER_H
+#define PMUTAP_CACHE_COPIER_H
+
+#include "cache/copier_process.h"
+
+typedef void (*answer_fn)(const struct answer *answer, void *context);
+
+struct copier {
+	struct cache cache;		/* without a directory if the user has no home */
+	answer_fn on_copy;		/* gets the answer to each ERRAND_COPY */
+	void *context;
+
+	/* private: */
+	pid_t pid;
+	int socket;			/* -1 once it has gone */
+	uint64_t timeout;		/* zero for none */
+	uint64_t patience, patience_time;
+	uint64_t questions;
+	unsigned int warned;
+};
+
+/* Start the process, or end the program. */
+void copier_start(struct copier *copier, answer_fn on_copy, void *context);
+/* Hand over an errand, and do not wait for it. */
+void copier_send(struct copier *copier, const struct errand *errand);
+/* Take the answers that have come. */
+void copier_poll(struct copier *copier);
+/*
+ * Wait for the id of @file, which is empty if it has none.  Returns -ETIMEDOUT
+ * if no answer comes, and -EAGAIN if such waits have taken too long of late.
+ */
+int copier_identify(struct copier *copier, const struct mapped_file *file, struct build_id *id);
+/* Wait for the errands for as long as they get anywhere.  No more can be sent. */
+void copier_finish(struct copier *copier);
+
+#endif

@@ -1,0 +1,267 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "capture/rings.h"
+#include "capture/sampler.h"
+#include "events/tracepoints.h"
+#include "record/features.h"
+#include "util/alloc.h"
+#include "util/message.h"
+
+/* Descriptors that the output and /proc need once the events have taken theirs. */
+#define SPARE_FDS		6
+
+#define LOST_WITHOUT_MODULE \
+	"wall-clock, nmi-clock, jitter, the CPU budget, hotplug, cheaper samples, losses by cause"
+
+/* What is being opened. */
+struct plan {
+	struct sampler *sampler;
+	struct sampling *sampling;
+	const struct target *target;
+};
+
+/* What both sessions' events share, so that one layout ends all side-band records. */
+static void set_common(const struct plan *plan, struct perf_event_attr *attr)
+{
+	attr->sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU;
+	if (plan->sampling->events.count > 1)
+		attr->sample_type |= PERF_SAMPLE_IDENTIFIER;
+	attr->read_format = PERF_FORMAT_ID;
+	if (plan->sampler->backend.counts_losses)
+		attr->read_format |= PERF_FORMAT_LOST;
+	attr->sample_id_all = 1;
+	attr->use_clockid = 1;
+	attr->clockid = RECORDING_CLOCK;
+	attr->exclude_guest = 1;
+	attr->disabled = 1;
+	attr->inherit = !plan->target->whole_cpus;
+	attr->enable_on_exec = target_is_command(plan->target);
+}
+
+static void set_sideband(const struct plan *plan, struct perf_event_attr *attr)
+{
+	attr->mmap = 1;
+	attr->mmap2 = 1;
+	attr->build_id = plan->sampler->backend.takes_build_id;
+	attr->ksymbol = plan->sampler->sees_kernel;
+	attr->comm = 1;
+	attr->comm_exec = 1;
+	attr->task = 1;
+	/* Unwind tables lie in segments that are not executable. */
+	attr->mmap_data = plan->sampling->call_graph == CALL_GRAPH_DWARF;
+}
+
+static int add_event(const struct plan *plan, struct event_spec *spec, int leader)
+{
+	struct sampler *sampler = plan->sampler;
+	struct pmutap_options options;
+	int result;
+
+	set_common(plan, &spec->attr);
+	if (plan->sampling->paused)
+		spec->attr.enable_on_exec = 0;
+	sampling_configure(plan->sampling, &sampler->backend, spec, &options);
+	if (options.clock == PMUTAP_CLOCK_NMI && plan->target->cpus.count)
+		options.flags |= PMUTAP_F_NOHZ_FULL;
+	sieve_adjust(sampler->sieve, &spec->attr);
+	result = backend_add_event(&sampler->backend, sampler->samples, spec, &options, leader);
+	if (result == -EOPNOTSUPP && options.flags & PMUTAP_F_FINISH_STACKS) {
+		/* Not every kernel exports the means; such stacks are then marked and counted. */
+		options.flags &= ~PMUTAP_F_FINISH_STACKS;
+		result = backend_add_event(&sampler->backend, sampler->samples, spec, &options,
+					   leader);
+	}
+	if (result >= 0)
+		sieve_attach(sampler->sieve, sampler->samples, result, &spec->attr, &options);
+	return result;
+}
+
+static void choose_way(const struct plan *plan)
+{
+	const struct sampling *sampling = plan->sampling;
+
+	way_choose(&plan->sampler->backend, sampling->counters, &sampling->events,
+		   sampling->long_lived || sampling->background);
+}
+
+static void add_named_events(const struct plan *plan)
+{
+	struct spec_list *events = &plan->sampling->events;
+	int leader = PMUTAP_NO_LEADER;
+
+	choose_way(plan);
+	for (size_t i = 0; i < events->count; i++) {
+		struct event_spec *spec = &events->specs[i];
+		int result = add_event(plan, spec, spec->follower ? leader : PMUTAP_NO_LEADER);
+
+		if (result < 0)
+			backend_refuse(&plan->sampler->backend, plan->sampler->samples, spec,
+				       result);
+		if (!spec->follower)
+			leader = result;
+	}
+}
+
+/* Make @name the only event, and try it. */
+static int try_source(const struct plan *plan, const char *name)
+{
+	struct spec_list *events = &plan->sampling->events;
+
+	spec_list_free(events);
+	spec_list_parse(events, name);
+	choose_way(plan);
+	return add_event(plan, events->specs, PMUTAP_NO_LEADER);
+}
+
+static void add_best_source(const struct plan *plan)
+{
+	struct spec_list *events = &plan->sampling->events;
+	struct sampler *sampler = plan->sampler;
+	int err = try_source(plan, "cycles");
+	char *why;
+
+	if (!err) {
+		pr_note("sampling %s, since this machine has a PMU", events->specs->name);
+		return;
+	}
+	if (!event_unavailable(err))
+		backend_refuse(&sampler->backend, sampler->samples, events->specs, err);
+	why = backend_explain(&sampler->backend, sampler->samples, events->specs, err);
+
+	/* Pacers keep two CPUs awake, which is not for the background. */
+	if (!backend_is_module(&sampler->backend) || plan->sampling->background ||
+	    try_source(plan, "nmi-clock")) {
+		err = try_source(plan, "cpu-clock");
+		if (err)
+			backend_refuse(&sampler->backend, sampler->samples, events->specs, err);
+	}
+	pr_note("sampling %s, %s\ncycles cannot be had: %s", events->specs->name,
+		events->specs->clock == PMUTAP_CLOCK_NMI ? "which sees code with interrupts off" :
+		"a timer, which is blind while interrupts are off", why);
+	free(why);
+}
+
+static void add_sideband_event(const struct plan *plan)
+{
+	struct sampler *sampler = plan->sampler;
+	struct pmutap_options options = { .size = sizeof(options) };
+	struct event_spec spec = {
+		.name = "the event that tracks processes",
+		.attr = {
+			.type = PERF_TYPE_SOFTWARE,
+			.config = PERF_COUNT_SW_DUMMY,
+			.sample_period = 1,
+			.exclude_kernel = 1,
+			.exclude_hv = 1,
+			/* At once: a container's files can be reached only while it lives. */
+			.watermark = 1,
+			.wakeup_watermark = 1,
+		},
+		.modes_given = true,
+	};
+	int err;
+
+	set_common(plan, &spec.attr);
+	set_sideband(plan, &spec.attr);
+	sieve_adjust(sampler->sieve, &spec.attr);
+	if (backend_is_module(&sampler->backend))
+		options.flags = PMUTAP_F_HOTPLUG;
+	err = backend_add_event(&sampler->backend, sampler->sideband, &spec, &options,
+				PMUTAP_NO_LEADER);
+	if (err)
+		backend_refuse(&sampler->backend, sampler->sideband, &spec, err);
+}
+
+static void open_events(const struct plan *plan, const struct cpu_list *all_cpus)
+{
+	const struct target *target = plan->target;
+	struct sampler *sampler = plan->sampler;
+	int spare[SPARE_FDS];
+
+	for (size_t i = 0; i < SPARE_FDS; i++)
+		spare[i] = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0);
+	/* A task that runs on the chosen CPUs may have been started on any. */
+	sampler->sideband = backend_session(&sampler->backend, target, all_cpus);
+	sampler->samples = backend_session(&sampler->backend, target,
+					   target->cpus.count ? &target->cpus : all_cpus);
+	if (plan->sampling->events.count)
+		add_named_events(plan);
+	else
+		add_best_source(plan);
+	for (size_t i = 0; i < plan->sampling->events.count; i++)
+		sampler->sees_kernel |= !plan->sampling->events.specs[i].attr.exclude_kernel;
+	add_sideband_event(plan);
+	for (size_t i = 0; i < SPARE_FDS; i++)
+		close(spare[i]);
+}
+
+static void describe_events(const struct plan *plan)
+{
+	const struct spec_list *list = &plan->sampling->events;
+	struct sampler *sampler = plan->sampler;
+
+	sampler->nr_events = list->count;
+	sampler->events = xcalloc(list->count, sizeof(*sampler->events));
+	for (size_t i = 0; i < list->count; i++) {
+		struct sampled_event *event = &sampler->events[i];
+
+		event->name = list->specs[i].name;
+		event->attr = list->specs[i].attr;
+		event->attr.write_backward = 0;
+		event->nr_ids = pmutap_session_ids(sampler->samples, i, NULL, 0);
+		event->ids = xcalloc(event->nr_ids, sizeof(*event->ids));
+		if (pmutap_session_ids(sampler->samples, i, event->ids, event->nr_ids) < 0)
+			die("cannot get the ids of %s", event->name);
+		event->follower = list->specs[i].follower;
+	}
+	sampler->interrupt = interrupt_of(list);
+	tracepoints_describe(list, &sampler->tracing);
+	set_sideband(plan, &sampler->events[0].attr);
+}
+
+void sampler_open(struct sampler *sampler, struct sampling *sampling, const struct target *target)
+{
+	struct plan plan = { sampler, sampling, target };
+	struct cpu_list cpus;
+
+	*sampler = (struct sampler){ .sieve = sampling->sieve };
+	backend_open(&sampler->backend, sampling->backend, LOST_WITHOUT_MODULE);
+	sampling_check_backend(sampling, &sampler->backend);
+	cpus = backend_cpus(&sampler->backend);
+	open_events(&plan, &cpus);
+	rings_map_sideband(sampler->sideband, cpus.count);
+	sampler->ring_bytes = rings_map_samples(sampler->samples, sampling, target,
+						&sampler->backend, cpus.count);
+	describe_events(&plan);
+	free(cpus.cpus);
+}
+
+void sampler_close(struct sampler *sampler)
+{
+	pmutap_session_free(sampler->samples);
+	pmutap_session_free(sampler->sideband);
+	for (size_t i = 0; i < sampler->nr_events; i++)
+		free(sampler->events[i].ids);
+	free(sampler->events);
+	free(sampler->tracing.data);
+}
+
+void session_switch(struct pmutap_session *session, bool on)
+{
+	int err = on ? pmutap_session_enable(session) : pmutap_session_disable(session);
+
+	if (err)
+		die("cannot %s the events: %s", on ? "start" : "stop", strerror(-err));
+}
+
+uint64_t session_lost(struct pmutap_session *session)
+{
+	struct pmutap_count count = { .size = sizeof(count) };
+
+	return pmutap_session_count(session, PMUTAP_ALL_EVENTS, &count) ? 0 : count.lost;
+}

@@ -1,0 +1,360 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <asm/perf_regs.h>
+#include <inttypes.h>
+#include <sched.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "capture/sampling.h"
+#include "util/file.h"
+#include "util/message.h"
+#include "util/option.h"
+#include "util/text.h"
+
+#define DEFAULT_HZ		4000
+#define DWARF_HZ		1000	/* each sample holds a copy of the stack */
+#define SLOW_HZ			100	/* the wall clock, and in the background */
+#define DEFAULT_IDLE_HZ		1
+#define FASTEST			UINT64_MAX
+
+#define BACKGROUND_BUDGET	10000
+#define BACKGROUND_MIN_PERIOD	NSEC_PER_MSEC
+
+#define DEFAULT_STACK_BYTES	16384
+#define MAX_STACK_BYTES		65528
+#define MAX_RING_BYTES		(1ULL << 32)
+
+#ifdef __aarch64__
+#define UNWIND_REGS	((1ULL << PERF_REG_ARM64_MAX) - 1)
+/* A leaf without a frame has its caller only in the link register. */
+#define LEAF_REGS	(1ULL << PERF_REG_ARM64_LR)
+#else
+#define SEGMENT_REGS	(1ULL << PERF_REG_X86_DS | 1ULL << PERF_REG_X86_ES | \
+			 1ULL << PERF_REG_X86_FS | 1ULL << PERF_REG_X86_GS)
+#define UNWIND_REGS	(((1ULL << PERF_REG_X86_64_MAX) - 1) & ~SEGMENT_REGS)
+#define LEAF_REGS	0
+#endif
+
+const struct option sampling_options[] = {
+	{ "event", required_argument, NULL, 'e' },
+	{ "freq", required_argument, NULL, 'F' },
+	{ "count", required_argument, NULL, 'c' },
+	{ "mmap-pages", required_argument, NULL, 'm' },
+	{ "backend", required_argument, NULL, OPT_BACKEND },
+	{ "counters", required_argument, NULL, OPT_COUNTERS },
+	{ "call-graph", required_argument, NULL, OPT_CALL_GRAPH },
+	{ "no-jitter", no_argument, NULL, OPT_NO_JITTER },
+	{ "budget", required_argument, NULL, OPT_BUDGET },
+	{ "background", no_argument, NULL, OPT_BACKGROUND },
+	{ "pacers", required_argument, NULL, OPT_PACERS },
+	{ "idle-rate", required_argument, NULL, OPT_IDLE_RATE },
+	{ "light", no_argument, NULL, OPT_LIGHT },
+	{ "min-wait", required_argument, NULL, OPT_MIN_WAIT },
+	{}
+};
+
+static void choose_call_graph(struct sampling *sampling, const char *text)
+{
+	const char *comma = strchrnul(text, ',');
+	size_t length = comma - text;
+
+	if (length == strlen("fp") && !memcmp(text, "fp", length)) {
+		sampling->call_graph = CALL_GRAPH_FP;
+		if (*comma)
+			sampling->max_stack = option_number("--call-graph fp", comma + 1, 1,
+							    UINT16_MAX);
+	} else if (length == strlen("dwarf") && !memcmp(text, "dwarf", length)) {
+		sampling->call_graph = CALL_GRAPH_DWARF;
+		if (*comma)
+			sampling->stack_bytes = option_number("--call-graph dwarf", comma + 1, 8,
+							      MAX_STACK_BYTES);
+	} else {
+		die_usage("--call-graph wants fp[,DEPTH] or dwarf[,BYTES], not '%s'", text);
+	}
+}
+
+/* Like perf, round up to a power of two. */
+static uint32_t option_ring_pages(const char *text)
+{
+	uint64_t page = getpagesize(), bytes;
+	uint32_t pages = 1;
+
+	if (text[strspn(text, "0123456789")])
+		bytes = option_size("-m", text);
+	else
+		bytes = option_number("-m", text, 1, MAX_RING_BYTES / page) * page;
+	if (bytes > MAX_RING_BYTES)
+		die_usage("-m wants at most %s, not '%s'", format_size(MAX_RING_BYTES).text, text);
+	while (pages * page < bytes)
+		pages *= 2;
+	return pages;
+}
+
+static uint32_t option_budget(const char *text)
+{
+	uint64_t budget = option_percent("--budget", text);
+
+	if (budget < PMUTAP_BUDGET_MIN || budget > PMUTAP_BUDGET_MAX)
+		die_usage("--budget wants from %g%% to %g%%, not '%s'",
+			  PMUTAP_BUDGET_MIN / 1e4, PMUTAP_BUDGET_MAX / 1e4, text);
+	return budget;
+}
+
+bool sampling_option(struct sampling *sampling, int option, const char *arg)
+{
+	switch (option) {
+	case 'e':
+		spec_list_parse(&sampling->events, arg);
+		break;
+	case 'F':
+		sampling->frequency = strcmp(arg, "max") ?
+				      option_number("-F", arg, 1, NSEC_PER_SEC) : FASTEST;
+		break;
+	case 'c':
+		sampling->period = option_number("-c", arg, 1, INT64_MAX);
+		break;
+	case 'g':
+		sampling->call_graph = sampling->call_graph ?: CALL_GRAPH_FP;
+		break;
+	case 'm':
+		sampling->ring_pages = option_ring_pages(arg);
+		break;
+	case OPT_BACKEND:
+		sampling->backend = option_backend(arg);
+		break;
+	case OPT_COUNTERS:
+		sampling->counters = option_counters(arg);
+		break;
+	case OPT_CALL_GRAPH:
+		choose_call_graph(sampling, arg);
+		break;
+	case OPT_NO_JITTER:
+		sampling->no_jitter = true;
+		break;
+	case OPT_BUDGET:
+		sampling->budget = option_budget(arg);
+		break;
+	case OPT_BACKGROUND:
+		sampling->background = true;
+		break;
+	case OPT_PACERS:
+		sampling->pacers = option_cpus("--pacers", arg);
+		break;
+	case OPT_IDLE_RATE:
+		sampling->idle_rate = option_number("--idle-rate", arg, 0, NSEC_PER_SEC);
+		sampling->idle_rate_given = true;
+		break;
+	case OPT_MIN_WAIT:
+		sampling->min_wait = option_duration("--min-wait", arg);
+		sampling->light = true;
+		break;
+	case OPT_LIGHT:
+		sampling->light = true;
+		break;
+	default:
+		return false;
+	}
+	return true;
+}
+
+/* Zero if it is sampled by frequency. */
+static uint64_t period_of(const struct sampling *sampling, const struct event_spec *spec)
+{
+	bool every_hit = spec->tracepoint && !sampling->frequency && !sampling->background;
+
+	return spec->frequency ? 0 : spec->period ?: sampling->period ?: every_hit;
+}
+
+bool sampling_uses_clock(const struct sampling *sampling, enum pmutap_clock clock)
+{
+	for (size_t i = 0; i < sampling->events.count; i++)
+		if (sampling->events.specs[i].clock == clock)
+			return true;
+	return false;
+}
+
+/* Whether some event's period is a count of something other than time. */
+static bool has_untimed_period(const struct sampling *sampling)
+{
+	for (size_t i = 0; i < sampling->events.count; i++) {
+		const struct event_spec *spec = &sampling->events.specs[i];
+
+		if (period_of(sampling, spec) && !spec_is_clock(spec))
+			return true;
+	}
+	return sampling->period && !sampling->events.count;
+}
+
+void sampling_check(const struct sampling *sampling)
+{
+	bool wall = sampling_uses_clock(sampling, PMUTAP_CLOCK_WALL);
+
+	if (sampling->frequency && sampling->period)
+		die_usage("-F and -c both set the rate; give one of them");
+	if (sampling->background && has_untimed_period(sampling))
+		die_usage("--background bounds the time between samples; give -F rather than a period");
+	if (sampling->pacers.count && !sampling_uses_clock(sampling, PMUTAP_CLOCK_NMI))
+		die_usage("--pacers is for -e nmi-clock");
+	if ((sampling->light || sampling->idle_rate_given) && !wall)
+		die_usage("--idle-rate, --light and --min-wait are for -e wall-clock");
+	if (sampling->light && sampling->idle_rate_given)
+		die_usage("--idle-rate paces the sweep, and --light has none; give one of them");
+}
+
+void sampling_check_backend(const struct sampling *sampling, const struct backend *backend)
+{
+	if (sampling_uses_clock(sampling, PMUTAP_CLOCK_WALL))
+		backend_require_module(backend, "wall-clock");
+	if (sampling_uses_clock(sampling, PMUTAP_CLOCK_NMI))
+		backend_require_module(backend, "nmi-clock");
+	if (sampling->budget || sampling->background)
+		backend_require_module(backend, "a CPU budget");
+	if (sampling->max_stack > backend->limits.max_stack)
+		die("a call chain holds at most %u entries here", backend->limits.max_stack);
+	for (size_t i = 0; sampling->sieve && i < sampling->events.count; i++)
+		if (sampling->events.specs[i].tracepoint)
+			die_usage("--filter, --bpf and --aggregate do not go with a tracepoint such as %s\n%s",
+				  sampling->events.specs[i].name,
+				  "choose tasks with -p, or afterwards in `pmutap report`");
+}
+
+static uint64_t smallest_period(const struct sampling *sampling, const struct pmutap_info *limits,
+				const struct event_spec *spec)
+{
+	uint64_t period = spec->clock == PMUTAP_CLOCK_WALL ? limits->min_wall_period :
+			  spec->clock == PMUTAP_CLOCK_NMI ? limits->min_nmi_period :
+							    limits->min_timer_period;
+
+	if (!spec_is_clock(spec))
+		return 1;
+	return sampling->background ? max(period, BACKGROUND_MIN_PERIOD) : period;
+}
+
+static uint64_t default_frequency(const struct sampling *sampling, const struct event_spec *spec)
+{
+	if (sampling->background || spec->clock == PMUTAP_CLOCK_WALL)
+		return SLOW_HZ;
+	return sampling->call_graph == CALL_GRAPH_DWARF ? DWARF_HZ : DEFAULT_HZ;
+}
+
+/* The kernel throttles a shared counter before the module hears of the overflow. */
+static uint64_t highest_frequency(const struct backend *backend, const struct event_spec *spec)
+{
+	uint64_t own = backend->limits.max_freq, kernels = own;
+
+	if (backend->counters == PMUTAP_COUNTERS_SHARED && spec_is_hardware(spec))
+		kernels = read_number("/proc/sys/kernel/perf_event_max_sample_rate", own);
+	return min(own, kernels);
+}
+
+static void set_rate(const struct sampling *sampling, const struct backend *backend,
+		     struct event_spec *spec)
+{
+	uint64_t period = period_of(sampling, spec);
+	uint64_t wanted = spec->frequency ?: sampling->frequency ?: default_frequency(sampling, spec);
+	uint64_t least = smallest_period(sampling, &backend->limits, spec);
+	uint64_t most = NSEC_PER_SEC / (sampling->background ? max(least, BACKGROUND_MIN_PERIOD) :
+							       least);
+
+	if (period) {
+		spec->attr.sample_period = max(period, least);
+		if (period < least)
+			pr_warning("the period of %s is raised to %" PRIu64 " ns, its smallest",
+				   spec->name, least);
+		return;
+	}
+	most = min(most, highest_frequency(backend, spec));
+	spec->attr.freq = 1;
+	spec->attr.sample_freq = min(wanted, most);
+	if (wanted > most && wanted != FASTEST)
+		pr_warning("the rate of %s is lowered to %" PRIu64 " Hz, its highest here",
+			   spec->name, most);
+}
+
+static void set_call_graph(const struct sampling *sampling, const struct backend *backend,
+			   struct event_spec *spec)
+{
+	struct perf_event_attr *attr = &spec->attr;
+
+	attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
+	attr->sample_max_stack = sampling->max_stack;
+	/* perf does not mark a chain that it cut, so a reader must find the limit in the file. */
+	if (!attr->sample_max_stack && !backend_is_module(backend))
+		attr->sample_max_stack = min(backend->limits.max_stack, UINT16_MAX);
+	attr->exclude_callchain_kernel = attr->exclude_kernel;
+	if (sampling->call_graph == CALL_GRAPH_DWARF) {
+		attr->sample_type |= PERF_SAMPLE_STACK_USER;
+		attr->sample_stack_user = ALIGN(sampling->stack_bytes ?: DEFAULT_STACK_BYTES, 8);
+		attr->sample_regs_user = UNWIND_REGS;
+		attr->exclude_callchain_user = 1;
+	} else {
+		attr->sample_regs_user = LEAF_REGS;
+	}
+	if (attr->sample_regs_user)
+		attr->sample_type |= PERF_SAMPLE_REGS_USER;
+}
+
+static void set_wall_options(const struct sampling *sampling, struct pmutap_options *options)
+{
+	uint64_t idle_rate = sampling->idle_rate_given ? sampling->idle_rate : DEFAULT_IDLE_HZ;
+
+	if (sampling->light) {
+		options->flags |= PMUTAP_F_WALL_LIGHT;
+		options->min_wait = sampling->min_wait;
+	} else if (idle_rate) {
+		options->idle_period = NSEC_PER_SEC / idle_rate;
+	}
+}
+
+static void set_pacers(const struct cpu_list *pacers, struct pmutap_options *options)
+{
+	static cpu_set_t mask[MAX_CPUS / CPU_SETSIZE];
+
+	for (size_t i = 0; i < pacers->count; i++)
+		CPU_SET_S(pacers->cpus[i], sizeof(mask), mask);
+	options->pacers = (uintptr_t)mask;
+	options->pacers_size = CPU_ALLOC_SIZE(pacers->cpus[pacers->count - 1] + 1);
+}
+
+uint32_t sampling_budget(const struct sampling *sampling)
+{
+	return sampling->budget ?: sampling->background ? BACKGROUND_BUDGET : 0;
+}
+
+static void set_module_options(const struct sampling *sampling, const struct event_spec *spec,
+			       struct pmutap_options *options)
+{
+	options->clock = spec->clock;
+	options->flags = PMUTAP_F_HOTPLUG;
+	options->budget = sampling_budget(sampling);
+	if (!sampling->no_jitter && (spec_is_clock(spec) || spec_is_hardware(spec)))
+		options->flags |= PMUTAP_F_JITTER;
+	if (sampling->call_graph == CALL_GRAPH_FP)
+		options->flags |= PMUTAP_F_MARK_CUT | PMUTAP_F_FINISH_STACKS;
+	if (spec->clock == PMUTAP_CLOCK_WALL)
+		set_wall_options(sampling, options);
+	if (spec->clock == PMUTAP_CLOCK_NMI && sampling->pacers.count)
+		set_pacers(&sampling->pacers, options);
+}
+
+void sampling_configure(const struct sampling *sampling, const struct backend *backend,
+			struct event_spec *spec, struct pmutap_options *options)
+{
+	spec->attr.sample_type |= PERF_SAMPLE_IP | PERF_SAMPLE_PERIOD;
+	if (spec->clock == PMUTAP_CLOCK_WALL)
+		spec->attr.sample_type |= PERF_SAMPLE_WEIGHT;
+	if (spec->tracepoint)
+		spec->attr.sample_type |= PERF_SAMPLE_RAW;
+	if (spec_is_page_fault(spec) && !sieve_aggregates(sampling->sieve))
+		spec->attr.sample_type |= PERF_SAMPLE_ADDR;
+	spec->attr.write_backward = sampling->overwrite;
+	spec->attr.watermark = !!sampling->wakeup_bytes;
+	spec->attr.wakeup_watermark = sampling->wakeup_bytes;
+	set_rate(sampling, backend, spec);
+	if (sampling->call_graph)
+		set_call_graph(sampling, backend, spec);
+
+	*options = (struct pmutap_options){ .size = sizeof(*options) };
+	if (backend_is_module(backend))
+		set_module_options(sampling, spec, options);
+}

@@ -1,0 +1,80 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Who serves the events, the module or the kernel's perf, and why one was refused. */
+#ifndef PMUTAP_EVENTS_BACKEND_H
+#define PMUTAP_EVENTS_BACKEND_H
+
+#include <pmutap.h>
+
+#include "events/spec.h"
+#include "process/target.h"
+#include "util/macros.h"
+
+enum backend_choice {
+	BACKEND_AUTO,
+	BACKEND_MODULE,
+	BACKEND_PERF,
+};
+
+struct backend {
+	int device;
+	struct pmutap_info limits;	/* for the kernel's perf, as far as it tells */
+	bool takes_build_id;		/* the kernel's perf does since 5.12 */
+	bool counts_losses;		/* PERF_FORMAT_LOST, since 6.0 */
+	enum pmutap_counters counters;	/* for hardware events; see way_choose() */
+	const char *why_shared;
+	bool said_user_only, said_shared;
+};
+
+#define BACKEND_HELP \
+	"      --backend WHICH     module or perf; by default the module, if it is loaded\n"
+
+#define OLD_MODULE_CURE	"reload it: sudo rmmod pmutap; sudo modprobe pmutap"
+
+enum backend_choice option_backend(const char *text);
+/* Why pmutap_device_open() gave @err, and the command that mends it. */
+const char *device_problem(int err);
+const char *device_cure(int err);
+
+/*
+ * Falls back on the kernel's perf, if it may, saying that @lost is lost by
+ * that.  Also raises our soft limits.
+ */
+void backend_open(struct backend *backend, enum backend_choice choice, const char *lost);
+
+static inline bool backend_is_module(const struct backend *backend)
+{
+	return backend->device != PMUTAP_KERNEL_PERF;
+}
+
+/* Whether the module can use the kernel's counters, for hardware events and tracepoints. */
+static inline bool backend_can_share(const struct backend *backend)
+{
+	return backend->limits.features & PMUTAP_FEATURE_SHARED;
+}
+
+/* End the program unless the module is there to provide @feature. */
+void backend_require_module(const struct backend *backend, const char *feature);
+
+/* The CPUs that events can be opened on: the module waits for those that are offline. */
+struct cpu_list backend_cpus(const struct backend *backend);
+/* A session on @target's tasks and on @cpus, which may be empty. */
+struct pmutap_session *backend_session(const struct backend *backend, const struct target *target,
+				       const struct cpu_list *cpus);
+
+/*
+ * pmutap_session_add(), which settles for user space, aloud, if the kernel is
+ * out of bounds and the user did not ask for it.  It also says if the counters
+ * turn out to be shared.
+ */
+int backend_add_event(struct backend *backend, struct pmutap_session *session,
+		      struct event_spec *spec, const struct pmutap_options *options, int leader);
+
+/* Whether @err means that the machine cannot do it, rather than that we may not. */
+bool event_unavailable(int err);
+/* The cause of @err from backend_add_event(), and its cure; to be freed. */
+char *backend_explain(const struct backend *backend, const struct pmutap_session *session,
+		      const struct event_spec *spec, int err);
+__noreturn void backend_refuse(const struct backend *backend, const struct pmutap_session *session,
+			       const struct event_spec *spec, int err);
+
+#endif

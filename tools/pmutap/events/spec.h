@@ -1,0 +1,71 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Events by name, spelled as perf spells them. */
+#ifndef PMUTAP_EVENTS_SPEC_H
+#define PMUTAP_EVENTS_SPEC_H
+
+#include <linux/pmutap.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+/**
+ * struct event_spec - an event that the user asked for
+ * @name: with its modifiers
+ * @tracepoint: "SYSTEM:NAME", or NULL if it is not one
+ * @attr: what it counts, and in which modes
+ * @clock: the source of a cpu-clock event
+ * @modes_given: by :u or :k, so they are not ours to change
+ * @follower: in a group with the event before it
+ * @period: its own, which goes before -c and -F; or zero
+ * @frequency: likewise
+ * @about: for `pmutap list`; may be NULL
+ */
+struct event_spec {
+	char *name;
+	char *tracepoint;
+	struct perf_event_attr attr;
+	enum pmutap_clock clock;
+	bool modes_given;
+	bool follower;
+	__u64 period, frequency;
+	const char *about;
+};
+
+struct spec_list {
+	struct event_spec *specs;
+	size_t count, capacity;
+};
+
+/* Add "cycles:u,{r11,cpu/event=0x3c/k},sched:*" and the like; bad text ends the program. */
+void spec_list_parse(struct spec_list *list, const char *text);
+/* Add every generic, software and cache event. */
+void spec_list_add_known(struct spec_list *list);
+void spec_list_free(struct spec_list *list);
+
+/* Leave out the kernel, and say so in the name. */
+void spec_restrict_to_user(struct event_spec *spec);
+
+static inline bool spec_is_software(const struct event_spec *spec)
+{
+	return spec->attr.type == PERF_TYPE_SOFTWARE;
+}
+
+static inline bool spec_is_hardware(const struct event_spec *spec)
+{
+	return !spec_is_software(spec) && !spec->tracepoint;
+}
+
+static inline bool spec_is_page_fault(const struct event_spec *spec)
+{
+	return spec_is_software(spec) && (spec->attr.config == PERF_COUNT_SW_PAGE_FAULTS ||
+					  spec->attr.config == PERF_COUNT_SW_PAGE_FAULTS_MIN ||
+					  spec->attr.config == PERF_COUNT_SW_PAGE_FAULTS_MAJ);
+}
+
+/* Whether it counts nanoseconds. */
+static inline bool spec_is_clock(const struct event_spec *spec)
+{
+	return spec_is_software(spec) && (spec->attr.config == PERF_COUNT_SW_CPU_CLOCK ||
+					  spec->attr.config == PERF_COUNT_SW_TASK_CLOCK);
+}
+
+#endif

@@ -1,0 +1,69 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Take fields from bytes that may lie about their sizes. */
+#ifndef PMUTAP_PERFDATA_CURSOR_H
+#define PMUTAP_PERFDATA_CURSOR_H
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <string.h>
+
+/* Past the end, numbers read as zero, arrays as NULL, and @overrun is set. */
+struct cursor {
+	const char *at;
+	size_t left;
+	bool overrun;
+};
+
+static inline const void *cursor_take(struct cursor *cursor, uint64_t count, size_t size)
+{
+	const char *at = cursor->at;
+	size_t bytes;
+
+	if (__builtin_mul_overflow(count, size, &bytes) || bytes > cursor->left) {
+		cursor->left = 0;
+		cursor->overrun = true;
+		return NULL;
+	}
+	cursor->at += bytes;
+	cursor->left -= bytes;
+	return at;
+}
+
+static inline void cursor_copy(struct cursor *cursor, void *to, size_t size)
+{
+	const void *from = cursor_take(cursor, 1, size);
+
+	if (from)
+		memcpy(to, from, size);
+	else
+		memset(to, 0, size);
+}
+
+static inline uint64_t cursor_u64(struct cursor *cursor)
+{
+	uint64_t value;
+
+	cursor_copy(cursor, &value, sizeof(value));
+	return value;
+}
+
+static inline uint32_t cursor_u32(struct cursor *cursor)
+{
+	uint32_t value;
+
+	cursor_copy(cursor, &value, sizeof(value));
+	return value;
+}
+
+/* A string that ends within the next @size bytes, or NULL. */
+static inline const char *cursor_string(struct cursor *cursor, size_t size)
+{
+	const char *text = cursor_take(cursor, 1, size);
+
+	if (text && memchr(text, '\0', size))
+		return text;
+	cursor->overrun = true;
+	return NULL;
+}
+
+#endif

@@ -1,0 +1,196 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <stdlib.h>
+#include <string.h>
+#include <sys/utsname.h>
+
+#include "events/pmu.h"
+#include "perfdata/description.h"
+#include "record/features.h"
+#include "util/alloc.h"
+
+void add_attr(struct bytes *out, const struct sampled_event *event)
+{
+	struct perf_event_attr attr = event->attr;
+
+	attr.size = FILE_ATTR_SIZE;
+	bytes_add(out, &attr, FILE_ATTR_SIZE);
+}
+
+static void add_string(struct bytes *out, const char *string)
+{
+	bytes_add_u32(out, ALIGN(strlen(string) + 1, PERFDATA_NAME_ALIGN));
+	bytes_add_name(out, string, PERFDATA_NAME_ALIGN);
+}
+
+static void add_cpu_counts(struct bytes *out)
+{
+	struct cpu_list possible = cpus_possible(), online = cpus_online();
+
+	bytes_add_u32(out, possible.cpus[possible.count - 1] + 1);
+	bytes_add_u32(out, online.count);
+	free(possible.cpus);
+	free(online.cpus);
+}
+
+static void add_command_line(struct bytes *out, char **argv)
+{
+	__u32 count = 0;
+
+	while (argv[count])
+		count++;
+	bytes_add_u32(out, count);
+	while (*argv)
+		add_string(out, *argv++);
+}
+
+static void add_events(struct bytes *out, const struct description *description)
+{
+	bytes_add_u32(out, description->nr_events);
+	bytes_add_u32(out, FILE_ATTR_SIZE);
+	for (size_t i = 0; i < description->nr_events; i++) {
+		const struct sampled_event *event = &description->events[i];
+
+		add_attr(out, event);
+		bytes_add_u32(out, event->nr_ids);
+		add_string(out, event->name);
+		bytes_add(out, event->ids, event->nr_ids * sizeof(*event->ids));
+	}
+}
+
+/* Readers look for these last words. */
+static void add_version(struct bytes *out, const struct sampler *sampler)
+{
+	static const char * const interrupts[] = {
+		[SOURCE_UNKNOWN] = "",
+		[SOURCE_NMI] = "; interrupts: NMI",
+		[SOURCE_MASKABLE] = "; interrupts: maskable",
+	};
+	char *text = xasprintf("pmutap, on %s%s", backend_is_module(&sampler->backend) ?
+			       "its module" : "the kernel's perf", interrupts[sampler->interrupt]);
+
+	add_string(out, text);
+	free(text);
+}
+
+static bool add_cpu_id(struct bytes *out)
+{
+	char *id = pmu_cpu_id();
+
+	if (!id)
+		return false;
+	add_string(out, id);
+	free(id);
+	return true;
+}
+
+/* Complete a list whose count was left open at @start; an empty one is taken back. */
+static bool end_list(struct bytes *out, size_t start, __u32 count)
+{
+	memcpy(out->data + start, &count, sizeof(count));
+	if (!count)
+		out->size = start;
+	return count;
+}
+
+static void add_pmu(const char *name, __u32 type, void *out)
+{
+	bytes_add_u32(out, type);
+	add_string(out, name);
+}
+
+static bool add_pmus(struct bytes *out)
+{
+	size_t start = out->size;
+
+	bytes_add_u32(out, 0);
+	return end_list(out, start, pmu_for_each(add_pmu, out));
+}
+
+static bool add_groups(struct bytes *out, const struct description *description)
+{
+	size_t start = out->size, count = 0, end;
+
+	bytes_add_u32(out, 0);
+	for (size_t leader = 0; leader < description->nr_events; leader = end) {
+		end = leader + 1;
+		while (end < description->nr_events && description->events[end].follower)
+			end++;
+		if (end - leader == 1)
+			continue;
+		add_string(out, PERFDATA_UNNAMED_GROUP);
+		bytes_add_u32(out, leader);
+		bytes_add_u32(out, end - leader);
+		count++;
+	}
+	return end_list(out, start, count);
+}
+
+static __u64 read_clock(clockid_t clock)
+{
+	struct timespec now;
+
+	clock_gettime(clock, &now);
+	return now.tv_sec * NSEC_PER_SEC + now.tv_nsec;
+}
+
+static void add_clock(struct bytes *out)
+{
+	struct clock_feature clock = {
+		.version = 1,
+		.clockid = RECORDING_CLOCK,
+		.real_ns = read_clock(CLOCK_REALTIME),
+		.clock_ns = read_clock(RECORDING_CLOCK),
+	};
+
+	bytes_add(out, &clock, sizeof(clock));
+}
+
+bool add_feature(struct bytes *out, const struct description *description, int feature)
+{
+	const struct sampler *sampler = description->sideband->sampler;
+	static struct utsname system;
+
+	if (!*system.sysname)
+		uname(&system);
+	switch (feature) {
+	case FEATURE_TRACING_DATA:
+		bytes_add(out, sampler->tracing.data, sampler->tracing.size);
+		return sampler->tracing.size;
+	case PERFDATA_FEAT_BUILD_ID:
+		sideband_list_build_ids(description->sideband, out);
+		break;
+	case PERFDATA_FEAT_HOSTNAME:
+		add_string(out, system.nodename);
+		break;
+	case PERFDATA_FEAT_OSRELEASE:
+		add_string(out, system.release);
+		break;
+	case PERFDATA_FEAT_VERSION:
+		add_version(out, sampler);
+		break;
+	case PERFDATA_FEAT_ARCH:
+		add_string(out, system.machine);
+		break;
+	case PERFDATA_FEAT_NRCPUS:
+		add_cpu_counts(out);
+		break;
+	case FEATURE_CPUID:
+		return add_cpu_id(out);
+	case PERFDATA_FEAT_CMDLINE:
+		add_command_line(out, description->argv);
+		break;
+	case PERFDATA_FEAT_EVENT_DESC:
+		add_events(out, description);
+		break;
+	case FEATURE_PMU_MAPPINGS:
+		return add_pmus(out);
+	case FEATURE_GROUP_DESC:
+		return add_groups(out, description);
+	case FEATURE_CLOCK_DATA:
+		add_clock(out);
+		break;
+	default:
+		return false;
+	}
+	return true;
+}

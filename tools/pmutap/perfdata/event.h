@@ -1,0 +1,83 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The events of a recording, and which of them a record belongs to. */
+#ifndef PMUTAP_PERFDATA_EVENT_H
+#define PMUTAP_PERFDATA_EVENT_H
+
+#include <linux/pmutap.h>
+
+#include "util/dict.h"
+
+/* enum pmutap_thread_state, with zero for a sample that has none. */
+#define NR_STATES	(PMUTAP_THREAD_BLOCKED + 1)
+
+/* Whether an event's interrupt gets through while the CPU has interrupts off. */
+enum source_kind {
+	SOURCE_UNKNOWN,
+	SOURCE_MASKABLE,
+	SOURCE_NMI,
+};
+
+/* What the events of one name add to a whole. */
+struct event_part {
+	const char *name;
+	uint64_t weight;
+};
+
+struct event {
+	struct perf_event_attr attr;
+	const char *name;		/* interned */
+	enum source_kind interrupts;	/* as the recording says */
+	size_t deepest;			/* of its call chains so far */
+
+	/* The event that its samples count for, often itself; see join.h.  NULL before the first. */
+	struct event *whole;
+	size_t part;			/* in @whole's parts */
+
+	/* Of a whole: */
+	struct event_part *parts;
+	size_t nr_parts, parts_capacity;
+	uint64_t period;		/* as it was asked for; zero if it varies */
+	bool unweighed;			/* some samples have no period, and weigh one */
+	bool summed;			/* some are from `record --aggregate` */
+	/* Of the samples that passed the filter: */
+	uint64_t samples, weight;
+	uint64_t state_weight[NR_STATES];
+};
+
+/* One of an event's descriptors. */
+struct event_id {
+	struct event *event;
+};
+
+struct event_list {
+	struct event **events;
+	size_t count, capacity;
+	size_t first;			/* of the recording that is being read, */
+	struct dict ids;		/* and its ids */
+};
+
+void event_list_init(struct event_list *list);
+void event_list_free(struct event_list *list);
+/* The events that are added next are another recording's. */
+void event_list_restart(struct event_list *list);
+/* @attr is @attr_size bytes, of any version.  @ids need not be aligned. */
+struct event *event_list_add(struct event_list *list, const void *attr, size_t attr_size,
+			     const void *ids, size_t nr_ids);
+struct event_id *event_list_find_id(const struct event_list *list, uint64_t id);
+/* The event of one of the kernel's records, or NULL. */
+struct event *event_of_record(const struct event_list *list,
+			      const struct perf_event_header *record);
+/* When @record of @event was written, or zero if it does not say. */
+uint64_t record_time(const struct event *event, const struct perf_event_header *record);
+
+/* Whether its weights are nanoseconds. */
+bool event_is_clock(const struct event *event);
+/* The period of every sample, or zero if that varies. */
+uint64_t event_fixed_period(const struct event *event);
+/* Whether its samples say what their thread was doing, as the wall clock's do. */
+bool event_has_states(const struct event *event);
+/* Whether @name is the event's, with or without its PMU and modifiers. */
+bool event_is_named(const struct event *event, const char *name);
+const char *state_name(enum pmutap_thread_state state);
+
+#endif

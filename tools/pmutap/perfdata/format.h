@@ -1,0 +1,258 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The perf.data format, for those who write it and those who read it.
+ *
+ * A file is
+ *
+ *	struct perfdata_header
+ *	the ids of each event (arrays of __u64)
+ *	header.attrs: per event, a perf_event_attr and the section of its ids
+ *	header.data: records, each led by a struct perf_event_header
+ *	one struct perfdata_section for each bit set in header.features
+ *	the features
+ *
+ * A writer completes the header last.  While data.size is zero or no feature
+ * is set, the file is unfinished and its records run to its end.
+ *
+ * A pipe is a struct perfdata_pipe_header and then records only: one
+ * PERFDATA_RECORD_ATTR per event, features as PERFDATA_RECORD_FEATURE, and
+ * the data.
+ *
+ * Numbers are in the writer's byte order.  A "string" below is a __u32 length
+ * and that many bytes, padded with at least one NUL to PERFDATA_NAME_ALIGN.
+ */
+#ifndef PMUTAP_PERFDATA_FORMAT_H
+#define PMUTAP_PERFDATA_FORMAT_H
+
+#include <linux/perf_event.h>
+#include <linux/pmutap.h>
+#include <linux/types.h>
+
+#define PERFDATA_MAGIC		0x32454c4946524550ULL	/* "PERFILE2" */
+#define PERFDATA_NAME_ALIGN	64
+#define PERFDATA_FEATURE_BITS	256
+
+struct perfdata_section {
+	__u64 offset;
+	__u64 size;
+};
+
+struct perfdata_pipe_header {
+	__u64 magic;
+	__u64 size;			/* of this structure */
+};
+
+struct perfdata_header {
+	__u64 magic;
+	__u64 size;			/* of this structure */
+	__u64 attr_size;		/* of an attr and the section after it */
+	struct perfdata_section attrs;
+	struct perfdata_section data;
+	struct perfdata_section unused;
+	__u64 features[PERFDATA_FEATURE_BITS / 64];
+};
+
+enum perfdata_feature {
+	PERFDATA_FEAT_BUILD_ID = 2,	/* struct perfdata_build_id, repeated */
+	PERFDATA_FEAT_HOSTNAME = 3,	/* string */
+	PERFDATA_FEAT_OSRELEASE = 4,	/* string: uname -r */
+	PERFDATA_FEAT_VERSION = 5,	/* string: the recorder's */
+	PERFDATA_FEAT_ARCH = 6,		/* string: uname -m */
+	PERFDATA_FEAT_NRCPUS = 7,	/* __u32 available, online */
+	PERFDATA_FEAT_CMDLINE = 11,	/* __u32 count, and that many strings */
+	/*
+	 * __u32 events, __u32 size of an attr, and then for each event
+	 * its attr, __u32 count of ids, its name as a string, and the ids.
+	 */
+	PERFDATA_FEAT_EVENT_DESC = 12,
+	PERFDATA_FEAT_SAMPLE_TIME = 21,	/* __u64 first, last */
+	PERFDATA_FEAT_DIR_FORMAT = 24,	/* the records are in other files */
+};
+
+/* Records that the recorder makes itself.  None ends with a sample_id. */
+enum perfdata_record_type {
+	PERFDATA_RECORD_FIRST = 64,
+	PERFDATA_RECORD_ATTR = 64,		/* an attr, then its ids */
+	PERFDATA_RECORD_TRACING_DATA = 66,	/* __u32 bytes that follow it */
+	PERFDATA_RECORD_BUILD_ID = 67,		/* struct perfdata_build_id */
+	/*
+	 * A bare header, written after each pass over all the rings.  No later
+	 * record is older than the newest one before the previous such mark,
+	 * which lets a reader sort by time in bounded memory.
+	 */
+	PERFDATA_RECORD_FINISHED_ROUND = 68,
+	PERFDATA_RECORD_AUXTRACE = 71,		/* __u64 bytes that follow it */
+	PERFDATA_RECORD_EVENT_UPDATE = 78,	/* struct perfdata_event_update */
+	PERFDATA_RECORD_FEATURE = 80,		/* __u64 feature, then its data */
+	PERFDATA_RECORD_COMPRESSED = 81,	/* a piece of one zstd stream */
+	PERFDATA_RECORD_FINISHED_INIT = 82,	/* a bare header */
+	PERFDATA_RECORD_COMPRESSED2 = 83,	/* __u64 size, then such a piece */
+};
+
+#define PERFDATA_BUILD_ID_MAX		20
+/* In header.misc, beside the CPU mode: the "size" field is valid. */
+#define PERFDATA_MISC_BUILD_ID_SIZE	(1 << 15)
+
+struct perfdata_build_id {
+	struct perf_event_header header;
+	__s32 pid;			/* -1: the machine that recorded */
+	__u8 id[PERFDATA_BUILD_ID_MAX];
+	__u8 size;
+	__u8 reserved[3];
+	char filename[];		/* padded to PERFDATA_NAME_ALIGN */
+};
+
+#define PERFDATA_UPDATE_NAME	2
+
+struct perfdata_event_update {
+	struct perf_event_header header;
+	__u64 type;			/* PERFDATA_UPDATE_NAME */
+	__u64 id;			/* any id of the event */
+	char name[];
+};
+
+/*
+ * pmutap's own updates say what a recording lacks.  perf passes over a type of
+ * update that it does not know, where a type of record would stop it.  They may
+ * grow at the end.
+ */
+#define PERFDATA_UPDATE_GAPS	0x7370616770617470ULL	/* "ptapgaps" */
+#define PERFDATA_UPDATE_STALE	0x6c61747370617470ULL	/* "ptapstal" */
+
+/* Each is what has been added since the event's last such record, so a reader sums them. */
+struct perfdata_gap_counts {
+	union {
+		struct {
+			/* By enum pmutap_outcome; the kernel's perf has only LOST_FULL. */
+			__u64 outcomes[PMUTAP_MAX_OUTCOMES];
+			__u64 enabled, running;	/* nanoseconds; zero if it needs no counter */
+			__u64 throttles;	/* zero if only THROTTLE records tell */
+			__u64 inherit_failures;
+			/* Of all the events, and filed under the first: */
+			__u64 lost_sideband;	/* records of tasks and mappings */
+			__u64 no_room, collided;	/* samples that --aggregate lost */
+		};
+		__u64 all[PMUTAP_MAX_OUTCOMES + 7];
+	};
+};
+
+#define PERFDATA_GAPS_NO_TOTAL		(1 << 0)	/* outcomes lacks PMUTAP_DELIVERED */
+#define PERFDATA_GAPS_RING_AT_LIMIT	(1 << 1)
+#define PERFDATA_GAPS_RING_LOCKED	(1 << 2)	/* RLIMIT_MEMLOCK allows no larger */
+#define PERFDATA_GAPS_MAP_AT_LIMIT	(1 << 3)
+#define PERFDATA_GAPS_NO_LOSSES		(1 << 4)	/* only LOST records tell of a full ring */
+
+/* What was in force, so that advice can be of use. */
+struct perfdata_gap_settings {
+	__u64 ring_bytes;
+	__u32 budget;			/* as in struct pmutap_options; zero for none */
+	__u32 flags;
+};
+
+struct perfdata_gaps {
+	struct perf_event_header header;
+	__u64 type;			/* PERFDATA_UPDATE_GAPS */
+	__u64 id;
+	struct perfdata_gap_settings settings;
+	struct perfdata_gap_counts counts;
+};
+
+/* Mappings and names may be wrong for this time; @until is all ones until they are read afresh. */
+struct perfdata_stale_span {
+	__u64 from, until;
+};
+
+struct perfdata_stale {
+	struct perf_event_header header;
+	__u64 type;			/* PERFDATA_UPDATE_STALE */
+	__u64 id;
+	struct perfdata_stale_span span;
+};
+
+/*
+ * The kernel's records, which <linux/perf_event.h> describes only in comments.
+ * Names are padded with NULs to eight bytes, and a sample_id follows each.
+ */
+struct perfdata_mmap {
+	struct perf_event_header header;
+	__u32 pid, tid;
+	__u64 start, len, pgoff;
+	char filename[];
+};
+
+struct perfdata_mmap2 {
+	struct perf_event_header header;
+	__u32 pid, tid;
+	__u64 start, len, pgoff;
+	union {
+		struct {
+			__u32 maj, min;
+			__u64 ino, ino_generation;
+		};
+		struct {		/* PERF_RECORD_MISC_MMAP_BUILD_ID */
+			__u8 build_id_size;
+			__u8 reserved[3];
+			__u8 build_id[PERFDATA_BUILD_ID_MAX];
+		};
+	};
+	__u32 prot, flags;
+	char filename[];
+};
+
+struct perfdata_comm {
+	struct perf_event_header header;
+	__u32 pid, tid;
+	char comm[];
+};
+
+struct perfdata_task {			/* FORK and EXIT */
+	struct perf_event_header header;
+	__u32 pid, ppid;
+	__u32 tid, ptid;
+	__u64 time;
+};
+
+struct perfdata_ksymbol {
+	struct perf_event_header header;
+	__u64 start;
+	__u32 len;
+	__u16 type, flags;
+	char name[];
+};
+
+struct perfdata_throttle {		/* and UNTHROTTLE */
+	struct perf_event_header header;
+	__u64 time, id, stream_id;
+};
+
+struct perfdata_lost {
+	struct perf_event_header header;
+	__u64 id, lost;
+};
+
+/*
+ * The kernel is a PERF_RECORD_MMAP in kernel mode with pid -1.  Its name is
+ * PERFDATA_KERNEL_NAME followed by that of a symbol, usually "_text", whose
+ * address is in pgoff.  A module is the same, named by its path or "[name]".
+ */
+#define PERFDATA_KERNEL_NAME	"[kernel.kallsyms]"
+#define PERFDATA_VDSO_NAME	"[vdso]"
+
+/* The address of a sample that stands for a thread's rarest stacks; it is never code. */
+#define PERFDATA_RARE_STACKS_IP	((__u64)PERF_CONTEXT_MAX - 256)
+
+/*
+ * Copies of what was running are kept by build id where perf keeps them: under
+ * $PERF_BUILDID_DIR, or else ~/.debug.  For the id 12abcd and the name NAME,
+ *
+ *	NAME/12abcd/		holds "elf", "debug", "kallsyms" or "vdso"
+ *	.build-id/12/abcd	is a relative link to that directory
+ *
+ * A recorded program chooses its names, so pmutap makes no path from one.  Its
+ * copy of a binary is .pmutap/12abcd-CRC.TRUST/elf, with the CRC-32 of NAME and
+ * an enum trust.  The link leads to the most trusted, and never to a foreign one.
+ */
+#define PERFDATA_CACHE_ENV	"PERF_BUILDID_DIR"
+#define PERFDATA_CACHE_HOME	".debug"
+
+#endif /* PMUTAP_PERFDATA_FORMAT_H */

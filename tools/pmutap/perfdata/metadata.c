@@ -1,0 +1,172 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <stdlib.h>
+
+#include "perfdata/cursor.h"
+#include "perfdata/metadata.h"
+#include "profile/extensions.h"
+#include "util/alloc.h"
+
+static const char *take_string(struct cursor *in)
+{
+	const char *text = cursor_string(in, cursor_u32(in));
+
+	return text ? intern(text) : NULL;
+}
+
+static void read_build_ids(struct profile *profile, struct cursor *in)
+{
+	while (in->left) {
+		struct perf_event_header header, *record;
+
+		cursor_copy(in, &header, sizeof(header));
+		if (header.size < sizeof(header)) {
+			in->overrun = true;
+			return;
+		}
+		record = xmalloc(header.size);
+		*record = header;
+		record->type = PERFDATA_RECORD_BUILD_ID;
+		cursor_copy(in, record + 1, header.size - sizeof(header));
+		profile_feed(profile, record);
+		free(record);
+	}
+}
+
+static void read_event_names(struct profile *profile, struct cursor *in)
+{
+	uint32_t count = cursor_u32(in), attr_size = cursor_u32(in);
+
+	for (size_t i = profile->events.first; count && i < profile->events.count; i++, count--) {
+		const char *name;
+		uint32_t nr_ids;
+
+		cursor_take(in, 1, attr_size);
+		nr_ids = cursor_u32(in);
+		name = take_string(in);
+		cursor_take(in, nr_ids, sizeof(uint64_t));
+		if (name && !profile->events.events[i]->whole)
+			profile->events.events[i]->name = name;
+	}
+}
+
+static void read_command(struct profile *profile, struct cursor *in)
+{
+	char command[256] = "";
+	size_t length = 0;
+
+	for (uint32_t count = cursor_u32(in); count && length < sizeof(command); count--) {
+		const char *word = take_string(in);
+
+		if (!word)
+			return;
+		length += snprintf(command + length, sizeof(command) - length, "%s%s",
+				   length ? " " : "", length ? word : basename(word));
+	}
+	profile->command = profile->command ?: intern(command);
+}
+
+/* Ours reads "pmutap, on its module", and may end in "interrupts: NMI" or the like. */
+static void read_version(struct recording *recording, struct cursor *in)
+{
+	const char *version = take_string(in) ?: "";
+
+	recording->marks_cuts = strstr(version, "pmutap, on its module");
+	if (strstr(version, "interrupts: NMI"))
+		recording->interrupts = SOURCE_NMI;
+	else if (strstr(version, "interrupts: maskable"))
+		recording->interrupts = SOURCE_MASKABLE;
+}
+
+static void read_clock(struct recording *recording, struct cursor *in)
+{
+	uint32_t version = cursor_u32(in);
+	uint64_t date;
+
+	cursor_u32(in);
+	date = cursor_u64(in);
+	recording->date_offset = date - cursor_u64(in);
+	recording->dated = version == 1 && !in->overrun;
+}
+
+static void read_span(struct profile *profile, struct cursor *in)
+{
+	uint64_t first = cursor_u64(in), last = cursor_u64(in);
+
+	if (first <= last)
+		profile_cover(profile, (struct time_span){ first, last });
+}
+
+bool feature_read(struct profile *profile, uint64_t feature, const void *data, size_t size)
+{
+	struct cursor in = { data, size, false };
+
+	switch (feature) {
+	case PERFDATA_FEAT_BUILD_ID:
+		read_build_ids(profile, &in);
+		break;
+	case PERFDATA_FEAT_OSRELEASE:
+		profile->machine.dsos.kernel.release = take_string(&in);
+		break;
+	case PERFDATA_FEAT_ARCH:
+		profile->machine.arch = take_string(&in);
+		break;
+	case PERFDATA_FEAT_CMDLINE:
+		read_command(profile, &in);
+		break;
+	case PERFDATA_FEAT_EVENT_DESC:
+		read_event_names(profile, &in);
+		break;
+	case PERFDATA_FEAT_SAMPLE_TIME:
+		read_span(profile, &in);
+		break;
+	case PERFDATA_FEAT_VERSION:
+		read_version(&profile->recording, &in);
+		break;
+	case FEATURE_CLOCK_DATA:
+		read_clock(&profile->recording, &in);
+		break;
+	}
+	return !in.overrun;
+}
+
+static void read_attr(struct profile *profile, struct cursor *in)
+{
+	struct cursor ahead = *in;
+	const void *attr;
+	uint32_t size;
+
+	cursor_u32(&ahead);
+	size = cursor_u32(&ahead) ?: PERF_ATTR_SIZE_VER0;
+	attr = cursor_take(in, 1, size);
+	if (attr)
+		event_list_add(&profile->events, attr, size, in->at, in->left / sizeof(uint64_t));
+}
+
+static void read_update(struct profile *profile, struct cursor *in)
+{
+	uint64_t type = cursor_u64(in);
+	struct event_id *id = event_list_find_id(&profile->events, cursor_u64(in));
+	const char *name = type == PERFDATA_UPDATE_NAME ? cursor_string(in, in->left) : NULL;
+
+	if (id && name && !id->event->whole)
+		id->event->name = intern(name);
+}
+
+bool feature_read_record(struct profile *profile, const struct perf_event_header *record)
+{
+	struct cursor in = { (const char *)(record + 1), record->size - sizeof(*record), false };
+	uint64_t feature;
+
+	switch (record->type) {
+	case PERFDATA_RECORD_ATTR:
+		read_attr(profile, &in);
+		break;
+	case PERFDATA_RECORD_EVENT_UPDATE:
+		read_update(profile, &in);
+		break;
+	case PERFDATA_RECORD_FEATURE:
+		feature = cursor_u64(&in);
+		return !in.overrun && feature_read(profile, feature, in.at, in.left);
+	}
+	return !in.overrun;
+}

@@ -1,0 +1,196 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "perfdata/cursor.h"
+#include "perfdata/sample.h"
+#include "profile/extensions.h"
+
+/* PERF_SAMPLE_BRANCH_COUNTERS, which older headers lack. */
+#define BRANCH_COUNTERS		(1U << 19)
+
+#define TOTAL_TIMES	(PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)
+
+static void parse_counts(struct sample *sample, uint64_t format, struct cursor *in)
+{
+	size_t times = __builtin_popcountll(format & TOTAL_TIMES);
+	uint64_t count = 1;
+
+	sample->id_offset = 1;
+	if (format & PERF_FORMAT_GROUP) {
+		count = cursor_u64(in);
+		cursor_take(in, times, 8);
+	} else {
+		sample->id_offset += times;
+	}
+	sample->count_stride = sample->id_offset +
+			       __builtin_popcountll(format & (PERF_FORMAT_ID | PERF_FORMAT_LOST));
+	sample->counts = cursor_take(in, count, sample->count_stride * 8);
+	if ((format & PERF_FORMAT_ID) && (format & PERF_FORMAT_GROUP))
+		sample->nr_counts = count;
+}
+
+static void skip_raw(struct cursor *in)
+{
+	uint64_t size = cursor_u32(in);
+
+	/* With its size, it fills whole words. */
+	cursor_take(in, (size + 4 + 7) / 8 * 8 - 4, 1);
+}
+
+static void parse_chain(struct sample *sample, struct cursor *in)
+{
+	uint64_t length = cursor_u64(in);
+
+	sample->chain = cursor_take(in, length, 8);
+	if (!sample->chain)
+		return;
+	sample->deferred = length >= 2 && sample->chain[length - 2] == PERFDATA_CONTEXT_USER_DEFERRED;
+	if (sample->deferred) {
+		sample->cookie = sample->chain[length - 1];
+		length -= 2;
+	}
+	sample->chain_length = length;
+	/* Without PERF_SAMPLE_IP, the chain still starts there. */
+	if (!sample->ip && length >= 2)
+		sample->ip = sample->chain[1];
+}
+
+static void parse_branches(struct sample *sample, uint64_t type, struct cursor *in)
+{
+	uint64_t count = cursor_u64(in);
+
+	if (type & PERF_SAMPLE_BRANCH_HW_INDEX)
+		cursor_u64(in);
+	sample->calls = cursor_take(in, count, sizeof(*sample->calls));
+	if (type & PERF_SAMPLE_BRANCH_CALL_STACK)
+		sample->nr_calls = count;
+	if (type & BRANCH_COUNTERS)
+		cursor_take(in, count, 8);
+}
+
+static void parse_registers(struct sample *sample, uint64_t mask, struct cursor *in)
+{
+	uint64_t abi = cursor_u64(in);
+
+	if (!abi)
+		return;
+	sample->registers = cursor_take(in, __builtin_popcountll(mask), 8);
+	sample->register_mask = mask;
+	sample->is_32_bit = abi == PERF_SAMPLE_REGS_ABI_32;
+}
+
+static void parse_stack(struct sample *sample, struct cursor *in)
+{
+	uint64_t room = cursor_u64(in);
+
+	if (!room)
+		return;
+	sample->stack = cursor_take(in, room, 1);
+	sample->stack_room = room;
+	sample->stack_size = cursor_u64(in);
+	if (sample->stack_size > room)
+		in->overrun = true;
+}
+
+static void parse_sum(struct sample *sample, struct cursor in)
+{
+	struct perfdata_sum sum;
+
+	if (in.left != sizeof(sum))
+		return;
+	cursor_copy(&in, &sum, sizeof(sum));
+	if (sum.magic == PERFDATA_SUM_MAGIC) {
+		sample->summed = sum.samples;
+		sample->until = sum.until;
+	}
+}
+
+static enum walk_method method_of(const struct perf_event_attr *attr)
+{
+	uint64_t type = attr->sample_type;
+
+	if (type & PERF_SAMPLE_STACK_USER)
+		return WALK_DWARF;
+	if ((type & PERF_SAMPLE_CALLCHAIN) && !attr->exclude_callchain_user)
+		return WALK_FRAME_POINTERS;
+	if ((type & PERF_SAMPLE_BRANCH_STACK) &&
+	    (attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK))
+		return WALK_BRANCHES;
+	return WALK_NONE;
+}
+
+static void parse_fixed_fields(struct sample *sample, uint64_t type, struct cursor *in)
+{
+	if (type & PERF_SAMPLE_IDENTIFIER)
+		cursor_u64(in);
+	if (type & PERF_SAMPLE_IP)
+		sample->ip = cursor_u64(in);
+	if (type & PERF_SAMPLE_TID) {
+		sample->pid = cursor_u32(in);
+		sample->tid = cursor_u32(in);
+	}
+	if (type & PERF_SAMPLE_TIME)
+		sample->time = cursor_u64(in);
+	cursor_take(in, __builtin_popcountll(type & (PERF_SAMPLE_ADDR | PERF_SAMPLE_ID |
+						     PERF_SAMPLE_STREAM_ID)), 8);
+	if (type & PERF_SAMPLE_CPU) {
+		sample->cpu = cursor_u32(in);
+		cursor_u32(in);
+	}
+	if (type & PERF_SAMPLE_PERIOD)
+		sample->period = cursor_u64(in);
+}
+
+bool sample_parse(struct sample *sample, const struct perf_event_attr *attr,
+		  const struct perf_event_header *record)
+{
+	struct cursor in = { (const char *)(record + 1), record->size - sizeof(*record), false };
+	uint64_t type = attr->sample_type;
+
+	*sample = (struct sample){
+		.mode = record->misc & PERF_RECORD_MISC_CPUMODE_MASK,
+		.pid = -1, .tid = -1, .cpu = -1,
+		.method = method_of(attr),
+	};
+	parse_fixed_fields(sample, type, &in);
+	if (type & PERF_SAMPLE_READ)
+		parse_counts(sample, attr->read_format, &in);
+	if (type & PERF_SAMPLE_CALLCHAIN)
+		parse_chain(sample, &in);
+	if (type & PERF_SAMPLE_RAW)
+		skip_raw(&in);
+	if (type & PERF_SAMPLE_BRANCH_STACK)
+		parse_branches(sample, attr->branch_sample_type, &in);
+	if (type & PERF_SAMPLE_REGS_USER)
+		parse_registers(sample, attr->sample_regs_user, &in);
+	if (type & PERF_SAMPLE_STACK_USER)
+		parse_stack(sample, &in);
+	if (type & (PERF_SAMPLE_WEIGHT | PERF_SAMPLE_WEIGHT_STRUCT))
+		sample->weight = cursor_u64(&in);
+	parse_sum(sample, in);
+	return !in.overrun;
+}
+
+size_t sample_chain_depth(const struct sample *sample, size_t *user)
+{
+	uint64_t context = 0;
+	size_t depth = 0;
+
+	*user = 0;
+	for (size_t i = 0; i < sample->chain_length; i++) {
+		if (sample->chain[i] >= PERF_CONTEXT_MAX) {
+			context = sample->chain[i];
+			continue;
+		}
+		depth++;
+		*user += context == PERF_CONTEXT_USER;
+	}
+	return depth;
+}
+
+uint64_t sample_register(const struct sample *sample, unsigned int number)
+{
+	uint64_t bit = 1ULL << number;
+
+	if (!(sample->register_mask & bit))
+		return 0;
+	return sample->registers[__builtin_popcountll(sample->register_mask & (bit - 1))];
+}

@@ -1,0 +1,57 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The fields of a PERF_RECORD_SAMPLE. */
+#ifndef PMUTAP_PERFDATA_SAMPLE_H
+#define PMUTAP_PERFDATA_SAMPLE_H
+
+#include <linux/perf_event.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* How a sample's callers in user space were recorded. */
+enum walk_method {
+	WALK_NONE,
+	WALK_FRAME_POINTERS,
+	WALK_DWARF,
+	WALK_BRANCHES,			/* perf's --call-graph lbr */
+	NR_WALK_METHODS,
+};
+
+/* Pointers lead into the record.  An absent field is zero, or -1 where signed. */
+struct sample {
+	unsigned int mode;		/* PERF_RECORD_MISC_KERNEL and so on */
+	int pid, tid, cpu;
+	uint64_t ip, time, period, weight;
+	uint64_t summed, until;		/* see struct perfdata_sum */
+
+	/* Counts that were read: each has its id @id_offset words after it. */
+	const uint64_t *counts;
+	size_t nr_counts, count_stride, id_offset;
+
+	enum walk_method method;
+	const uint64_t *chain;
+	size_t chain_length;
+	bool deferred;			/* its user frames come later, */
+	uint64_t cookie;		/* under this number */
+	bool at_limit;			/* the chain may be cut, unmarked; for the caller to set */
+
+	const struct perf_branch_entry *calls;	/* WALK_BRANCHES: innermost first */
+	size_t nr_calls;
+
+	const uint64_t *registers;	/* in user mode */
+	uint64_t register_mask;
+	bool is_32_bit;
+	const unsigned char *stack;
+	size_t stack_size;
+	size_t stack_room;		/* more, if the copy ended at unreadable memory */
+};
+
+/* Returns false if @record is shorter than @attr says. */
+bool sample_parse(struct sample *sample, const struct perf_event_attr *attr,
+		  const struct perf_event_header *record);
+/* The number of frames in the chain; *@user gets those in user space. */
+size_t sample_chain_depth(const struct sample *sample, size_t *user);
+/* The register that perf numbers @number, or zero. */
+uint64_t sample_register(const struct sample *sample, unsigned int number);
+
+#endif

@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Output that may block, such as a pipe, while signals are held.  A slow reader
+ * is waited for; one that takes nothing is given up after a request to stop.
+ */
+#ifndef PMUTAP_PROCESS_BLOCKING_IO_H
+#define PMUTAP_PROCESS_BLOCKING_IO_H
+
+#include <stdio.h>
+#include <sys/types.h>
+
+/* Create or empty @path, or end the program. */
+int outlet_open(const char *path, mode_t mode);
+/* As write(2); it fails with EINTR only if it has given up. */
+ssize_t outlet_write(int fd, const void *data, size_t size);
+/* A stream that writes in that way. */
+FILE *outlet_stream(int fd);
+/* strerror(), but for what EINTR means here. */
+const char *outlet_error(int error);
+
+#endif

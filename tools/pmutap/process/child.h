@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The user's command, held back until its events are ready. */
+#ifndef PMUTAP_PROCESS_CHILD_H
+#define PMUTAP_PROCESS_CHILD_H
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+struct child {
+	pid_t pid;		/* zero if there is no command */
+	int gate;		/* a byte lets it go; closing this sends it away */
+	bool exited;
+	bool dismissed;		/* we ended it, because its time was up */
+	int status;		/* as from wait(2) */
+};
+
+/* Raise our soft limits on files and locked memory; a command still gets the old ones. */
+void raise_own_limits(void);
+
+/*
+ * Fork, with signals held.  A command that cannot be run ends the program with
+ * the shell's status for that.  With @mute its output goes to standard error.
+ */
+void child_prepare(struct child *child, char **argv, bool mute);
+void child_start(struct child *child);
+/* After SIGCHLD: whether it has exited. */
+bool child_poll(struct child *child);
+/* Ask it to end, because we were @interrupted or else because its time is up. */
+void child_stop(struct child *child, bool interrupted);
+/* Wait for it, and return the exit status that a shell would give. */
+int child_wait(struct child *child);
+
+#endif

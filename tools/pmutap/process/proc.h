@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What /proc says about tasks. */
+#ifndef PMUTAP_PROCESS_PROC_H
+#define PMUTAP_PROCESS_PROC_H
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+#define PROC_MISMATCH \
+	"/proc is not that of this pid namespace; mount one, as `unshare --mount-proc` does"
+
+/* Whether the pids in /proc are those that we, and our events, see. */
+bool proc_is_ours(void);
+/* The process that @task belongs to, or -1. */
+pid_t proc_process_of(pid_t task);
+/* The process whose child @task is, or -1. */
+pid_t proc_parent_of(pid_t task);
+/* Call @fn for each numbered entry of a directory such as /proc/1/task. */
+void proc_for_each(const char *path, void (*fn)(pid_t id, void *context), void *context);
+
+#endif

@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Signals, taken from a descriptor between other work rather than in handlers. */
+#ifndef PMUTAP_PROCESS_SIGNALS_H
+#define PMUTAP_PROCESS_SIGNALS_H
+
+#include <signal.h>
+#include <stdbool.h>
+
+/* Hold the signals that a command acts on; returns what to poll for them. */
+int signals_hold(void);
+/* The next signal that has come, or zero. */
+int signals_next(void);
+/* Whether a request to stop waits to be taken. */
+bool signals_stop_pending(void);
+/* Whether a request to stop has come, be it taken or not. */
+bool signals_stop_asked(void);
+/* Let signals act as they did before signals_hold(). */
+void signals_release(void);
+/* Whether the last request to stop came from the terminal, which tells the command too. */
+bool signals_from_terminal(void);
+
+static inline bool signal_asks_to_stop(int number)
+{
+	return number == SIGINT || number == SIGTERM || number == SIGHUP;
+}
+
+#endif
