@@ -15,12 +15,12 @@
 void control_done(int fd, unsigned int request)
 {
 	if (_IOC_TYPE(request) == _IOC_TYPE(PERF_EVENT_IOC_ID) && request != PERF_EVENT_IOC_RESET)
-		ledger_settle(fd);
+		opens_settle(fd);
 }
 
 static bool move_for(int fd, const char *why)
 {
-	const struct entry *entry = ledger_find(fd);
+	const struct entry *entry = opens_find(fd);
 	char name[48] = "an event";
 
 	if (entry)
@@ -30,7 +30,7 @@ static bool move_for(int fd, const char *why)
 
 static bool is_module_tracepoint(int fd)
 {
-	const struct entry *entry = ledger_find(fd);
+	const struct entry *entry = opens_find(fd);
 
 	return entry && entry->attr.type == PERF_TYPE_TRACEPOINT;
 }
@@ -75,6 +75,6 @@ bool mend_map_update(const union bpf_attr *attr, size_t size)
 
 	return size >= offsetof(union bpf_attr, flags) &&
 	       copy_from_client(&value, &attr->value, sizeof(value)) &&
-	       copy_from_client(&fd, (void *)(uintptr_t)value, sizeof(fd)) && ledger_find(fd) &&
+	       copy_from_client(&fd, (void *)(uintptr_t)value, sizeof(fd)) && opens_find(fd) &&
 	       move_for(fd, "a BPF map holds only the kernel's events");
 }

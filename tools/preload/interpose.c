@@ -49,7 +49,7 @@ static long after_prctl(int option, long result)
 	if (result || (option != PR_TASK_PERF_EVENTS_ENABLE &&
 		       option != PR_TASK_PERF_EVENTS_DISABLE))
 		return result;
-	ledger_settle_all();
+	opens_settle_all();
 	return finish(forward_prctl(option == PR_TASK_PERF_EVENTS_ENABLE), errno_before);
 }
 
@@ -100,7 +100,7 @@ static long bpf(const long *args)
 static void closing(int fd)
 {
 	link_closing(fd);
-	ledger_remove(fd);
+	opens_remove(fd);
 }
 
 EXPORTED long syscall(long number, ...)

@@ -57,7 +57,7 @@ int link_create(const union bpf_attr *attr)
 		return err;
 	}
 
-	ledger_settle(attr->link_create.target_fd);
+	opens_settle(attr->link_create.target_fd);
 	links[fd] = (struct link) { getpid(), id_of(fd) };
 	if (settings.verbose)
 		say("a BPF program is attached to an event of the module's");

@@ -21,16 +21,16 @@
 #define MAX_READ_WORDS	(3 + 3 * 64)
 
 /* An event of the module's, and what becomes of it. */
-struct passenger {
+struct candidate {
 	const struct entry *entry;
 	int fd;
 	int twin;			/* on the kernel, or -1 */
-	struct passenger *leader;	/* itself, if it has none */
+	struct candidate *leader;	/* itself, if it has none */
 	bool wanted, stuck;		/* a leader's stand for the group */
 };
 
 struct plan {
-	struct passenger *list;		/* in the order of the opens */
+	struct candidate *list;		/* in the order of the opens */
 	size_t count;
 };
 
@@ -48,12 +48,12 @@ bool may_move(void)
 
 static int by_age(const void *a, const void *b)
 {
-	const struct passenger *first = a, *second = b;
+	const struct candidate *first = a, *second = b;
 
 	return first->entry->id < second->entry->id ? -1 : first->entry->id > second->entry->id;
 }
 
-static struct passenger *find_passenger(const struct plan *plan, int fd)
+static struct candidate *find_candidate(const struct plan *plan, int fd)
 {
 	for (size_t i = 0; fd >= 0 && i < plan->count; i++)
 		if (plan->list[i].fd == fd)
@@ -61,7 +61,7 @@ static struct passenger *find_passenger(const struct plan *plan, int fd)
 	return NULL;
 }
 
-static bool has_counted(const struct passenger *event)
+static bool has_counted(const struct candidate *event)
 {
 	__u64 format = event->entry->attr.read_format, words[MAX_READ_WORDS] = {};
 	size_t first = 0;
@@ -73,10 +73,10 @@ static bool has_counted(const struct passenger *event)
 }
 
 /* A counter that is in use and has no part in the matter keeps its count, on the module. */
-static void judge(const struct plan *plan, struct passenger *event, int needed)
+static void judge(const struct plan *plan, struct candidate *event, int needed)
 {
 	const struct entry *entry = event->entry;
-	struct passenger *leader = find_passenger(plan, entry->call.group_fd);
+	struct candidate *leader = find_candidate(plan, entry->call.group_fd);
 	/* A younger event has only taken the number of a leader that was closed. */
 	bool orphan = entry->call.group_fd >= 0 && (!leader || leader >= event);
 
@@ -86,23 +86,23 @@ static void judge(const struct plan *plan, struct passenger *event, int needed)
 				 (event->leader == event && !has_counted(event));
 }
 
-static bool goes(const struct passenger *event)
+static bool goes(const struct candidate *event)
 {
 	return event && event->leader->wanted && !event->leader->stuck;
 }
 
 static int make_plan(struct plan *plan, int needed)
 {
-	int end = ledger_end();
+	int end = opens_end();
 
 	*plan = (struct plan){ .list = calloc(end + 1, sizeof(*plan->list)) };
 	if (!plan->list)
 		return -ENOMEM;
 	for (int fd = 0; fd < end; fd++) {
-		const struct entry *entry = ledger_find(fd);
+		const struct entry *entry = opens_find(fd);
 
 		if (entry)
-			plan->list[plan->count++] = (struct passenger){ entry, fd, -1 };
+			plan->list[plan->count++] = (struct candidate){ entry, fd, -1 };
 	}
 	qsort(plan->list, plan->count, sizeof(*plan->list), by_age);
 	for (size_t i = 0; i < plan->count; i++)
@@ -112,7 +112,7 @@ static int make_plan(struct plan *plan, int needed)
 
 static int open_beside_twins(const struct plan *plan, struct open_call call)
 {
-	const struct passenger *leader = find_passenger(plan, call.group_fd);
+	const struct candidate *leader = find_candidate(plan, call.group_fd);
 
 	if (leader)
 		call.group_fd = leader->twin;
@@ -122,7 +122,7 @@ static int open_beside_twins(const struct plan *plan, struct open_call call)
 
 static int open_twins(const struct plan *plan)
 {
-	for (struct passenger *event = plan->list; event < plan->list + plan->count; event++) {
+	for (struct candidate *event = plan->list; event < plan->list + plan->count; event++) {
 		if (!goes(event))
 			continue;
 		event->twin = open_beside_twins(plan, event->entry->call);
@@ -149,7 +149,7 @@ static void replace(int fd, int twin)
 
 	fcntl(fd, F_GETOWN_EX, &owner);
 	dup3(twin, fd, fcntl(fd, F_GETFD) & FD_CLOEXEC ? O_CLOEXEC : 0);
-	ledger_remove(fd);
+	opens_remove(fd);
 	if (owner.pid)
 		fcntl(fd, F_SETOWN_EX, &owner);
 	fcntl(fd, F_SETSIG, signal);
@@ -160,7 +160,7 @@ static void replace(int fd, int twin)
 static void end_plan(struct plan *plan, bool commit)
 {
 	while (plan->count--) {
-		const struct passenger *event = &plan->list[plan->count];
+		const struct candidate *event = &plan->list[plan->count];
 
 		if (event->twin < 0)
 			continue;
@@ -189,7 +189,7 @@ static int prepare(const struct plan *plan, const struct cause *cause)
 
 	if (settings.strict)
 		return refuse(cause, "--strict forbids it", -EOPNOTSUPP);
-	if (cause->fd >= 0 && !goes(find_passenger(plan, cause->fd)))
+	if (cause->fd >= 0 && !goes(find_candidate(plan, cause->fd)))
 		return refuse(cause, "the module's event is already in use; run the client without pmutap",
 			      -EOPNOTSUPP);
 

@@ -35,7 +35,7 @@ static bool make_table(void)
 	return true;
 }
 
-int ledger_end(void)
+int opens_end(void)
 {
 	return __atomic_load_n(&end, __ATOMIC_ACQUIRE);
 }
@@ -43,16 +43,16 @@ int ledger_end(void)
 /* A child shares its parent's events, and after vfork() the table too, but owns neither. */
 static struct entry *entry_at(int fd)
 {
-	if (fd < 0 || fd >= ledger_end() || !entries[fd].creator)
+	if (fd < 0 || fd >= opens_end() || !entries[fd].creator)
 		return NULL;
 	return entries[fd].creator == getpid() ? &entries[fd] : NULL;
 }
 
-void ledger_add(int fd, const struct request *request)
+void opens_add(int fd, const struct request *request)
 {
 	const struct open_call *call = &request->call;
 	struct entry *entry, *leader = entry_at(call->group_fd);
-	int known = ledger_end();
+	int known = opens_end();
 
 	if (fd >= MAX_EVENT_FD || !make_table())
 		return;
@@ -77,7 +77,7 @@ void ledger_add(int fd, const struct request *request)
 		;
 }
 
-void ledger_remove(int fd)
+void opens_remove(int fd)
 {
 	struct entry *entry = entry_at(fd);
 
@@ -85,7 +85,7 @@ void ledger_remove(int fd)
 		entry->creator = 0;
 }
 
-void ledger_settle(int fd)
+void opens_settle(int fd)
 {
 	struct entry *entry = entry_at(fd);
 
@@ -93,14 +93,14 @@ void ledger_settle(int fd)
 		entry->settled = true;
 }
 
-void ledger_settle_all(void)
+void opens_settle_all(void)
 {
-	for (int fd = 0; fd < ledger_end(); fd++)
-		ledger_settle(fd);
+	for (int fd = 0; fd < opens_end(); fd++)
+		opens_settle(fd);
 }
 
 /* dup2() or close_range() may have taken the event away behind our back. */
-const struct entry *ledger_find(int fd)
+const struct entry *opens_find(int fd)
 {
 	const struct entry *entry = entry_at(fd);
 
@@ -111,12 +111,12 @@ const struct entry *ledger_find(int fd)
  * The module pins the members of a group on shared counters.  Says whether @fd's
  * task or CPU has such a group, and more events than are sure to fit beside it.
  */
-bool ledger_may_starve(int fd)
+bool opens_may_starve(int fd)
 {
 	const struct entry *new = entry_at(fd);
 	int pinned = 0, loose = 0;
 
-	for (int i = 0; new && i < ledger_end(); i++) {
+	for (int i = 0; new && i < opens_end(); i++) {
 		const struct entry *entry = &entries[i];
 
 		if (entry->creator != new->creator || !entry->shared ||

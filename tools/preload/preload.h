@@ -73,7 +73,7 @@ int open_on_module(const struct request *request, char *reason);
 bool module_has(__u64 feature);
 int forward_prctl(bool enable);
 
-/* ledger.c: the opens that the module served, so that they can be made again. */
+/* opens.c: the opens that the module served, so that they can be made again. */
 struct entry {
 	pid_t creator;			/* zero: unused */
 	bool settled;			/* the client has done something that a move would undo */
@@ -84,15 +84,15 @@ struct entry {
 	struct perf_event_attr attr;
 };
 
-void ledger_add(int fd, const struct request *request);
-void ledger_remove(int fd);
-void ledger_settle(int fd);
-void ledger_settle_all(void);
+void opens_add(int fd, const struct request *request);
+void opens_remove(int fd);
+void opens_settle(int fd);
+void opens_settle_all(void);
 /* NULL unless @fd is still an event that this process opened on the module. */
-const struct entry *ledger_find(int fd);
+const struct entry *opens_find(int fd);
 /* No entry's descriptor is as high. */
-int ledger_end(void);
-bool ledger_may_starve(int fd);
+int opens_end(void);
+bool opens_may_starve(int fd);
 
 /* move.c: leaving a process's events to the kernel. */
 struct cause {

@@ -144,13 +144,13 @@ static void after_open(const struct request *request, int fd)
 		fd,
 	};
 
-	ledger_add(fd, request);
+	opens_add(fd, request);
 	if (settings.options.clock && request->attr.sample_period && request->hardware)
 		say_once("--clock",
 			 "it chooses the source of cpu-clock, but the client samples with the PMU.  With perf, add -e cpu-clock.");
 	if (request->hardware && flags_of(fd) & PMUTAP_STATS_SHARED)
 		say_shared_once();
-	if (may_move() && ledger_may_starve(fd))
+	if (may_move() && opens_may_starve(fd))
 		move_to_kernel(&crowding);
 }
 

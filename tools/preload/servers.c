@@ -77,13 +77,13 @@ bool module_has(__u64 feature)
 	return !pmutap_device_info(session(), &info) && info.features & feature;
 }
 
-static int open_one_way(int device, const struct request *request, enum pmutap_counters way,
+static int open_in_mode(int device, const struct request *request, enum pmutap_counters mode,
 			char *reason)
 {
 	struct pmutap_options options = options_for(&request->attr);
 	const struct open_call *call = &request->call;
 
-	options.counters = way;
+	options.counters = mode;
 	return pmutap_event_open(device, call->attr, call->pid, call->cpu, call->group_fd,
 				 call->flags, &options, reason);
 }
@@ -99,13 +99,13 @@ int open_on_module(const struct request *request, char *reason)
 		return device == -ENOENT ? -ENODEV : device;
 	}
 	if (!request->hardware || !module_has(PMUTAP_FEATURE_SHARED))
-		return open_one_way(device, request, PMUTAP_COUNTERS_AUTO, reason);
+		return open_in_mode(device, request, PMUTAP_COUNTERS_AUTO, reason);
 	if (settings.counters || !PREFER_SHARED)
-		return open_one_way(device, request, settings.counters, reason);
+		return open_in_mode(device, request, settings.counters, reason);
 
-	fd = open_one_way(device, request, PMUTAP_COUNTERS_SHARED, reason);
+	fd = open_in_mode(device, request, PMUTAP_COUNTERS_SHARED, reason);
 	if (fd == -EBUSY || (fd < 0 && !kernel_drives_x86_pmu()))
-		return open_one_way(device, request, PMUTAP_COUNTERS_AUTO, reason);
+		return open_in_mode(device, request, PMUTAP_COUNTERS_AUTO, reason);
 	return fd;
 }
 

@@ -40,20 +40,20 @@ static struct tally_config configure(const struct aggregate *aggregate)
 	};
 }
 
-static void load(struct aggregate *aggregate, const struct filter *filter)
+static void load(struct aggregate *aggregate, const struct predicate *predicate)
 {
 	struct tally_bpf *bpf = tally_bpf__open();
 
 	if (!bpf)
 		die("--aggregate: cannot open the program: %s", strerror(errno));
-	bpf->rodata->rules = filter->rules;
-	bpf->rodata->view = filter->view;
+	bpf->rodata->rules = predicate->rules;
+	bpf->rodata->view = predicate->view;
 	bpf->rodata->config = configure(aggregate);
 	aggregate->store_size = (bpf->rodata->config.room + 2 * MAX_DEPTH) * sizeof(__u64);
 	bpf_map__set_max_entries(bpf->maps.tallies, aggregate->stacks);
 	bpf_map__set_value_size(bpf->maps.store, aggregate->store_size);
 	load_skeleton(bpf->skeleton, "--aggregate");
-	filter_set_cgroups(filter, bpf->maps.cgroups);
+	predicate_set_cgroups(predicate, bpf->maps.cgroups);
 
 	aggregate->bpf = bpf;
 	aggregate->store = mmap(NULL, aggregate->store_size, PROT_READ, MAP_SHARED,
@@ -62,7 +62,7 @@ static void load(struct aggregate *aggregate, const struct filter *filter)
 		die("--aggregate: cannot map the stacks: %s", strerror(errno));
 }
 
-struct aggregate *aggregate_new(const struct filter *filter, unsigned int stacks,
+struct aggregate *aggregate_new(const struct predicate *predicate, unsigned int stacks,
 				const struct perf_event_attr *attr, __u64 flags, __u64 id)
 {
 	struct aggregate *aggregate = xcalloc(1, sizeof(*aggregate));
@@ -74,7 +74,7 @@ struct aggregate *aggregate_new(const struct filter *filter, unsigned int stacks
 		.depth = min(attr->sample_max_stack ?: MAX_DEPTH, MAX_DEPTH),
 		.mark_cut = flags & PMUTAP_F_MARK_CUT,
 	};
-	load(aggregate, filter);
+	load(aggregate, predicate);
 	return aggregate;
 }
 

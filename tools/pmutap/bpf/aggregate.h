@@ -12,7 +12,7 @@
 struct aggregate;
 
 /* @id is one of the event's, for its samples to carry.  @flags are its PMUTAP_F_*. */
-struct aggregate *aggregate_new(const struct filter *filter, unsigned int stacks,
+struct aggregate *aggregate_new(const struct predicate *predicate, unsigned int stacks,
 				const struct perf_event_attr *attr, __u64 flags, __u64 id);
 void aggregate_free(struct aggregate *aggregate);
 

@@ -14,9 +14,9 @@
 
 #include "filter.skel.h"
 
-struct sieve {
-	struct sieve_request request;
-	struct filter filter;
+struct bpf_filter {
+	struct bpf_request request;
+	struct predicate predicate;
 
 	/* All events share the user's program or the filter, but each has its own counts. */
 	struct bpf_program *program;
@@ -29,24 +29,24 @@ struct sieve {
 	struct merger *merger;		/* of the current file */
 };
 
-static void load_filter(struct sieve *sieve)
+static void load_filter(struct bpf_filter *filter)
 {
 	struct filter_bpf *bpf = filter_bpf__open();
 
 	if (!bpf)
 		die("--filter: cannot open the program: %s", strerror(errno));
-	bpf->rodata->rules = sieve->filter.rules;
-	bpf->rodata->view = sieve->filter.view;
+	bpf->rodata->rules = filter->predicate.rules;
+	bpf->rodata->view = filter->predicate.view;
 	load_skeleton(bpf->skeleton, "--filter");
-	filter_set_cgroups(&sieve->filter, bpf->maps.cgroups);
-	sieve->filter_object = bpf;
-	sieve->program = bpf->progs.pmutap_filter;
+	predicate_set_cgroups(&filter->predicate, bpf->maps.cgroups);
+	filter->filter_object = bpf;
+	filter->program = bpf->progs.pmutap_filter;
 }
 
-struct sieve *sieve_new(const struct sieve_request *request)
+struct bpf_filter *bpf_filter_new(const struct bpf_request *request)
 {
 	bool built_in = request->filter || request->stacks;
-	struct sieve *sieve;
+	struct bpf_filter *filter;
 
 	if (!built_in && !request->object)
 		return NULL;
@@ -54,39 +54,39 @@ struct sieve *sieve_new(const struct sieve_request *request)
 		die_usage("an event takes one program, so --bpf goes with neither --filter nor --aggregate");
 
 	loader_init();
-	sieve = xcalloc(1, sizeof(*sieve));
-	sieve->request = *request;
+	filter = xcalloc(1, sizeof(*filter));
+	filter->request = *request;
 	if (built_in)
-		filter_compile(&sieve->filter, request->filter);
+		predicate_compile(&filter->predicate, request->filter);
 	else
-		sieve->user_object = load_file(request->object, &sieve->program);
+		filter->user_object = load_file(request->object, &filter->program);
 	if (built_in && !request->stacks)
-		load_filter(sieve);
-	return sieve;
+		load_filter(filter);
+	return filter;
 }
 
-void sieve_free(struct sieve *sieve)
+void bpf_filter_free(struct bpf_filter *filter)
 {
-	if (!sieve)
+	if (!filter)
 		return;
-	for (size_t i = 0; i < sieve->nr_aggregates; i++)
-		aggregate_free(sieve->aggregates[i]);
-	free(sieve->aggregates);
-	merger_free(sieve->merger);
-	filter_bpf__destroy(sieve->filter_object);
-	bpf_object__close(sieve->user_object);
-	filter_release(&sieve->filter);
-	free(sieve);
+	for (size_t i = 0; i < filter->nr_aggregates; i++)
+		aggregate_free(filter->aggregates[i]);
+	free(filter->aggregates);
+	merger_free(filter->merger);
+	filter_bpf__destroy(filter->filter_object);
+	bpf_object__close(filter->user_object);
+	predicate_release(&filter->predicate);
+	free(filter);
 }
 
-bool sieve_aggregates(const struct sieve *sieve)
+bool bpf_filter_aggregates(const struct bpf_filter *filter)
 {
-	return sieve && sieve->request.stacks;
+	return filter && filter->request.stacks;
 }
 
-void sieve_adjust(const struct sieve *sieve, struct perf_event_attr *attr)
+void bpf_filter_adjust(const struct bpf_filter *filter, struct perf_event_attr *attr)
 {
-	if (!sieve_aggregates(sieve))
+	if (!bpf_filter_aggregates(filter))
 		return;
 	if (attr->sample_type & ~WEIGHTED_FIELDS)
 		die_usage("--aggregate counts frame-pointer stacks, and can keep no stack copy,\n"
@@ -98,7 +98,7 @@ void sieve_adjust(const struct sieve *sieve, struct perf_event_attr *attr)
 	attr->sample_type |= PERF_SAMPLE_PERIOD;
 }
 
-static int add_aggregate(struct sieve *sieve, struct pmutap_session *session, int event,
+static int add_aggregate(struct bpf_filter *filter, struct pmutap_session *session, int event,
 			 const struct perf_event_attr *attr, __u64 flags)
 {
 	struct aggregate *aggregate;
@@ -107,30 +107,30 @@ static int add_aggregate(struct sieve *sieve, struct pmutap_session *session, in
 
 	if (err < 0)
 		die("--aggregate: cannot identify the event: %s", strerror(-err));
-	if (!sieve->merger) {
-		sieve->first_attr = *attr;
-		sieve->merger = merger_new(attr);
+	if (!filter->merger) {
+		filter->first_attr = *attr;
+		filter->merger = merger_new(attr);
 	}
-	aggregate = aggregate_new(&sieve->filter, sieve->request.stacks, attr, flags, id);
-	*ARRAY_PUSH(sieve->aggregates, sieve->nr_aggregates, sieve->capacity) = aggregate;
+	aggregate = aggregate_new(&filter->predicate, filter->request.stacks, attr, flags, id);
+	*ARRAY_PUSH(filter->aggregates, filter->nr_aggregates, filter->capacity) = aggregate;
 	return aggregate_program(aggregate);
 }
 
-void sieve_attach(struct sieve *sieve, struct pmutap_session *session, int event,
-		  const struct perf_event_attr *attr, const struct pmutap_options *options)
+void bpf_filter_attach(struct bpf_filter *filter, struct pmutap_session *session, int event,
+		       const struct perf_event_attr *attr, const struct pmutap_options *options)
 {
 	int program, err;
 
-	if (!sieve)
+	if (!filter)
 		return;
 	if (options && options->clock == PMUTAP_CLOCK_WALL)
 		die_usage("BPF sees only the running thread, so it cannot go with wall-clock;\n"
 			  "choose threads with -p, or afterwards in `pmutap report`");
 
-	if (sieve_aggregates(sieve))
-		program = add_aggregate(sieve, session, event, attr, options ? options->flags : 0);
+	if (bpf_filter_aggregates(filter))
+		program = add_aggregate(filter, session, event, attr, options ? options->flags : 0);
 	else
-		program = bpf_program__fd(sieve->program);
+		program = bpf_program__fd(filter->program);
 
 	err = pmutap_session_ioctl(session, event, PERF_EVENT_IOC_SET_BPF, program);
 	if (err == -EOPNOTSUPP)
@@ -140,29 +140,30 @@ void sieve_attach(struct sieve *sieve, struct pmutap_session *session, int event
 		die("cannot attach the BPF program: %s", strerror(-err));
 }
 
-void sieve_note(struct sieve *sieve, const void *records, size_t size)
+void bpf_filter_note(struct bpf_filter *filter, const void *records, size_t size)
 {
 	const struct perf_event_header *record;
 
-	for (size_t at = 0; sieve_aggregates(sieve) && at < size; at += record->size) {
+	for (size_t at = 0; bpf_filter_aggregates(filter) && at < size; at += record->size) {
 		record = (const void *)((const char *)records + at);
-		merger_note(sieve->merger, record);
+		merger_note(filter->merger, record);
 	}
 }
 
-void sieve_take(struct sieve *sieve, struct stack_counts *counts)
+void bpf_filter_take(struct bpf_filter *filter, struct stack_counts *counts)
 {
-	for (size_t i = 0; sieve && i < sieve->nr_aggregates; i++)
-		aggregate_take(sieve->aggregates[i], sieve->merger, counts);
+	for (size_t i = 0; filter && i < filter->nr_aggregates; i++)
+		aggregate_take(filter->aggregates[i], filter->merger, counts);
 }
 
-void sieve_flush(struct sieve *sieve, struct stack_counts *counts, weighted_fn fn, void *context)
+void bpf_filter_flush(struct bpf_filter *filter, struct stack_counts *counts, weighted_fn fn,
+		      void *context)
 {
-	if (!sieve_aggregates(sieve))
+	if (!bpf_filter_aggregates(filter))
 		return;
-	counts->stacks += merger_flush(sieve->merger, fn, context);
-	for (size_t i = 0; i < sieve->nr_aggregates; i++)
-		aggregate_report_loss(sieve->aggregates[i], fn, context);
-	merger_free(sieve->merger);
-	sieve->merger = merger_new(&sieve->first_attr);
+	counts->stacks += merger_flush(filter->merger, fn, context);
+	for (size_t i = 0; i < filter->nr_aggregates; i++)
+		aggregate_report_loss(filter->aggregates[i], fn, context);
+	merger_free(filter->merger);
+	filter->merger = merger_new(&filter->first_attr);
 }

@@ -75,7 +75,7 @@ static __u64 *innermost(__u64 *frames, unsigned int count)
 	return NULL;
 }
 
-static void round_kernel_part(struct merger *merger, struct stack *stack)
+static void coarsen_kernel_part(struct merger *merger, struct stack *stack)
 {
 	__u64 *pc = innermost(stack->frames, stack->nr_kernel);
 	__u64 start = kernel_start(merger, stack->ip);
@@ -85,8 +85,8 @@ static void round_kernel_part(struct merger *merger, struct stack *stack)
 	stack->ip = start;
 }
 
-static void round_user_part(struct merger *merger, const struct address_space *space,
-			    struct stack *stack)
+static void coarsen_user_part(struct merger *merger, const struct address_space *space,
+			      struct stack *stack)
 {
 	__u64 *frames = stack->frames + stack->nr_kernel;
 	__u64 *pc = innermost(frames, stack->nr_user), start;
@@ -123,9 +123,9 @@ static void add_to_sum(struct merger *merger, const struct weighted_format *form
 
 	memcpy(stack.frames, counted->frames, counted->header.size - offsetof(struct counted, frames));
 	if (!stack.in_user)
-		round_kernel_part(merger, &stack);
+		coarsen_kernel_part(merger, &stack);
 	if (tally->time < merger->horizon)
-		round_user_part(merger, thread->space, &stack);
+		coarsen_user_part(merger, thread->space, &stack);
 	else
 		stack.apart = key->hash;
 	sums_add(&merger->sums, &stack, &counted->sum);

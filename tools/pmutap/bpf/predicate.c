@@ -70,36 +70,36 @@ static int open_cgroup(const char *text, struct span span)
 	return fd;
 }
 
-static bool tests_cgroup(const struct filter *filter, unsigned int index)
+static bool tests_cgroup(const struct predicate *predicate, unsigned int index)
 {
-	return filter->rules.rule[index].field == FIELD_CGROUP;
+	return predicate->rules.rule[index].field == FIELD_CGROUP;
 }
 
-void filter_compile(struct filter *filter, const char *text)
+void predicate_compile(struct predicate *predicate, const char *text)
 {
 	struct expression expression = {};
 
 	if (text && !expression_parse(&expression, text))
 		refuse(text, expression.error_at, expression.error);
 
-	filter->rules = expression.rules;
-	for (unsigned int i = 0; i < filter->rules.count; i++)
-		if (tests_cgroup(filter, i))
-			filter->cgroup[i] = open_cgroup(text, expression.value[i]);
-	filter->view = own_pid_view();
+	predicate->rules = expression.rules;
+	for (unsigned int i = 0; i < predicate->rules.count; i++)
+		if (tests_cgroup(predicate, i))
+			predicate->cgroup[i] = open_cgroup(text, expression.value[i]);
+	predicate->view = own_pid_view();
 }
 
-void filter_release(struct filter *filter)
+void predicate_release(struct predicate *predicate)
 {
-	for (unsigned int i = 0; i < filter->rules.count; i++)
-		if (tests_cgroup(filter, i))
-			close(filter->cgroup[i]);
+	for (unsigned int i = 0; i < predicate->rules.count; i++)
+		if (tests_cgroup(predicate, i))
+			close(predicate->cgroup[i]);
 }
 
-void filter_set_cgroups(const struct filter *filter, const struct bpf_map *map)
+void predicate_set_cgroups(const struct predicate *predicate, const struct bpf_map *map)
 {
-	for (__u32 i = 0; i < filter->rules.count; i++)
-		if (tests_cgroup(filter, i) &&
-		    bpf_map__update_elem(map, &i, sizeof(i), &filter->cgroup[i], sizeof(int), BPF_ANY))
+	for (__u32 i = 0; i < predicate->rules.count; i++)
+		if (tests_cgroup(predicate, i) &&
+		    bpf_map__update_elem(map, &i, sizeof(i), &predicate->cgroup[i], sizeof(int), BPF_ANY))
 			die("--filter: the kernel does not take the cgroup: %s", strerror(errno));
 }

@@ -8,17 +8,17 @@
 
 struct bpf_map;
 
-struct filter {
+struct predicate {
 	struct rules rules;
 	struct pid_view view;
 	int cgroup[MAX_RULES];	/* a directory, for each rule about one */
 };
 
 /* @text is NULL to keep everything.  A bad one ends the program, with the place marked. */
-void filter_compile(struct filter *filter, const char *text);
-void filter_release(struct filter *filter);
+void predicate_compile(struct predicate *predicate, const char *text);
+void predicate_release(struct predicate *predicate);
 
 /* Fill the "cgroups" map of a loaded program. */
-void filter_set_cgroups(const struct filter *filter, const struct bpf_map *map);
+void predicate_set_cgroups(const struct predicate *predicate, const struct bpf_map *map);
 
 #endif

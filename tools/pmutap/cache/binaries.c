@@ -20,7 +20,7 @@ struct binary {
 		UNSEEN,
 		ASKED,
 		ASKED_AND_MAPPED,	/* again, since the copier was asked */
-		UNREACHED,		/* look again when it is next mapped */
+		NOT_FOUND,		/* look again when it is next mapped */
 		BY_NAME,		/* look again as the file ends */
 		DEALT_WITH,
 	} state;
@@ -59,8 +59,8 @@ static void *entry_for(struct dict *dict, const struct perfdata_mmap2 *map)
 static void ask_for_copy(struct binaries *binaries, struct binary *binary)
 {
 	const struct binary_key *key = dict_key(&binaries->known, binary);
-	struct errand errand = {
-		.kind = ERRAND_COPY,
+	struct request request = {
+		.kind = REQUEST_COPY,
 		.tag = (uint64_t)binaries->saves << 32 | dict_index(binary),
 		.even_by_name = binaries->policy == CACHE_EVERYTHING,
 		/* Others may share the root of a process that has gone.  That is worth one try. */
@@ -68,9 +68,9 @@ static void ask_for_copy(struct binaries *binaries, struct binary *binary)
 		.file = { binary->pid, binary->tid, binary->start, binary->end, .id = key->id },
 	};
 
-	strcpy(errand.file.name, key->name);
+	strcpy(request.file.name, key->name);
 	binary->state = ASKED;
-	copier_send(&binaries->copier, &errand);
+	copier_send(&binaries->copier, &request);
 }
 
 static void take_answer(const struct answer *answer, void *context)
@@ -81,12 +81,12 @@ static void take_answer(const struct answer *answer, void *context)
 	if (answer->tag >> 32 != binaries->saves)
 		return;
 	binary = binaries->known.values[(uint32_t)answer->tag];
-	if (answer->result == ERRAND_UNREACHED && binary->state == ASKED_AND_MAPPED)
+	if (answer->result == RESULT_NOT_FOUND && binary->state == ASKED_AND_MAPPED)
 		ask_for_copy(binaries, binary);
-	else if (answer->result == ERRAND_UNREACHED)
-		binary->state = UNREACHED;
+	else if (answer->result == RESULT_NOT_FOUND)
+		binary->state = NOT_FOUND;
 	else
-		binary->state = answer->result == ERRAND_BY_NAME ? BY_NAME : DEALT_WITH;
+		binary->state = answer->result == RESULT_BY_NAME ? BY_NAME : DEALT_WITH;
 }
 
 void binaries_init(struct binaries *binaries, enum cache_policy policy)
@@ -157,7 +157,7 @@ void binaries_note(struct binaries *binaries, struct perfdata_mmap2 *map)
 				   map->start + map->len };
 	if (binary->state == ASKED)
 		binary->state = ASKED_AND_MAPPED;
-	else if (binary->state == UNSEEN || binary->state == UNREACHED)
+	else if (binary->state == UNSEEN || binary->state == NOT_FOUND)
 		ask_for_copy(binaries, binary);
 }
 
@@ -181,8 +181,8 @@ void binaries_save(struct binaries *binaries)
 			ask_for_copy(binaries, binary);
 	if (binaries->has_vdso)
 		copier_send(&binaries->copier,
-			    &(struct errand){ ERRAND_VDSO, .file.name = PERFDATA_VDSO_NAME });
-	copier_send(&binaries->copier, &(struct errand){ ERRAND_FLUSH });
+			    &(struct request){ REQUEST_VDSO, .file.name = PERFDATA_VDSO_NAME });
+	copier_send(&binaries->copier, &(struct request){ REQUEST_FLUSH });
 	dict_clear(&binaries->known);
 	binaries->has_vdso = false;
 	binaries->saves++;
@@ -191,11 +191,11 @@ void binaries_save(struct binaries *binaries)
 void binaries_save_kallsyms(struct binaries *binaries, const struct build_id *id,
 			    const char *layout)
 {
-	struct errand errand = { ERRAND_KALLSYMS, .file.id = *id };
+	struct request request = { REQUEST_KALLSYMS, .file.id = *id };
 
-	snprintf(errand.file.name, sizeof(errand.file.name), "%s", layout);
+	snprintf(request.file.name, sizeof(request.file.name), "%s", layout);
 	if (binaries->policy != CACHE_NOTHING)
-		copier_send(&binaries->copier, &errand);
+		copier_send(&binaries->copier, &request);
 }
 
 void add_build_id_record(struct bytes *out, __u16 cpumode, const char *name,

@@ -54,7 +54,7 @@ static __noreturn void become_copier(const struct copier *copier, int socket)
 		open("/", O_PATH);
 	}
 	prctl(PR_SET_NAME, "pmutap-copier");
-	errands_serve(kept, &copier->cache, ALIGN(grace, NSEC_PER_SEC) / NSEC_PER_SEC);
+	copier_serve(kept, &copier->cache, ALIGN(grace, NSEC_PER_SEC) / NSEC_PER_SEC);
 }
 
 void copier_start(struct copier *copier, answer_fn on_copy, void *context)
@@ -125,9 +125,9 @@ static bool receive(struct copier *copier, struct answer *answer, uint64_t deadl
 		reap(copier);
 		return false;
 	}
-	if (answer->result == ERRAND_FAILED)
+	if (answer->result == RESULT_FAILED)
 		report_failure(copier, answer);
-	if (answer->kind == ERRAND_COPY)
+	if (answer->kind == REQUEST_COPY)
 		copier->on_copy(answer, copier->context);
 	return true;
 }
@@ -140,12 +140,12 @@ void copier_poll(struct copier *copier)
 		;
 }
 
-void copier_send(struct copier *copier, const struct errand *errand)
+void copier_send(struct copier *copier, const struct request *request)
 {
-	size_t size = offsetof(struct errand, file.name) + strlen(errand->file.name) + 1;
+	size_t size = offsetof(struct request, file.name) + strlen(request->file.name) + 1;
 
 	if (copier->socket >= 0)
-		TEMP_FAILURE_RETRY(send(copier->socket, errand, size, MSG_NOSIGNAL));
+		TEMP_FAILURE_RETRY(send(copier->socket, request, size, MSG_NOSIGNAL));
 }
 
 /* How long the next question may take: many slow answers must not add up to a hang. */
@@ -161,7 +161,7 @@ static uint64_t allowance(struct copier *copier)
 
 int copier_identify(struct copier *copier, const struct mapped_file *file, struct build_id *id)
 {
-	struct errand errand = { ERRAND_IDENTIFY, ++copier->questions, .file = *file };
+	struct request request = { REQUEST_IDENTIFY, ++copier->questions, .file = *file };
 	uint64_t span = allowance(copier), deadline = deadline_in(span);
 	int err = span || !copier->timeout ? -ETIMEDOUT : -EAGAIN;
 	struct answer answer;
@@ -169,9 +169,9 @@ int copier_identify(struct copier *copier, const struct mapped_file *file, struc
 
 	*id = (struct build_id){};
 	if (err != -EAGAIN)
-		copier_send(copier, &errand);
+		copier_send(copier, &request);
 	while (err == -ETIMEDOUT && receive(copier, &answer, deadline)) {
-		if (answer.kind == ERRAND_IDENTIFY && answer.tag == errand.tag) {
+		if (answer.kind == REQUEST_IDENTIFY && answer.tag == request.tag) {
 			*id = answer.id;
 			err = 0;
 		}

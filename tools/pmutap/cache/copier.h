@@ -13,7 +13,7 @@ typedef void (*answer_fn)(const struct answer *answer, void *context);
 
 struct copier {
 	struct cache cache;		/* without a directory if the user has no home */
-	answer_fn on_copy;		/* gets the answer to each ERRAND_COPY */
+	answer_fn on_copy;		/* gets the answer to each REQUEST_COPY */
 	void *context;
 
 	/* private: */
@@ -27,8 +27,8 @@ struct copier {
 
 /* Start the process, or end the program. */
 void copier_start(struct copier *copier, answer_fn on_copy, void *context);
-/* Hand over an errand, and do not wait for it. */
-void copier_send(struct copier *copier, const struct errand *errand);
+/* Hand over a request, and do not wait for it. */
+void copier_send(struct copier *copier, const struct request *request);
 /* Take the answers that have come. */
 void copier_poll(struct copier *copier);
 /*
@@ -36,7 +36,7 @@ void copier_poll(struct copier *copier);
  * if no answer comes, and -EAGAIN if such waits have taken too long of late.
  */
 int copier_identify(struct copier *copier, const struct mapped_file *file, struct build_id *id);
-/* Wait for the errands for as long as they get anywhere.  No more can be sent. */
+/* Wait for the requests for as long as they get anywhere.  No more can be sent. */
 void copier_finish(struct copier *copier);
 
 #endif

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * The main thread only takes errands in, so it never keeps the recorder
+ * The main thread only takes requests in, so it never keeps the recorder
  * waiting.  Other threads run them, so a file that hangs holds up no other.
  */
 #include <errno.h>
@@ -18,15 +18,15 @@
 
 #define MAX_THREADS	32
 #define STACK_BYTES	(256 << 10)
-/* While this many errands wait, others are dropped. */
+/* While this many requests wait, others are dropped. */
 #define MAX_WAITING	16384
 /* A forged ELF header can make libelf ask for any amount. */
 #define MEMORY_LIMIT	(1ULL << 30)
 
 struct job {
 	STAILQ_ENTRY(job) link;
-	struct reached found;	/* open if the job has been put off */
-	struct errand errand;
+	struct opened_file found;	/* open if the job has been put off */
+	struct request request;
 };
 
 STAILQ_HEAD(job_list, job);
@@ -43,27 +43,29 @@ static struct job_list put_off = STAILQ_HEAD_INITIALIZER(put_off);
 static size_t nr_waiting, nr_put_off, nr_threads;
 static bool ending;
 
-static void answer(const struct errand *errand, enum errand_result result, int error,
+static void answer(const struct request *request, enum request_result result, int error,
 		   const struct build_id *id)
 {
-	struct answer message = { errand->kind, errand->tag, error ? ERRAND_FAILED : result, error };
+	struct answer message = {
+		request->kind, request->tag, error ? RESULT_FAILED : result, error,
+	};
 
 	if (id)
 		message.id = *id;
 	if (error)
 		text_escape(message.name, sizeof(message.name),
-			    errand->kind == ERRAND_KALLSYMS ? "kallsyms" : errand->file.name);
+			    request->kind == REQUEST_KALLSYMS ? "kallsyms" : request->file.name);
 	send(recorder, &message, sizeof(message), MSG_NOSIGNAL);
 }
 
 static void identify(struct job *job)
 {
-	const struct mapped_file *file = &job->errand.file;
-	bool found = reach_through_process(file, &job->found) || reach_by_name(file, &job->found);
+	const struct mapped_file *file = &job->request.file;
+	bool found = open_through_process(file, &job->found) || open_by_name(file, &job->found);
 
 	if (found)
 		close(job->found.fd);
-	answer(&job->errand, ERRAND_DONE, 0, found ? &job->found.id : NULL);
+	answer(&job->request, RESULT_DONE, 0, found ? &job->found.id : NULL);
 }
 
 /*
@@ -76,7 +78,7 @@ static bool try_to_put_off(struct job *job)
 	bool taken;
 
 	if (job->found.trust != TRUST_HOST || job->found.status.st_dev != system_device ||
-	    strncmp(job->errand.file.name, "/usr/", strlen("/usr/")))
+	    strncmp(job->request.file.name, "/usr/", strlen("/usr/")))
 		return false;
 	pthread_mutex_lock(&lock);
 	taken = !ending && nr_put_off < max_put_off;
@@ -90,29 +92,29 @@ static bool try_to_put_off(struct job *job)
 
 static void copy_found(struct job *job)
 {
-	int err = cache_add_elf(cache, job->errand.file.name, &job->found);
+	int err = cache_add_elf(cache, job->request.file.name, &job->found);
 
 	close(job->found.fd);
-	answer(&job->errand, ERRAND_DONE, err, NULL);
+	answer(&job->request, RESULT_DONE, err, NULL);
 }
 
 /* Returns false if @job lives on. */
 static bool copy(struct job *job)
 {
-	const struct errand *errand = &job->errand;
-	struct reached *found = &job->found;
+	const struct request *request = &job->request;
+	struct opened_file *found = &job->found;
 
-	if (reach_by_name(&errand->file, found)) {
-		if (!errand->even_by_name && !cache_is_doubtful(cache, found)) {
+	if (open_by_name(&request->file, found)) {
+		if (!request->even_by_name && !cache_is_doubtful(cache, found)) {
 			close(found->fd);
-			answer(errand, ERRAND_BY_NAME, 0, NULL);
+			answer(request, RESULT_BY_NAME, 0, NULL);
 			return true;
 		}
 		if (try_to_put_off(job))
 			return false;
-	} else if (!reach_through_process(&errand->file, found) &&
-		   !(errand->search && reach_in_any_root(&errand->file, found))) {
-		answer(errand, ERRAND_UNREACHED, 0, NULL);
+	} else if (!open_through_process(&request->file, found) &&
+		   !(request->search && open_in_any_root(&request->file, found))) {
+		answer(request, RESULT_NOT_FOUND, 0, NULL);
 		return true;
 	}
 	copy_found(job);
@@ -121,15 +123,15 @@ static bool copy(struct job *job)
 
 static void run(struct job *job)
 {
-	const struct errand *errand = &job->errand;
+	const struct request *request = &job->request;
 
-	if (errand->kind == ERRAND_IDENTIFY)
+	if (request->kind == REQUEST_IDENTIFY)
 		identify(job);
-	else if (errand->kind == ERRAND_VDSO)
-		answer(errand, ERRAND_DONE, cache_add_vdso(cache), NULL);
-	else if (errand->kind == ERRAND_KALLSYMS)
-		answer(errand, ERRAND_DONE,
-		       cache_add_kallsyms(cache, &errand->file.id, errand->file.name), NULL);
+	else if (request->kind == REQUEST_VDSO)
+		answer(request, RESULT_DONE, cache_add_vdso(cache), NULL);
+	else if (request->kind == REQUEST_KALLSYMS)
+		answer(request, RESULT_DONE,
+		       cache_add_kallsyms(cache, &request->file.id, request->file.name), NULL);
 	else if (job->found.fd >= 0)
 		copy_found(job);
 	else if (!copy(job))
@@ -186,7 +188,7 @@ static void flush(bool last)
 static void take(struct job *job)
 {
 	/* The recorder waits for these, and sends only one at a time. */
-	bool urgent = job->errand.kind == ERRAND_IDENTIFY, room;
+	bool urgent = job->request.kind == REQUEST_IDENTIFY, room;
 
 	pthread_mutex_lock(&lock);
 	room = urgent || nr_waiting < MAX_WAITING;
@@ -216,7 +218,7 @@ static void set_limits(void)
 		system_device = st.st_dev;
 }
 
-void errands_serve(int socket, const struct cache *where, unsigned int grace)
+void copier_serve(int socket, const struct cache *where, unsigned int grace)
 {
 	recorder = socket;
 	cache = where;
@@ -226,9 +228,9 @@ void errands_serve(int socket, const struct cache *where, unsigned int grace)
 		struct job *job = xcalloc(1, sizeof(*job));
 
 		job->found.fd = -1;
-		if (TEMP_FAILURE_RETRY(recv(socket, &job->errand, sizeof(job->errand), 0)) <= 0)
+		if (TEMP_FAILURE_RETRY(recv(socket, &job->request, sizeof(job->request), 0)) <= 0)
 			break;
-		if (job->errand.kind == ERRAND_FLUSH) {
+		if (job->request.kind == REQUEST_FLUSH) {
 			flush(false);
 			free(job);
 		} else {

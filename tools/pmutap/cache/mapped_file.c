@@ -21,7 +21,7 @@
 
 struct search {
 	const struct mapped_file *file;
-	struct reached *found;
+	struct opened_file *found;
 	bool done;
 };
 
@@ -46,7 +46,7 @@ static bool is_foreign(const struct stat *status, const struct statfs *fs)
 	       (status->st_nlink && status->st_mode & 0002);
 }
 
-static bool open_pinned(int pin, const struct mapped_file *file, struct reached *found)
+static bool open_pinned(int pin, const struct mapped_file *file, struct opened_file *found)
 {
 	struct stat *status = &found->status;
 	struct statfs fs;
@@ -71,7 +71,7 @@ static bool open_pinned(int pin, const struct mapped_file *file, struct reached 
 }
 
 /* Closes @pin, which may be the result of a call that failed. */
-static bool try_pin(int pin, const struct mapped_file *file, struct reached *found)
+static bool try_pin(int pin, const struct mapped_file *file, struct opened_file *found)
 {
 	bool good;
 
@@ -83,7 +83,7 @@ static bool try_pin(int pin, const struct mapped_file *file, struct reached *fou
 }
 
 /* The kernel's name for a file has no links in it, so one that we meet was put there since. */
-static bool try_under(const char *root, const struct mapped_file *file, struct reached *found)
+static bool try_under(const char *root, const struct mapped_file *file, struct opened_file *found)
 {
 	struct open_how how = {
 		.flags = O_PATH | O_CLOEXEC,
@@ -101,7 +101,7 @@ static bool try_under(const char *root, const struct mapped_file *file, struct r
 	return try_pin(pin, file, found);
 }
 
-bool reach_by_name(const struct mapped_file *file, struct reached *found)
+bool open_by_name(const struct mapped_file *file, struct opened_file *found)
 {
 	if (!try_under("/", file, found))
 		return false;
@@ -140,7 +140,7 @@ static void try_descriptor(int number, void *context)
 		try_link(search, path);
 }
 
-bool reach_through_process(const struct mapped_file *file, struct reached *found)
+bool open_through_process(const struct mapped_file *file, struct opened_file *found)
 {
 	struct search search = { file, found };
 	char path[80];
@@ -158,7 +158,7 @@ bool reach_through_process(const struct mapped_file *file, struct reached *found
 	return search.done;
 }
 
-bool reach_in_any_root(const struct mapped_file *file, struct reached *found)
+bool open_in_any_root(const struct mapped_file *file, struct opened_file *found)
 {
 	struct search search = { file, found };
 

@@ -21,7 +21,7 @@ struct mapped_file {
 };
 
 /* A regular ELF file, open for reading. */
-struct reached {
+struct opened_file {
 	int fd;
 	struct stat status;
 	struct build_id id;
@@ -29,10 +29,10 @@ struct reached {
 };
 
 /* By its name, as a reader of the recording would look for it. */
-bool reach_by_name(const struct mapped_file *file, struct reached *found);
+bool open_by_name(const struct mapped_file *file, struct opened_file *found);
 /* Through its process, which may have another root, or a file that is deleted. */
-bool reach_through_process(const struct mapped_file *file, struct reached *found);
+bool open_through_process(const struct mapped_file *file, struct opened_file *found);
 /* By its name in the root of every process in turn, which is slow. */
-bool reach_in_any_root(const struct mapped_file *file, struct reached *found);
+bool open_in_any_root(const struct mapped_file *file, struct opened_file *found);
 
 #endif

@@ -154,7 +154,7 @@ static bool use_copy(int root, const char *name)
 }
 
 /* Whether the link already leads to what @file holds: perf's copy, or ours under another name. */
-static bool linked_will_do(const struct entry *entry, const struct reached *file)
+static bool linked_will_do(const struct entry *entry, const struct opened_file *file)
 {
 	struct copy_name ours = linked_copy(entry->root, entry->hex);
 	int fd = open_linked(entry, "elf");
@@ -172,7 +172,7 @@ static bool linked_will_do(const struct entry *entry, const struct reached *file
 }
 
 /* The draft has its full size before the lock is dropped, so that others count it. */
-static int reserve(struct entry *entry, const struct cache *cache, const struct reached *file)
+static int reserve(struct entry *entry, const struct cache *cache, const struct opened_file *file)
 {
 	int err;
 
@@ -186,7 +186,7 @@ static int reserve(struct entry *entry, const struct cache *cache, const struct 
 }
 
 /* The owner may be writing to the file, so it is the copy whose id is checked. */
-static int fill_draft(int draft, const struct reached *file)
+static int fill_draft(int draft, const struct opened_file *file)
 {
 	off_t at = 0, size = file->status.st_size;
 	struct build_id id;
@@ -200,7 +200,7 @@ static int fill_draft(int draft, const struct reached *file)
 	return build_id_of_fd(draft, &id) && build_id_equal(&id, &file->id) ? 0 : -ESTALE;
 }
 
-static int add_elf(struct entry *entry, const struct cache *cache, const struct reached *file)
+static int add_elf(struct entry *entry, const struct cache *cache, const struct opened_file *file)
 {
 	int err = 0;
 
@@ -218,7 +218,7 @@ static int add_elf(struct entry *entry, const struct cache *cache, const struct 
 	return link_entry(entry, file->trust);
 }
 
-int cache_add_elf(const struct cache *cache, const char *name, const struct reached *file)
+int cache_add_elf(const struct cache *cache, const char *name, const struct opened_file *file)
 {
 	struct copy_name copy = copy_name(&file->id, name, file->trust);
 	struct entry entry;
@@ -229,7 +229,7 @@ int cache_add_elf(const struct cache *cache, const char *name, const struct reac
 	return err;
 }
 
-bool cache_is_doubtful(const struct cache *cache, const struct reached *file)
+bool cache_is_doubtful(const struct cache *cache, const struct opened_file *file)
 {
 	int root = open_root(cache, false), trust;
 	char hex[BUILD_ID_HEX_SIZE] = {};

@@ -21,9 +21,9 @@ struct cache {
 };
 
 /* Whether the link for @file's id leads to a copy that deserves less trust than it does. */
-bool cache_is_doubtful(const struct cache *cache, const struct reached *file);
+bool cache_is_doubtful(const struct cache *cache, const struct opened_file *file);
 /* @file was mapped as @name.  -E2BIG: it is too large.  -ESTALE: it changed as it was read. */
-int cache_add_elf(const struct cache *cache, const char *name, const struct reached *file);
+int cache_add_elf(const struct cache *cache, const char *name, const struct opened_file *file);
 int cache_add_vdso(const struct cache *cache);
 /* Reading all of kallsyms is slow, so it is done only if @layout is not as last time. */
 int cache_add_kallsyms(const struct cache *cache, const struct build_id *id, const char *layout);

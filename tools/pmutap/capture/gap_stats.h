@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The ledger asks the events what they have missed, and makes records of it. */
+/* The gaps asks the events what they have missed, and makes records of it. */
 #ifndef PMUTAP_CAPTURE_GAP_STATS_H
 #define PMUTAP_CAPTURE_GAP_STATS_H
 
@@ -7,20 +7,20 @@
 #include "perfdata/gaps.h"
 #include "util/bytes.h"
 
-struct ledger {
+struct gap_stats {
 	const struct sampler *sampler;
 	const struct target *target;
 	struct perfdata_gap_settings settings;
 	struct perfdata_gap_counts *totals;	/* for each event, as last written */
 };
 
-void ledger_init(struct ledger *ledger, const struct sampler *sampler,
-		 const struct sampling *sampling, const struct target *target);
+void gap_stats_init(struct gap_stats *gaps, const struct sampler *sampler,
+		    const struct sampling *sampling, const struct target *target);
 /*
  * Append a record for each event, of what it has missed since the last call.
  * @aggregated may be NULL.  This may interrupt every CPU, so it is not for each round.
  */
-void ledger_update(struct ledger *ledger, const struct stack_counts *aggregated,
-		   uint64_t lost_sideband, struct bytes *out);
+void gap_stats_update(struct gap_stats *gaps, const struct stack_counts *aggregated,
+		      uint64_t lost_sideband, struct bytes *out);
 
 #endif

@@ -8,21 +8,21 @@
 /* Each side-band record would wake us; in a storm of new processes, gather them. */
 #define SIDEBAND_REST	(5 * NSEC_PER_MSEC)
 
-unsigned int watch_wait(struct watch *watch, uint64_t deadline)
+unsigned int poller_wait(struct poller *poller, uint64_t deadline)
 {
-	const struct sampler *sampler = watch->sampler;
-	bool resting = now_ns() < watch->sideband_rests_until;
+	const struct sampler *sampler = poller->sampler;
+	bool resting = now_ns() < poller->sideband_rests_until;
 	/* In the order of the WOKEN_BY_* bits. */
 	struct pollfd fds[] = {
 		{ pmutap_session_fd(sampler->samples), POLLIN, 0 },
 		{ resting ? -1 : pmutap_session_fd(sampler->sideband), POLLIN, 0 },
 		{ signals_hold(), POLLIN, 0 },
-		{ watch->input, POLLIN, 0 },
+		{ poller->input, POLLIN, 0 },
 	};
 	unsigned int woken = 0;
 
 	if (resting)
-		deadline = min(deadline, watch->sideband_rests_until);
+		deadline = min(deadline, poller->sideband_rests_until);
 	poll(fds, ARRAY_SIZE(fds), ms_until(deadline));
 	for (size_t i = 0; i < ARRAY_SIZE(fds); i++)
 		woken |= !!fds[i].revents << i;
@@ -30,11 +30,11 @@ unsigned int watch_wait(struct watch *watch, uint64_t deadline)
 		woken |= WOKEN_BY_HANGUP;
 
 	if (woken & WOKEN_BY_SAMPLES && pmutap_session_wait(sampler->samples, 0) == 1 &&
-	    watch->target->nr_pids)
+	    poller->target->nr_pids)
 		woken |= WOKEN_BY_EXIT;
 	if (woken & WOKEN_BY_SIDEBAND) {
 		pmutap_session_wait(sampler->sideband, 0);
-		watch->sideband_rests_until = now_ns() + SIDEBAND_REST;
+		poller->sideband_rests_until = now_ns() + SIDEBAND_REST;
 	}
 	return woken;
 }

@@ -14,7 +14,7 @@ enum {
 	WOKEN_BY_HANGUP		= 1 << 5,	/* of the input */
 };
 
-struct watch {
+struct poller {
 	const struct sampler *sampler;
 	const struct target *target;
 	int input;			/* a descriptor, or -1 */
@@ -22,6 +22,6 @@ struct watch {
 };
 
 /* Sleep until @deadline at the latest, and return WOKEN_BY_* bits. */
-unsigned int watch_wait(struct watch *watch, uint64_t deadline);
+unsigned int poller_wait(struct poller *poller, uint64_t deadline);
 
 #endif

@@ -17,11 +17,11 @@
 #define SIDEBAND_RING_BYTES	(256 << 10)
 
 /* The wall clock's sweep: room for a sample of each thread, however few there are yet. */
-#define SWEPT_SAMPLE_BYTES	1024
-#define MIN_SWEPT_THREADS	8192UL
-#define MAX_SWEEP_RING_BYTES	(64 << 20)
+#define SCAN_SAMPLE_BYTES	1024
+#define MIN_SCANNED_THREADS	8192UL
+#define MAX_SCAN_RING_BYTES	(64 << 20)
 /* Threads sleep where they last ran, which is far from evenly on all CPUs. */
-#define SWEEP_SPREAD		4UL
+#define SCAN_SPREAD		4UL
 
 /* What came of mapping: each ring's size, and the error that kept it from being larger. */
 struct mapped {
@@ -92,12 +92,12 @@ static size_t count_threads(const struct target *target)
 }
 
 /* A sweep comes all at once, and the last one runs while the recorder waits for it. */
-static size_t room_for_sweep(const struct target *target, size_t nr_cpus)
+static size_t room_for_scan(const struct target *target, size_t nr_cpus)
 {
-	size_t threads = max(count_threads(target), MIN_SWEPT_THREADS), bytes = RING_BYTES;
-	size_t needed = threads * SWEPT_SAMPLE_BYTES / min(nr_cpus, SWEEP_SPREAD);
+	size_t threads = max(count_threads(target), MIN_SCANNED_THREADS), bytes = RING_BYTES;
+	size_t needed = threads * SCAN_SAMPLE_BYTES / min(nr_cpus, SCAN_SPREAD);
 
-	while (bytes < needed && bytes < MAX_SWEEP_RING_BYTES)
+	while (bytes < needed && bytes < MAX_SCAN_RING_BYTES)
 		bytes *= 2;
 	return bytes;
 }
@@ -127,7 +127,7 @@ size_t rings_map_samples(struct pmutap_session *session, const struct sampling *
 		die("a ring holds at most %s; ask for less with -m", format_size(most).text);
 	if (!sampling->ring_pages && !sampling->light &&
 	    sampling_uses_clock(sampling, PMUTAP_CLOCK_WALL))
-		wanted = max(usual, room_for_sweep(target, nr_cpus));
+		wanted = max(usual, room_for_scan(target, nr_cpus));
 	mapped = map_rings(session, wanted, sampling->overwrite ? PMUTAP_RING_OVERWRITE : 0,
 			   sampling->ring_pages);
 	if (mapped.bytes < usual)

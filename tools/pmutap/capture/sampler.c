@@ -68,7 +68,7 @@ static int add_event(const struct plan *plan, struct event_spec *spec, int leade
 	sampling_configure(plan->sampling, &sampler->backend, spec, &options);
 	if (options.clock == PMUTAP_CLOCK_NMI && plan->target->cpus.count)
 		options.flags |= PMUTAP_F_NOHZ_FULL;
-	sieve_adjust(sampler->sieve, &spec->attr);
+	bpf_filter_adjust(sampler->bpf, &spec->attr);
 	result = backend_add_event(&sampler->backend, sampler->samples, spec, &options, leader);
 	if (result == -EOPNOTSUPP && options.flags & PMUTAP_F_FINISH_STACKS) {
 		/* Not every kernel exports the means; such stacks are then marked and counted. */
@@ -77,16 +77,16 @@ static int add_event(const struct plan *plan, struct event_spec *spec, int leade
 					   leader);
 	}
 	if (result >= 0)
-		sieve_attach(sampler->sieve, sampler->samples, result, &spec->attr, &options);
+		bpf_filter_attach(sampler->bpf, sampler->samples, result, &spec->attr, &options);
 	return result;
 }
 
-static void choose_way(const struct plan *plan)
+static void choose_counter_mode(const struct plan *plan)
 {
 	const struct sampling *sampling = plan->sampling;
 
-	way_choose(&plan->sampler->backend, sampling->counters, &sampling->events,
-		   sampling->long_lived || sampling->background);
+	counter_mode_choose(&plan->sampler->backend, sampling->counters, &sampling->events,
+			    sampling->long_lived || sampling->background);
 }
 
 static void add_named_events(const struct plan *plan)
@@ -94,7 +94,7 @@ static void add_named_events(const struct plan *plan)
 	struct spec_list *events = &plan->sampling->events;
 	int leader = PMUTAP_NO_LEADER;
 
-	choose_way(plan);
+	choose_counter_mode(plan);
 	for (size_t i = 0; i < events->count; i++) {
 		struct event_spec *spec = &events->specs[i];
 		int result = add_event(plan, spec, spec->follower ? leader : PMUTAP_NO_LEADER);
@@ -114,7 +114,7 @@ static int try_source(const struct plan *plan, const char *name)
 
 	spec_list_free(events);
 	spec_list_parse(events, name);
-	choose_way(plan);
+	choose_counter_mode(plan);
 	return add_event(plan, events->specs, PMUTAP_NO_LEADER);
 }
 
@@ -168,7 +168,7 @@ static void add_sideband_event(const struct plan *plan)
 
 	set_common(plan, &spec.attr);
 	set_sideband(plan, &spec.attr);
-	sieve_adjust(sampler->sieve, &spec.attr);
+	bpf_filter_adjust(sampler->bpf, &spec.attr);
 	if (backend_is_module(&sampler->backend))
 		options.flags = PMUTAP_F_HOTPLUG;
 	err = backend_add_event(&sampler->backend, sampler->sideband, &spec, &options,
@@ -229,7 +229,7 @@ void sampler_open(struct sampler *sampler, struct sampling *sampling, const stru
 	struct plan plan = { sampler, sampling, target };
 	struct cpu_list cpus;
 
-	*sampler = (struct sampler){ .sieve = sampling->sieve };
+	*sampler = (struct sampler){ .bpf = sampling->bpf };
 	backend_open(&sampler->backend, sampling->backend, LOST_WITHOUT_MODULE);
 	sampling_check_backend(sampling, &sampler->backend);
 	cpus = backend_cpus(&sampler->backend);

@@ -24,7 +24,7 @@ struct sampler {
 	struct backend backend;
 	struct pmutap_session *samples;
 	struct pmutap_session *sideband;
-	struct sieve *sieve;
+	struct bpf_filter *bpf;
 	struct sampled_event *events;
 	size_t nr_events;
 	size_t ring_bytes;

@@ -211,7 +211,7 @@ void sampling_check_backend(const struct sampling *sampling, const struct backen
 		backend_require_module(backend, "a CPU budget");
 	if (sampling->max_stack > backend->limits.max_stack)
 		die("a call chain holds at most %u entries here", backend->limits.max_stack);
-	for (size_t i = 0; sampling->sieve && i < sampling->events.count; i++)
+	for (size_t i = 0; sampling->bpf && i < sampling->events.count; i++)
 		if (sampling->events.specs[i].tracepoint)
 			die_usage("--filter, --bpf and --aggregate do not go with a tracepoint such as %s\n%s",
 				  sampling->events.specs[i].name,
@@ -345,7 +345,7 @@ void sampling_configure(const struct sampling *sampling, const struct backend *b
 		spec->attr.sample_type |= PERF_SAMPLE_WEIGHT;
 	if (spec->tracepoint)
 		spec->attr.sample_type |= PERF_SAMPLE_RAW;
-	if (spec_is_page_fault(spec) && !sieve_aggregates(sampling->sieve))
+	if (spec_is_page_fault(spec) && !bpf_filter_aggregates(sampling->bpf))
 		spec->attr.sample_type |= PERF_SAMPLE_ADDR;
 	spec->attr.write_backward = sampling->overwrite;
 	spec->attr.watermark = !!sampling->wakeup_bytes;

@@ -31,7 +31,7 @@ struct sampling {
 	struct cpu_list pacers;
 	bool idle_rate_given, light;
 	uint64_t idle_rate, min_wait;
-	struct sieve *sieve;
+	struct bpf_filter *bpf;
 };
 
 enum {

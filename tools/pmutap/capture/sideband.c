@@ -33,7 +33,7 @@ void sideband_init(struct sideband *sideband, const struct sampler *sampler,
 {
 	*sideband = (struct sideband){ .sampler = sampler, .target = target };
 	binaries_init(&sideband->binaries, policy);
-	followed_init(&sideband->followed, target);
+	tracked_pids_init(&sideband->tracked, target);
 	overrun_init(&sideband->overrun);
 }
 
@@ -51,16 +51,16 @@ static void accept_record(struct sideband *sideband, struct bytes *out,
 	if (record->type == PERF_RECORD_MMAP2)
 		binaries_note(&sideband->binaries, (void *)record);
 	else if (record->type == PERF_RECORD_COMM)
-		followed_add(&sideband->followed, ((struct perfdata_comm *)record)->pid);
+		tracked_pids_add(&sideband->tracked, ((struct perfdata_comm *)record)->pid);
 	else if (record->type == PERF_RECORD_FORK)
-		followed_add(&sideband->followed, ((struct perfdata_task *)record)->pid);
+		tracked_pids_add(&sideband->tracked, ((struct perfdata_task *)record)->pid);
 }
 
 static int take_record(const struct perf_event_header *record, void *context)
 {
 	struct pass *pass = context;
 
-	/* A reader would take these for lost samples; the ledger has them. */
+	/* A reader would take these for lost samples; the gap_stats has them. */
 	if (record->type == PERF_RECORD_LOST) {
 		pass->sideband->overrun.reported += ((const struct perfdata_lost *)record)->lost;
 		pass->suspect = true;
@@ -263,7 +263,7 @@ static void describe_process(pid_t pid, void *context)
 	struct pass *pass = context;
 	char path[32];
 
-	if (!followed_has(&pass->sideband->followed, pid))
+	if (!tracked_pids_has(&pass->sideband->tracked, pid))
 		return;
 	pass->pid = pid;
 	pass->has_maps = false;
@@ -317,7 +317,7 @@ static void recover(struct sideband *sideband, struct bytes *out)
 
 	add_stale_span(sideband, out, pass.time);
 	sideband->overrun.since = 0;
-	followed_recover(&sideband->followed, sideband->sampler, !sideband->overwrite);
+	tracked_pids_recover(&sideband->tracked, sideband->sampler, !sideband->overwrite);
 	describe_processes(&pass);
 	sideband->next_recovery = start + RECOVERY_SHARE * (now_ns() - start);
 }

@@ -18,7 +18,7 @@ struct sideband {
 	struct binaries binaries;
 	struct kernel_layout kernel;
 	__u32 last_program;		/* the id of the last BPF program described */
-	struct followed followed;
+	struct tracked_pids tracked;
 	struct overrun overrun;
 	uint64_t next_recovery;
 	bool overwrite;			/* the samples' rings are a flight recorder's */

@@ -5,14 +5,14 @@
 
 #include "capture/sampler.h"
 
-struct followed {
+struct tracked_pids {
 	unsigned char *bits;	/* one for each pid; NULL if we watch them all */
 };
 
-void followed_init(struct followed *followed, const struct target *target);
-void followed_add(struct followed *followed, __u32 pid);
-bool followed_has(const struct followed *followed, __u32 pid);
+void tracked_pids_init(struct tracked_pids *tracked, const struct target *target);
+void tracked_pids_add(struct tracked_pids *tracked, __u32 pid);
+bool tracked_pids_has(const struct tracked_pids *tracked, __u32 pid);
 /* Add the processes whose births were among the records that were lost. */
-void followed_recover(struct followed *followed, const struct sampler *sampler, bool peek);
+void tracked_pids_recover(struct tracked_pids *tracked, const struct sampler *sampler, bool peek);
 
 #endif

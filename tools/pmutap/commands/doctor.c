@@ -156,7 +156,7 @@ static bool has_perf_event(pid_t pid)
 	return found;
 }
 
-static void name_holder(pid_t pid, void *unused)
+static void name_perf_user(pid_t pid, void *unused)
 {
 	char path[32], cure[64], *name;
 
@@ -171,19 +171,19 @@ static void name_holder(pid_t pid, void *unused)
 	free(name);
 }
 
-static int probe_cycles(struct backend backend, enum pmutap_counters way)
+static int probe_cycles(struct backend backend, enum pmutap_counters mode)
 {
 	char *why;
 	int err;
 
-	backend.counters = way;
+	backend.counters = mode;
 	err = probe_named(&backend, "cycles", &why);
 	free(why);
 	return err;
 }
 
 /* Hardware events work; say by which ways. */
-static void check_ways(const struct backend *backend)
+static void check_counter_modes(const struct backend *backend)
 {
 	bool watchdog = read_number("/proc/sys/kernel/nmi_watchdog", 0);
 	int direct, shared;
@@ -215,7 +215,7 @@ static bool check_pmu(const struct backend *backend)
 	int err = probe_named(backend, "cycles", &why);
 
 	if (!err)
-		check_ways(backend);
+		check_counter_modes(backend);
 	else if (err == -EBUSY)
 		finding(PROBLEM, "PMU", NULL, "%s", why);
 	else if (event_unavailable(err))
@@ -227,7 +227,7 @@ static bool check_pmu(const struct backend *backend)
 		finding(PROBLEM, "PMU", "sudo sysctl kernel.nmi_watchdog=0",
 			"the NMI watchdog is on, and holds counters that cannot be shared");
 	if (!err || err == -EBUSY)
-		proc_for_each("/proc", name_holder, NULL);
+		proc_for_each("/proc", name_perf_user, NULL);
 	if (!err && !pfm_available())
 		finding(NOTE, "PMU", "sudo apt install libpfm4",
 			"this CPU's own events can be given only by number");

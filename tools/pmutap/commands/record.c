@@ -102,16 +102,16 @@ static void take_option(struct record_options *options, int option, const char *
 		options->path = arg;
 		break;
 	case OPT_FILTER:
-		if (options->sieve.filter)
+		if (options->bpf.filter)
 			die_usage("give --filter once, and join the conditions with && or ||");
-		options->sieve.filter = arg;
+		options->bpf.filter = arg;
 		break;
 	case OPT_BPF:
-		options->sieve.object = arg;
+		options->bpf.object = arg;
 		break;
 	case OPT_AGGREGATE:
-		options->sieve.stacks = arg ? option_number("--aggregate", arg, 1, SIEVE_MAX_STACKS) :
-					      SIEVE_DEFAULT_STACKS;
+		options->bpf.stacks = !arg ? AGGREGATE_DEFAULT_STACKS :
+				      option_number("--aggregate", arg, 1, AGGREGATE_MAX_STACKS);
 		/* No sample arrives before the end, so the live line would stand still. */
 		options->no_status = true;
 		break;
@@ -171,7 +171,7 @@ static void check_output(const struct record_options *options)
 		die_usage("--switch-output and --overwrite write several files; name one with -o");
 	if (options->max_files && !several)
 		die_usage("--switch-max-files is for --switch-output or --overwrite");
-	if (options->sieve.stacks && (options->rotate_size || options->sampling.overwrite))
+	if (options->bpf.stacks && (options->rotate_size || options->sampling.overwrite))
 		die_usage("--aggregate writes its stacks as a file ends; use --switch-output=TIME");
 	if (options->rotate_size && options->sampling.overwrite)
 		die_usage("the size of a flight recorder's files is that of its rings; set it with -m");

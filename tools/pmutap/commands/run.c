@@ -165,7 +165,7 @@ static void parse_options(struct run *run, int argc, char **argv)
 }
 
 /* Not backend_open(), which would raise the client's limits. */
-static void check_device(enum pmutap_counters way)
+static void check_device(enum pmutap_counters mode)
 {
 	struct backend backend = {
 		.device = pmutap_device_open(),
@@ -175,7 +175,7 @@ static void check_device(enum pmutap_counters way)
 	if (backend.device < 0)
 		die("%s; try: %s", device_problem(backend.device), device_cure(backend.device));
 	pmutap_device_info(backend.device, &backend.limits);
-	way_choose(&backend, way, NULL, true);
+	counter_mode_choose(&backend, mode, NULL, true);
 	close(backend.device);
 }
 

@@ -30,7 +30,7 @@ struct stat_run {
 	struct spec_list events;
 	bool default_events;
 	enum backend_choice choice;
-	enum pmutap_counters way;
+	enum pmutap_counters mode;
 	uint64_t interval, duration, repeats;
 	const char *path;
 	struct stat_style style;
@@ -110,7 +110,7 @@ static void take_option(struct stat_run *run, int option, const char *arg)
 		run->path = arg;
 		break;
 	case OPT_COUNTERS:
-		run->way = option_counters(arg);
+		run->mode = option_counters(arg);
 		break;
 	case OPT_BACKEND:
 		run->choice = option_backend(arg);
@@ -205,9 +205,9 @@ static void count_until_end(struct stat_run *run)
 static void open_output(struct stat_run *run)
 {
 	int fd = !run->path ? STDERR_FILENO :
-		 strcmp(run->path, "-") ? outlet_open(run->path, 0666) : STDOUT_FILENO;
+		 strcmp(run->path, "-") ? blocking_open(run->path, 0666) : STDOUT_FILENO;
 
-	run->style.out = outlet_stream(fd);
+	run->style.out = blocking_stream(fd);
 }
 
 static int count_once(struct stat_run *run)
@@ -218,7 +218,7 @@ static int count_once(struct stat_run *run)
 		child_prepare(&target->child, target->command, false);
 	if (!run->watched) {
 		backend_open(&run->backend, run->choice, LOST_WITHOUT_MODULE);
-		way_choose(&run->backend, run->way, &run->events, !target->command && !run->duration);
+		counter_mode_choose(&run->backend, run->mode, &run->events, !target->command && !run->duration);
 		watch_processes(run);
 	}
 	counters_open(&run->counters, &run->backend, target, run->default_events);
@@ -262,7 +262,7 @@ static int stat_main(int argc, char **argv)
 	if (run.write_error && !run.path)
 		return EXIT_FAILURE;
 	if (run.write_error)
-		die("cannot write the counts to %s: %s", run.path, outlet_error(run.write_error));
+		die("cannot write the counts to %s: %s", run.path, blocking_error(run.write_error));
 	return status;
 }
 

@@ -32,7 +32,7 @@ struct top {
 
 	struct sampler sampler;
 	struct sideband sideband;
-	struct ledger ledger;
+	struct gap_stats gap_stats;
 	struct bytes records;
 	struct profile *profile;
 	struct event *event;
@@ -145,7 +145,7 @@ static void forget_shown(struct top *top)
 
 static void drain(struct top *top)
 {
-	struct perf_event_header round = { PERFDATA_RECORD_FINISHED_ROUND, 0, sizeof(round) };
+	struct perf_event_header mark = { PERFDATA_RECORD_FINISHED_ROUND, 0, sizeof(mark) };
 	int err;
 
 	forget_shown(top);
@@ -155,7 +155,7 @@ static void drain(struct top *top)
 	err = pmutap_session_read(top->sampler.samples, feed, top->profile);
 	if (err)
 		die("cannot read a ring: %s", strerror(-err));
-	feed(&round, top->profile);
+	feed(&mark, top->profile);
 }
 
 static void start(struct top *top)
@@ -174,7 +174,7 @@ static void start(struct top *top)
 	top->event = profile_add_event(top->profile, &event->attr, (const uint64_t *)event->ids,
 				       event->nr_ids, event->name);
 	sideband_init(&top->sideband, &top->sampler, &top->target, CACHE_UNREACHABLE);
-	ledger_init(&top->ledger, &top->sampler, &top->sampling, &top->target);
+	gap_stats_init(&top->gap_stats, &top->sampler, &top->sampling, &top->target);
 	session_switch(top->sampler.sideband, true);
 	sideband_snapshot(&top->sideband, &top->records);
 	session_switch(top->sampler.samples, true);
@@ -205,7 +205,7 @@ static void rebuild(struct top *top)
 static void update(struct top *top)
 {
 	sideband_settle(&top->sideband, &top->records);
-	ledger_update(&top->ledger, NULL, sideband_lost(&top->sideband), &top->records);
+	gap_stats_update(&top->gap_stats, NULL, sideband_lost(&top->sideband), &top->records);
 	drain(top);
 	if (top->frozen)
 		return;
@@ -252,17 +252,17 @@ static void handle_signals(struct top *top)
 
 static void run(struct top *top)
 {
-	struct watch watch = { &top->sampler, &top->target, .input = -1 };
+	struct poller poller = { &top->sampler, &top->target, .input = -1 };
 	uint64_t next = deadline_in(top->delay);
 
 	if (!top->view.plain) {
-		watch.input = STDIN_FILENO;
+		poller.input = STDIN_FILENO;
 		next = min(next, deadline_in(FIRST_DELAY));
 		strcpy(top->title, "pmutap top: collecting samples");
 		draw(top);
 	}
 	while (!top->done) {
-		unsigned int woken = watch_wait(&watch, next);
+		unsigned int woken = poller_wait(&poller, next);
 
 		if (woken & WOKEN_BY_SIDEBAND)
 			sideband_read(&top->sideband, &top->records);

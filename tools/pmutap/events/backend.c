@@ -139,8 +139,8 @@ struct pmutap_session *backend_session(const struct backend *backend, const stru
 	return session;
 }
 
-static int add_by_way(struct backend *backend, struct pmutap_session *session,
-		      const struct event_spec *spec, struct pmutap_options options, int leader)
+static int add_in_mode(struct backend *backend, struct pmutap_session *session,
+		       const struct event_spec *spec, struct pmutap_options options, int leader)
 {
 	struct pmutap_stats stats = { .size = sizeof(stats) };
 	int event;
@@ -163,7 +163,7 @@ int backend_add_event(struct backend *backend, struct pmutap_session *session,
 	int result;
 
 	spec->attr.size = sizeof(spec->attr);
-	result = add_by_way(backend, session, spec, *options, leader);
+	result = add_in_mode(backend, session, spec, *options, leader);
 	/* In user space a tracepoint would never fire. */
 	if (result != -EACCES || spec->modes_given || spec->tracepoint)
 		return result;
@@ -171,7 +171,7 @@ int backend_add_event(struct backend *backend, struct pmutap_session *session,
 	user.attr = spec->attr;
 	user.name = xstrdup(spec->name);
 	spec_restrict_to_user(&user);
-	result = add_by_way(backend, session, &user, *options, leader);
+	result = add_in_mode(backend, session, &user, *options, leader);
 	if (result < 0) {
 		free(user.name);
 		return result;

@@ -20,7 +20,7 @@ struct backend {
 	struct pmutap_info limits;	/* for the kernel's perf, as far as it tells */
 	bool takes_build_id;		/* the kernel's perf does since 5.12 */
 	bool counts_losses;		/* PERF_FORMAT_LOST, since 6.0 */
-	enum pmutap_counters counters;	/* for hardware events; see way_choose() */
+	enum pmutap_counters counters;	/* for hardware events; see counter_mode_choose() */
 	const char *why_shared;
 	bool said_user_only, said_shared;
 };

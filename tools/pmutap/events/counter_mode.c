@@ -29,11 +29,11 @@ static void choose_for_all(struct backend *backend, const struct spec_list *even
 	struct trial direct = {};
 
 	if (!long_lived) {
-		direct = probe_way(backend, events, PMUTAP_COUNTERS_DIRECT);
+		direct = probe_counter_mode(backend, events, PMUTAP_COUNTERS_DIRECT);
 		if (!direct.error)
 			return;
 	}
-	if (!probe_way(backend, events, PMUTAP_COUNTERS_SHARED).served)
+	if (!probe_counter_mode(backend, events, PMUTAP_COUNTERS_SHARED).served)
 		return;
 
 	backend->counters = PMUTAP_COUNTERS_SHARED;
@@ -43,8 +43,8 @@ static void choose_for_all(struct backend *backend, const struct spec_list *even
 		backend->why_shared = "since the NMI watchdog or another profiler is using them";
 }
 
-void way_choose(struct backend *backend, enum pmutap_counters wanted,
-		const struct spec_list *events, bool long_lived)
+void counter_mode_choose(struct backend *backend, enum pmutap_counters wanted,
+			 const struct spec_list *events, bool long_lived)
 {
 	backend->counters = PMUTAP_COUNTERS_AUTO;
 	backend->why_shared = "since the module's own driver cannot serve all of these events";

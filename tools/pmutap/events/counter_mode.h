@@ -15,7 +15,7 @@ enum pmutap_counters option_counters(const char *text);
  * give the @wanted one.  @events is NULL if they are not known.  A run that is
  * @long_lived should not lock perf out.
  */
-void way_choose(struct backend *backend, enum pmutap_counters wanted,
-		const struct spec_list *events, bool long_lived);
+void counter_mode_choose(struct backend *backend, enum pmutap_counters wanted,
+			 const struct spec_list *events, bool long_lived);
 
 #endif

@@ -63,10 +63,10 @@ int probe_named(const struct backend *backend, const char *name, char **why)
 	return err;
 }
 
-struct trial probe_way(const struct backend *backend, const struct spec_list *events,
-		       enum pmutap_counters way)
+struct trial probe_counter_mode(const struct backend *backend, const struct spec_list *events,
+				enum pmutap_counters mode)
 {
-	struct pmutap_options options = { .size = sizeof(options), .counters = way };
+	struct pmutap_options options = { .size = sizeof(options), .counters = mode };
 	struct target self = { .child.pid = getpid() };
 	struct pmutap_session *session = backend_session(backend, &self, &(struct cpu_list){});
 	int leader = PMUTAP_NO_LEADER;

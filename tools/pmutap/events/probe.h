@@ -16,7 +16,7 @@ struct trial {
 };
 
 /* Try all of @events together, with their groups, on counters of one @way. */
-struct trial probe_way(const struct backend *backend, const struct spec_list *events,
-		       enum pmutap_counters way);
+struct trial probe_counter_mode(const struct backend *backend, const struct spec_list *events,
+				enum pmutap_counters mode);
 
 #endif

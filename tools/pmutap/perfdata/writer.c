@@ -16,9 +16,9 @@ static size_t put(struct writer *writer, const void *data, size_t size)
 	size_t done = 0;
 
 	while (!writer->error && done < size) {
-		ssize_t written = (writer->stream ? outlet_write : write)(writer->fd,
-									  (const char *)data + done,
-									  size - done);
+		ssize_t written = (writer->stream ? blocking_write : write)(writer->fd,
+									    (const char *)data + done,
+									    size - done);
 
 		if (written < 0)
 			writer->error = -errno;

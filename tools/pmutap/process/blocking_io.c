@@ -45,7 +45,7 @@ static void set_ticking(bool on)
 	errno = error;
 }
 
-int outlet_open(const char *path, mode_t mode)
+int blocking_open(const char *path, mode_t mode)
 {
 	int fd, ticks = 0;
 
@@ -56,12 +56,12 @@ int outlet_open(const char *path, mode_t mode)
 			pr_note("waiting for a reader to open %s; Ctrl-C gives up", path);
 	set_ticking(false);
 	if (fd < 0)
-		die("cannot write %s: %s%s", path, outlet_error(errno),
+		die("cannot write %s: %s%s", path, blocking_error(errno),
 		    errno == EINTR ? "" : "; name another file with -o");
 	return fd;
 }
 
-ssize_t outlet_write(int fd, const void *data, size_t size)
+ssize_t blocking_write(int fd, const void *data, size_t size)
 {
 	/* It stays spent, or each further write would wait as long again. */
 	static int patience = PATIENCE;
@@ -82,12 +82,13 @@ static ssize_t write_for_stream(void *cookie, const char *data, size_t size)
 	size_t done = 0;
 	ssize_t written;
 
-	while (done < size && (written = outlet_write((intptr_t)cookie, data + done, size - done)) > 0)
+	while (done < size &&
+	       (written = blocking_write((intptr_t)cookie, data + done, size - done)) > 0)
 		done += written;
 	return done;
 }
 
-FILE *outlet_stream(int fd)
+FILE *blocking_stream(int fd)
 {
 	FILE *stream = fopencookie((void *)(intptr_t)fd, "w",
 				   (cookie_io_functions_t){ .write = write_for_stream });
@@ -97,7 +98,7 @@ FILE *outlet_stream(int fd)
 	return stream;
 }
 
-const char *outlet_error(int error)
+const char *blocking_error(int error)
 {
 	return error == EINTR ? "interrupted while nothing was reading it" : strerror(error);
 }

@@ -10,12 +10,12 @@
 #include <sys/types.h>
 
 /* Create or empty @path, or end the program. */
-int outlet_open(const char *path, mode_t mode);
+int blocking_open(const char *path, mode_t mode);
 /* As write(2); it fails with EINTR only if it has given up. */
-ssize_t outlet_write(int fd, const void *data, size_t size);
+ssize_t blocking_write(int fd, const void *data, size_t size);
 /* A stream that writes in that way. */
-FILE *outlet_stream(int fd);
+FILE *blocking_stream(int fd);
 /* strerror(), but for what EINTR means here. */
-const char *outlet_error(int error);
+const char *blocking_error(int error);
 
 #endif

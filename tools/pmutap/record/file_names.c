@@ -71,7 +71,7 @@ static int create_first(struct files *files)
 	int fd;
 
 	keep_old(files->path);
-	fd = outlet_open(files->path, FILE_MODE);
+	fd = blocking_open(files->path, FILE_MODE);
 	if (fstat(fd, &st) || !S_ISREG(st.st_mode))
 		return fd;
 	files->base = behind_link(files->path);

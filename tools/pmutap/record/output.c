@@ -20,8 +20,8 @@
 /* Small rings are drained too often to read /proc/modules each time. */
 #define MODULE_CHECK_INTERVAL	(100 * NSEC_PER_MSEC)
 /* So that a killed recorder's file tells of its gaps too: sooner if the rings show signs of any. */
-#define LEDGER_INTERVAL		(10 * NSEC_PER_SEC)
-#define URGENT_LEDGER_INTERVAL	(250 * NSEC_PER_MSEC)
+#define GAP_STATS_INTERVAL		(10 * NSEC_PER_SEC)
+#define URGENT_GAP_STATS_INTERVAL	(250 * NSEC_PER_MSEC)
 
 static void write_sideband(struct output *output, const char *records, size_t size)
 {
@@ -39,7 +39,7 @@ static void write_pending(struct output *output)
 	size_t skip = output->history.size ? output->snapshot_bytes + output->carried_bytes : 0;
 	struct bytes *pending = &output->pending;
 
-	sieve_note(output->sampler->sieve, pending->data, pending->size);
+	bpf_filter_note(output->sampler->bpf, pending->data, pending->size);
 	write_sideband(output, output->history.data, output->history.size);
 	write_sideband(output, pending->data + skip, pending->size - skip);
 	if (!output->overwrite)
@@ -73,33 +73,34 @@ static uint64_t signs_of_gaps(const struct output *output)
 	return output->tally.lost + output->tally.throttles + output->sideband.overrun.lost;
 }
 
-static void write_ledger(struct output *output)
+static void write_gap_stats(struct output *output)
 {
 	struct bytes records = {};
 
-	ledger_update(&output->ledger, &output->tally.aggregated, sideband_lost(&output->sideband),
-		      &records);
+	gap_stats_update(&output->gap_stats, &output->tally.aggregated,
+			 sideband_lost(&output->sideband), &records);
 	writer_add(&output->writer, records.data, records.size);
 	free(records.data);
-	output->ledger_time = now_ns();
-	output->ledger_signs = signs_of_gaps(output);
+	output->gap_stats_time = now_ns();
+	output->gap_stats_signs = signs_of_gaps(output);
 }
 
-static bool ledger_is_due(const struct output *output)
+static bool gap_stats_are_due(const struct output *output)
 {
-	bool urgent = signs_of_gaps(output) != output->ledger_signs;
+	bool urgent = signs_of_gaps(output) != output->gap_stats_signs;
 
-	return now_ns() - output->ledger_time >= (urgent ? URGENT_LEDGER_INTERVAL : LEDGER_INTERVAL);
+	return now_ns() - output->gap_stats_time >=
+	       (urgent ? URGENT_GAP_STATS_INTERVAL : GAP_STATS_INTERVAL);
 }
 
-static void write_round(struct output *output)
+static void write_pass(struct output *output)
 {
 	uint64_t before = output->writer.size;
 
 	write_pending(output);
 	write_samples(output);
-	if (ledger_is_due(output))
-		write_ledger(output);
+	if (gap_stats_are_due(output))
+		write_gap_stats(output);
 	if (output->writer.size != before)
 		writer_end_round(&output->writer);
 	count_bytes(output);
@@ -115,7 +116,7 @@ static void begin_file(struct output *output)
 	}
 	writer_begin(&output->writer, fd, &output->description);
 	binaries_begin_file(&output->sideband.binaries);
-	output->writer.unordered = sieve_aggregates(output->sampler->sieve);
+	output->writer.unordered = bpf_filter_aggregates(output->sampler->bpf);
 	if (!output->overwrite)
 		write_pending(output);
 	writer_end_round(&output->writer);
@@ -132,16 +133,16 @@ static void add_stack(const struct perf_event_header *record, void *context)
 
 static void write_stacks(struct output *output)
 {
-	sieve_flush(output->sampler->sieve, &output->tally.aggregated, add_stack, output);
+	bpf_filter_flush(output->sampler->bpf, &output->tally.aggregated, add_stack, output);
 	writer_add(&output->writer, output->pending.data, output->pending.size);
 	output->pending.size = 0;
 }
 
 static void finish_file(struct output *output)
 {
-	if (sieve_aggregates(output->sampler->sieve))
+	if (bpf_filter_aggregates(output->sampler->bpf))
 		write_stacks(output);
-	write_ledger(output);
+	write_gap_stats(output);
 	writer_finish(&output->writer, &output->description);
 	count_bytes(output);
 	output->finished_bytes = output->tally.bytes;
@@ -151,7 +152,7 @@ static void finish_file(struct output *output)
 
 void output_begin(struct output *output)
 {
-	output->ledger_time = now_ns();
+	output->gap_stats_time = now_ns();
 	sideband_snapshot(&output->sideband, &output->pending);
 	output->snapshot_bytes = output->pending.size;
 	begin_file(output);
@@ -197,14 +198,14 @@ void output_drain(struct output *output)
 		output->next_module_check = deadline_in(MODULE_CHECK_INTERVAL);
 	}
 	if (!output->overwrite)
-		write_round(output);
+		write_pass(output);
 }
 
 const char *output_rotate(struct output *output, bool sampling)
 {
 	const struct sampler *sampler = output->sampler;
 	/* Counted stacks can be taken out only while none are added. */
-	bool stop = sampling && sieve_aggregates(sampler->sieve);
+	bool stop = sampling && bpf_filter_aggregates(sampler->bpf);
 	size_t snapshot_bytes;
 	struct bytes fresh;
 	const char *name;
@@ -214,11 +215,11 @@ const char *output_rotate(struct output *output, bool sampling)
 	if (stop)
 		session_switch(sampler->samples, false);
 	fresh = fresh_start(output, &snapshot_bytes);
-	sieve_take(sampler->sieve, &output->tally.aggregated);
+	bpf_filter_take(sampler->bpf, &output->tally.aggregated);
 	if (stop)
 		session_switch(sampler->samples, true);
 
-	write_round(output);
+	write_pass(output);
 	finish_file(output);
 	free(output->pending.data);
 	output->pending = fresh;
@@ -237,13 +238,13 @@ static void finish_last_file(struct output *output)
 
 	sideband_settle(&output->sideband, &output->pending);
 	sideband_read_modules(&output->sideband, &output->pending);
-	write_round(output);
+	write_pass(output);
 	/* A ring reports a loss only with its next record, and there will be none. */
 	if (!output->overwrite && lost > output->tally.lost) {
 		sideband_add_lost(&output->sideband, &output->pending, lost - output->tally.lost);
 		write_pending(output);
 	}
-	sieve_take(output->sampler->sieve, &output->tally.aggregated);
+	bpf_filter_take(output->sampler->bpf, &output->tally.aggregated);
 	finish_file(output);
 }
 

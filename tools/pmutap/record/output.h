@@ -14,12 +14,12 @@ struct output {
 	struct files files;
 	struct writer writer;
 	struct tally tally;
-	struct ledger ledger;
+	struct gap_stats gap_stats;
 	uint64_t finished_bytes;	/* in the earlier files */
 	uint64_t start_bytes;		/* what this file held before its first sample */
 	uint64_t next_module_check;
-	uint64_t ledger_time;		/* when it was last written, */
-	uint64_t ledger_signs;		/* and the signs of gaps that the tally then had */
+	uint64_t gap_stats_time;		/* when it was last written, */
+	uint64_t gap_stats_signs;		/* and the signs of gaps that the tally then had */
 
 	/* Side-band records that are not yet written. */
 	struct bytes pending;

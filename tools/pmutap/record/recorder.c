@@ -113,7 +113,7 @@ static void end_after_write_error(struct recorder *recorder)
 
 static void run(struct recorder *recorder)
 {
-	struct watch watch = { &recorder->sampler, &recorder->options->target, .input = -1 };
+	struct poller poller = { &recorder->sampler, &recorder->options->target, .input = -1 };
 
 	recorder->start = now_ns();
 	recorder->end = deadline_in(recorder->options->duration);
@@ -122,7 +122,7 @@ static void run(struct recorder *recorder)
 	while (!recorder->ending) {
 		uint64_t deadline = min(recorder->end, recorder->next_rotation);
 
-		step(recorder, watch_wait(&watch, min(deadline, recorder->next_flush)));
+		step(recorder, poller_wait(&poller, min(deadline, recorder->next_flush)));
 		if (recorder->output.writer.error)
 			end_after_write_error(recorder);
 	}
@@ -159,13 +159,13 @@ static void begin_output(struct recorder *recorder)
 	sideband_init(&output->sideband, sampler, &options->target, options->cache);
 	output->sideband.overwrite = output->overwrite;
 	gap_log_init(&output->tally.throttled);
-	ledger_init(&output->ledger, sampler, &options->sampling, &options->target);
-	if (options->sieve.stacks == SIEVE_MAX_STACKS)
-		output->ledger.settings.flags |= PERFDATA_GAPS_MAP_AT_LIMIT;
+	gap_stats_init(&output->gap_stats, sampler, &options->sampling, &options->target);
+	if (options->bpf.stacks == AGGREGATE_MAX_STACKS)
+		output->gap_stats.settings.flags |= PERFDATA_GAPS_MAP_AT_LIMIT;
 	output_begin(output);
 	if (output->writer.error)
 		die("cannot write %s: %s", destination(options),
-		    outlet_error(-output->writer.error));
+		    blocking_error(-output->writer.error));
 }
 
 static void announce(const struct record_options *options)
@@ -198,7 +198,7 @@ static void start(struct recorder *recorder)
 	struct target *target = &options->target;
 	struct sampler *sampler = &recorder->sampler;
 
-	options->sampling.sieve = sieve_new(&options->sieve);
+	options->sampling.bpf = bpf_filter_new(&options->bpf);
 	options->sampling.wakeup_bytes = wakeup_for_size(options);
 	signals_hold();
 	if (target->command)
@@ -223,7 +223,7 @@ static void report_write_error(const struct recorder *recorder)
 	const struct writer *writer = &recorder->output.writer;
 
 	pr_error("cannot write %s: %s%s", destination(recorder->options),
-		 outlet_error(-writer->error),
+		 blocking_error(-writer->error),
 		 writer->stream ? "" : "; the recording ends here, and what it holds can be read");
 }
 
@@ -249,12 +249,13 @@ static void finish(struct recorder *recorder)
 	if (output->files.nr_kept)
 		series = xasprintf("%s%s*", where, options->rotate ? "." : "");
 
-	summary_warn(&output->ledger, &output->tally, !recorder->has_sampled);
+	summary_warn(&output->gap_stats, &output->tally, !recorder->has_sampled);
 	if (!options->quiet)
-		summary_print(&output->ledger, &output->tally, output->overwrite, series ?: where);
+		summary_print(&output->gap_stats, &output->tally, output->overwrite,
+			      series ?: where);
 	free(series);
 	sampler_close(sampler);
-	sieve_free(options->sampling.sieve);
+	bpf_filter_free(options->sampling.bpf);
 }
 
 int record(struct record_options *options)

@@ -9,7 +9,7 @@
 struct record_options {
 	struct target target;
 	struct sampling sampling;
-	struct sieve_request sieve;
+	struct bpf_request bpf;
 	char **argv;
 	const char *path;
 	uint64_t duration;

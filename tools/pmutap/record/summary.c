@@ -109,13 +109,13 @@ static struct pmutap_stats get_stats(const struct sampler *sampler, const struct
 	return stats;
 }
 
-static void warn_of_gaps(const struct ledger *ledger, struct tally *tally)
+static void warn_of_gaps(const struct gap_stats *gap_stats, struct tally *tally)
 {
-	const struct sampler *sampler = ledger->sampler;
+	const struct sampler *sampler = gap_stats->sampler;
 
 	for (size_t i = 0; i < sampler->nr_events; i++) {
 		const struct sampled_event *event = &sampler->events[i];
-		struct gaps gaps = { true, ledger->totals[i], ledger->settings };
+		struct gaps gaps = { true, gap_stats->totals[i], gap_stats->settings };
 
 		/* We do not tell the events' samples apart. */
 		if (sampler->nr_events == 1)
@@ -126,7 +126,7 @@ static void warn_of_gaps(const struct ledger *ledger, struct tally *tally)
 			gaps_add(&gaps, gaps_of(&tally->throttled, (void *)(uintptr_t)event->ids[j]));
 		gaps_warn(event->name, &event->attr, &gaps, 0);
 	}
-	gaps_warn_common(&(struct gaps){ true, ledger->totals[0], ledger->settings });
+	gaps_warn_common(&(struct gaps){ true, gap_stats->totals[0], gap_stats->settings });
 }
 
 static const char *cure_for_no_samples(const struct sampler *sampler)
@@ -142,11 +142,11 @@ static const char *cure_for_no_samples(const struct sampler *sampler)
 	return "";
 }
 
-void summary_warn(const struct ledger *ledger, struct tally *tally, bool always_paused)
+void summary_warn(const struct gap_stats *gap_stats, struct tally *tally, bool always_paused)
 {
-	struct pmutap_stats stats = get_stats(ledger->sampler, tally);
+	struct pmutap_stats stats = get_stats(gap_stats->sampler, tally);
 
-	warn_of_gaps(ledger, tally);
+	warn_of_gaps(gap_stats, tally);
 	if (stats.cut_depth || stats.cut_fault)
 		pr_note("call chains marked as cut: %s too deep, %s at an unreadable frame",
 			format_count(stats.cut_depth).text, format_count(stats.cut_fault).text);
@@ -154,7 +154,7 @@ void summary_warn(const struct ledger *ledger, struct tally *tally, bool always_
 		pr_warning("no samples: the recording was paused throughout; SIGUSR1 starts it");
 	else if (!stats.triggers)
 		pr_warning("no samples: the target hardly ran while it was observed, or the event never happened; record for longer%s",
-			   cure_for_no_samples(ledger->sampler));
+			   cure_for_no_samples(gap_stats->sampler));
 }
 
 static void add_part(struct bytes *line, uint64_t count, const char *what)
@@ -167,12 +167,12 @@ static void add_part(struct bytes *line, uint64_t count, const char *what)
 }
 
 /* Periods that never ended are in no count, so the closing line would look whole without this. */
-static const char *time_off_counter(const struct ledger *ledger)
+static const char *time_off_counter(const struct gap_stats *gap_stats)
 {
 	double worst = 0;
 
-	for (size_t i = 0; i < ledger->sampler->nr_events; i++)
-		worst = max(worst, gaps_off_counter(&ledger->totals[i]));
+	for (size_t i = 0; i < gap_stats->sampler->nr_events; i++)
+		worst = max(worst, gaps_off_counter(&gap_stats->totals[i]));
 	return worst ? intern_printf("multiplexed out for %.0f%% of the time; ", worst) : "";
 }
 
@@ -182,10 +182,10 @@ static bool is_lower_bound(const struct backend *backend, const struct tally *ta
 	return !backend_is_module(backend) && (overwrite || (!backend->counts_losses && tally->lost));
 }
 
-void summary_print(const struct ledger *ledger, const struct tally *tally, bool overwrite,
+void summary_print(const struct gap_stats *gap_stats, const struct tally *tally, bool overwrite,
 		   const char *where)
 {
-	const struct sampler *sampler = ledger->sampler;
+	const struct sampler *sampler = gap_stats->sampler;
 	struct pmutap_stats stats = get_stats(sampler, tally);
 	uint64_t delivered = stats.outcomes[PMUTAP_DELIVERED];
 	struct bytes losses = {};
@@ -199,7 +199,7 @@ void summary_print(const struct ledger *ledger, const struct tally *tally, bool 
 	if (overwrite)
 		add_part(&losses, delivered - tally->kept - tally->unwritten, "overwritten");
 	bytes_add(&losses, "", 1);
-	if (sieve_aggregates(sampler->sieve))
+	if (bpf_filter_aggregates(sampler->bpf))
 		snprintf(stacks, sizeof(stacks), "%s stacks, ",
 			 format_count(tally->aggregated.stacks).text);
 
@@ -207,6 +207,6 @@ void summary_print(const struct ledger *ledger, const struct tally *tally, bool 
 		is_lower_bound(&sampler->backend, tally, overwrite) ? "at least " : "",
 		format_count(stats.triggers).text,
 		format_count(tally->kept + tally->aggregated.samples).text, losses.data,
-		time_off_counter(ledger), stacks, format_size(tally->bytes).text, where);
+		time_off_counter(gap_stats), stacks, format_size(tally->bytes).text, where);
 	free(losses.data);
 }

@@ -25,9 +25,9 @@ void status_show(const struct tally *tally, uint64_t elapsed, bool paused);
 void status_clear(void);
 
 /* Once the events have stopped: what went wrong, and what to do about it. */
-void summary_warn(const struct ledger *ledger, struct tally *tally, bool always_paused);
+void summary_warn(const struct gap_stats *gap_stats, struct tally *tally, bool always_paused);
 /* The closing line, which ends with @where. */
-void summary_print(const struct ledger *ledger, const struct tally *tally, bool overwrite,
+void summary_print(const struct gap_stats *gap_stats, const struct tally *tally, bool overwrite,
 		   const char *where);
 
 #endif

@@ -40,12 +40,12 @@ static void go_to_declaration(Dwarf_Die *die, int *steps)
 /* Entries have no link upwards, but each lies after its parent and before that one's sibling. */
 static bool go_to_parent(Dwarf_Die *die)
 {
-	Dwarf_Die parent, child, holder;
+	Dwarf_Die parent, child, ancestor;
 
-	if (!dwarf_diecu(die, &holder, NULL, NULL))
+	if (!dwarf_diecu(die, &ancestor, NULL, NULL))
 		return false;
 	do {
-		parent = holder;
+		parent = ancestor;
 		for_each_child(&child, &parent) {
 			if (child.addr == die->addr) {
 				*die = parent;
@@ -53,9 +53,9 @@ static bool go_to_parent(Dwarf_Die *die)
 			}
 			if (child.addr > die->addr)
 				break;
-			holder = child;
+			ancestor = child;
 		}
-	} while (holder.addr != parent.addr);
+	} while (ancestor.addr != parent.addr);
 	return false;
 }
 

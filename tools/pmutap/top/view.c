@@ -40,7 +40,7 @@ static void restore_terminal(void)
 void view_open(const struct view *view)
 {
 	if (view->plain) {
-		tables = outlet_stream(STDOUT_FILENO);
+		tables = blocking_stream(STDOUT_FILENO);
 		return;
 	}
 	setlocale(LC_CTYPE, "");
