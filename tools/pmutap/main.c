@@ -8,8 +8,8 @@
 #include <unistd.h>
 
 #include "commands/command.h"
+#include "commands/die.h"
 #include "util/alloc.h"
-#include "util/message.h"
 
 #ifndef PMUTAP_VERSION
 #define PMUTAP_VERSION "unknown"

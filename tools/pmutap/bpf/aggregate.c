@@ -40,26 +40,30 @@ static struct tally_config configure(const struct aggregate *aggregate)
 	};
 }
 
-static void load(struct aggregate *aggregate, const struct predicate *predicate)
+static int load(struct aggregate *aggregate, const struct predicate *predicate)
 {
 	struct tally_bpf *bpf = tally_bpf__open();
+	void *store;
 
 	if (!bpf)
-		die("--aggregate: cannot open the program: %s", strerror(errno));
+		return fail("--aggregate: cannot open the program: %s", strerror(errno));
+	aggregate->bpf = bpf;
 	bpf->rodata->rules = predicate->rules;
 	bpf->rodata->view = predicate->view;
 	bpf->rodata->config = configure(aggregate);
 	aggregate->store_size = (bpf->rodata->config.room + 2 * MAX_DEPTH) * sizeof(__u64);
 	bpf_map__set_max_entries(bpf->maps.tallies, aggregate->stacks);
 	bpf_map__set_value_size(bpf->maps.store, aggregate->store_size);
-	load_skeleton(bpf->skeleton, "--aggregate");
-	predicate_set_cgroups(predicate, bpf->maps.cgroups);
+	if (load_skeleton(bpf->skeleton, "--aggregate") ||
+	    predicate_set_cgroups(predicate, bpf->maps.cgroups))
+		return EXIT_FAILURE;
 
-	aggregate->bpf = bpf;
-	aggregate->store = mmap(NULL, aggregate->store_size, PROT_READ, MAP_SHARED,
-				bpf_map__fd(bpf->maps.store), 0);
-	if (aggregate->store == MAP_FAILED)
-		die("--aggregate: cannot map the stacks: %s", strerror(errno));
+	store = mmap(NULL, aggregate->store_size, PROT_READ, MAP_SHARED,
+		     bpf_map__fd(bpf->maps.store), 0);
+	if (store == MAP_FAILED)
+		return fail("--aggregate: cannot map the stacks: %s", strerror(errno));
+	aggregate->store = store;
+	return 0;
 }
 
 struct aggregate *aggregate_new(const struct predicate *predicate, unsigned int stacks,
@@ -74,13 +78,16 @@ struct aggregate *aggregate_new(const struct predicate *predicate, unsigned int 
 		.depth = min(attr->sample_max_stack ?: MAX_DEPTH, MAX_DEPTH),
 		.mark_cut = flags & PMUTAP_F_MARK_CUT,
 	};
-	load(aggregate, predicate);
-	return aggregate;
+	if (!load(aggregate, predicate))
+		return aggregate;
+	aggregate_free(aggregate);
+	return NULL;
 }
 
 void aggregate_free(struct aggregate *aggregate)
 {
-	munmap(aggregate->store, aggregate->store_size);
+	if (aggregate->store)
+		munmap(aggregate->store, aggregate->store_size);
 	tally_bpf__destroy(aggregate->bpf);
 	free(aggregate);
 }
@@ -91,25 +98,30 @@ int aggregate_program(const struct aggregate *aggregate)
 }
 
 /* Empty the map into the arrays, which have room for a full one. */
-static __u32 take_tallies(struct aggregate *aggregate, struct stack_key *keys,
-			  struct stack_tally *tallies)
+static int take_tallies(struct aggregate *aggregate, struct stack_key *keys,
+			struct stack_tally *tallies, __u32 *count)
 {
-	__u32 count = aggregate->stacks, position;
-	int err = bpf_map_lookup_and_delete_batch(bpf_map__fd(aggregate->bpf->maps.tallies), NULL,
-						  &position, keys, tallies, &count, NULL);
+	__u32 position;
+	int err;
 
+	*count = aggregate->stacks;
+	err = bpf_map_lookup_and_delete_batch(bpf_map__fd(aggregate->bpf->maps.tallies), NULL,
+					      &position, keys, tallies, count, NULL);
 	if (err && err != -ENOENT)
-		die("--aggregate: cannot read the counts: %s", strerror(-err));
-	return count;
+		return fail("--aggregate: cannot read the counts: %s", strerror(-err));
+	return 0;
 }
 
-void aggregate_take(struct aggregate *aggregate, struct merger *merger, struct stack_counts *counts)
+int aggregate_take(struct aggregate *aggregate, struct merger *merger, struct stack_counts *counts)
 {
 	struct stack_tally *tallies = xcalloc(aggregate->stacks, sizeof(*tallies));
 	struct stack_key *keys = xcalloc(aggregate->stacks, sizeof(*keys));
 	struct tally_totals *totals = &aggregate->bpf->bss->totals;
-	__u32 count = take_tallies(aggregate, keys, tallies);
+	__u32 count;
+	int status = take_tallies(aggregate, keys, tallies, &count);
 
+	if (status)
+		goto out;
 	aggregate->format.until = now_ns();
 	for (__u32 i = 0; i < count; i++) {
 		merger_add(merger, &aggregate->format, &keys[i], &tallies[i],
@@ -120,8 +132,10 @@ void aggregate_take(struct aggregate *aggregate, struct merger *merger, struct s
 	counts->no_room += totals->no_room;
 	counts->collided += totals->collided;
 	memset(totals, 0, sizeof(*totals));
+out:
 	free(keys);
 	free(tallies);
+	return status;
 }
 
 void aggregate_report_loss(struct aggregate *aggregate, weighted_fn fn, void *context)

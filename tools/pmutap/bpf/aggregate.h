@@ -11,7 +11,10 @@
 
 struct aggregate;
 
-/* @id is one of the event's, for its samples to carry.  @flags are its PMUTAP_F_*. */
+/*
+ * Load the program and its maps.  @id is one of the event's ids, which its samples will carry,
+ * and @flags are its PMUTAP_F_*.  Returns NULL after printing an error.
+ */
 struct aggregate *aggregate_new(const struct predicate *predicate, unsigned int stacks,
 				const struct perf_event_attr *attr, __u64 flags, __u64 id);
 void aggregate_free(struct aggregate *aggregate);
@@ -20,7 +23,8 @@ void aggregate_free(struct aggregate *aggregate);
 int aggregate_program(const struct aggregate *aggregate);
 
 /* With the event disabled: move the stacks to @merger, add to @counts, and start afresh. */
-void aggregate_take(struct aggregate *aggregate, struct merger *merger, struct stack_counts *counts);
+__must_check int aggregate_take(struct aggregate *aggregate, struct merger *merger,
+				struct stack_counts *counts);
 /* Hand @fn a record of the samples that were missing from those, if any were. */
 void aggregate_report_loss(struct aggregate *aggregate, weighted_fn fn, void *context);
 

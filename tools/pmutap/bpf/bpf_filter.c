@@ -29,40 +29,40 @@ struct bpf_filter {
 	struct merger *merger;		/* of the current file */
 };
 
-static void load_filter(struct bpf_filter *filter)
+static int load_filter(struct bpf_filter *filter)
 {
 	struct filter_bpf *bpf = filter_bpf__open();
 
 	if (!bpf)
-		die("--filter: cannot open the program: %s", strerror(errno));
+		return fail("--filter: cannot open the program: %s", strerror(errno));
 	bpf->rodata->rules = filter->predicate.rules;
 	bpf->rodata->view = filter->predicate.view;
-	load_skeleton(bpf->skeleton, "--filter");
-	predicate_set_cgroups(&filter->predicate, bpf->maps.cgroups);
 	filter->filter_object = bpf;
 	filter->program = bpf->progs.pmutap_filter;
+	return load_skeleton(bpf->skeleton, "--filter") ?:
+	       predicate_set_cgroups(&filter->predicate, bpf->maps.cgroups);
 }
 
-struct bpf_filter *bpf_filter_new(const struct bpf_request *request)
+int bpf_filter_new(const struct bpf_request *request, struct bpf_filter **result)
 {
 	bool built_in = request->filter || request->stacks;
 	struct bpf_filter *filter;
+	int status;
 
+	*result = NULL;
 	if (!built_in && !request->object)
-		return NULL;
+		return 0;
 	if (built_in && request->object)
-		die_usage("an event takes one program, so --bpf goes with neither --filter nor --aggregate");
+		return fail_usage("an event takes one program, so --bpf goes with neither --filter nor --aggregate");
 
 	loader_init();
 	filter = xcalloc(1, sizeof(*filter));
 	filter->request = *request;
-	if (built_in)
-		predicate_compile(&filter->predicate, request->filter);
-	else
-		filter->user_object = load_file(request->object, &filter->program);
-	if (built_in && !request->stacks)
-		load_filter(filter);
-	return filter;
+	*result = filter;
+	if (!built_in)
+		return load_file(request->object, &filter->user_object, &filter->program);
+	status = predicate_compile(&filter->predicate, request->filter);
+	return status || request->stacks ? status : load_filter(filter);
 }
 
 void bpf_filter_free(struct bpf_filter *filter)
@@ -84,60 +84,66 @@ bool bpf_filter_aggregates(const struct bpf_filter *filter)
 	return filter && filter->request.stacks;
 }
 
-void bpf_filter_adjust(const struct bpf_filter *filter, struct perf_event_attr *attr)
+int bpf_filter_adjust(const struct bpf_filter *filter, struct perf_event_attr *attr)
 {
 	if (!bpf_filter_aggregates(filter))
-		return;
+		return 0;
 	if (attr->sample_type & ~WEIGHTED_FIELDS)
-		die_usage("--aggregate counts frame-pointer stacks, and can keep no stack copy,\n"
-			  "counter value or thread state; use -g, or record without it");
+		return fail_usage("--aggregate counts frame-pointer stacks, and can keep no stack copy,\n"
+				  "counter value or thread state; use -g, or record without it");
 
 	/* A stack finds its mappings by time, and this is the clock that BPF can read. */
 	attr->use_clockid = 1;
 	attr->clockid = CLOCK_MONOTONIC;
 	attr->sample_type |= PERF_SAMPLE_PERIOD;
+	return 0;
 }
 
+/* *@program gets the descriptor of the program that counts the stacks of @event. */
 static int add_aggregate(struct bpf_filter *filter, struct pmutap_session *session, int event,
-			 const struct perf_event_attr *attr, __u64 flags)
+			 const struct perf_event_attr *attr, __u64 flags, int *program)
 {
 	struct aggregate *aggregate;
 	__u64 id;
 	int err = pmutap_session_ids(session, event, &id, 1);
 
 	if (err < 0)
-		die("--aggregate: cannot identify the event: %s", strerror(-err));
+		return fail("--aggregate: cannot identify the event: %s", strerror(-err));
 	if (!filter->merger) {
 		filter->first_attr = *attr;
 		filter->merger = merger_new(attr);
 	}
 	aggregate = aggregate_new(&filter->predicate, filter->request.stacks, attr, flags, id);
+	if (!aggregate)
+		return EXIT_FAILURE;
 	*ARRAY_PUSH(filter->aggregates, filter->nr_aggregates, filter->capacity) = aggregate;
-	return aggregate_program(aggregate);
+	*program = aggregate_program(aggregate);
+	return 0;
 }
 
-void bpf_filter_attach(struct bpf_filter *filter, struct pmutap_session *session, int event,
-		       const struct perf_event_attr *attr, const struct pmutap_options *options)
+int bpf_filter_attach(struct bpf_filter *filter, struct pmutap_session *session, int event,
+		      const struct perf_event_attr *attr, const struct pmutap_options *options)
 {
-	int program, err;
+	int program = -1, err;
 
 	if (!filter)
-		return;
+		return 0;
 	if (options && options->clock == PMUTAP_CLOCK_WALL)
-		die_usage("BPF sees only the running thread, so it cannot go with wall-clock;\n"
-			  "choose threads with -p, or afterwards in `pmutap report`");
+		return fail_usage("BPF sees only the running thread, so it cannot go with wall-clock;\n"
+				  "choose threads with -p, or afterwards in `pmutap report`");
 
-	if (bpf_filter_aggregates(filter))
-		program = add_aggregate(filter, session, event, attr, options ? options->flags : 0);
-	else
+	if (!bpf_filter_aggregates(filter))
 		program = bpf_program__fd(filter->program);
+	else if (add_aggregate(filter, session, event, attr, options ? options->flags : 0, &program))
+		return EXIT_FAILURE;
 
 	err = pmutap_session_ioctl(session, event, PERF_EVENT_IOC_SET_BPF, program);
 	if (err == -EOPNOTSUPP)
-		die("the program's maps can allocate memory, which is unsafe on this event or kernel;\n"
-		    "use arrays and hash maps, or mark the others BPF_F_RDONLY_PROG");
+		return fail("the program's maps can allocate memory, which is unsafe on this event or kernel;\n"
+			    "use arrays and hash maps, or mark the others BPF_F_RDONLY_PROG");
 	if (err < 0)
-		die("cannot attach the BPF program: %s", strerror(-err));
+		return fail("cannot attach the BPF program: %s", strerror(-err));
+	return 0;
 }
 
 void bpf_filter_note(struct bpf_filter *filter, const void *records, size_t size)
@@ -150,10 +156,13 @@ void bpf_filter_note(struct bpf_filter *filter, const void *records, size_t size
 	}
 }
 
-void bpf_filter_take(struct bpf_filter *filter, struct stack_counts *counts)
+int bpf_filter_take(struct bpf_filter *filter, struct stack_counts *counts)
 {
-	for (size_t i = 0; filter && i < filter->nr_aggregates; i++)
-		aggregate_take(filter->aggregates[i], filter->merger, counts);
+	int status = 0;
+
+	for (size_t i = 0; filter && !status && i < filter->nr_aggregates; i++)
+		status = aggregate_take(filter->aggregates[i], filter->merger, counts);
+	return status;
 }
 
 void bpf_filter_flush(struct bpf_filter *filter, struct stack_counts *counts, weighted_fn fn,

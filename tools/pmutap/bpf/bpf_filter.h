@@ -12,6 +12,7 @@
 
 #include "bpf/counts.h"
 #include "bpf/weighted.h"
+#include "util/macros.h"
 
 #define AGGREGATE_DEFAULT_STACKS	65536
 #define AGGREGATE_MAX_STACKS	(1U << 20)
@@ -24,23 +25,27 @@ struct bpf_request {
 
 struct bpf_filter;
 
-/* Check the request.  Returns NULL if it asks for nothing. */
-struct bpf_filter *bpf_filter_new(const struct bpf_request *request);
+/*
+ * Check the request, and load its program unless that depends on the event.  *@filter is NULL if
+ * the request asks for nothing.  Call bpf_filter_free() even after a failure.
+ */
+__must_check int bpf_filter_new(const struct bpf_request *request, struct bpf_filter **filter);
 void bpf_filter_free(struct bpf_filter *filter);
 
 bool bpf_filter_aggregates(const struct bpf_filter *filter);
 
 /* For every event of the session, the tracking one too, before it is opened. */
-void bpf_filter_adjust(const struct bpf_filter *filter, struct perf_event_attr *attr);
+__must_check int bpf_filter_adjust(const struct bpf_filter *filter, struct perf_event_attr *attr);
 
 /* For each sampling event, before it is enabled.  @options may be NULL. */
-void bpf_filter_attach(struct bpf_filter *filter, struct pmutap_session *session, int event,
-		       const struct perf_event_attr *attr, const struct pmutap_options *options);
+__must_check int bpf_filter_attach(struct bpf_filter *filter, struct pmutap_session *session,
+				   int event, const struct perf_event_attr *attr,
+				   const struct pmutap_options *options);
 
 /* Show it the side-band records of the current file, all of them. */
 void bpf_filter_note(struct bpf_filter *filter, const void *records, size_t size);
 /* With the events disabled: take out the stacks counted so far, and add to @counts. */
-void bpf_filter_take(struct bpf_filter *filter, struct stack_counts *counts);
+__must_check int bpf_filter_take(struct bpf_filter *filter, struct stack_counts *counts);
 /*
  * End the file: hand @fn one sample for each stack taken, and add to @counts.
  * Each sample has the time at which its stack was first seen, so the file must

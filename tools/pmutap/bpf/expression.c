@@ -44,7 +44,7 @@ static const char * const fields[] = {
 	[FIELD_USER] = "mode", [FIELD_COMM] = "comm", [FIELD_CGROUP] = "cgroup",
 };
 
-static bool fail(struct parser *p, const char *error)
+static bool reject(struct parser *p, const char *error)
 {
 	p->out->error = error;
 	p->out->error_at = p->token;
@@ -106,9 +106,9 @@ static bool peek_value(struct parser *p, struct span *value)
 
 	*value = p->token;
 	if (!is_quote(*at))
-		return (*at && !strchr(SIGNS, *at)) || fail(p, "a value is missing");
+		return (*at && !strchr(SIGNS, *at)) || reject(p, "a value is missing");
 	if (value->length < 2 || at[value->length - 1] != *at)
-		return fail(p, "this quote is never closed");
+		return reject(p, "this quote is never closed");
 	value->start++;
 	value->length -= 2;
 	return true;
@@ -121,11 +121,11 @@ static bool set_number(struct parser *p, struct rule *rule, enum relation relati
 	uint64_t number = 0;
 
 	if (!value.length || strspn(digits, "0123456789") < value.length)
-		return fail(p, "expected a whole number");
+		return reject(p, "expected a whole number");
 	for (size_t i = 0; i < value.length; i++) {
 		number = number * 10 + digits[i] - '0';
 		if (number > MAX_NUMBER)
-			return fail(p, "this number is too large");
+			return reject(p, "this number is too large");
 	}
 
 	rule->low = number + (relation == GREATER);
@@ -138,7 +138,7 @@ static bool set_mode(struct parser *p, struct rule *rule, struct span value)
 	rule->field = FIELD_USER;
 	rule->low = span_is(p, value, "user");
 	rule->high = rule->low;
-	return rule->low || span_is(p, value, "kernel") || fail(p, "expected user or kernel");
+	return rule->low || span_is(p, value, "kernel") || reject(p, "expected user or kernel");
 }
 
 static bool set_name(struct parser *p, struct rule *rule, enum relation relation, struct span value)
@@ -148,12 +148,12 @@ static bool set_name(struct parser *p, struct rule *rule, enum relation relation
 	size_t length = value.length - prefix;
 
 	if (length >= COMM_SIZE)
-		return fail(p, "the kernel keeps only the first 15 bytes of a command name");
+		return reject(p, "the kernel keeps only the first 15 bytes of a command name");
 
 	memcpy(rule->name.text, name, length);
 	memset(rule->mask.text, 0xff, length + !prefix);
 	if (relation == LIKE && strpbrk(rule->name.text, "*?"))
-		return fail(p, "the only wildcard is a * at the end");
+		return reject(p, "the only wildcard is a * at the end");
 	return true;
 }
 
@@ -166,7 +166,7 @@ static bool set_value(struct parser *p, struct rule *rule, enum relation relatio
 	case FIELD_COMM:
 		return set_name(p, rule, relation, value);
 	case FIELD_CGROUP:
-		return value.length || fail(p, "expected the path of a cgroup");
+		return value.length || reject(p, "expected the path of a cgroup");
 	default:
 		return set_number(p, rule, relation, value);
 	}
@@ -183,7 +183,7 @@ static bool parse_relation(struct parser *p, enum rule_field field, int *relatio
 		return true;
 
 	p->token = at;
-	return fail(p, field < FIELD_USER ? "expected ==, !=, <, <=, > or >=" :
+	return reject(p, field < FIELD_USER ? "expected ==, !=, <, <=, > or >=" :
 		       field == FIELD_COMM ? "expected ==, !=, ~ or !~" : "expected == or !=");
 }
 
@@ -194,12 +194,12 @@ static bool parse_test(struct parser *p, struct ends *ends)
 	int relation = EQUAL, field = FIELD_USER;
 
 	if (index == MAX_RULES)
-		return fail(p, "an expression can have at most 32 tests");
+		return reject(p, "an expression can have at most 32 tests");
 
 	if (!span_is(p, p->token, "user") && !span_is(p, p->token, "kernel")) {
 		field = accept_one_of(p, fields, ARRAY_SIZE(fields));
 		if (field < 0)
-			return fail(p, "expected pid, tid, comm, cgroup, cpu, user or kernel");
+			return reject(p, "expected pid, tid, comm, cgroup, cpu, user or kernel");
 		if (!parse_relation(p, field, &relation))
 			return false;
 	}
@@ -233,12 +233,12 @@ static bool parse_operand(struct parser *p, struct ends *ends)
 
 	if (span_is(p, p->token, "(")) {
 		if (++p->nesting > MAX_NESTING)
-			return fail(p, "parentheses are nested too deeply");
+			return reject(p, "parentheses are nested too deeply");
 		advance(p);
 		if (!parse_chain(p, ends, false))
 			return false;
 		if (!accept(p, ")"))
-			return fail(p, "expected &&, || or )");
+			return reject(p, "expected &&, || or )");
 		p->nesting--;
 	} else if (!parse_test(p, ends)) {
 		return false;
@@ -277,7 +277,7 @@ bool expression_parse(struct expression *expression, const char *text)
 	if (!parse_chain(&p, &ends, false))
 		return false;
 	if (p.token.length)
-		return fail(&p, "expected &&, || or the end");
+		return reject(&p, "expected &&, || or the end");
 
 	tie(&expression->rules, ends.when[false], RULE_DROP);
 	tie(&expression->rules, ends.when[true], RULE_KEEP);

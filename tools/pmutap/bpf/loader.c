@@ -36,7 +36,7 @@ bool kernel_has_btf(void)
 	return !access(KERNEL_BTF, R_OK);
 }
 
-static __noreturn void exit_with_end_of(char *log)
+static int fail_with_end_of(char *log)
 {
 	char *start = log + strlen(log), *line;
 
@@ -50,7 +50,7 @@ static __noreturn void exit_with_end_of(char *log)
 		text_put(stderr, line);
 		fputc('\n', stderr);
 	}
-	exit(EXIT_FAILURE);
+	return EXIT_FAILURE;
 }
 
 static char *watch_verifier(struct bpf_program *program)
@@ -61,78 +61,81 @@ static char *watch_verifier(struct bpf_program *program)
 	return log;
 }
 
-static __noreturn void explain_load(const char *what, int err, char *log)
+static int explain_load(const char *what, int err, char *log)
 {
 	if (*log) {
 		pr_error("%s: the kernel's verifier rejected the program:", what);
-		exit_with_end_of(log);
+		return fail_with_end_of(log);
 	}
 	if (err == -EPERM)
-		die("%s: loading BPF needs CAP_BPF and CAP_PERFMON; run as root", what);
+		return fail("%s: loading BPF needs CAP_BPF and CAP_PERFMON; run as root", what);
 	pr_error("%s: cannot load the program: %s", what, strerror(-err));
-	exit_with_end_of(complaints);
+	return fail_with_end_of(complaints);
 }
 
-void load_skeleton(struct bpf_object_skeleton *skeleton, const char *option)
+int load_skeleton(struct bpf_object_skeleton *skeleton, const char *option)
 {
 	char *log = watch_verifier(*skeleton->progs[0].prog);
 	int err = bpf_object__load_skeleton(skeleton);
+	int status = err ? explain_load(option, err, log) : 0;
 
-	if (err)
-		explain_load(option, err, log);
 	free(log);
+	return status;
 }
 
 /* @name is NULL if the object is to have just one. */
-static struct bpf_program *choose_program(struct bpf_object *object, const char *path,
-					  const char *name)
+static int choose_program(struct bpf_object *object, const char *path, const char *name,
+			  struct bpf_program **chosen)
 {
-	struct bpf_program *program, *chosen = NULL;
+	struct bpf_program *program;
 
+	*chosen = NULL;
 	bpf_object__for_each_program(program, object) {
 		bool wanted = bpf_program__type(program) == BPF_PROG_TYPE_PERF_EVENT &&
 			      (!name || !strcmp(bpf_program__name(program), name));
 
 		bpf_program__set_autoload(program, wanted);
-		if (wanted && chosen)
-			die("%s has several perf_event programs; choose one, as in --bpf %s:%s",
-			    path, path, bpf_program__name(chosen));
+		if (wanted && *chosen)
+			return fail("%s has several perf_event programs; choose one, as in --bpf %s:%s",
+				    path, path, bpf_program__name(*chosen));
 		if (wanted)
-			chosen = program;
+			*chosen = program;
 	}
-	if (!chosen)
-		die("%s has no SEC(\"perf_event\") program%s%s", path, name ? " named " : "",
-		    name ?: "");
-	return chosen;
+	if (!*chosen)
+		return fail("%s has no SEC(\"perf_event\") program%s%s", path,
+			    name ? " named " : "", name ?: "");
+	return 0;
 }
 
-static struct bpf_object *open_object(const char *path)
+static int open_object(const char *path, struct bpf_object **object)
 {
-	struct bpf_object *object;
-
 	if (access(path, R_OK))
-		die("--bpf: cannot read %s: %s", path, strerror(errno));
-	object = bpf_object__open_file(path, NULL);
-	if (object)
-		return object;
+		return fail("--bpf: cannot read %s: %s", path, strerror(errno));
+	*object = bpf_object__open_file(path, NULL);
+	if (*object)
+		return 0;
 	pr_error("%s is not a usable BPF object; build one with `clang -O2 -g -target bpf -c`", path);
-	exit_with_end_of(complaints);
+	return fail_with_end_of(complaints);
 }
 
-struct bpf_object *load_file(const char *spec, struct bpf_program **program)
+static int load_object(struct bpf_object *object, struct bpf_program *program, const char *path)
+{
+	char *log = watch_verifier(program);
+	int err = bpf_object__load(object);
+	int status = err ? explain_load(path, err, log) : 0;
+
+	free(log);
+	return status;
+}
+
+int load_file(const char *spec, struct bpf_object **object, struct bpf_program **program)
 {
 	const char *colon = access(spec, F_OK) ? strrchr(spec, ':') : NULL;
 	char *path = colon ? xstrndup(spec, colon - spec) : xstrdup(spec);
-	struct bpf_object *object = open_object(path);
-	char *log;
-	int err;
+	int status = open_object(path, object) ?:
+		     choose_program(*object, path, colon ? colon + 1 : NULL, program) ?:
+		     load_object(*object, *program, path);
 
-	*program = choose_program(object, path, colon ? colon + 1 : NULL);
-	log = watch_verifier(*program);
-	err = bpf_object__load(object);
-	if (err)
-		explain_load(path, err, log);
-	free(log);
 	free(path);
-	return object;
+	return status;
 }

@@ -6,6 +6,8 @@
 #include <bpf/libbpf.h>
 #include <stdbool.h>
 
+#include "util/macros.h"
+
 #define KERNEL_BTF	"/sys/kernel/btf/vmlinux"
 
 bool kernel_has_btf(void);
@@ -14,9 +16,13 @@ bool kernel_has_btf(void);
 void loader_init(void);
 
 /* Load a skeleton with one program.  @option says to the user what it is for. */
-void load_skeleton(struct bpf_object_skeleton *skeleton, const char *option);
+__must_check int load_skeleton(struct bpf_object_skeleton *skeleton, const char *option);
 
-/* Load the perf_event program that FILE or FILE:PROGRAM names, and no other. */
-struct bpf_object *load_file(const char *spec, struct bpf_program **program);
+/*
+ * Load the perf_event program that @spec names as FILE or FILE:PROGRAM, and no
+ * other program of that file.  The caller closes *@object, even after a failure.
+ */
+__must_check int load_file(const char *spec, struct bpf_object **object,
+			   struct bpf_program **program);
 
 #endif

@@ -64,25 +64,24 @@ static struct pid_layout find_layout(void)
 	return layout;
 }
 
-struct pid_view own_pid_view(void)
+int own_pid_view(struct pid_view *view)
 {
-	struct pid_view view = {};
 	struct stat ns;
 
-	if (stat("/proc/self/ns/pid", &ns)) {
+	*view = (struct pid_view){};	if (stat("/proc/self/ns/pid", &ns)) {
 		/* A kernel without pid namespaces has the directory, but not the file. */
 		if (access("/proc/self/ns", F_OK))
-			die("cannot tell which pid namespace this is: %s; mount /proc",
-			    strerror(errno));
-		return view;
+			return fail("cannot tell which pid namespace this is: %s; mount /proc",
+				    strerror(errno));
+		return 0;
 	}
 	if (ns.st_ino == INITIAL_PID_NS)
-		return view;
+		return 0;
 
-	view.device = (__u64)major(ns.st_dev) << KERNEL_MINOR_BITS | minor(ns.st_dev);
-	view.inode = ns.st_ino;
-	view.layout = find_layout();
-	if (!view.layout.upid_size)
+	view->device = (__u64)major(ns.st_dev) << KERNEL_MINOR_BITS | minor(ns.st_dev);
+	view->inode = ns.st_ino;
+	view->layout = find_layout();
+	if (!view->layout.upid_size)
 		pr_note("this kernel has no BTF, so tasks in pid namespaces below this one get pid 0");
-	return view;
+	return 0;
 }

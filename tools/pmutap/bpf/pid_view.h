@@ -3,8 +3,9 @@
 #define PMUTAP_BPF_PID_VIEW_H
 
 #include "bpf/maps.h"
+#include "util/macros.h"
 
 /* What a BPF program needs to give pids as this process sees them. */
-struct pid_view own_pid_view(void);
+__must_check int own_pid_view(struct pid_view *view);
 
 #endif

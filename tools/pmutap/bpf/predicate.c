@@ -16,9 +16,13 @@
 #include "util/alloc.h"
 #include "util/message.h"
 
-static __noreturn void refuse(const char *text, struct span span, const char *why)
+static int refuse(const char *text, struct span span, const char *why)
 {
-	die_usage("--filter: %s\n%s", why, expression_mark(text, span));
+	char *marked = expression_mark(text, span);
+
+	pr_error("--filter: %s\n%s", why, marked);
+	free(marked);
+	return EXIT_USAGE;
 }
 
 /* To be freed; NULL if it is not mounted. */
@@ -49,25 +53,29 @@ static int open_if_cgroup(const char *path)
 }
 
 /* Its name is as in /proc/PID/cgroup, or else that of its directory. */
-static int open_cgroup(const char *text, struct span span)
+static int open_cgroup(const char *text, struct span span, int *fd)
 {
-	char *name = xstrndup(text + span.start, span.length);
-	char *root = cgroup_root(), *path;
-	int fd;
+	char *root = cgroup_root(), *name, *path;
+	int status = 0;
 
 	if (!root)
-		refuse(text, span, "no cgroup2 is mounted; try `mount -t cgroup2 none /sys/fs/cgroup`");
+		return refuse(text, span,
+			      "no cgroup2 is mounted; try `mount -t cgroup2 none /sys/fs/cgroup`");
+	name = xstrndup(text + span.start, span.length);
 	path = xasprintf("%s/%s", root, name);
-	fd = open_if_cgroup(path);
-	if (fd < 0)
-		fd = open_if_cgroup(name);
-	if (fd < 0)
-		refuse(text, span, xasprintf("no such cgroup in %s; /proc/PID/cgroup names a task's",
-					     root));
+	*fd = open_if_cgroup(path);
+	if (*fd < 0)
+		*fd = open_if_cgroup(name);
+	if (*fd < 0) {
+		char *why = xasprintf("no such cgroup in %s; /proc/PID/cgroup names a task's", root);
+
+		status = refuse(text, span, why);
+		free(why);
+	}
 	free(path);
 	free(root);
 	free(name);
-	return fd;
+	return status;
 }
 
 static bool tests_cgroup(const struct predicate *predicate, unsigned int index)
@@ -75,31 +83,37 @@ static bool tests_cgroup(const struct predicate *predicate, unsigned int index)
 	return predicate->rules.rule[index].field == FIELD_CGROUP;
 }
 
-void predicate_compile(struct predicate *predicate, const char *text)
+int predicate_compile(struct predicate *predicate, const char *text)
 {
 	struct expression expression = {};
+	int status = 0;
 
 	if (text && !expression_parse(&expression, text))
-		refuse(text, expression.error_at, expression.error);
-
+		return refuse(text, expression.error_at, expression.error);
 	predicate->rules = expression.rules;
-	for (unsigned int i = 0; i < predicate->rules.count; i++)
+	memset(predicate->cgroup, -1, sizeof(predicate->cgroup));
+	for (unsigned int i = 0; !status && i < predicate->rules.count; i++)
 		if (tests_cgroup(predicate, i))
-			predicate->cgroup[i] = open_cgroup(text, expression.value[i]);
-	predicate->view = own_pid_view();
+			status = open_cgroup(text, expression.value[i], &predicate->cgroup[i]);
+	return status ?: own_pid_view(&predicate->view);
 }
 
 void predicate_release(struct predicate *predicate)
 {
 	for (unsigned int i = 0; i < predicate->rules.count; i++)
-		if (tests_cgroup(predicate, i))
+		if (predicate->cgroup[i] >= 0)
 			close(predicate->cgroup[i]);
 }
 
-void predicate_set_cgroups(const struct predicate *predicate, const struct bpf_map *map)
+int predicate_set_cgroups(const struct predicate *predicate, const struct bpf_map *map)
 {
-	for (__u32 i = 0; i < predicate->rules.count; i++)
+	for (__u32 i = 0; i < predicate->rules.count; i++) {
+		const int *fd = &predicate->cgroup[i];
+
 		if (tests_cgroup(predicate, i) &&
-		    bpf_map__update_elem(map, &i, sizeof(i), &predicate->cgroup[i], sizeof(int), BPF_ANY))
-			die("--filter: the kernel does not take the cgroup: %s", strerror(errno));
+		    bpf_map__update_elem(map, &i, sizeof(i), fd, sizeof(*fd), BPF_ANY))
+			return fail("--filter: the kernel does not take the cgroup: %s",
+				    strerror(errno));
+	}
+	return 0;
 }

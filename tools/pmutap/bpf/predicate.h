@@ -5,6 +5,7 @@
 
 #include "bpf/maps.h"
 #include "bpf/rule.h"
+#include "util/macros.h"
 
 struct bpf_map;
 
@@ -14,11 +15,11 @@ struct predicate {
 	int cgroup[MAX_RULES];	/* a directory, for each rule about one */
 };
 
-/* @text is NULL to keep everything.  A bad one ends the program, with the place marked. */
-void predicate_compile(struct predicate *predicate, const char *text);
+/* A NULL @text keeps every sample.  If @text is bad, the error message marks the place. */
+__must_check int predicate_compile(struct predicate *predicate, const char *text);
 void predicate_release(struct predicate *predicate);
 
 /* Fill the "cgroups" map of a loaded program. */
-void predicate_set_cgroups(const struct predicate *predicate, const struct bpf_map *map);
+__must_check int predicate_set_cgroups(const struct predicate *predicate, const struct bpf_map *map);
 
 #endif

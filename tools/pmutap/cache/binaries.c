@@ -89,14 +89,17 @@ static void take_answer(const struct answer *answer, void *context)
 		binary->state = answer->result == RESULT_BY_NAME ? BY_NAME : DEALT_WITH;
 }
 
-void binaries_init(struct binaries *binaries, enum cache_policy policy)
+int binaries_init(struct binaries *binaries, enum cache_policy policy)
 {
+	int status;
+
 	*binaries = (struct binaries){
 		.known = DICT_OF(struct binary),
 		.inodes = DICT_OF(struct build_id),
 	};
-	copier_start(&binaries->copier, take_answer, binaries);
+	status = copier_start(&binaries->copier, take_answer, binaries);
 	binaries->policy = binaries->copier.cache.dir ? policy : CACHE_NOTHING;
+	return status;
 }
 
 static struct build_id id_by_inode(struct binaries *binaries, const struct perfdata_mmap2 *map)

@@ -29,7 +29,7 @@ struct binaries {
 };
 
 /* @binaries must not move afterwards. */
-void binaries_init(struct binaries *binaries, enum cache_policy policy);
+__must_check int binaries_init(struct binaries *binaries, enum cache_policy policy);
 /* Note what @map maps, and put its build id in the record if that has none. */
 void binaries_note(struct binaries *binaries, struct perfdata_mmap2 *map);
 /* While @on, many processes that map the same file cost one look at it. */

@@ -13,7 +13,7 @@
 #include "process/signals.h"
 #include "util/clock.h"
 #include "util/message.h"
-#include "util/option.h"
+#include "util/parse.h"
 #include "util/text.h"
 
 #define TIMEOUT_ENV		"PMUTAP_FILE_TIMEOUT"
@@ -57,30 +57,42 @@ static __noreturn void become_copier(const struct copier *copier, int socket)
 	copier_serve(kept, &copier->cache, ALIGN(grace, NSEC_PER_SEC) / NSEC_PER_SEC);
 }
 
-void copier_start(struct copier *copier, answer_fn on_copy, void *context)
+static int read_environment(struct copier *copier)
 {
 	const char *size = getenv(CACHE_SIZE_ENV), *timeout = getenv(TIMEOUT_ENV);
-	int ends[2];
+	int status = 0;
+
+	if (size && *size)
+		status = parse_size(CACHE_SIZE_ENV, size, &copier->cache.limit);
+	if (!status && timeout && *timeout)
+		status = parse_duration(TIMEOUT_ENV, timeout, &copier->timeout);
+	return status;
+}
+
+int copier_start(struct copier *copier, answer_fn on_copy, void *context)
+{
+	int ends[2], status;
 
 	*copier = (struct copier){
-		.cache.dir = build_id_cache_dir(),
-		.cache.limit = size && *size ? option_size(CACHE_SIZE_ENV, size) : CACHE_DEFAULT_SIZE,
-		.timeout = timeout && *timeout ? option_duration(TIMEOUT_ENV, timeout) :
-						 DEFAULT_TIMEOUT,
+		.cache = { .dir = build_id_cache_dir(), .limit = CACHE_DEFAULT_SIZE },
+		.timeout = DEFAULT_TIMEOUT,
 		.on_copy = on_copy,
 		.context = context,
 		.patience_time = now_ns(),
 	};
-	copier->patience = PATIENCE_TIMEOUTS * copier->timeout;
 	/* It inherits the held signals, so that Ctrl-C lets it finish. */
-	signals_hold();
+	status = read_environment(copier) ?: signals_hold();
+	if (status)
+		return status;
+	copier->patience = PATIENCE_TIMEOUTS * copier->timeout;
 	copier->pid = socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) ?: fork();
 	if (copier->pid < 0)
-		die("cannot start a process to read binaries: %s", strerror(errno));
+		return fail("cannot start a process to read binaries: %s", strerror(errno));
 	if (!copier->pid)
 		become_copier(copier, ends[1]);
 	close(ends[1]);
 	copier->socket = ends[0];
+	return 0;
 }
 
 static void report_failure(struct copier *copier, const struct answer *answer)

@@ -25,8 +25,8 @@ struct copier {
 	unsigned int warned;
 };
 
-/* Start the process, or end the program. */
-void copier_start(struct copier *copier, answer_fn on_copy, void *context);
+/* Fork the process.  This holds our signals, as signals_hold() does. */
+__must_check int copier_start(struct copier *copier, answer_fn on_copy, void *context);
 /* Hand over a request, and do not wait for it. */
 void copier_send(struct copier *copier, const struct request *request);
 /* Take the answers that have come. */

@@ -16,7 +16,7 @@ unsigned int poller_wait(struct poller *poller, uint64_t deadline)
 	struct pollfd fds[] = {
 		{ pmutap_session_fd(sampler->samples), POLLIN, 0 },
 		{ resting ? -1 : pmutap_session_fd(sampler->sideband), POLLIN, 0 },
-		{ signals_hold(), POLLIN, 0 },
+		{ signals_fd(), POLLIN, 0 },
 		{ poller->input, POLLIN, 0 },
 	};
 	unsigned int woken = 0;

@@ -36,20 +36,22 @@ static uint64_t locked_memory_limit(void)
 	return getrlimit(RLIMIT_MEMLOCK, &limit) ? RLIM_INFINITY : limit.rlim_cur;
 }
 
-static __noreturn void refuse_rings(size_t bytes, int err)
+static int refuse_rings(size_t bytes, int err)
 {
 	if (err == -EPERM)
-		die("rings of %s for each CPU exceed the %s of memory that you may lock\n%s",
-		    format_size(bytes).text, format_size(locked_memory_limit()).text,
-		    "raise `ulimit -l`, or ask for less with -m");
+		return fail("rings of %s for each CPU exceed the %s of memory that you may lock\n%s",
+			    format_size(bytes).text, format_size(locked_memory_limit()).text,
+			    "raise `ulimit -l`, or ask for less with -m");
 	if (err == -ENOMEM)
-		die("there is no memory for rings of %s for each CPU\n%s", format_size(bytes).text,
-		    "ask for less with -m, free some, or raise `ulimit -v` or the cgroup's limit");
-	die("cannot map the rings: %s", strerror(-err));
+		return fail("there is no memory for rings of %s for each CPU\n%s",
+			    format_size(bytes).text,
+			    "ask for less with -m, free some, or raise `ulimit -v` or the cgroup's limit");
+	return fail("cannot map the rings: %s", strerror(-err));
 }
 
 /* Map rings of @bytes, or as near as the limits allow unless @exact. */
-static struct mapped map_rings(struct pmutap_session *session, size_t bytes, __u32 flags, bool exact)
+static int map_rings(struct pmutap_session *session, size_t bytes, __u32 flags, bool exact,
+		     struct mapped *mapped)
 {
 	struct pmutap_ring_opts opts = { .size = sizeof(opts), .flags = flags };
 	size_t page = getpagesize();
@@ -58,22 +60,24 @@ static struct mapped map_rings(struct pmutap_session *session, size_t bytes, __u
 	for (opts.pages = bytes / page ?: 1;; opts.pages /= 2) {
 		int err = pmutap_session_map(session, &opts);
 
+		*mapped = (struct mapped){ opts.pages * page, shortage };
 		if (!err)
-			return (struct mapped){ opts.pages * page, shortage };
+			return 0;
 		if ((err != -EPERM && err != -ENOMEM) || exact || opts.pages == 1)
-			refuse_rings(opts.pages * page, err);
+			return refuse_rings(mapped->bytes, err);
 		shortage = err;
 	}
 }
 
-void rings_map_sideband(struct pmutap_session *session, size_t nr_cpus)
+int rings_map_sideband(struct pmutap_session *session, size_t nr_cpus)
 {
 	size_t bytes = SIDEBAND_RING_BYTES;
+	struct mapped mapped;
 
 	/* Leave most of a tight limit to the samples.  Root has none. */
 	while (geteuid() && bytes * nr_cpus > locked_memory_limit() / 4)
 		bytes /= 2;
-	map_rings(session, bytes, 0, false);
+	return map_rings(session, bytes, 0, false, &mapped);
 }
 
 static size_t count_threads(const struct target *target)
@@ -113,8 +117,9 @@ static void warn_of_small_rings(struct mapped mapped, size_t usual)
 			    "if samples are lost, free some, or lower -F");
 }
 
-size_t rings_map_samples(struct pmutap_session *session, const struct sampling *sampling,
-			 const struct target *target, const struct backend *backend, size_t nr_cpus)
+int rings_map_samples(struct pmutap_session *session, const struct sampling *sampling,
+		      const struct target *target, const struct backend *backend, size_t nr_cpus,
+		      size_t *ring_bytes)
 {
 	bool large = sampling->overwrite || sampling->call_graph == CALL_GRAPH_DWARF;
 	size_t usual = sampling->ring_pages ? (size_t)sampling->ring_pages * getpagesize() :
@@ -124,13 +129,16 @@ size_t rings_map_samples(struct pmutap_session *session, const struct sampling *
 	struct mapped mapped;
 
 	if (most && usual > most)
-		die("a ring holds at most %s; ask for less with -m", format_size(most).text);
+		return fail("a ring holds at most %s; ask for less with -m",
+			    format_size(most).text);
 	if (!sampling->ring_pages && !sampling->light &&
 	    sampling_uses_clock(sampling, PMUTAP_CLOCK_WALL))
 		wanted = max(usual, room_for_scan(target, nr_cpus));
-	mapped = map_rings(session, wanted, sampling->overwrite ? PMUTAP_RING_OVERWRITE : 0,
-			   sampling->ring_pages);
+	if (map_rings(session, wanted, sampling->overwrite ? PMUTAP_RING_OVERWRITE : 0,
+		      sampling->ring_pages, &mapped))
+		return EXIT_FAILURE;
 	if (mapped.bytes < usual)
 		warn_of_small_rings(mapped, usual);
-	return mapped.bytes;
+	*ring_bytes = mapped.bytes;
+	return 0;
 }

@@ -5,10 +5,10 @@
 
 #include "capture/sampling.h"
 
-/* Both end the program if they fail. */
-void rings_map_sideband(struct pmutap_session *session, size_t nr_cpus);
-/* Returns the size of each ring. */
-size_t rings_map_samples(struct pmutap_session *session, const struct sampling *sampling,
-			 const struct target *target, const struct backend *backend, size_t nr_cpus);
+__must_check int rings_map_sideband(struct pmutap_session *session, size_t nr_cpus);
+/* *@ring_bytes gets the size of each ring. */
+__must_check int rings_map_samples(struct pmutap_session *session, const struct sampling *sampling,
+				   const struct target *target, const struct backend *backend,
+				   size_t nr_cpus, size_t *ring_bytes);
 
 #endif

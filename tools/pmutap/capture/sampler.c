@@ -56,11 +56,15 @@ static void set_sideband(const struct plan *plan, struct perf_event_attr *attr)
 	attr->mmap_data = plan->sampling->call_graph == CALL_GRAPH_DWARF;
 }
 
-static int add_event(const struct plan *plan, struct event_spec *spec, int leader)
+/*
+ * *@event gets the event's number in the session, or a negative errno if the backend refuses it.
+ * A refusal is not a failure yet, because the caller may have another event to try.
+ */
+static int add_event(const struct plan *plan, struct event_spec *spec, int leader, int *event)
 {
 	struct sampler *sampler = plan->sampler;
 	struct pmutap_options options;
-	int result;
+	int status;
 
 	set_common(plan, &spec->attr);
 	if (plan->sampling->paused)
@@ -68,85 +72,109 @@ static int add_event(const struct plan *plan, struct event_spec *spec, int leade
 	sampling_configure(plan->sampling, &sampler->backend, spec, &options);
 	if (options.clock == PMUTAP_CLOCK_NMI && plan->target->cpus.count)
 		options.flags |= PMUTAP_F_NOHZ_FULL;
-	bpf_filter_adjust(sampler->bpf, &spec->attr);
-	result = backend_add_event(&sampler->backend, sampler->samples, spec, &options, leader);
-	if (result == -EOPNOTSUPP && options.flags & PMUTAP_F_FINISH_STACKS) {
+	status = bpf_filter_adjust(sampler->bpf, &spec->attr);
+	if (status)
+		return status;
+	*event = backend_add_event(&sampler->backend, sampler->samples, spec, &options, leader);
+	if (*event == -EOPNOTSUPP && options.flags & PMUTAP_F_FINISH_STACKS) {
 		/* Not every kernel exports the means; such stacks are then marked and counted. */
 		options.flags &= ~PMUTAP_F_FINISH_STACKS;
-		result = backend_add_event(&sampler->backend, sampler->samples, spec, &options,
+		*event = backend_add_event(&sampler->backend, sampler->samples, spec, &options,
 					   leader);
 	}
-	if (result >= 0)
-		bpf_filter_attach(sampler->bpf, sampler->samples, result, &spec->attr, &options);
-	return result;
+	if (*event < 0)
+		return 0;
+	return bpf_filter_attach(sampler->bpf, sampler->samples, *event, &spec->attr, &options);
 }
 
-static void choose_counter_mode(const struct plan *plan)
+static int refuse(const struct plan *plan, const struct event_spec *spec, int err)
+{
+	return backend_refuse(&plan->sampler->backend, plan->sampler->samples, spec, err);
+}
+
+static int choose_counter_mode(const struct plan *plan)
 {
 	const struct sampling *sampling = plan->sampling;
 
-	counter_mode_choose(&plan->sampler->backend, sampling->counters, &sampling->events,
-			    sampling->long_lived || sampling->background);
+	return counter_mode_choose(&plan->sampler->backend, sampling->counters, &sampling->events,
+				   sampling->long_lived || sampling->background);
 }
 
-static void add_named_events(const struct plan *plan)
+static int add_named_events(const struct plan *plan)
 {
 	struct spec_list *events = &plan->sampling->events;
-	int leader = PMUTAP_NO_LEADER;
+	int leader = PMUTAP_NO_LEADER, event;
 
-	choose_counter_mode(plan);
+	if (choose_counter_mode(plan))
+		return EXIT_FAILURE;
 	for (size_t i = 0; i < events->count; i++) {
 		struct event_spec *spec = &events->specs[i];
-		int result = add_event(plan, spec, spec->follower ? leader : PMUTAP_NO_LEADER);
+		int status = add_event(plan, spec, spec->follower ? leader : PMUTAP_NO_LEADER,
+				       &event);
 
-		if (result < 0)
-			backend_refuse(&plan->sampler->backend, plan->sampler->samples, spec,
-				       result);
+		if (status)
+			return status;
+		if (event < 0)
+			return refuse(plan, spec, event);
 		if (!spec->follower)
-			leader = result;
+			leader = event;
 	}
+	return 0;
 }
 
-/* Make @name the only event, and try it. */
-static int try_source(const struct plan *plan, const char *name)
+/* Make @name the only event, and try it.  *@err gets zero, or the errno of the refusal. */
+static int try_source(const struct plan *plan, const char *name, int *err)
 {
 	struct spec_list *events = &plan->sampling->events;
 
 	spec_list_free(events);
-	spec_list_parse(events, name);
-	choose_counter_mode(plan);
-	return add_event(plan, events->specs, PMUTAP_NO_LEADER);
+	return spec_list_parse(events, name) ?: choose_counter_mode(plan) ?:
+	       add_event(plan, events->specs, PMUTAP_NO_LEADER, err);
 }
 
-static void add_best_source(const struct plan *plan)
+static int add_best_clock(const struct plan *plan)
+{
+	int status, err = 0;
+
+	/* The NMI clock's pacers keep two CPUs awake, which is too much for the background. */
+	if (backend_is_module(&plan->sampler->backend) && !plan->sampling->background) {
+		status = try_source(plan, "nmi-clock", &err);
+		if (status || !err)
+			return status;
+	}
+	status = try_source(plan, "cpu-clock", &err);
+	if (status || !err)
+		return status;
+	return refuse(plan, plan->sampling->events.specs, err);
+}
+
+static int add_best_source(const struct plan *plan)
 {
 	struct spec_list *events = &plan->sampling->events;
 	struct sampler *sampler = plan->sampler;
-	int err = try_source(plan, "cycles");
+	int err = 0, status = try_source(plan, "cycles", &err);
 	char *why;
 
+	if (status)
+		return status;
 	if (!err) {
 		pr_note("sampling %s, since this machine has a PMU", events->specs->name);
-		return;
+		return 0;
 	}
 	if (!event_unavailable(err))
-		backend_refuse(&sampler->backend, sampler->samples, events->specs, err);
+		return refuse(plan, events->specs, err);
 	why = backend_explain(&sampler->backend, sampler->samples, events->specs, err);
-
-	/* Pacers keep two CPUs awake, which is not for the background. */
-	if (!backend_is_module(&sampler->backend) || plan->sampling->background ||
-	    try_source(plan, "nmi-clock")) {
-		err = try_source(plan, "cpu-clock");
-		if (err)
-			backend_refuse(&sampler->backend, sampler->samples, events->specs, err);
-	}
-	pr_note("sampling %s, %s\ncycles cannot be had: %s", events->specs->name,
-		events->specs->clock == PMUTAP_CLOCK_NMI ? "which sees code with interrupts off" :
-		"a timer, which is blind while interrupts are off", why);
+	status = add_best_clock(plan);
+	if (!status)
+		pr_note("sampling %s, %s\ncycles cannot be had: %s", events->specs->name,
+			events->specs->clock == PMUTAP_CLOCK_NMI ?
+			"which sees code with interrupts off" :
+			"a timer, which is blind while interrupts are off", why);
 	free(why);
+	return status;
 }
 
-static void add_sideband_event(const struct plan *plan)
+static int add_sideband_event(const struct plan *plan)
 {
 	struct sampler *sampler = plan->sampler;
 	struct pmutap_options options = { .size = sizeof(options) };
@@ -164,43 +192,44 @@ static void add_sideband_event(const struct plan *plan)
 		},
 		.modes_given = true,
 	};
-	int err;
+	int status, err;
 
 	set_common(plan, &spec.attr);
 	set_sideband(plan, &spec.attr);
-	bpf_filter_adjust(sampler->bpf, &spec.attr);
+	status = bpf_filter_adjust(sampler->bpf, &spec.attr);
+	if (status)
+		return status;
 	if (backend_is_module(&sampler->backend))
 		options.flags = PMUTAP_F_HOTPLUG;
 	err = backend_add_event(&sampler->backend, sampler->sideband, &spec, &options,
 				PMUTAP_NO_LEADER);
-	if (err)
-		backend_refuse(&sampler->backend, sampler->sideband, &spec, err);
+	return err ? backend_refuse(&sampler->backend, sampler->sideband, &spec, err) : 0;
 }
 
-static void open_events(const struct plan *plan, const struct cpu_list *all_cpus)
+static int open_events(const struct plan *plan, const struct cpu_list *all_cpus)
 {
+	const struct spec_list *events = &plan->sampling->events;
 	const struct target *target = plan->target;
 	struct sampler *sampler = plan->sampler;
-	int spare[SPARE_FDS];
+	int spare[SPARE_FDS], status;
 
 	for (size_t i = 0; i < SPARE_FDS; i++)
 		spare[i] = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0);
 	/* A task that runs on the chosen CPUs may have been started on any. */
-	sampler->sideband = backend_session(&sampler->backend, target, all_cpus);
-	sampler->samples = backend_session(&sampler->backend, target,
-					   target->cpus.count ? &target->cpus : all_cpus);
-	if (plan->sampling->events.count)
-		add_named_events(plan);
-	else
-		add_best_source(plan);
-	for (size_t i = 0; i < plan->sampling->events.count; i++)
-		sampler->sees_kernel |= !plan->sampling->events.specs[i].attr.exclude_kernel;
-	add_sideband_event(plan);
+	status = backend_session(&sampler->backend, target, all_cpus, &sampler->sideband) ?:
+		 backend_session(&sampler->backend, target,
+				 target->cpus.count ? &target->cpus : all_cpus, &sampler->samples);
+	if (!status)
+		status = events->count ? add_named_events(plan) : add_best_source(plan);
+	for (size_t i = 0; i < events->count; i++)
+		sampler->sees_kernel |= !events->specs[i].attr.exclude_kernel;
+	status = status ?: add_sideband_event(plan);
 	for (size_t i = 0; i < SPARE_FDS; i++)
 		close(spare[i]);
+	return status;
 }
 
-static void describe_events(const struct plan *plan)
+static int describe_events(const struct plan *plan)
 {
 	const struct spec_list *list = &plan->sampling->events;
 	struct sampler *sampler = plan->sampler;
@@ -216,29 +245,33 @@ static void describe_events(const struct plan *plan)
 		event->nr_ids = pmutap_session_ids(sampler->samples, i, NULL, 0);
 		event->ids = xcalloc(event->nr_ids, sizeof(*event->ids));
 		if (pmutap_session_ids(sampler->samples, i, event->ids, event->nr_ids) < 0)
-			die("cannot get the ids of %s", event->name);
+			return fail("cannot get the ids of %s", event->name);
 		event->follower = list->specs[i].follower;
 	}
 	sampler->interrupt = interrupt_of(list);
-	tracepoints_describe(list, &sampler->tracing);
 	set_sideband(plan, &sampler->events[0].attr);
+	return tracepoints_describe(list, &sampler->tracing);
 }
 
-void sampler_open(struct sampler *sampler, struct sampling *sampling, const struct target *target)
+int sampler_open(struct sampler *sampler, struct sampling *sampling, const struct target *target)
 {
 	struct plan plan = { sampler, sampling, target };
 	struct cpu_list cpus;
+	int status;
 
 	*sampler = (struct sampler){ .bpf = sampling->bpf };
-	backend_open(&sampler->backend, sampling->backend, LOST_WITHOUT_MODULE);
-	sampling_check_backend(sampling, &sampler->backend);
-	cpus = backend_cpus(&sampler->backend);
-	open_events(&plan, &cpus);
-	rings_map_sideband(sampler->sideband, cpus.count);
-	sampler->ring_bytes = rings_map_samples(sampler->samples, sampling, target,
-						&sampler->backend, cpus.count);
-	describe_events(&plan);
+	status = backend_open(&sampler->backend, sampling->backend, LOST_WITHOUT_MODULE) ?:
+		 sampling_check_backend(sampling, &sampler->backend) ?:
+		 backend_cpus(&sampler->backend, &cpus);
+	if (status)
+		return status;
+	status = open_events(&plan, &cpus) ?:
+		 rings_map_sideband(sampler->sideband, cpus.count) ?:
+		 rings_map_samples(sampler->samples, sampling, target, &sampler->backend,
+				   cpus.count, &sampler->ring_bytes) ?:
+		 describe_events(&plan);
 	free(cpus.cpus);
+	return status;
 }
 
 void sampler_close(struct sampler *sampler)
@@ -249,14 +282,6 @@ void sampler_close(struct sampler *sampler)
 		free(sampler->events[i].ids);
 	free(sampler->events);
 	free(sampler->tracing.data);
-}
-
-void session_switch(struct pmutap_session *session, bool on)
-{
-	int err = on ? pmutap_session_enable(session) : pmutap_session_disable(session);
-
-	if (err)
-		die("cannot %s the events: %s", on ? "start" : "stop", strerror(-err));
 }
 
 uint64_t session_lost(struct pmutap_session *session)

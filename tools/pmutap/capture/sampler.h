@@ -9,23 +9,15 @@
 
 #include "capture/sampling.h"
 #include "events/interrupts.h"
+#include "perfdata/description.h"
 #include "util/bytes.h"
-
-/* An event as a reader should see it: one that made the side-band records too. */
-struct sampled_event {
-	const char *name;
-	struct perf_event_attr attr;
-	__u64 *ids;
-	size_t nr_ids;
-	bool follower;		/* in a group with the event before it */
-};
 
 struct sampler {
 	struct backend backend;
 	struct pmutap_session *samples;
 	struct pmutap_session *sideband;
 	struct bpf_filter *bpf;
-	struct sampled_event *events;
+	struct sampled_event *events;	/* the first is shown as making the side band too */
 	size_t nr_events;
 	size_t ring_bytes;
 	bool sees_kernel;
@@ -33,12 +25,14 @@ struct sampler {
 	struct bytes tracing;		/* the formats of the tracepoints, if there are any */
 };
 
-/* Open and map everything, stopped, or end the program.  Says what it chose. */
-void sampler_open(struct sampler *sampler, struct sampling *sampling, const struct target *target);
+/*
+ * Open the events, disabled, and map their rings.  If @sampling names no event,
+ * this picks one and tells the user.  Call sampler_close() even after a failure.
+ */
+__must_check int sampler_open(struct sampler *sampler, struct sampling *sampling,
+			      const struct target *target);
 void sampler_close(struct sampler *sampler);
 
-/* Start or stop @session, or end the program. */
-void session_switch(struct pmutap_session *session, bool on);
 /* The records that found no room in @session's rings; zero unless the backend counts_losses. */
 uint64_t session_lost(struct pmutap_session *session);
 

@@ -2,27 +2,23 @@
 #include <asm/perf_regs.h>
 #include <inttypes.h>
 #include <sched.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "capture/sampling.h"
 #include "util/file.h"
 #include "util/message.h"
-#include "util/option.h"
-#include "util/text.h"
 
 #define DEFAULT_HZ		4000
 #define DWARF_HZ		1000	/* each sample holds a copy of the stack */
 #define SLOW_HZ			100	/* the wall clock, and in the background */
 #define DEFAULT_IDLE_HZ		1
-#define FASTEST			UINT64_MAX
 
 #define BACKGROUND_BUDGET	10000
 #define BACKGROUND_MIN_PERIOD	NSEC_PER_MSEC
 
 #define DEFAULT_STACK_BYTES	16384
-#define MAX_STACK_BYTES		65528
-#define MAX_RING_BYTES		(1ULL << 32)
 
 #ifdef __aarch64__
 #define UNWIND_REGS	((1ULL << PERF_REG_ARM64_MAX) - 1)
@@ -35,130 +31,7 @@
 #define LEAF_REGS	0
 #endif
 
-const struct option sampling_options[] = {
-	{ "event", required_argument, NULL, 'e' },
-	{ "freq", required_argument, NULL, 'F' },
-	{ "count", required_argument, NULL, 'c' },
-	{ "mmap-pages", required_argument, NULL, 'm' },
-	{ "backend", required_argument, NULL, OPT_BACKEND },
-	{ "counters", required_argument, NULL, OPT_COUNTERS },
-	{ "call-graph", required_argument, NULL, OPT_CALL_GRAPH },
-	{ "no-jitter", no_argument, NULL, OPT_NO_JITTER },
-	{ "budget", required_argument, NULL, OPT_BUDGET },
-	{ "background", no_argument, NULL, OPT_BACKGROUND },
-	{ "pacers", required_argument, NULL, OPT_PACERS },
-	{ "idle-rate", required_argument, NULL, OPT_IDLE_RATE },
-	{ "light", no_argument, NULL, OPT_LIGHT },
-	{ "min-wait", required_argument, NULL, OPT_MIN_WAIT },
-	{}
-};
-
-static void choose_call_graph(struct sampling *sampling, const char *text)
-{
-	const char *comma = strchrnul(text, ',');
-	size_t length = comma - text;
-
-	if (length == strlen("fp") && !memcmp(text, "fp", length)) {
-		sampling->call_graph = CALL_GRAPH_FP;
-		if (*comma)
-			sampling->max_stack = option_number("--call-graph fp", comma + 1, 1,
-							    UINT16_MAX);
-	} else if (length == strlen("dwarf") && !memcmp(text, "dwarf", length)) {
-		sampling->call_graph = CALL_GRAPH_DWARF;
-		if (*comma)
-			sampling->stack_bytes = option_number("--call-graph dwarf", comma + 1, 8,
-							      MAX_STACK_BYTES);
-	} else {
-		die_usage("--call-graph wants fp[,DEPTH] or dwarf[,BYTES], not '%s'", text);
-	}
-}
-
-/* Like perf, round up to a power of two. */
-static uint32_t option_ring_pages(const char *text)
-{
-	uint64_t page = getpagesize(), bytes;
-	uint32_t pages = 1;
-
-	if (text[strspn(text, "0123456789")])
-		bytes = option_size("-m", text);
-	else
-		bytes = option_number("-m", text, 1, MAX_RING_BYTES / page) * page;
-	if (bytes > MAX_RING_BYTES)
-		die_usage("-m wants at most %s, not '%s'", format_size(MAX_RING_BYTES).text, text);
-	while (pages * page < bytes)
-		pages *= 2;
-	return pages;
-}
-
-static uint32_t option_budget(const char *text)
-{
-	uint64_t budget = option_percent("--budget", text);
-
-	if (budget < PMUTAP_BUDGET_MIN || budget > PMUTAP_BUDGET_MAX)
-		die_usage("--budget wants from %g%% to %g%%, not '%s'",
-			  PMUTAP_BUDGET_MIN / 1e4, PMUTAP_BUDGET_MAX / 1e4, text);
-	return budget;
-}
-
-bool sampling_option(struct sampling *sampling, int option, const char *arg)
-{
-	switch (option) {
-	case 'e':
-		spec_list_parse(&sampling->events, arg);
-		break;
-	case 'F':
-		sampling->frequency = strcmp(arg, "max") ?
-				      option_number("-F", arg, 1, NSEC_PER_SEC) : FASTEST;
-		break;
-	case 'c':
-		sampling->period = option_number("-c", arg, 1, INT64_MAX);
-		break;
-	case 'g':
-		sampling->call_graph = sampling->call_graph ?: CALL_GRAPH_FP;
-		break;
-	case 'm':
-		sampling->ring_pages = option_ring_pages(arg);
-		break;
-	case OPT_BACKEND:
-		sampling->backend = option_backend(arg);
-		break;
-	case OPT_COUNTERS:
-		sampling->counters = option_counters(arg);
-		break;
-	case OPT_CALL_GRAPH:
-		choose_call_graph(sampling, arg);
-		break;
-	case OPT_NO_JITTER:
-		sampling->no_jitter = true;
-		break;
-	case OPT_BUDGET:
-		sampling->budget = option_budget(arg);
-		break;
-	case OPT_BACKGROUND:
-		sampling->background = true;
-		break;
-	case OPT_PACERS:
-		sampling->pacers = option_cpus("--pacers", arg);
-		break;
-	case OPT_IDLE_RATE:
-		sampling->idle_rate = option_number("--idle-rate", arg, 0, NSEC_PER_SEC);
-		sampling->idle_rate_given = true;
-		break;
-	case OPT_MIN_WAIT:
-		sampling->min_wait = option_duration("--min-wait", arg);
-		sampling->light = true;
-		break;
-	case OPT_LIGHT:
-		sampling->light = true;
-		break;
-	default:
-		return false;
-	}
-	return true;
-}
-
-/* Zero if it is sampled by frequency. */
-static uint64_t period_of(const struct sampling *sampling, const struct event_spec *spec)
+uint64_t sampling_period(const struct sampling *sampling, const struct event_spec *spec)
 {
 	bool every_hit = spec->tracepoint && !sampling->frequency && !sampling->background;
 
@@ -173,49 +46,31 @@ bool sampling_uses_clock(const struct sampling *sampling, enum pmutap_clock cloc
 	return false;
 }
 
-/* Whether some event's period is a count of something other than time. */
-static bool has_untimed_period(const struct sampling *sampling)
-{
-	for (size_t i = 0; i < sampling->events.count; i++) {
-		const struct event_spec *spec = &sampling->events.specs[i];
-
-		if (period_of(sampling, spec) && !spec_is_clock(spec))
-			return true;
-	}
-	return sampling->period && !sampling->events.count;
-}
-
-void sampling_check(const struct sampling *sampling)
-{
-	bool wall = sampling_uses_clock(sampling, PMUTAP_CLOCK_WALL);
-
-	if (sampling->frequency && sampling->period)
-		die_usage("-F and -c both set the rate; give one of them");
-	if (sampling->background && has_untimed_period(sampling))
-		die_usage("--background bounds the time between samples; give -F rather than a period");
-	if (sampling->pacers.count && !sampling_uses_clock(sampling, PMUTAP_CLOCK_NMI))
-		die_usage("--pacers is for -e nmi-clock");
-	if ((sampling->light || sampling->idle_rate_given) && !wall)
-		die_usage("--idle-rate, --light and --min-wait are for -e wall-clock");
-	if (sampling->light && sampling->idle_rate_given)
-		die_usage("--idle-rate paces the sweep, and --light has none; give one of them");
-}
-
-void sampling_check_backend(const struct sampling *sampling, const struct backend *backend)
+/* The first thing in @sampling that only the module can do, or NULL. */
+static const char *module_feature(const struct sampling *sampling)
 {
 	if (sampling_uses_clock(sampling, PMUTAP_CLOCK_WALL))
-		backend_require_module(backend, "wall-clock");
+		return "wall-clock";
 	if (sampling_uses_clock(sampling, PMUTAP_CLOCK_NMI))
-		backend_require_module(backend, "nmi-clock");
-	if (sampling->budget || sampling->background)
-		backend_require_module(backend, "a CPU budget");
+		return "nmi-clock";
+	return sampling->budget || sampling->background ? "a CPU budget" : NULL;
+}
+
+int sampling_check_backend(const struct sampling *sampling, const struct backend *backend)
+{
+	const char *feature = module_feature(sampling);
+
+	if (feature && backend_require_module(backend, feature))
+		return EXIT_FAILURE;
 	if (sampling->max_stack > backend->limits.max_stack)
-		die("a call chain holds at most %u entries here", backend->limits.max_stack);
+		return fail("a call chain holds at most %u entries here",
+			    backend->limits.max_stack);
 	for (size_t i = 0; sampling->bpf && i < sampling->events.count; i++)
 		if (sampling->events.specs[i].tracepoint)
-			die_usage("--filter, --bpf and --aggregate do not go with a tracepoint such as %s\n%s",
-				  sampling->events.specs[i].name,
-				  "choose tasks with -p, or afterwards in `pmutap report`");
+			return fail_usage("--filter, --bpf and --aggregate do not go with a tracepoint such as %s\n%s",
+					  sampling->events.specs[i].name,
+					  "choose tasks with -p, or afterwards in `pmutap report`");
+	return 0;
 }
 
 static uint64_t smallest_period(const struct sampling *sampling, const struct pmutap_info *limits,
@@ -250,7 +105,7 @@ static uint64_t highest_frequency(const struct backend *backend, const struct ev
 static void set_rate(const struct sampling *sampling, const struct backend *backend,
 		     struct event_spec *spec)
 {
-	uint64_t period = period_of(sampling, spec);
+	uint64_t period = sampling_period(sampling, spec);
 	uint64_t wanted = spec->frequency ?: sampling->frequency ?: default_frequency(sampling, spec);
 	uint64_t least = smallest_period(sampling, &backend->limits, spec);
 	uint64_t most = NSEC_PER_SEC / (sampling->background ? max(least, BACKGROUND_MIN_PERIOD) :

@@ -14,6 +14,9 @@ enum call_graph {
 	CALL_GRAPH_DWARF,
 };
 
+/* As a frequency: the highest that the backend allows. */
+#define FASTEST		UINT64_MAX
+
 /* Zero always stands for the default. */
 struct sampling {
 	enum backend_choice backend;
@@ -34,48 +37,12 @@ struct sampling {
 	struct bpf_filter *bpf;
 };
 
-enum {
-	OPT_BACKEND = 256,
-	OPT_COUNTERS,
-	OPT_CALL_GRAPH,
-	OPT_NO_JITTER,
-	OPT_BUDGET,
-	OPT_BACKGROUND,
-	OPT_PACERS,
-	OPT_IDLE_RATE,
-	OPT_LIGHT,
-	OPT_MIN_WAIT,
-	OPT_SAMPLING_END,
-};
+/* The fixed period of @spec, or zero if it is sampled by frequency. */
+uint64_t sampling_period(const struct sampling *sampling, const struct event_spec *spec);
 
-#define SAMPLING_SHORT_OPTIONS	"e:F:c:gm:"
-
-extern const struct option sampling_options[];
-
-#define SAMPLING_HELP \
-	"  -e, --event EVENT,...   by default the best of cycles, nmi-clock and cpu-clock\n" \
-	"  -F, --freq HZ|max       samples a second (4000; wall-clock 100; dwarf 1000)\n" \
-	"  -c, --count N           or one sample in N events; clocks count nanoseconds\n" \
-	"  -g                      call chains, by frame pointers\n" \
-	"      --call-graph HOW    fp[,DEPTH], or dwarf[,BYTES] for code without them\n" \
-	"      --no-jitter         keep every period the same\n" \
-	"      --budget PERCENT    of each CPU that sampling may take (25)\n" \
-	"      --background        a budget of 1%, at 100 Hz and at most 1000\n" \
-	"      --pacers LIST       nmi-clock: the CPUs that send the NMIs\n" \
-	"      --idle-rate HZ      wall-clock: for threads that stay off the CPU (1; 0: as -F)\n" \
-	"      --light             wall-clock: no sweep; report a wait when it ends\n" \
-	"      --min-wait TIME     --light, leaving out shorter waits\n" \
-	"  -m, --mmap-pages SIZE   of each CPU's ring: pages, or bytes as in 4M\n" \
-	COUNTERS_HELP \
-	BACKEND_HELP
-
-/* Returns false if @option is not one of the above. */
-bool sampling_option(struct sampling *sampling, int option, const char *arg);
-/* After the options: refuse those that contradict each other. */
-void sampling_check(const struct sampling *sampling);
 bool sampling_uses_clock(const struct sampling *sampling, enum pmutap_clock clock);
 /* Refuse what @backend cannot do. */
-void sampling_check_backend(const struct sampling *sampling, const struct backend *backend);
+__must_check int sampling_check_backend(const struct sampling *sampling, const struct backend *backend);
 
 /* For struct pmutap_options. */
 uint32_t sampling_budget(const struct sampling *sampling);

@@ -28,13 +28,18 @@ struct pass {
 	size_t unreadable;
 };
 
-void sideband_init(struct sideband *sideband, const struct sampler *sampler,
-		   const struct target *target, enum cache_policy policy)
+int sideband_init(struct sideband *sideband, const struct sampler *sampler,
+		  const struct target *target, enum cache_policy policy)
 {
+	int status;
+
 	*sideband = (struct sideband){ .sampler = sampler, .target = target };
-	binaries_init(&sideband->binaries, policy);
+	status = binaries_init(&sideband->binaries, policy);
+	if (status)
+		return status;
 	tracked_pids_init(&sideband->tracked, target);
 	overrun_init(&sideband->overrun);
+	return 0;
 }
 
 static bool has_identifier(const struct sideband *sideband)
@@ -322,7 +327,7 @@ static void recover(struct sideband *sideband, struct bytes *out)
 	sideband->next_recovery = start + RECOVERY_SHARE * (now_ns() - start);
 }
 
-static void read_rings(struct sideband *sideband, struct bytes *out, bool settle)
+static int read_rings(struct sideband *sideband, struct bytes *out, bool settle)
 {
 	struct pmutap_session *session = sideband->sampler->sideband;
 	struct pass pass = { sideband, out, .suspect = settle };
@@ -331,21 +336,22 @@ static void read_rings(struct sideband *sideband, struct bytes *out, bool settle
 	int err = pmutap_session_read(session, take_record, &pass);
 
 	if (err)
-		die("cannot read a ring: %s", strerror(-err));
+		return fail("cannot read a ring: %s", strerror(-err));
 	if (overrun_check(&sideband->overrun, session, start, out->size - before, pass.suspect))
 		add_stale_span(sideband, out, NEVER);
 	if (sideband->overrun.since && (settle || now_ns() >= sideband->next_recovery) &&
 	    proc_is_ours())
 		recover(sideband, out);
 	copier_poll(&sideband->binaries.copier);
+	return 0;
 }
 
-void sideband_read(struct sideband *sideband, struct bytes *out)
+int sideband_read(struct sideband *sideband, struct bytes *out)
 {
-	read_rings(sideband, out, false);
+	return read_rings(sideband, out, false);
 }
 
-void sideband_settle(struct sideband *sideband, struct bytes *out)
+int sideband_settle(struct sideband *sideband, struct bytes *out)
 {
-	read_rings(sideband, out, true);
+	return read_rings(sideband, out, true);
 }

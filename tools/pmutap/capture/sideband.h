@@ -25,13 +25,13 @@ struct sideband {
 	bool described;			/* by a first snapshot, which gave the warnings */
 };
 
-void sideband_init(struct sideband *sideband, const struct sampler *sampler,
-		   const struct target *target, enum cache_policy policy);
+__must_check int sideband_init(struct sideband *sideband, const struct sampler *sampler,
+			       const struct target *target, enum cache_policy policy);
 
 /* Append the records that wait in the rings.  If some were lost, say so and look at /proc. */
-void sideband_read(struct sideband *sideband, struct bytes *out);
+__must_check int sideband_read(struct sideband *sideband, struct bytes *out);
 /* The same, but leave no loss unnoticed or unmended, whatever that costs. */
-void sideband_settle(struct sideband *sideband, struct bytes *out);
+__must_check int sideband_settle(struct sideband *sideband, struct bytes *out);
 /* Append records of the modules and BPF programs loaded since the last look. */
 void sideband_read_modules(struct sideband *sideband, struct bytes *out);
 /* Append records that describe the kernel and the observed processes as they are now. */

@@ -2,7 +2,7 @@
 #ifndef PMUTAP_COMMANDS_COMMAND_H
 #define PMUTAP_COMMANDS_COMMAND_H
 
-#include "util/message.h"
+#include "commands/die.h"
 
 /**
  * struct command - a subcommand of pmutap

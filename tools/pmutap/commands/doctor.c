@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* `pmutap doctor`: what stands between this user and a good profile. */
 #include <errno.h>
+#include <getopt.h>
 #include <glob.h>
 #include <libgen.h>
 #include <linux/capability.h>
@@ -65,11 +66,20 @@ static __printf(4, 5) void finding(enum verdict verdict, const char *topic, cons
 	problems += verdict == PROBLEM;
 }
 
+/* Returns zero, or a negative errno and in *@why an explanation to be freed. */
+static int try_event(const struct backend *backend, const char *name, char **why)
+{
+	int err;
+
+	exit_if_failed(probe_named(backend, name, &err, why));
+	return err;
+}
+
 static void check_module(struct backend *backend)
 {
 	int device = pmutap_device_open();
 
-	backend_open(backend, device < 0 ? BACKEND_PERF : BACKEND_MODULE, NULL);
+	exit_if_failed(backend_open(backend, device < 0 ? BACKEND_PERF : BACKEND_MODULE, NULL));
 	if (device < 0) {
 		finding(PROBLEM, "module", device_cure(device),
 			"%s; what follows is about the kernel's perf", device_problem(device));
@@ -124,7 +134,7 @@ static void check_permissions(const struct backend *backend)
 	char *lockdown = read_line("/sys/kernel/security/lockdown"), *why;
 	const char *cure = "run it with sudo";
 
-	if (probe_named(backend, "cpu-clock", &why))
+	if (try_event(backend, "cpu-clock", &why))
 		finding(PROBLEM, "permissions", cure, "no event can be opened: %s", why);
 	else if (lockdown && strstr(lockdown, "[confidentiality]"))
 		finding(NOTE, "permissions", "boot with lockdown=integrity",
@@ -177,7 +187,7 @@ static int probe_cycles(struct backend backend, enum pmutap_counters mode)
 	int err;
 
 	backend.counters = mode;
-	err = probe_named(&backend, "cycles", &why);
+	err = try_event(&backend, "cycles", &why);
 	free(why);
 	return err;
 }
@@ -212,7 +222,7 @@ static void check_counter_modes(const struct backend *backend)
 static bool check_pmu(const struct backend *backend)
 {
 	char *why;
-	int err = probe_named(backend, "cycles", &why);
+	int err = try_event(backend, "cycles", &why);
 
 	if (!err)
 		check_counter_modes(backend);
@@ -266,7 +276,7 @@ static void check_blindness(const struct backend *backend, bool has_pmu, bool ha
 static bool check_clock(const struct backend *backend, const char *name)
 {
 	char *why;
-	int err = probe_named(backend, name, &why);
+	int err = try_event(backend, name, &why);
 
 	if (err)
 		finding(NOTE, name, NULL, "unavailable: %s", why);
@@ -280,12 +290,14 @@ static bool check_clock(const struct backend *backend, const char *name)
 static void check_limits(void)
 {
 	long rate = read_number("/proc/sys/kernel/perf_event_max_sample_rate", 0);
-	struct cpu_list cpus = cpus_possible();
-	size_t locked = cpus.count * LOCKED_PER_CPU;
-	size_t files = cpus.count * FILES_PER_CPU + FILES_BESIDES;
+	size_t locked, files;
+	struct cpu_list cpus;
 	struct rlimit limit;
 	char cure[80];
 
+	exit_if_failed(cpus_possible(&cpus));
+	locked = cpus.count * LOCKED_PER_CPU;
+	files = cpus.count * FILES_PER_CPU + FILES_BESIDES;
 	getrlimit(RLIMIT_MEMLOCK, &limit);
 	snprintf(cure, sizeof(cure), "sudo prlimit --pid $$ --memlock=%zu", locked);
 	if (capable(CAP_IPC_LOCK) || limit.rlim_cur >= locked)

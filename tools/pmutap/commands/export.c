@@ -14,7 +14,7 @@
 
 struct format {
 	const char *name;
-	void (*write)(const struct export *export);
+	int (*write)(const struct export *export);
 	const char *file;	/* used in place of a terminal; NULL if it reads well there */
 	const char *suffixes[3];
 };
@@ -149,7 +149,7 @@ static void write_output(struct request *request)
 	if (!out)
 		die("cannot create %s: %s", name, strerror(errno));
 	request->export.out = out;
-	request->format->write(&request->export);
+	exit_if_failed(request->format->write(&request->export));
 	if (fflush(out) || ferror(out) || (request->output && fclose(out)))
 		die("cannot write %s: %s", name, strerror(errno));
 }

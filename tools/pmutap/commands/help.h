@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "util/message.h"
+#include "commands/die.h"
 
 /* For what getopt_long() leaves over: show @help for -h, or point at it. */
 static inline __noreturn void help_or_refuse(int option, const char *command, const char *help)

@@ -5,10 +5,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "commands/die.h"
 #include "commands/input.h"
+#include "commands/option.h"
 #include "util/alloc.h"
-#include "util/message.h"
-#include "util/option.h"
 
 #define DEFAULT_PATH	"perf.data"
 

@@ -7,6 +7,7 @@
 
 #include "commands/command.h"
 #include "commands/help.h"
+#include "commands/option.h"
 #include "events/pfm.h"
 #include "events/pmu.h"
 #include "events/probe.h"
@@ -62,7 +63,7 @@ static void show(struct listing *listing, const struct event_spec *spec)
 
 	if (!strcasestr(spec->name, listing->word) && !strcasestr(about, listing->word))
 		return;
-	err = probe_event(&listing->backend, spec, &why);
+	exit_if_failed(probe_event(&listing->backend, spec, &err, &why));
 	if (listing->all || !is_lacking(err)) {
 		begin_line(listing);
 		printf("  %-*s%s", err || *about ? 29 : 0, spec->name,
@@ -124,15 +125,15 @@ static void show_everything(struct listing *listing)
 	struct spec_list known = {};
 	bool named;
 	char *why;
-	int err = probe_named(&listing->backend, "cycles", &why);
+	int err;
 
-	spec_list_add_known(&known);
+	exit_if_failed(probe_named(&listing->backend, "cycles", &err, &why));	spec_list_add_known(&known);
 	show_type(listing, &known, PERF_TYPE_HARDWARE, "Hardware events");
 	show_type(listing, &known, PERF_TYPE_SOFTWARE, "Clocks and software events");
 	show_type(listing, &known, PERF_TYPE_HW_CACHE, "Cache events");
 	spec_list_free(&known);
 
-	pmu_add_events(&known);
+	exit_if_failed(pmu_add_events(&known));
 	listing->heading = "The PMU's events, as the kernel names them";
 	for (size_t i = 0; i < known.count; i++)
 		show(listing, &known.specs[i]);
@@ -176,7 +177,7 @@ static int list_main(int argc, char **argv)
 		die_usage("`pmutap list` looks for one word, not %d", argc - optind);
 	listing.word = argv[optind] ?: "";
 
-	backend_open(&listing.backend, choice, "wall-clock and nmi-clock");
+	exit_if_failed(backend_open(&listing.backend, choice, "wall-clock and nmi-clock"));
 	show_everything(&listing);
 	if (!listing.shown)
 		die("no event here matches '%s'; --all also looks at those that it lacks",

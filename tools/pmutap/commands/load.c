@@ -5,10 +5,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "commands/die.h"
 #include "commands/load.h"
 #include "output/gaps.h"
 #include "perfdata/reader.h"
-#include "util/message.h"
 #include "util/text.h"
 
 #define READ_BUFFER	(256 * 1024)

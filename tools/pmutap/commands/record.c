@@ -8,8 +8,9 @@
 
 #include "commands/command.h"
 #include "commands/help.h"
+#include "commands/sampling_options.h"
+#include "commands/target_options.h"
 #include "record/recorder.h"
-#include "util/option.h"
 
 enum {
 	OPT_DURATION = OPT_SAMPLING_END,

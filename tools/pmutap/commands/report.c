@@ -6,11 +6,11 @@
 
 #include "commands/command.h"
 #include "commands/load.h"
+#include "commands/option.h"
 #include "output/advice.h"
 #include "output/counterparts.h"
 #include "output/focus.h"
 #include "output/listing.h"
-#include "util/option.h"
 
 #define TERMINAL_ROWS		40
 #define LEAST_BRANCH_PERCENT	0.5
@@ -93,7 +93,7 @@ static void take_option(struct report *report, int option, const char *argument)
 
 	switch (option) {
 	case 's':
-		table_layout_parse(&report->layout, argument);
+		exit_if_failed(table_layout_parse(&report->layout, argument));
 		break;
 	case OPT_CHILDREN:
 	case OPT_NO_CHILDREN:
@@ -160,7 +160,7 @@ static void parse_options(struct report *report, int argc, char **argv)
 	if (path_list_has(&report->baseline, "-") && path_list_has(&report->input.recordings, "-"))
 		die_usage("only one of the two recordings can come from standard input");
 	if (!layout->count)
-		table_layout_parse(layout, "file,function");
+		exit_if_failed(table_layout_parse(layout, "file,function"));
 	if (report->listing.least_percent < 0)
 		report->listing.least_percent = report->as_tree ? LEAST_BRANCH_PERCENT : 0;
 	reading->by_cpu = table_layout_has(layout, COLUMN_CPU);
@@ -271,7 +271,7 @@ static int report_main(int argc, char **argv)
 		report.layout.aliases = &aliases;
 	}
 	if (report.tree.focus)
-		report.tree.focus = focus_find(profile, report.tree.focus) ?: report.tree.focus;
+		exit_if_failed(focus_find(profile, &report.tree.focus));
 	while ((event = next_wanted_event(profile, event))) {
 		if (shown)
 			putchar('\n');

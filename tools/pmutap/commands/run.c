@@ -14,14 +14,10 @@
 
 #include "../../preload/environment.h"
 #include "commands/command.h"
+#include "commands/option.h"
 #include "events/counter_mode.h"
 #include "util/alloc.h"
 #include "util/cpus.h"
-#include "util/option.h"
-
-/* As a shell has them. */
-#define EXIT_CANNOT_RUN	126
-#define EXIT_NOT_FOUND	127
 
 static const char usage[] =
 "Usage: pmutap run [OPTION...] [--] COMMAND [ARGUMENT...]\n"
@@ -175,7 +171,7 @@ static void check_device(enum pmutap_counters mode)
 	if (backend.device < 0)
 		die("%s; try: %s", device_problem(backend.device), device_cure(backend.device));
 	pmutap_device_info(backend.device, &backend.limits);
-	counter_mode_choose(&backend, mode, NULL, true);
+	exit_if_failed(counter_mode_choose(&backend, mode, NULL, true));
 	close(backend.device);
 }
 

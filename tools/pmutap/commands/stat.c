@@ -7,22 +7,25 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "capture/sampler.h"
 #include "commands/command.h"
 #include "commands/help.h"
+#include "commands/option.h"
+#include "commands/target_options.h"
+#include "events/counter_mode.h"
 #include "process/blocking_io.h"
 #include "process/signals.h"
 #include "stat/print.h"
 #include "util/alloc.h"
 #include "util/clock.h"
-#include "util/option.h"
 
 #define DEFAULT_EVENTS \
 	"context-switches,cpu-migrations,page-faults,cycles,instructions,branches,branch-misses"
 #define LOST_WITHOUT_MODULE	"hotplug, cheaper reads and task switches, and -p without a race"
 
 enum {
-	OPT_DURATION = OPT_SAMPLING_END,
+	OPT_BACKEND = 256,
+	OPT_COUNTERS,
+	OPT_DURATION,
 };
 
 struct stat_run {
@@ -89,7 +92,7 @@ static void take_option(struct stat_run *run, int option, const char *arg)
 {
 	switch (option) {
 	case 'e':
-		spec_list_parse(&run->events, arg);
+		exit_if_failed(spec_list_parse(&run->events, arg));
 		break;
 	case 'I':
 		run->interval = option_interval(arg);
@@ -141,14 +144,16 @@ static void check_options(struct stat_run *run)
 	}
 	run->default_events = !run->events.count;
 	if (run->default_events)
-		spec_list_parse(&run->events, run->target.whole_cpus ?
-				 "cpu-clock," DEFAULT_EVENTS : "task-clock," DEFAULT_EVENTS);
+		exit_if_failed(spec_list_parse(&run->events, run->target.whole_cpus ?
+					       "cpu-clock," DEFAULT_EVENTS :
+					       "task-clock," DEFAULT_EVENTS));
 }
 
 static void watch_processes(struct stat_run *run)
 {
 	run->watched = xcalloc(1 + run->target.nr_pids, sizeof(*run->watched));
-	run->watched[0] = (struct pollfd){ .fd = signals_hold(), .events = POLLIN };
+	exit_if_failed(signals_hold());
+	run->watched[0] = (struct pollfd){ .fd = signals_fd(), .events = POLLIN };
 	for (size_t i = 0; i < run->target.nr_pids; i++) {
 		int fd = syscall(SYS_pidfd_open, run->target.pids[i], 0);
 
@@ -193,7 +198,7 @@ static void count_until_end(struct stat_run *run)
 	while (!wait_for_end(run, min(end, next)) && now_ns() < end) {
 		if (now_ns() < next)
 			continue;
-		counters_read(&run->counters);
+		exit_if_failed(counters_read(&run->counters));
 		print_interval(run);
 		/* With no reader left, there is only a command to wait for. */
 		if (run->write_error && !run->target.command)
@@ -204,9 +209,10 @@ static void count_until_end(struct stat_run *run)
 
 static void open_output(struct stat_run *run)
 {
-	int fd = !run->path ? STDERR_FILENO :
-		 strcmp(run->path, "-") ? blocking_open(run->path, 0666) : STDOUT_FILENO;
+	int fd = run->path ? STDOUT_FILENO : STDERR_FILENO;
 
+	if (run->path && strcmp(run->path, "-"))
+		exit_if_failed(blocking_open(run->path, 0666, &fd));
 	run->style.out = blocking_stream(fd);
 }
 
@@ -215,24 +221,25 @@ static int count_once(struct stat_run *run)
 	struct target *target = &run->target;
 
 	if (target->command)
-		child_prepare(&target->child, target->command, false);
+		exit_if_failed(child_prepare(&target->child, target->command, false));
 	if (!run->watched) {
-		backend_open(&run->backend, run->choice, LOST_WITHOUT_MODULE);
-		counter_mode_choose(&run->backend, run->mode, &run->events, !target->command && !run->duration);
+		exit_if_failed(backend_open(&run->backend, run->choice, LOST_WITHOUT_MODULE));
+		exit_if_failed(counter_mode_choose(&run->backend, run->mode, &run->events,
+						   !target->command && !run->duration));
 		watch_processes(run);
 	}
-	counters_open(&run->counters, &run->backend, target, run->default_events);
+	exit_if_failed(counters_open(&run->counters, &run->backend, target, run->default_events));
 	if (!run->style.out)
 		open_output(run);
 	if (!target_is_command(target))
-		session_switch(run->counters.session, true);
+		exit_if_failed(session_switch(run->counters.session, true));
 	run->start = now_ns();
 	run->counters.read_at = run->start;
 	child_start(&target->child);
 
 	count_until_end(run);
-	session_switch(run->counters.session, false);
-	counters_read(&run->counters);
+	exit_if_failed(session_switch(run->counters.session, false));
+	exit_if_failed(counters_read(&run->counters));
 	counters_close(&run->counters);
 	child_stop(&target->child, run->interrupted);
 	return child_wait(&target->child);

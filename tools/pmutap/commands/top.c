@@ -8,12 +8,13 @@
 #include "capture/sideband.h"
 #include "commands/command.h"
 #include "commands/help.h"
+#include "commands/sampling_options.h"
+#include "commands/target_options.h"
 #include "output/gaps.h"
 #include "process/signals.h"
 #include "top/view.h"
 #include "util/alloc.h"
 #include "util/clock.h"
-#include "util/option.h"
 #include "util/text.h"
 
 #define DEFAULT_DELAY	(2 * NSEC_PER_SEC)
@@ -72,12 +73,17 @@ static const struct option own_options[] = {
 	{}
 };
 
+static void sort_by(struct top *top, const char *keys)
+{
+	exit_if_failed(table_layout_parse(&top->layout, keys));
+}
+
 static void take_option(struct top *top, int option, const char *arg)
 {
 	if (option == 'd')
 		top->delay = max(option_duration("-d", arg), 10 * NSEC_PER_MSEC);
 	else if (option == 's')
-		table_layout_parse(&top->layout, arg);
+		sort_by(top, arg);
 	else if (option == OPT_STDIO)
 		top->view.plain = true;
 	else if (option == 'E')
@@ -93,7 +99,7 @@ static void parse(struct top *top, int argc, char **argv)
 	struct option *options = join_options(own_options, target_options, sampling_options);
 	int option;
 
-	table_layout_parse(&top->layout, views[0]);
+	sort_by(top, views[0]);
 	while ((option = getopt_long(argc, argv, "+" TARGET_SHORT_OPTIONS SAMPLING_SHORT_OPTIONS
 				     "d:s:E:h", options, NULL)) != -1)
 		if (!target_option(&top->target, option, optarg) &&
@@ -149,7 +155,7 @@ static void drain(struct top *top)
 	int err;
 
 	forget_shown(top);
-	sideband_read(&top->sideband, &top->records);
+	exit_if_failed(sideband_read(&top->sideband, &top->records));
 	read_modules(top);
 	feed_sideband(top);
 	err = pmutap_session_read(top->sampler.samples, feed, top->profile);
@@ -167,17 +173,18 @@ static void start(struct top *top)
 	};
 	const struct sampled_event *event;
 
-	signals_hold();
-	sampler_open(&top->sampler, &top->sampling, &top->target);
+	exit_if_failed(signals_hold());
+	exit_if_failed(sampler_open(&top->sampler, &top->sampling, &top->target));
 	event = top->sampler.events;
 	top->profile = profile_new(&options);
 	top->event = profile_add_event(top->profile, &event->attr, (const uint64_t *)event->ids,
 				       event->nr_ids, event->name);
-	sideband_init(&top->sideband, &top->sampler, &top->target, CACHE_UNREACHABLE);
+	exit_if_failed(sideband_init(&top->sideband, &top->sampler, &top->target,
+				     CACHE_UNREACHABLE));
 	gap_stats_init(&top->gap_stats, &top->sampler, &top->sampling, &top->target);
-	session_switch(top->sampler.sideband, true);
+	exit_if_failed(session_switch(top->sampler.sideband, true));
 	sideband_snapshot(&top->sideband, &top->records);
-	session_switch(top->sampler.samples, true);
+	exit_if_failed(session_switch(top->sampler.samples, true));
 }
 
 static void draw(struct top *top)
@@ -187,7 +194,7 @@ static void draw(struct top *top)
 
 	top->view.title = title;
 	top->view.table = top->table;
-	view_draw(&top->view);
+	exit_if_failed(view_draw(&top->view));
 	free(title);
 }
 
@@ -204,7 +211,7 @@ static void rebuild(struct top *top)
 
 static void update(struct top *top)
 {
-	sideband_settle(&top->sideband, &top->records);
+	exit_if_failed(sideband_settle(&top->sideband, &top->records));
 	gap_stats_update(&top->gap_stats, NULL, sideband_lost(&top->sideband), &top->records);
 	drain(top);
 	if (top->frozen)
@@ -230,7 +237,7 @@ static void handle_keys(struct top *top)
 		else if (key == 's')
 			top->layout.by_total = !top->layout.by_total;
 		else if (key == 'v')
-			table_layout_parse(&top->layout, views[++top->kind % ARRAY_SIZE(views)]);
+			sort_by(top, views[++top->kind % ARRAY_SIZE(views)]);
 		if (key == 's' || key == 'v')
 			rebuild(top);
 	}
@@ -265,7 +272,7 @@ static void run(struct top *top)
 		unsigned int woken = poller_wait(&poller, next);
 
 		if (woken & WOKEN_BY_SIDEBAND)
-			sideband_read(&top->sideband, &top->records);
+			exit_if_failed(sideband_read(&top->sideband, &top->records));
 		if (woken & WOKEN_BY_SAMPLES)
 			drain(top);
 		if (woken & WOKEN_BY_INPUT)
@@ -290,7 +297,7 @@ static int top_main(int argc, char **argv)
 
 	parse(&top, argc, argv);
 	start(&top);
-	view_open(&top.view);
+	exit_if_failed(view_open(&top.view));
 	run(&top);
 	sampler_close(&top.sampler);
 	return EXIT_SUCCESS;

@@ -14,17 +14,6 @@
 /* The kernel's perf raises a shorter period of a clock to this. */
 #define PERF_MIN_TIMER_PERIOD	10000
 
-enum backend_choice option_backend(const char *text)
-{
-	if (!strcmp(text, "module"))
-		return BACKEND_MODULE;
-	if (!strcmp(text, "perf"))
-		return BACKEND_PERF;
-	if (strcmp(text, "auto"))
-		die_usage("--backend wants module, perf or auto, not '%s'", text);
-	return BACKEND_AUTO;
-}
-
 static bool is_denial(int err)
 {
 	return err == -EACCES || err == -EPERM;
@@ -61,7 +50,7 @@ static bool perf_understands(struct perf_event_attr attr)
 	return pmutap_event_open(PMUTAP_KERNEL_PERF, &attr, INT_MAX, -1, -1, 0, NULL, NULL) != -EINVAL;
 }
 
-void backend_open(struct backend *backend, enum backend_choice choice, const char *lost)
+int backend_open(struct backend *backend, enum backend_choice choice, const char *lost)
 {
 	int device = choice == BACKEND_PERF ? PMUTAP_KERNEL_PERF : pmutap_device_open();
 	struct pmutap_info *limits = &backend->limits;
@@ -75,11 +64,11 @@ void backend_open(struct backend *backend, enum backend_choice choice, const cha
 	};
 	if (device >= 0) {
 		if (pmutap_device_info(device, limits))
-			die(PMUTAP_DEVICE " is not the pmutap module's device");
-		return;
+			return fail(PMUTAP_DEVICE " is not the pmutap module's device");
+		return 0;
 	}
 	if (choice == BACKEND_MODULE)
-		die("%s; try: %s", device_problem(device), device_cure(device));
+		return fail("%s; try: %s", device_problem(device), device_cure(device));
 	if (choice == BACKEND_AUTO)
 		pr_note("%s, so this uses the kernel's perf\nlost by that: %s\nto mend it: %s",
 			device_problem(device), lost, device_cure(device));
@@ -90,12 +79,14 @@ void backend_open(struct backend *backend, enum backend_choice choice, const cha
 	limits->max_freq = read_number("/proc/sys/kernel/perf_event_max_sample_rate", 1000);
 	limits->max_stack = read_number("/proc/sys/kernel/perf_event_max_stack", 127);
 	limits->min_timer_period = PERF_MIN_TIMER_PERIOD;
+	return 0;
 }
 
-void backend_require_module(const struct backend *backend, const char *feature)
+int backend_require_module(const struct backend *backend, const char *feature)
 {
-	if (!backend_is_module(backend))
-		die("%s needs the pmutap module; the kernel's perf has nothing like it", feature);
+	if (backend_is_module(backend))
+		return 0;
+	return fail("%s needs the pmutap module; the kernel's perf has nothing like it", feature);
 }
 
 static char *explain_descriptors(const struct backend *backend)
@@ -108,13 +99,13 @@ static char *explain_descriptors(const struct backend *backend)
 			 ", or load the module, which needs no descriptor for each thread");
 }
 
-struct cpu_list backend_cpus(const struct backend *backend)
+int backend_cpus(const struct backend *backend, struct cpu_list *cpus)
 {
-	return backend_is_module(backend) ? cpus_possible() : cpus_online();
+	return backend_is_module(backend) ? cpus_possible(cpus) : cpus_online(cpus);
 }
 
-struct pmutap_session *backend_session(const struct backend *backend, const struct target *target,
-				       const struct cpu_list *cpus)
+int backend_session(const struct backend *backend, const struct target *target,
+		    const struct cpu_list *cpus, struct pmutap_session **session)
 {
 	struct pmutap_session_opts opts = {
 		.size = sizeof(opts),
@@ -124,7 +115,7 @@ struct pmutap_session *backend_session(const struct backend *backend, const stru
 		.cpus = cpus->cpus,
 		.nr_cpus = cpus->count,
 	};
-	struct pmutap_session *session;
+	char *why;
 	int err;
 
 	if (target_is_command(target)) {
@@ -132,11 +123,13 @@ struct pmutap_session *backend_session(const struct backend *backend, const stru
 		opts.pids = &target->child.pid;
 		opts.nr_pids = 1;
 	}
-	err = pmutap_session_new(backend->device, &opts, &session);
-	if (err)
-		die("cannot observe the target: %s",
-		    err == -EMFILE ? explain_descriptors(backend) : strerror(-err));
-	return session;
+	err = pmutap_session_new(backend->device, &opts, session);
+	if (!err)
+		return 0;
+	why = err == -EMFILE ? explain_descriptors(backend) : xstrdup(strerror(-err));
+	pr_error("cannot observe the target: %s", why);
+	free(why);
+	return EXIT_FAILURE;
 }
 
 static int add_in_mode(struct backend *backend, struct pmutap_session *session,
@@ -229,8 +222,19 @@ char *backend_explain(const struct backend *backend, const struct pmutap_session
 	return xstrdup(strerror(-err));
 }
 
-void backend_refuse(const struct backend *backend, const struct pmutap_session *session,
-		    const struct event_spec *spec, int err)
+int backend_refuse(const struct backend *backend, const struct pmutap_session *session,
+		   const struct event_spec *spec, int err)
 {
-	die("cannot open %s: %s", spec->name, backend_explain(backend, session, spec, err));
+	char *why = backend_explain(backend, session, spec, err);
+
+	pr_error("cannot open %s: %s", spec->name, why);
+	free(why);
+	return EXIT_FAILURE;
+}
+
+int session_switch(struct pmutap_session *session, bool on)
+{
+	int err = on ? pmutap_session_enable(session) : pmutap_session_disable(session);
+
+	return err ? fail("cannot %s the events: %s", on ? "start" : "stop", strerror(-err)) : 0;
 }

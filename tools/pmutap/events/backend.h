@@ -25,12 +25,8 @@ struct backend {
 	bool said_user_only, said_shared;
 };
 
-#define BACKEND_HELP \
-	"      --backend WHICH     module or perf; by default the module, if it is loaded\n"
-
 #define OLD_MODULE_CURE	"reload it: sudo rmmod pmutap; sudo modprobe pmutap"
 
-enum backend_choice option_backend(const char *text);
 /* Why pmutap_device_open() gave @err, and the command that mends it. */
 const char *device_problem(int err);
 const char *device_cure(int err);
@@ -39,7 +35,7 @@ const char *device_cure(int err);
  * Falls back on the kernel's perf, if it may, saying that @lost is lost by
  * that.  Also raises our soft limits.
  */
-void backend_open(struct backend *backend, enum backend_choice choice, const char *lost);
+__must_check int backend_open(struct backend *backend, enum backend_choice choice, const char *lost);
 
 static inline bool backend_is_module(const struct backend *backend)
 {
@@ -52,14 +48,14 @@ static inline bool backend_can_share(const struct backend *backend)
 	return backend->limits.features & PMUTAP_FEATURE_SHARED;
 }
 
-/* End the program unless the module is there to provide @feature. */
-void backend_require_module(const struct backend *backend, const char *feature);
+/* Fail unless the module is there to provide @feature. */
+__must_check int backend_require_module(const struct backend *backend, const char *feature);
 
 /* The CPUs that events can be opened on: the module waits for those that are offline. */
-struct cpu_list backend_cpus(const struct backend *backend);
+__must_check int backend_cpus(const struct backend *backend, struct cpu_list *cpus);
 /* A session on @target's tasks and on @cpus, which may be empty. */
-struct pmutap_session *backend_session(const struct backend *backend, const struct target *target,
-				       const struct cpu_list *cpus);
+__must_check int backend_session(const struct backend *backend, const struct target *target,
+				 const struct cpu_list *cpus, struct pmutap_session **session);
 
 /*
  * pmutap_session_add(), which settles for user space, aloud, if the kernel is
@@ -74,7 +70,12 @@ bool event_unavailable(int err);
 /* The cause of @err from backend_add_event(), and its cure; to be freed. */
 char *backend_explain(const struct backend *backend, const struct pmutap_session *session,
 		      const struct event_spec *spec, int err);
-__noreturn void backend_refuse(const struct backend *backend, const struct pmutap_session *session,
-			       const struct event_spec *spec, int err);
+/* Print that explanation as an error, and return EXIT_FAILURE. */
+__must_check int backend_refuse(const struct backend *backend,
+				const struct pmutap_session *session,
+				const struct event_spec *spec, int err);
+
+/* Enable or disable all the events of @session. */
+__must_check int session_switch(struct pmutap_session *session, bool on);
 
 #endif

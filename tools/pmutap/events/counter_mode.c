@@ -5,60 +5,51 @@
  * only be shared.  There the choice is made here, for all the events at once.
  */
 #include <errno.h>
-#include <string.h>
+#include <stdlib.h>
 
 #include "events/counter_mode.h"
 #include "events/pmu.h"
 #include "events/probe.h"
 #include "util/message.h"
 
-enum pmutap_counters option_counters(const char *text)
+static int choose_for_all(struct backend *backend, const struct spec_list *events, bool long_lived)
 {
-	if (!strcmp(text, "direct"))
-		return PMUTAP_COUNTERS_DIRECT;
-	if (!strcmp(text, "shared"))
-		return PMUTAP_COUNTERS_SHARED;
-	if (strcmp(text, "auto"))
-		die_usage("--counters wants auto, direct or shared, not '%s'", text);
-	return PMUTAP_COUNTERS_AUTO;
-}
-
-static void choose_for_all(struct backend *backend, const struct spec_list *events,
-			   bool long_lived)
-{
-	struct trial direct = {};
+	struct trial direct = {}, shared;
+	int status;
 
 	if (!long_lived) {
-		direct = probe_counter_mode(backend, events, PMUTAP_COUNTERS_DIRECT);
-		if (!direct.error)
-			return;
+		status = probe_counter_mode(backend, events, PMUTAP_COUNTERS_DIRECT, &direct);
+		if (status || !direct.error)
+			return status;
 	}
-	if (!probe_counter_mode(backend, events, PMUTAP_COUNTERS_SHARED).served)
-		return;
-
+	status = probe_counter_mode(backend, events, PMUTAP_COUNTERS_SHARED, &shared);
+	if (status || !shared.served)
+		return status;
 	backend->counters = PMUTAP_COUNTERS_SHARED;
 	if (long_lived)
 		backend->why_shared = "so that a long run does not lock perf out";
 	else if (direct.error == -EBUSY)
 		backend->why_shared = "since the NMI watchdog or another profiler is using them";
+	return 0;
 }
 
-void counter_mode_choose(struct backend *backend, enum pmutap_counters wanted,
-			 const struct spec_list *events, bool long_lived)
+int counter_mode_choose(struct backend *backend, enum pmutap_counters wanted,
+			const struct spec_list *events, bool long_lived)
 {
 	backend->counters = PMUTAP_COUNTERS_AUTO;
 	backend->why_shared = "since the module's own driver cannot serve all of these events";
-	if (wanted)
-		backend_require_module(backend, "--counters");
+	if (wanted && backend_require_module(backend, "--counters"))
+		return EXIT_FAILURE;
 
 	/* An older module has only the direct way, and no name for it. */
 	if (!backend_can_share(backend)) {
 		if (wanted == PMUTAP_COUNTERS_SHARED)
-			die("the loaded module has no shared counters; " OLD_MODULE_CURE);
+			return fail("the loaded module has no shared counters; " OLD_MODULE_CURE);
 	} else if (wanted) {
 		backend->counters = wanted;
 		backend->why_shared = "as asked";
 	} else if (ON_X86 && events) {
-		choose_for_all(backend, events, long_lived);
+		return choose_for_all(backend, events, long_lived);
 	}
+	return 0;
 }

@@ -5,17 +5,12 @@
 
 #include "events/backend.h"
 
-#define COUNTERS_HELP \
-	"      --counters WAY      direct (the module's driver), shared (the kernel's) or auto\n"
-
-enum pmutap_counters option_counters(const char *text);
-
 /*
  * Set the way that @backend will open @events, or end the program if it cannot
  * give the @wanted one.  @events is NULL if they are not known.  A run that is
  * @long_lived should not lock perf out.
  */
-void counter_mode_choose(struct backend *backend, enum pmutap_counters wanted,
-			 const struct spec_list *events, bool long_lived);
+__must_check int counter_mode_choose(struct backend *backend, enum pmutap_counters wanted,
+				     const struct spec_list *events, bool long_lived);
 
 #endif

@@ -17,10 +17,9 @@
 
 #include "events/pmu.h"
 #include "util/alloc.h"
-#include "util/cpus.h"
 #include "util/file.h"
 #include "util/message.h"
-#include "util/option.h"
+#include "util/parse.h"
 
 #define PMU_DIR	"/sys/bus/event_source/devices"
 
@@ -92,29 +91,33 @@ static __u64 *config_field(struct perf_event_attr *attr, const char *name)
 }
 
 /* A term without a value is a flag. */
-static __u64 term_value(const char *term, const char *text)
+static int term_value(const char *term, const char *text, __u64 *value)
 {
-	__u64 value;
 	char *end;
 
+	*value = 1;
 	if (!text)
-		return 1;
+		return 0;
 	errno = 0;
-	value = strtoull(text, &end, strncasecmp(text, "0x", 2) ? 10 : 16);
+	*value = strtoull(text, &end, strncasecmp(text, "0x", 2) ? 10 : 16);
 	if (!isdigit((unsigned char)*text) || *end || errno)
-		die_usage("%s wants a number such as 60 or 0x3c, not '%s'", term, text);
-	return value;
+		return fail_usage("%s wants a number such as 60 or 0x3c, not '%s'", term, text);
+	return 0;
 }
 
 /* The value's bits go to those that @format lists, lowest first. */
-static void set_bits(struct perf_event_attr *attr, const char *term, const char *text, char *format)
+static int set_bits(struct perf_event_attr *attr, const char *term, const char *text, char *format)
 {
-	__u64 *field = config_field(attr, strsep(&format, ":")), value = term_value(term, text);
+	__u64 *field = config_field(attr, strsep(&format, ":")), value;
+	int status = term_value(term, text, &value);
 	unsigned int width = 0, low, high;
 	const char *range;
 
+	if (status)
+		return status;
 	if (!field || !format)
-		die("the term '%s' sets a field that pmutap does not know; leave it out", term);
+		return fail("the term '%s' sets a field that pmutap does not know; leave it out",
+			    term);
 	while ((range = strsep(&format, ","))) {
 		int found = sscanf(range, "%u-%u", &low, &high);
 
@@ -123,23 +126,26 @@ static void set_bits(struct perf_event_attr *attr, const char *term, const char 
 			*field = (*field & ~(1ULL << bit)) | (value & 1) << bit;
 	}
 	if (value)
-		die_usage("%s=%s does not fit in that term's %u bit%s", term, text, width,
-			  width == 1 ? "" : "s");
+		return fail_usage("%s=%s does not fit in that term's %u bit%s", term, text, width,
+				  width == 1 ? "" : "s");
+	return 0;
 }
 
-static bool set_format_term(const char *pmu, const char *term, const char *text,
-			    struct perf_event_attr *attr)
+/* *@known says whether @pmu has such a term. */
+static int set_format_term(const char *pmu, const char *term, const char *text,
+			   struct perf_event_attr *attr, bool *known)
 {
 	__u64 *field = config_field(attr, term);
 	char *format = field ? NULL : read_entry(pmu, "format/", term);
-	bool known = field || format;
+	int status = 0;
 
+	*known = field || format;
 	if (field)
-		*field = term_value(term, text);
+		status = term_value(term, text, field);
 	else if (format)
-		set_bits(attr, term, text, format);
+		status = set_bits(attr, term, text, format);
 	free(format);
-	return known;
+	return status;
 }
 
 /* Split off the next "TERM" or "TERM=VALUE", or return NULL. */
@@ -150,115 +156,157 @@ static char *next_term(char **rest, char **value)
 }
 
 /* A term that is "?" is left for the user to give. */
-static bool set_named_event(const char *pmu, const char *name, struct perf_event_attr *attr)
+static int set_named_event(const char *pmu, const char *name, struct perf_event_attr *attr,
+			   bool *known)
 {
 	char *lower = xstrdup(name), *terms, *rest, *term, *value;
-	bool known;
+	int status = 0;
 
 	for (char *c = lower; *c; c++)
 		*c = tolower((unsigned char)*c);
 	/* NAME.scale and the like describe an event. */
 	terms = strchr(name, '.') ? NULL : read_entry(pmu, "events/", lower);
-	known = terms;
-	for (rest = terms; (term = next_term(&rest, &value));)
+	*known = terms;
+	for (rest = terms; !status && (term = next_term(&rest, &value));) {
+		bool has_term = true;
+
 		if (!value || strcmp(value, "?"))
-			known &= set_format_term(pmu, term, value, attr);
+			status = set_format_term(pmu, term, value, attr, &has_term);
+		*known &= has_term;
+	}
 	free(terms);
 	free(lower);
-	return known;
+	return status;
 }
 
-static bool set_own_term(const char *term, const char *value, struct event_spec *spec)
+/* The terms that belong to perf's syntax, whatever the PMU. */
+static int set_common_term(const char *term, const char *value, struct event_spec *spec,
+			   bool *known)
 {
+	uint64_t frequency;
+	int status = 0;
+
+	*known = true;
 	if (!strcmp(term, "period")) {
-		spec->period = term_value(term, value) ?: 1;
+		status = term_value(term, value, &spec->period);
+		spec->period = spec->period ?: 1;
 		spec->frequency = 0;
 	} else if (!strcmp(term, "freq")) {
-		spec->frequency = option_number(term, value, 1, NSEC_PER_SEC);
+		status = parse_number(term, value, 1, NSEC_PER_SEC, &frequency);
+		spec->frequency = frequency;
 		spec->period = 0;
 	} else if (!strcmp(term, "name") && *value) {
 		free(spec->name);
 		spec->name = xstrdup(value);
 	} else {
-		return false;
+		*known = false;
 	}
-	return true;
+	return status;
 }
 
-static void choose_pmu(const char *pmu, struct event_spec *spec)
+static int set_term(const char *pmu, const char *term, const char *value, struct event_spec *spec)
+{
+	bool known;
+	int status = set_format_term(pmu, term, value, &spec->attr, &known);
+	char *terms;
+
+	if (!status && !known)
+		status = value ? set_common_term(term, value, spec, &known) :
+				 set_named_event(pmu, term, &spec->attr, &known);
+	if (status || known)
+		return status;
+	terms = join_entries(pmu, "format/", NULL);
+	status = fail_usage("%s has no term or event '%s'\nits terms are %s%s\n%s", pmu, term,
+			    terms, "config, config1, config2, period, freq and name",
+			    "`pmutap list` has its events");
+	free(terms);
+	return status;
+}
+
+static int choose_pmu(const char *pmu, struct event_spec *spec)
 {
 	char *type = read_entry(pmu, "", "type");
 
-	if (!type)
-		die_usage("there is no PMU '%s'; those that pmutap takes here: %ssoftware", pmu,
-			  join_entries("", "", is_cpu_pmu));
-	if (!is_cpu_pmu(pmu) && strcmp(pmu, "software"))
-		die_usage("pmutap takes only the CPU's own PMUs; for '%s', use perf", pmu);
+	if (!type) {
+		char *pmus = join_entries("", "", is_cpu_pmu);
+
+		pr_error("there is no PMU '%s'; those that pmutap takes here: %ssoftware", pmu,
+			 pmus);
+		free(pmus);
+		return EXIT_USAGE;
+	}
 	spec->attr.type = strtoul(type, NULL, 10);
 	free(type);
+	if (!is_cpu_pmu(pmu) && strcmp(pmu, "software"))
+		return fail_usage("pmutap takes only the CPU's own PMUs; for '%s', use perf", pmu);
+	return 0;
 }
 
-void pmu_parse(const char *pmu, const char *terms, struct event_spec *spec)
+int pmu_parse(const char *pmu, const char *terms, struct event_spec *spec)
 {
 	char *copy = xstrdup(terms), *rest = copy, *term, *value;
+	int status = choose_pmu(pmu, spec);
 
-	choose_pmu(pmu, spec);
-	while ((term = next_term(&rest, &value))) {
-		if (set_format_term(pmu, term, value, &spec->attr) ||
-		    (value ? set_own_term(term, value, spec) :
-			     set_named_event(pmu, term, &spec->attr)))
-			continue;
-		die_usage("%s has no term or event '%s'\nits terms are %s%s\n%s", pmu, term,
-			  join_entries(pmu, "format/", NULL),
-			  "config, config1, config2, period, freq and name",
-			  "`pmutap list` has its events");
-	}
+	while (!status && (term = next_term(&rest, &value)))
+		status = set_term(pmu, term, value, spec);
 	free(copy);
+	return status;
 }
 
-bool pmu_find(const char *name, struct event_spec *spec)
+/* @spec changes only if @pmu has an event @name, which *@found tells. */
+static int find_on_pmu(const char *pmu, const char *name, struct event_spec *spec, bool *found)
+{
+	struct event_spec tried = {};
+	int status = set_named_event(pmu, name, &tried.attr, found);
+
+	if (status || !*found)
+		return status;
+	*spec = tried;
+	return choose_pmu(pmu, spec);
+}
+
+int pmu_find(const char *name, struct event_spec *spec, bool *found)
 {
 	glob_t pmus = entries_of("", "");
-	bool found = false;
+	int status = 0;
 
-	for (size_t i = 0; !found && i < pmus.gl_pathc; i++) {
-		struct event_spec tried = {};
-
-		found = is_cpu_pmu(pmus.gl_pathv[i]) &&
-			set_named_event(pmus.gl_pathv[i], name, &tried.attr);
-		if (found) {
-			choose_pmu(pmus.gl_pathv[i], &tried);
-			*spec = tried;
-		}
-	}
+	*found = false;
+	for (size_t i = 0; !status && !*found && i < pmus.gl_pathc; i++)
+		if (is_cpu_pmu(pmus.gl_pathv[i]))
+			status = find_on_pmu(pmus.gl_pathv[i], name, spec, found);
 	globfree(&pmus);
-	return found;
+	return status;
 }
 
-static void add_events_of(const char *pmu, struct spec_list *list)
+static int add_events_of(const char *pmu, struct spec_list *list)
 {
 	glob_t events = entries_of(pmu, "events/");
+	int status = 0;
 
-	for (size_t i = 0; i < events.gl_pathc; i++) {
-		struct event_spec spec = {};
+	for (size_t i = 0; !status && i < events.gl_pathc; i++) {
+		struct event_spec spec;
+		bool found;
 
-		if (!set_named_event(pmu, events.gl_pathv[i], &spec.attr))
+		status = find_on_pmu(pmu, events.gl_pathv[i], &spec, &found);
+		if (status || !found)
 			continue;
-		choose_pmu(pmu, &spec);
 		spec.name = xasprintf("%s/%s/", pmu, events.gl_pathv[i]);
 		*ARRAY_PUSH(list->specs, list->count, list->capacity) = spec;
 	}
 	globfree(&events);
+	return status;
 }
 
-void pmu_add_events(struct spec_list *list)
+int pmu_add_events(struct spec_list *list)
 {
 	glob_t pmus = entries_of("", "");
+	int status = 0;
 
-	for (size_t i = 0; i < pmus.gl_pathc; i++)
+	for (size_t i = 0; !status && i < pmus.gl_pathc; i++)
 		if (is_cpu_pmu(pmus.gl_pathv[i]))
-			add_events_of(pmus.gl_pathv[i], list);
+			status = add_events_of(pmus.gl_pathv[i], list);
 	globfree(&pmus);
+	return status;
 }
 
 size_t pmu_for_each(void (*fn)(const char *name, __u32 type, void *context), void *context)
@@ -279,7 +327,7 @@ size_t pmu_for_each(void (*fn)(const char *name, __u32 type, void *context), voi
 }
 
 #ifdef __x86_64__
-char *pmu_cpu_id(void)
+char *pmu_cpu_id(int cpu)
 {
 	unsigned int vendor[4] = {}, signature, family, model, unused;
 
@@ -294,15 +342,12 @@ char *pmu_cpu_id(void)
 	return xasprintf("%s,%u,%u,%u", (char *)vendor, family, model, signature & 0xf);
 }
 #else
-char *pmu_cpu_id(void)
+char *pmu_cpu_id(int cpu)
 {
-	struct cpu_list online = cpus_online();
-	char *path = xasprintf("/sys/devices/system/cpu/cpu%d/regs/identification/midr_el1",
-			       online.cpus[0]);
+	char *path = xasprintf("/sys/devices/system/cpu/cpu%d/regs/identification/midr_el1", cpu);
 	char *id = read_line(path);
 
 	free(path);
-	free(online.cpus);
 	return id;
 }
 #endif

@@ -11,15 +11,15 @@
 #define ON_X86	false
 #endif
 
-/* Set @spec from the two parts of "PMU/TERMS/"; bad text ends the program. */
-void pmu_parse(const char *pmu, const char *terms, struct event_spec *spec);
-/* The same for an event's bare name, if one of the CPU's PMUs has it. */
-bool pmu_find(const char *name, struct event_spec *spec);
+/* Set @spec from the two parts of "PMU/TERMS/". */
+__must_check int pmu_parse(const char *pmu, const char *terms, struct event_spec *spec);
+/* The same for an event's bare name.  *@found says whether one of the CPU's PMUs has it. */
+__must_check int pmu_find(const char *name, struct event_spec *spec, bool *found);
 /* Add the named events of the CPU's PMUs, as "PMU/NAME/". */
-void pmu_add_events(struct spec_list *list);
+__must_check int pmu_add_events(struct spec_list *list);
 /* Call @fn for every PMU, the CPU's or not; returns how many there are. */
 size_t pmu_for_each(void (*fn)(const char *name, __u32 type, void *context), void *context);
-/* The CPU's model as perf spells it, to be freed; or NULL. */
-char *pmu_cpu_id(void);
+/* The model of @cpu as perf spells it, to be freed; or NULL. */
+char *pmu_cpu_id(int cpu);
 
 #endif

@@ -27,7 +27,8 @@ static struct perf_event_attr harmless(const struct event_spec *spec)
 	return attr;
 }
 
-int probe_event(const struct backend *backend, const struct event_spec *spec, char **why)
+int probe_event(const struct backend *backend, const struct event_spec *spec, int *error,
+		char **why)
 {
 	struct pmutap_options options = {
 		.size = sizeof(options),
@@ -37,41 +38,45 @@ int probe_event(const struct backend *backend, const struct event_spec *spec, ch
 	struct target self = { .child.pid = getpid() };
 	struct perf_event_attr attr = harmless(spec);
 	struct pmutap_session *session;
-	int cpu = sched_getcpu(), err;
+	int cpu = sched_getcpu(), status;
 
 	*why = NULL;
 	if (spec->clock && !backend_is_module(backend)) {
 		*why = xstrdup("it needs the module");
-		return -EOPNOTSUPP;
+		*error = -EOPNOTSUPP;
+		return 0;
 	}
-	session = backend_session(backend, &self, &(struct cpu_list){ &cpu, 1 });
-	err = pmutap_session_add(session, &attr, &options, PMUTAP_NO_LEADER);
-	if (err)
-		*why = backend_explain(backend, session, spec, err);
+	status = backend_session(backend, &self, &(struct cpu_list){ &cpu, 1 }, &session);
+	if (status)
+		return status;
+	*error = pmutap_session_add(session, &attr, &options, PMUTAP_NO_LEADER);
+	if (*error)
+		*why = backend_explain(backend, session, spec, *error);
 	pmutap_session_free(session);
-	return err;
+	return 0;
 }
 
-int probe_named(const struct backend *backend, const char *name, char **why)
+int probe_named(const struct backend *backend, const char *name, int *error, char **why)
 {
 	struct spec_list list = {};
-	int err;
+	int status = spec_list_parse(&list, name) ?: probe_event(backend, list.specs, error, why);
 
-	spec_list_parse(&list, name);
-	err = probe_event(backend, list.specs, why);
 	spec_list_free(&list);
-	return err;
+	return status;
 }
 
-struct trial probe_counter_mode(const struct backend *backend, const struct spec_list *events,
-				enum pmutap_counters mode)
+int probe_counter_mode(const struct backend *backend, const struct spec_list *events,
+		       enum pmutap_counters mode, struct trial *trial)
 {
 	struct pmutap_options options = { .size = sizeof(options), .counters = mode };
 	struct target self = { .child.pid = getpid() };
-	struct pmutap_session *session = backend_session(backend, &self, &(struct cpu_list){});
+	struct pmutap_session *session;
+	int status = backend_session(backend, &self, &(struct cpu_list){}, &session);
 	int leader = PMUTAP_NO_LEADER;
-	struct trial trial = {};
 
+	if (status)
+		return status;
+	*trial = (struct trial){};
 	for (size_t i = 0; i < events->count; i++) {
 		const struct event_spec *spec = &events->specs[i];
 		struct perf_event_attr attr = harmless(spec);
@@ -84,13 +89,13 @@ struct trial probe_counter_mode(const struct backend *backend, const struct spec
 		attr.disabled = leader == PMUTAP_NO_LEADER;
 		event = pmutap_session_add(session, &attr, &options, leader);
 		if (event < 0) {
-			trial.error = trial.error ?: event;
+			trial->error = trial->error ?: event;
 			continue;
 		}
-		trial.served++;
+		trial->served++;
 		if (leader == PMUTAP_NO_LEADER)
 			leader = event;
 	}
 	pmutap_session_free(session);
-	return trial;
+	return 0;
 }

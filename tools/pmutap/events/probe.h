@@ -5,9 +5,15 @@
 
 #include "events/backend.h"
 
-/* Returns 0, or a negative errno and in *@why the cause, to be freed. */
-int probe_event(const struct backend *backend, const struct event_spec *spec, char **why);
-int probe_named(const struct backend *backend, const char *name, char **why);
+/*
+ * *@error gets zero if the event can be opened.  Otherwise it gets a negative
+ * errno, and *@why an explanation to be freed.  Either way the result is zero;
+ * these functions fail only if they cannot make the attempt.
+ */
+__must_check int probe_event(const struct backend *backend, const struct event_spec *spec,
+			     int *error, char **why);
+__must_check int probe_named(const struct backend *backend, const char *name, int *error,
+			     char **why);
 
 /* How the hardware events of a list fared. */
 struct trial {
@@ -15,8 +21,8 @@ struct trial {
 	int error;	/* of the first that was refused */
 };
 
-/* Try all of @events together, with their groups, on counters of one @way. */
-struct trial probe_counter_mode(const struct backend *backend, const struct spec_list *events,
-				enum pmutap_counters mode);
+/* Try all of @events together, in their groups, on direct or on shared counters. */
+__must_check int probe_counter_mode(const struct backend *backend, const struct spec_list *events,
+				    enum pmutap_counters mode, struct trial *trial);
 
 #endif

@@ -123,7 +123,7 @@ static bool are_modifiers(const char *text)
 	return *text && !text[strspn(text, MODIFIERS)];
 }
 
-static void apply_modifiers(struct event_spec *spec, const char *modifiers)
+static int apply_modifiers(struct event_spec *spec, const char *modifiers)
 {
 	if (strpbrk(modifiers, "uk")) {
 		spec->modes_given = true;
@@ -135,9 +135,10 @@ static void apply_modifiers(struct event_spec *spec, const char *modifiers)
 	spec->attr.pinned |= !!strchr(modifiers, 'D');
 	for (const char *p = modifiers; (p = strchr(p, 'p')); p++) {
 		if (spec->attr.precise_ip == MAX_PRECISE)
-			die_usage("the most precise is :ppp, not :%s", modifiers);
+			return fail_usage("the most precise is :ppp, not :%s", modifiers);
 		spec->attr.precise_ip++;
 	}
+	return 0;
 }
 
 static void add_modifier_to_name(struct event_spec *spec, char modifier)
@@ -151,9 +152,10 @@ static void add_modifier_to_name(struct event_spec *spec, char modifier)
 }
 
 /* Only a leader can be pinned, and an event's own modes and precision go before its group's. */
-static void modify_member(struct event_spec *spec, const char *modifiers)
+static int modify_member(struct event_spec *spec, const char *modifiers)
 {
 	char *own = xcalloc(strlen(modifiers) + 1, 1);
+	int status;
 
 	for (const char *modifier = modifiers; *modifier; modifier++) {
 		if ((*modifier == 'D' && spec->follower) ||
@@ -163,88 +165,104 @@ static void modify_member(struct event_spec *spec, const char *modifiers)
 		own[strlen(own)] = *modifier;
 		add_modifier_to_name(spec, *modifier);
 	}
-	apply_modifiers(spec, own);
+	status = apply_modifiers(spec, own);
 	free(own);
+	return status;
 }
 
-/* @text follows the group that ends @list.  Returns the length of its ":MODIFIERS", if any. */
-static size_t modify_group(struct spec_list *list, const char *text)
+/* *@text follows the group that ends @list.  Apply its ":MODIFIERS", if any, and move past them. */
+static int modify_group(struct spec_list *list, const char **text)
 {
-	size_t length = *text == ':' ? strspn(text + 1, MODIFIERS) : 0, i = list->count;
+	size_t length = **text == ':' ? strspn(*text + 1, MODIFIERS) : 0, i = list->count;
 	char *modifiers;
+	int status;
 
 	if (!length)
 		return 0;
-	modifiers = xstrndup(text + 1, length);
+	modifiers = xstrndup(*text + 1, length);
 	do
-		modify_member(&list->specs[--i], modifiers);
-	while (list->specs[i].follower);
+		status = modify_member(&list->specs[--i], modifiers);
+	while (!status && list->specs[i].follower);
 	free(modifiers);
-	return 1 + length;
+	*text += 1 + length;
+	return status;
 }
 
-static __noreturn void refuse_name(const char *name)
+static int refuse_name(const char *name)
 {
 	const char *problem = strchr(name, ':') ? tracefs_problem() : NULL;
 
 	if (problem)
-		die("there is no event '%s', unless it is a tracepoint: %s", name, problem);
-	die_usage("there is no event '%s'\n%s", name,
-		  "`pmutap list WORD` has the names; rHEX is a raw event; :" MODIFIERS " are the modifiers");
+		return fail("there is no event '%s', unless it is a tracepoint: %s", name, problem);
+	return fail_usage("there is no event '%s'\n%s", name,
+			  "`pmutap list WORD` has the names; rHEX is a raw event; :" MODIFIERS " are the modifiers");
 }
 
-/* "NAME" or "NAME:MODIFIERS", which may be many tracepoints; returns the modifiers. */
-static const char *parse_named(char *name, struct spec_list *list)
+/* "NAME" or "NAME:MODIFIERS", where NAME may match many tracepoints. */
+static int parse_named(char *name, struct spec_list *list, const char **modifiers)
 {
 	char *colon = strrchr(name, ':');
 	struct event_spec spec = {};
-	const char *modifiers = "";
+	size_t before = list->count;
+	bool found;
+	int status;
 
 	if (colon && are_modifiers(colon + 1)) {
 		*colon = '\0';
-		modifiers = colon + 1;
+		*modifiers = colon + 1;
 	}
-	if (tracepoints_add(list, name))
-		return modifiers;
-	if (!*name || !(find_known(name, &spec) || find_raw(name, &spec.attr) ||
-			pmu_find(name, &spec) || pfm_find(name, &spec.attr)))
-		refuse_name(name);
+	status = tracepoints_add(list, name);
+	if (status || list->count > before)
+		return status;
+	if (!*name)
+		return refuse_name(name);
+	found = find_known(name, &spec) || find_raw(name, &spec.attr);
+	status = found ? 0 : pmu_find(name, &spec, &found);
+	if (status)
+		return status;
+	if (!found && !pfm_find(name, &spec.attr))
+		return refuse_name(name);
 	*ARRAY_PUSH(list->specs, list->count, list->capacity) = spec;
-	return modifiers;
+	return 0;
 }
 
-/* "PMU/TERMS/MODIFIERS"; returns the modifiers. */
-static const char *parse_terms(char *text, struct spec_list *list)
+/* "PMU/TERMS/MODIFIERS" */
+static int parse_terms(char *text, struct spec_list *list, const char **modifiers)
 {
 	const char *pmu = strsep(&text, "/"), *terms = strsep(&text, "/");
-	struct event_spec spec = {};
+	struct event_spec *spec;
 
 	if (!text)
-		die_usage("the event '%s/%s' lacks its closing /", pmu, terms);
+		return fail_usage("the event '%s/%s' lacks its closing /", pmu, terms);
 	text += *text == ':';
 	if (*text && !are_modifiers(text))
-		die_usage("the modifiers of an event are u, k, I, D and p, not '%s'", text);
-	pmu_parse(pmu, terms, &spec);
-	*ARRAY_PUSH(list->specs, list->count, list->capacity) = spec;
-	return text;
+		return fail_usage("the modifiers of an event are u, k, I, D and p, not '%s'", text);
+	*modifiers = text;
+	spec = ARRAY_PUSH(list->specs, list->count, list->capacity);
+	*spec = (struct event_spec){};
+	return pmu_parse(pmu, terms, spec);
 }
 
 /* Add the events that the @length bytes at @text name. */
-static void parse_event(struct spec_list *list, const char *text, size_t length)
+static int parse_event(struct spec_list *list, const char *text, size_t length)
 {
 	char *copy = xstrndup(text, length);
+	const char *modifiers = "";
 	size_t first = list->count;
-	const char *modifiers = (strchr(copy, '/') ? parse_terms : parse_named)(copy, list);
+	int status = (strchr(copy, '/') ? parse_terms : parse_named)(copy, list, &modifiers);
 
-	for (struct event_spec *spec = list->specs + first; spec < list->specs + list->count; spec++) {
+	for (size_t i = first; !status && i < list->count; i++) {
+		struct event_spec *spec = &list->specs[i];
+
 		if (spec->tracepoint)
 			spec->name = xasprintf("%s%s%s", spec->tracepoint, *modifiers ? ":" : "",
 					       modifiers);
 		else if (!spec->name)
 			spec->name = xstrndup(text, length);
-		apply_modifiers(spec, modifiers);
+		status = apply_modifiers(spec, modifiers);
 	}
 	free(copy);
+	return status;
 }
 
 /* A comma between a PMU's slashes parts terms, not events. */
@@ -257,10 +275,11 @@ static size_t event_length(const char *text)
 	return end - text + strcspn(end, ",{}");
 }
 
-void spec_list_parse(struct spec_list *list, const char *whole)
+int spec_list_parse(struct spec_list *list, const char *whole)
 {
 	const char *text = whole;
 	bool in_group = false;
+	int status;
 
 	do {
 		size_t first = list->count, length;
@@ -269,19 +288,24 @@ void spec_list_parse(struct spec_list *list, const char *whole)
 		in_group |= opens_group;
 		text += opens_group;
 		length = event_length(text);
-		parse_event(list, text, length);
+		status = parse_event(list, text, length);
+		if (status)
+			return status;
 		for (size_t i = first + opens_group; i < list->count; i++)
 			list->specs[i].follower = in_group;
 		text += length;
 		if (in_group && *text == '}') {
 			in_group = false;
 			text++;
-			text += modify_group(list, text);
+			status = modify_group(list, &text);
+			if (status)
+				return status;
 		}
 		if (*text ? *text != ',' : in_group)
-			die_usage("cannot read the events '%s'; a group is written {a,b} or {a,b}:u",
-				  whole);
+			return fail_usage("cannot read the events '%s'; a group is written {a,b} or {a,b}:u",
+					  whole);
 	} while (*text++);
+	return 0;
 }
 
 void spec_list_add_known(struct spec_list *list)

@@ -7,6 +7,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "util/macros.h"
+
 /**
  * struct event_spec - an event that the user asked for
  * @name: with its modifiers
@@ -35,8 +37,8 @@ struct spec_list {
 	size_t count, capacity;
 };
 
-/* Add "cycles:u,{r11,cpu/event=0x3c/k},sched:*" and the like; bad text ends the program. */
-void spec_list_parse(struct spec_list *list, const char *text);
+/* Add the events in @text, such as "cycles:u,{r11,cpu/event=0x3c/k},sched:*". */
+__must_check int spec_list_parse(struct spec_list *list, const char *text);
 /* Add every generic, software and cache event. */
 void spec_list_add_known(struct spec_list *list);
 void spec_list_free(struct spec_list *list);

@@ -106,13 +106,25 @@ size_t tracepoints_for_each(const char *pattern, void (*fn)(const char *name, vo
 	return count;
 }
 
+struct addition {
+	struct spec_list *list;
+	int status;
+};
+
 static void add_spec(const char *name, void *context)
 {
-	char *id = read_of_tracepoint(name, "id", NULL);
-	struct spec_list *list = context;
+	struct addition *addition = context;
+	struct spec_list *list = addition->list;
+	char *id;
 
-	if (!id)
-		die("cannot read the id of %s in tracefs: %s; try sudo", name, strerror(errno));
+	if (addition->status)
+		return;
+	id = read_of_tracepoint(name, "id", NULL);
+	if (!id) {
+		addition->status = fail("cannot read the id of %s in tracefs: %s; try sudo", name,
+					strerror(errno));
+		return;
+	}
 	*ARRAY_PUSH(list->specs, list->count, list->capacity) = (struct event_spec){
 		.tracepoint = xstrdup(name),
 		.attr = { .type = PERF_TYPE_TRACEPOINT, .config = strtoull(id, NULL, 10) },
@@ -120,9 +132,12 @@ static void add_spec(const char *name, void *context)
 	free(id);
 }
 
-size_t tracepoints_add(struct spec_list *list, const char *pattern)
+int tracepoints_add(struct spec_list *list, const char *pattern)
 {
-	return tracepoints_for_each(pattern, add_spec, list);
+	struct addition addition = { list };
+
+	tracepoints_for_each(pattern, add_spec, &addition);
+	return addition.status;
 }
 
 /* Takes over @text, which may be NULL. */
@@ -147,17 +162,19 @@ static void add_layout(struct bytes *out, const char *name)
 }
 
 /* A system may come any number of times, so each tracepoint gets its own. */
-static void add_format(struct bytes *out, const char *tracepoint)
+static int add_format(struct bytes *out, const char *tracepoint)
 {
 	size_t size;
 	char *format = read_of_tracepoint(tracepoint, "format", &size);
 
 	if (!format)
-		die("cannot read the format of %s in tracefs: %s", tracepoint, strerror(errno));
+		return fail("cannot read the format of %s in tracefs: %s", tracepoint,
+			    strerror(errno));
 	bytes_add(out, tracepoint, strcspn(tracepoint, ":"));
 	bytes_add(out, NULL, 1);
 	bytes_add_u32(out, 1);
 	add_sized(out, format, size);
+	return 0;
 }
 
 /* Some tracepoints store the address of a constant string, which this table names. */
@@ -172,7 +189,7 @@ static void add_strings(struct bytes *out)
 	free(text);
 }
 
-void tracepoints_describe(const struct spec_list *list, struct bytes *out)
+int tracepoints_describe(const struct spec_list *list, struct bytes *out)
 {
 	__u8 machine[] = { __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__, sizeof(long) };
 	__u32 count = 0;
@@ -180,7 +197,7 @@ void tracepoints_describe(const struct spec_list *list, struct bytes *out)
 	for (size_t i = 0; i < list->count; i++)
 		count += !!list->specs[i].tracepoint;
 	if (!count)
-		return;
+		return 0;
 
 	bytes_add_name(out, PERFDATA_TRACING_MAGIC, 1);
 	bytes_add(out, machine, sizeof(machine));
@@ -190,9 +207,10 @@ void tracepoints_describe(const struct spec_list *list, struct bytes *out)
 	bytes_add_u32(out, 0);
 	bytes_add_u32(out, count);
 	for (size_t i = 0; i < list->count; i++)
-		if (list->specs[i].tracepoint)
-			add_format(out, list->specs[i].tracepoint);
+		if (list->specs[i].tracepoint && add_format(out, list->specs[i].tracepoint))
+			return EXIT_FAILURE;
 	bytes_add_u32(out, 0);
 	add_strings(out);
 	add_sized(out, NULL, 0);
+	return 0;
 }

@@ -12,10 +12,10 @@ const char *tracefs_problem(void);
 /* Call @fn with each "SYSTEM:NAME" that matches @pattern, a glob; returns how many did. */
 size_t tracepoints_for_each(const char *pattern, void (*fn)(const char *name, void *context),
 			    void *context);
-/* Add the tracepoints that match @pattern to @list, as yet without names; returns how many. */
-size_t tracepoints_add(struct spec_list *list, const char *pattern);
+/* Add the tracepoints that match @pattern to @list.  The caller gives them their names. */
+__must_check int tracepoints_add(struct spec_list *list, const char *pattern);
 
 /* Append what a reader needs to print the fields of the tracepoints in @list, if it has any. */
-void tracepoints_describe(const struct spec_list *list, struct bytes *out);
+__must_check int tracepoints_describe(const struct spec_list *list, struct bytes *out);
 
 #endif

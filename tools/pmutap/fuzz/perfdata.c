@@ -30,8 +30,10 @@ static void write_all_forms(FILE *out, struct profile *profile, const struct eve
 	struct table_layout layout = {};
 	struct table *table;
 	uint64_t samples = 0;
+	int status;
 
-	table_layout_parse(&layout, "thread,cpu,state,file,function,line");
+	status = table_layout_parse(&layout, "thread,cpu,state,file,function,line");
+	assert(!status);
 	table = table_build(profile, event, &layout);
 	for (size_t i = 0; i < table->count; i++)
 		samples += table->rows[i]->samples;
@@ -43,10 +45,9 @@ static void write_all_forms(FILE *out, struct profile *profile, const struct eve
 	write_tree(&listing, profile, event, &(struct tree_options){ .threads = true });
 	write_tree(&listing, profile, event,
 		   &(struct tree_options){ .focus = "hidden", .callers = true });
-	export_folded(&export);
-	export_svg(&export);
-	export_pprof(&export);
-	export_speedscope(&export);
+	status = export_folded(&export) ?: export_svg(&export) ?: export_pprof(&export) ?:
+		 export_speedscope(&export);
+	assert(!status);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -16,9 +16,9 @@ struct export {
 /* flamegraph.js, which svg.c has the assembler include. */
 extern const char flamegraph_script[] __attribute__((visibility("hidden")));
 
-void export_folded(const struct export *export);
-void export_svg(const struct export *export);
-void export_pprof(const struct export *export);
-void export_speedscope(const struct export *export);
+__must_check int export_folded(const struct export *export);
+__must_check int export_svg(const struct export *export);
+__must_check int export_pprof(const struct export *export);
+__must_check int export_speedscope(const struct export *export);
 
 #endif

@@ -71,22 +71,22 @@ static int best_first(const void *left, const void *right)
 	return (a->samples < b->samples) - (a->samples > b->samples) ?: strcmp(a->name, b->name);
 }
 
-static __noreturn void ask_for_one(const struct candidate *best, size_t count, const char *text)
+static int ask_for_one(const struct candidate *best, size_t count, const char *text)
 {
 	pr_error("%zu functions fit '%s'; give more of the name, as of one of these:", count, text);
 	for (size_t i = 0; i < count && i < MOST_LISTED; i++)
 		fprintf(stderr, "        %s\n", printable(best[i].name));
-	exit(EXIT_FAILURE);
+	return EXIT_FAILURE;
 }
 
-const char *focus_find(struct profile *profile, const char *text)
+int focus_find(struct profile *profile, const char **text)
 {
 	struct dict candidates = DICT_OF(struct candidate);
 	struct candidate *sorted, *candidate;
-	const char *name;
 	size_t count = 0;
+	int status = 0;
 
-	gather(&candidates, profile, text);
+	gather(&candidates, profile, *text);
 	sorted = xcalloc(candidates.count + 1, sizeof(*sorted));
 	dict_for_each(&candidates, candidate)
 		sorted[dict_index(candidate)] = *candidate;
@@ -96,8 +96,9 @@ const char *focus_find(struct profile *profile, const char *text)
 	while (sorted[count].fit && sorted[count].fit == sorted[0].fit)
 		count++;
 	if (count > 1)
-		ask_for_one(sorted, count, text);
-	name = count ? sorted[0].name : NULL;
+		status = ask_for_one(sorted, count, *text);
+	else if (count)
+		*text = sorted[0].name;
 	free(sorted);
-	return name;
+	return status;
 }

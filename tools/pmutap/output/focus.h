@@ -6,9 +6,10 @@
 #include "profile/profile.h"
 
 /*
- * The function whose name is @text, or else ends in it, or else holds it; NULL if there
- * is none.  If several fit as well, they are listed and the program ends.
+ * Replace *@text by the full name of the function that it means.  An exact match is best, then a
+ * name that ends in *@text, and then one that contains it.  *@text stays as it is if nothing
+ * matches.  If several functions match equally well, this lists them and fails.
  */
-const char *focus_find(struct profile *profile, const char *text);
+__must_check int focus_find(struct profile *profile, const char **text);
 
 #endif

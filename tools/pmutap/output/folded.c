@@ -14,7 +14,7 @@ static void put_name(FILE *out, const char *name)
 		fputc_unlocked(*name == ';' ? ':' : *name, out);
 }
 
-void export_folded(const struct export *export)
+int export_folded(const struct export *export)
 {
 	const char **path = NULL;
 	size_t capacity = 0;
@@ -34,4 +34,5 @@ void export_folded(const struct export *export)
 	}
 	free(path);
 	tree_free(&tree);
+	return 0;
 }

@@ -262,7 +262,7 @@ static void put_program(struct pprof *p)
 			mapping_id(p, &p->segments.all[i]);
 }
 
-static void write_gzip(FILE *out, const struct message *message)
+static int write_gzip(FILE *out, const struct message *message)
 {
 	const int gzip_window = MAX_WBITS + 16;
 	z_stream z = { .next_in = message->bytes, .avail_in = message->size };
@@ -270,10 +270,10 @@ static void write_gzip(FILE *out, const struct message *message)
 	int status;
 
 	if (message->size > INT32_MAX)
-		die("the profile is larger than the 2 GiB that pprof can read; narrow it with --time or --pid");
+		return fail("the profile is larger than the 2 GiB that pprof can read; narrow it with --time or --pid");
 	if (deflateInit2(&z, Z_DEFAULT_COMPRESSION, Z_DEFLATED, gzip_window, MAX_MEM_LEVEL,
 			 Z_DEFAULT_STRATEGY) != Z_OK)
-		die("out of memory");
+		out_of_memory();
 	do {
 		z.next_out = buffer;
 		z.avail_out = sizeof(buffer);
@@ -281,23 +281,26 @@ static void write_gzip(FILE *out, const struct message *message)
 		fwrite(buffer, 1, sizeof(buffer) - z.avail_out, out);
 	} while (status == Z_OK);
 	deflateEnd(&z);
+	return 0;
 }
 
-void export_pprof(const struct export *export)
+int export_pprof(const struct export *export)
 {
 	struct stack_walk walk = { .profile = export->profile, .event = export->event };
 	struct pprof p = { .profile = export->profile, .event = export->event };
+	int status;
 
 	string_index(&p, "");
 	put_description(&p, export->event, export->title);
 	put_program(&p);
 	while (stack_walk_next(&walk))
 		put_sample(&p, walk.entry, walk.key);
-	write_gzip(export->out, &p.top);
+	status = write_gzip(export->out, &p.top);
 	free(p.top.bytes);
 	segments_free(&p.segments);
 	dict_clear(&p.strings);
 	dict_clear(&p.functions);
 	dict_clear(&p.locations);
 	dict_clear(&p.mappings);
+	return status;
 }

@@ -54,7 +54,7 @@ static void put_profile(FILE *out, const struct tree *tree, const struct tree_no
 	fputs("]}", out);
 }
 
-void export_speedscope(const struct export *export)
+int export_speedscope(const struct export *export)
 {
 	struct tree_options options = export->tree;
 	FILE *out = export->out;
@@ -81,4 +81,5 @@ void export_speedscope(const struct export *export)
 	fputs("\n]}}\n", out);
 	dict_clear(&names);
 	tree_free(&tree);
+	return 0;
 }

@@ -207,7 +207,7 @@ static void put_header(const struct canvas *canvas, const char *title)
 	fputs("</g>\n", out);
 }
 
-void export_svg(const struct export *export)
+int export_svg(const struct export *export)
 {
 	struct canvas canvas = { .out = export->out };
 	const struct tree_node *node;
@@ -223,4 +223,5 @@ void export_svg(const struct export *export)
 	put_header(&canvas, export->title);
 	fprintf(canvas.out, "<script><![CDATA[\n%s]]></script>\n</svg>\n", flamegraph_script);
 	tree_free(&canvas.tree);
+	return 0;
 }

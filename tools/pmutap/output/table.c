@@ -26,14 +26,14 @@ const char *column_title(enum column column)
 	return columns[column].title;
 }
 
+/* NR_COLUMNS if there is none. */
 static enum column column_of_key(const char *key)
 {
 	for (int column = 0; column < NR_COLUMNS; column++)
 		for (size_t i = 0; i < ARRAY_SIZE(columns->keys) && columns[column].keys[i]; i++)
 			if (!strcmp(key, columns[column].keys[i]))
 				return column;
-	die_usage("--sort has no key '%s'; use function, file, thread, command, process, cpu, state, source or line",
-		  key);
+	return NR_COLUMNS;
 }
 
 bool table_layout_has(const struct table_layout *layout, enum column column)
@@ -44,18 +44,23 @@ bool table_layout_has(const struct table_layout *layout, enum column column)
 	return false;
 }
 
-void table_layout_parse(struct table_layout *layout, const char *keys)
+int table_layout_parse(struct table_layout *layout, const char *keys)
 {
 	char *copy = xstrdup(keys), *rest = copy, *key;
+	int status = 0;
 
 	layout->count = 0;
-	while ((key = strsep(&rest, ","))) {
+	while (!status && (key = strsep(&rest, ","))) {
 		enum column column = column_of_key(key);
 
-		if (!table_layout_has(layout, column))
+		if (column == NR_COLUMNS)
+			status = fail_usage("--sort has no key '%s'; use function, file, thread, command, process, cpu, state, source or line",
+					    key);
+		else if (!table_layout_has(layout, column))
 			layout->columns[layout->count++] = column;
 	}
 	free(copy);
+	return status;
 }
 
 static const char *name_of_entry(enum column column, const struct entry_key *key)

@@ -49,8 +49,8 @@ struct table {
 	struct dict by_names;
 };
 
-/* Set the columns from the argument of --sort; a bad one ends the program. */
-void table_layout_parse(struct table_layout *layout, const char *keys);
+/* Set the columns from the argument of --sort. */
+__must_check int table_layout_parse(struct table_layout *layout, const char *keys);
 bool table_layout_has(const struct table_layout *layout, enum column column);
 const char *column_title(enum column column);
 

@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <stdlib.h>
 #include <string.h>
-#include <sys/utsname.h>
+#include <time.h>
 
-#include "events/pmu.h"
 #include "perfdata/description.h"
 #include "record/features.h"
 #include "util/alloc.h"
@@ -20,16 +19,6 @@ static void add_string(struct bytes *out, const char *string)
 {
 	bytes_add_u32(out, ALIGN(strlen(string) + 1, PERFDATA_NAME_ALIGN));
 	bytes_add_name(out, string, PERFDATA_NAME_ALIGN);
-}
-
-static void add_cpu_counts(struct bytes *out)
-{
-	struct cpu_list possible = cpus_possible(), online = cpus_online();
-
-	bytes_add_u32(out, possible.cpus[possible.count - 1] + 1);
-	bytes_add_u32(out, online.count);
-	free(possible.cpus);
-	free(online.cpus);
 }
 
 static void add_command_line(struct bytes *out, char **argv)
@@ -58,29 +47,19 @@ static void add_events(struct bytes *out, const struct description *description)
 }
 
 /* Readers look for these last words. */
-static void add_version(struct bytes *out, const struct sampler *sampler)
+static void add_version(struct bytes *out, const struct description *description)
 {
 	static const char * const interrupts[] = {
 		[SOURCE_UNKNOWN] = "",
 		[SOURCE_NMI] = "; interrupts: NMI",
 		[SOURCE_MASKABLE] = "; interrupts: maskable",
 	};
-	char *text = xasprintf("pmutap, on %s%s", backend_is_module(&sampler->backend) ?
-			       "its module" : "the kernel's perf", interrupts[sampler->interrupt]);
+	char *text = xasprintf("pmutap, on %s%s",
+			       description->on_module ? "its module" : "the kernel's perf",
+			       interrupts[description->interrupts]);
 
 	add_string(out, text);
 	free(text);
-}
-
-static bool add_cpu_id(struct bytes *out)
-{
-	char *id = pmu_cpu_id();
-
-	if (!id)
-		return false;
-	add_string(out, id);
-	free(id);
-	return true;
 }
 
 /* Complete a list whose count was left open at @start; an empty one is taken back. */
@@ -92,18 +71,13 @@ static bool end_list(struct bytes *out, size_t start, __u32 count)
 	return count;
 }
 
-static void add_pmu(const char *name, __u32 type, void *out)
+static void add_pmus(struct bytes *out, const struct description *description)
 {
-	bytes_add_u32(out, type);
-	add_string(out, name);
-}
-
-static bool add_pmus(struct bytes *out)
-{
-	size_t start = out->size;
-
-	bytes_add_u32(out, 0);
-	return end_list(out, start, pmu_for_each(add_pmu, out));
+	bytes_add_u32(out, description->nr_pmus);
+	for (size_t i = 0; i < description->nr_pmus; i++) {
+		bytes_add_u32(out, description->pmus[i].type);
+		add_string(out, description->pmus[i].name);
+	}
 }
 
 static bool add_groups(struct bytes *out, const struct description *description)
@@ -147,35 +121,34 @@ static void add_clock(struct bytes *out)
 
 bool add_feature(struct bytes *out, const struct description *description, int feature)
 {
-	const struct sampler *sampler = description->sideband->sampler;
-	static struct utsname system;
-
-	if (!*system.sysname)
-		uname(&system);
 	switch (feature) {
 	case FEATURE_TRACING_DATA:
-		bytes_add(out, sampler->tracing.data, sampler->tracing.size);
-		return sampler->tracing.size;
+		bytes_add(out, description->tracing->data, description->tracing->size);
+		return description->tracing->size;
 	case PERFDATA_FEAT_BUILD_ID:
-		sideband_list_build_ids(description->sideband, out);
+		bytes_add(out, description->build_ids.data, description->build_ids.size);
 		break;
 	case PERFDATA_FEAT_HOSTNAME:
-		add_string(out, system.nodename);
+		add_string(out, description->system.nodename);
 		break;
 	case PERFDATA_FEAT_OSRELEASE:
-		add_string(out, system.release);
+		add_string(out, description->system.release);
 		break;
 	case PERFDATA_FEAT_VERSION:
-		add_version(out, sampler);
+		add_version(out, description);
 		break;
 	case PERFDATA_FEAT_ARCH:
-		add_string(out, system.machine);
+		add_string(out, description->system.machine);
 		break;
 	case PERFDATA_FEAT_NRCPUS:
-		add_cpu_counts(out);
+		bytes_add_u32(out, description->nr_cpus_available);
+		bytes_add_u32(out, description->nr_cpus_online);
 		break;
 	case FEATURE_CPUID:
-		return add_cpu_id(out);
+		if (!description->cpu_id)
+			return false;
+		add_string(out, description->cpu_id);
+		break;
 	case PERFDATA_FEAT_CMDLINE:
 		add_command_line(out, description->argv);
 		break;
@@ -183,7 +156,10 @@ bool add_feature(struct bytes *out, const struct description *description, int f
 		add_events(out, description);
 		break;
 	case FEATURE_PMU_MAPPINGS:
-		return add_pmus(out);
+		if (!description->nr_pmus)
+			return false;
+		add_pmus(out, description);
+		break;
 	case FEATURE_GROUP_DESC:
 		return add_groups(out, description);
 	case FEATURE_CLOCK_DATA:

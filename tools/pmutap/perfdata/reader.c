@@ -221,7 +221,7 @@ static bool read_file_form(struct reader *r)
 	return true;
 }
 
-/* The form for files has to be read out of order, so one from a pipe is stored first. */
+/* The form for files has to be read out of order, so one from a pipe is stored first.  May fail. */
 static FILE *spool(struct reader *r)
 {
 	size_t size = sizeof(struct perfdata_pipe_header);
@@ -231,10 +231,13 @@ static FILE *spool(struct reader *r)
 	memcpy(buffer, &r->header, size);
 	while (copy && size && fwrite(buffer, size, 1, copy))
 		size = fread(buffer, 1, sizeof(buffer), r->file);
-	if (!copy || size || fflush(copy))
-		die("cannot keep %s in /tmp: %s; save it to a file and name that with -i",
-		    r->name, strerror(errno));
-	return copy;
+	if (copy && !size && !fflush(copy))
+		return copy;
+	pr_error("cannot keep %s in /tmp: %s; save it to a file and name that with -i",
+		 r->name, strerror(errno));
+	if (copy)
+		fclose(copy);
+	return NULL;
 }
 
 bool profile_read(struct profile *profile, FILE *file, const char *name)
@@ -250,6 +253,8 @@ bool profile_read(struct profile *profile, FILE *file, const char *name)
 	}
 	if (!seekable)
 		r.file = spool(&r);
+	if (!r.file)
+		return false;
 	fseeko(r.file, 0, SEEK_END);
 	r.size = ftello(r.file);
 	good = read_file_form(&r);

@@ -6,7 +6,6 @@
 #include "perfdata/metadata.h"
 #include "perfdata/record_reader.h"
 #include "util/alloc.h"
-#include "util/message.h"
 
 union record_buffer {
 	struct perf_event_header header;
@@ -38,7 +37,7 @@ static enum stream_end inflate_records(struct stream *stream, const void *data, 
 	if (!stream->zstd)
 		stream->zstd = ZSTD_createDStream();
 	if (!stream->zstd)
-		die("out of memory");
+		out_of_memory();
 	for (;;) {
 		size_t had = stream->inflated_size, consumed = in.pos;
 		ZSTD_outBuffer out = {

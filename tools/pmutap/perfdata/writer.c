@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include "perfdata/writer.h"
-#include "process/blocking_io.h"
 #include "record/features.h"
 #include "util/message.h"
 
@@ -16,9 +15,7 @@ static size_t put(struct writer *writer, const void *data, size_t size)
 	size_t done = 0;
 
 	while (!writer->error && done < size) {
-		ssize_t written = (writer->stream ? blocking_write : write)(writer->fd,
-									    (const char *)data + done,
-									    size - done);
+		ssize_t written = writer->write(writer->fd, (const char *)data + done, size - done);
 
 		if (written < 0)
 			writer->error = -errno;
@@ -72,17 +69,18 @@ static size_t begin_plain_record(struct bytes *out, __u32 type)
 	return record_begin(out, type, 0, NULL, sizeof(struct perf_event_header));
 }
 
-static void add_attr_record(struct bytes *out, const struct sampled_event *event)
+static int add_attr_record(struct bytes *out, const struct sampled_event *event)
 {
 	size_t start = begin_plain_record(out, PERFDATA_RECORD_ATTR), room;
 
 	add_attr(out, event);
 	room = (UINT16_MAX - (out->size - start)) / sizeof(__u64);
 	if (event->nr_ids > room && event->attr.sample_type & PERF_SAMPLE_IDENTIFIER)
-		die("a pipe has room for %zu descriptors of an event, not %zu; write to a file",
-		    room, event->nr_ids);
+		return fail("a pipe has room for %zu descriptors of an event, not %zu; write to a file",
+			    room, event->nr_ids);
 	bytes_add(out, event->ids, min(event->nr_ids, room) * sizeof(__u64));
 	record_end(out, start);
+	return 0;
 }
 
 /* It can be larger than a record, so it follows one. */
@@ -101,13 +99,14 @@ static void add_tracing_record(struct bytes *out, const struct description *desc
 	free(data.data);
 }
 
-static void add_stream_start(struct bytes *out, const struct description *description)
+static int add_stream_start(struct bytes *out, const struct description *description)
 {
 	struct perfdata_pipe_header header = { PERFDATA_MAGIC, sizeof(header) };
 
 	bytes_add(out, &header, sizeof(header));
 	for (size_t i = 0; i < description->nr_events; i++)
-		add_attr_record(out, &description->events[i]);
+		if (add_attr_record(out, &description->events[i]))
+			return EXIT_FAILURE;
 	/* Build ids and the events' names travel in records of their own. */
 	for (__u64 feature = PERFDATA_FEAT_HOSTNAME; feature < FEATURE_END; feature++) {
 		size_t start;
@@ -123,6 +122,7 @@ static void add_stream_start(struct bytes *out, const struct description *descri
 			out->size = start;
 	}
 	add_tracing_record(out, description);
+	return 0;
 }
 
 /* A file has the names in a feature too, but only if it is finished. */
@@ -141,11 +141,11 @@ static void add_event_names(struct bytes *out, const struct description *descrip
 	}
 }
 
-static bool can_seek(int fd)
+bool writer_is_stream(int fd)
 {
 	struct stat st;
 
-	return fd != STDOUT_FILENO && !fstat(fd, &st) && S_ISREG(st.st_mode);
+	return fd == STDOUT_FILENO || fstat(fd, &st) || !S_ISREG(st.st_mode);
 }
 
 /* All of a recording's events agree on the fields up to this one. */
@@ -157,26 +157,32 @@ static size_t offset_of_time(const struct perf_event_attr *attr)
 	       __builtin_popcountll(attr->sample_type & before) * sizeof(__u64);
 }
 
-void writer_begin(struct writer *writer, int fd, const struct description *description)
+int writer_begin(struct writer *writer, int fd, write_fn *write_stream,
+		 const struct description *description)
 {
+	bool stream = writer_is_stream(fd);
 	struct bytes start = {};
+	int status = 0;
 
 	*writer = (struct writer){
 		.fd = fd,
-		.stream = !can_seek(fd),
+		.write = stream ? write_stream : write,
+		.stream = stream,
 		.time_offset = offset_of_time(&description->events->attr),
 		.first_sample = UINT64_MAX,
 	};
-	if (writer->stream)
-		add_stream_start(&start, description);
+	if (stream)
+		status = add_stream_start(&start, description);
 	else
 		add_file_start(&start, &writer->header, description);
-	put(writer, start.data, start.size);
-
-	start.size = 0;
-	add_event_names(&start, description);
-	writer_add(writer, start.data, start.size);
+	if (!status) {
+		put(writer, start.data, start.size);
+		start.size = 0;
+		add_event_names(&start, description);
+		writer_add(writer, start.data, start.size);
+	}
 	free(start.data);
+	return status;
 }
 
 /* Widen the file's span of time by the samples in the first @size bytes of @span. */

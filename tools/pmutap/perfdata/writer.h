@@ -6,10 +6,17 @@
 #ifndef PMUTAP_PERFDATA_WRITER_H
 #define PMUTAP_PERFDATA_WRITER_H
 
+#include <sys/types.h>
+#include <sys/uio.h>
+
 #include "perfdata/description.h"
+
+/* Behaves as write(2). */
+typedef ssize_t write_fn(int fd, const void *data, size_t size);
 
 struct writer {
 	int fd;
+	write_fn *write;
 	bool stream;			/* it cannot seek */
 	bool unordered;			/* a record may be older than any round */
 	int error;			/* the first; nothing is written after it */
@@ -19,7 +26,15 @@ struct writer {
 	__u64 first_sample, last_sample;
 };
 
-void writer_begin(struct writer *writer, int fd, const struct description *description);
+/* Whether @fd gets the form for pipes, because it cannot seek or is standard output. */
+bool writer_is_stream(int fd);
+/*
+ * Write what comes before the first record.  A stream is written with
+ * @write_stream, since its reader may make it block.  A write error is not a
+ * failure here or below; it is left in @writer->error.
+ */
+__must_check int writer_begin(struct writer *writer, int fd, write_fn *write_stream,
+			      const struct description *description);
 
 /* Write the records in @span.  Returns the bytes of those that got there whole. */
 size_t writer_add_span(struct writer *writer, const struct iovec span[2]);

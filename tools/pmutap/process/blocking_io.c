@@ -12,6 +12,7 @@
 
 #include "process/blocking_io.h"
 #include "process/signals.h"
+#include "util/alloc.h"
 #include "util/message.h"
 
 #define TICK_US		250000
@@ -45,20 +46,20 @@ static void set_ticking(bool on)
 	errno = error;
 }
 
-int blocking_open(const char *path, mode_t mode)
+int blocking_open(const char *path, mode_t mode, int *fd)
 {
-	int fd, ticks = 0;
+	int ticks = 0;
 
 	set_ticking(true);
-	while ((fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, mode)) < 0 &&
+	while ((*fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, mode)) < 0 &&
 	       errno == EINTR && !signals_stop_asked())
 		if (++ticks == PATIENCE)
 			pr_note("waiting for a reader to open %s; Ctrl-C gives up", path);
 	set_ticking(false);
-	if (fd < 0)
-		die("cannot write %s: %s%s", path, blocking_error(errno),
-		    errno == EINTR ? "" : "; name another file with -o");
-	return fd;
+	if (*fd < 0)
+		return fail("cannot write %s: %s%s", path, blocking_error(errno),
+			    errno == EINTR ? "" : "; name another file with -o");
+	return 0;
 }
 
 ssize_t blocking_write(int fd, const void *data, size_t size)
@@ -94,7 +95,7 @@ FILE *blocking_stream(int fd)
 				   (cookie_io_functions_t){ .write = write_for_stream });
 
 	if (!stream)
-		die("out of memory");
+		out_of_memory();
 	return stream;
 }
 

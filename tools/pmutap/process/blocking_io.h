@@ -9,8 +9,10 @@
 #include <stdio.h>
 #include <sys/types.h>
 
-/* Create or empty @path, or end the program. */
-int blocking_open(const char *path, mode_t mode);
+#include "util/macros.h"
+
+/* Create or empty @path, and open it for writing.  A FIFO blocks until it has a reader. */
+__must_check int blocking_open(const char *path, mode_t mode, int *fd);
 /* As write(2); it fails with EINTR only if it has given up. */
 ssize_t blocking_write(int fd, const void *data, size_t size);
 /* A stream that writes in that way. */

@@ -15,8 +15,6 @@
 #include "util/file.h"
 #include "util/message.h"
 
-#define EXIT_CANNOT_RUN	126
-#define EXIT_NOT_FOUND	127
 #define EXIT_SIGNALLED	128
 
 /* How long a command may take to end before we say what we are waiting for. */
@@ -88,22 +86,24 @@ static __noreturn void become_command(int gate, char **argv, bool mute)
 	_exit(cannot_run(argv[0], errno));
 }
 
-void child_prepare(struct child *child, char **argv, bool mute)
+int child_prepare(struct child *child, char **argv, bool mute)
 {
 	int gate[2], error = check_command(argv[0]);
 
 	if (error)
-		exit(cannot_run(argv[0], error));
-	signals_hold();
+		return cannot_run(argv[0], error);
+	if (signals_hold())
+		return EXIT_FAILURE;
 	*child = (struct child){ .pid = pipe2(gate, O_CLOEXEC) ?: fork() };
 	if (child->pid < 0)
-		die("cannot start a process: %s", strerror(errno));
+		return fail("cannot start a process: %s", strerror(errno));
 	if (!child->pid) {
 		close(gate[1]);
 		become_command(gate[0], argv, mute);
 	}
 	close(gate[0]);
 	child->gate = gate[1];
+	return 0;
 }
 
 void child_start(struct child *child)
@@ -132,7 +132,7 @@ void child_stop(struct child *child, bool interrupted)
 
 int child_wait(struct child *child)
 {
-	struct pollfd signals = { .fd = signals_hold(), .events = POLLIN };
+	struct pollfd signals = { .fd = signals_fd(), .events = POLLIN };
 	int timeout = PATIENCE_MS;
 
 	while (child->pid && !child_poll(child)) {

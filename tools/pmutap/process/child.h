@@ -6,6 +6,12 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
+#include "util/macros.h"
+
+/* The exit statuses that a shell gives for a command that it cannot start. */
+#define EXIT_CANNOT_RUN	126
+#define EXIT_NOT_FOUND	127
+
 struct child {
 	pid_t pid;		/* zero if there is no command */
 	int gate;		/* a byte lets it go; closing this sends it away */
@@ -18,10 +24,11 @@ struct child {
 void raise_own_limits(void);
 
 /*
- * Fork, with signals held.  A command that cannot be run ends the program with
- * the shell's status for that.  With @mute its output goes to standard error.
+ * Hold our signals and fork a child that waits for child_start().  If @argv
+ * cannot be run, the status is the one that a shell would give.  With @mute the
+ * command's standard output goes to standard error.
  */
-void child_prepare(struct child *child, char **argv, bool mute);
+__must_check int child_prepare(struct child *child, char **argv, bool mute);
 void child_start(struct child *child);
 /* After SIGCHLD: whether it has exited. */
 bool child_poll(struct child *child);

@@ -21,7 +21,7 @@ int signals_hold(void)
 	sigset_t set;
 
 	if (descriptor >= 0)
-		return descriptor;
+		return 0;
 	sigemptyset(&set);
 	for (size_t i = 0; i < ARRAY_SIZE(held); i++)
 		sigaddset(&set, held[i]);
@@ -32,8 +32,11 @@ int signals_hold(void)
 
 	sigprocmask(SIG_BLOCK, &set, &before);
 	descriptor = signalfd(-1, &set, SFD_NONBLOCK | SFD_CLOEXEC);
-	if (descriptor < 0)
-		die("cannot watch for signals: %s", strerror(errno));
+	return descriptor < 0 ? fail("cannot watch for signals: %s", strerror(errno)) : 0;
+}
+
+int signals_fd(void)
+{
 	return descriptor;
 }
 

@@ -6,8 +6,12 @@
 #include <signal.h>
 #include <stdbool.h>
 
-/* Hold the signals that a command acts on; returns what to poll for them. */
-int signals_hold(void);
+#include "util/macros.h"
+
+/* Block the signals that the commands act on.  Calling this again does nothing. */
+__must_check int signals_hold(void);
+/* After signals_hold(): a descriptor that is readable while a signal waits. */
+int signals_fd(void);
 /* The next signal that has come, or zero. */
 int signals_next(void);
 /* Whether a request to stop waits to be taken. */

@@ -30,25 +30,34 @@ static char *behind_link(const char *path)
 	       xstrdup(path);
 }
 
-static void keep_old(const char *path)
+static bool is_locked(const char *path)
+{
+	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	bool locked = fd >= 0 && flock(fd, LOCK_SH | LOCK_NB) && errno == EWOULDBLOCK;
+
+	if (fd >= 0)
+		close(fd);
+	return locked;
+}
+
+static int keep_old(const char *path)
 {
 	char *real, *old;
 	struct stat st;
-	int fd;
+	int status = 0;
 
 	if (stat(path, &st) || !S_ISREG(st.st_mode))
-		return;
-	fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-	if (fd >= 0 && flock(fd, LOCK_SH | LOCK_NB) && errno == EWOULDBLOCK)
-		die("another recorder is writing a series of files as %s; name another with -o", path);
-	if (fd >= 0)
-		close(fd);
+		return 0;
+	if (is_locked(path))
+		return fail("another recorder is writing a series of files as %s; name another with -o",
+			    path);
 	real = behind_link(path);
 	old = xasprintf("%s.old", real);
 	if (st.st_size && rename(real, old))
-		die("cannot rename %s to %s: %s", path, old, strerror(errno));
+		status = fail("cannot rename %s to %s: %s", path, old, strerror(errno));
 	free(old);
 	free(real);
+	return status;
 }
 
 static int hold(struct files *files, int fd)
@@ -65,18 +74,17 @@ static int hold(struct files *files, int fd)
 	return fd;
 }
 
-static int create_first(struct files *files)
+static int create_first(struct files *files, int *fd)
 {
+	int status = keep_old(files->path) ?: blocking_open(files->path, FILE_MODE, fd);
 	struct stat st;
-	int fd;
 
-	keep_old(files->path);
-	fd = blocking_open(files->path, FILE_MODE);
-	if (fstat(fd, &st) || !S_ISREG(st.st_mode))
-		return fd;
+	if (status || fstat(*fd, &st) || !S_ISREG(st.st_mode))
+		return status;
 	files->base = behind_link(files->path);
 	files->current = xstrdup(files->base);
-	return hold(files, fd);
+	*fd = hold(files, *fd);
+	return 0;
 }
 
 static int create_next(struct files *files)
@@ -101,11 +109,15 @@ static int create_next(struct files *files)
 	return hold(files, fd);
 }
 
-int files_create(struct files *files)
+int files_create(struct files *files, int *fd)
 {
 	if (!strcmp(files->path, "-"))
-		return STDOUT_FILENO;
-	return files->base ? create_next(files) : create_first(files);
+		*fd = STDOUT_FILENO;
+	else if (files->base)
+		*fd = create_next(files);
+	else
+		return create_first(files, fd);
+	return 0;
 }
 
 static bool is_at(const struct stat *ours, const char *path)

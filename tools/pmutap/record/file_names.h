@@ -6,6 +6,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "util/macros.h"
+
 struct files {
 	const char *path;	/* "-" is standard output */
 	bool series;		/* files may be put aside, so no other recorder may use the name */
@@ -20,10 +22,12 @@ struct files {
 };
 
 /*
- * Open the next file, or return a negative errno.  If that is the first, what
- * @path held is kept as PATH.old, and most failures end the program.
+ * Open the next file.  Before the first, whatever @path held is renamed to
+ * PATH.old.  Most failures to open the first file are reported here, and give a
+ * status.  Any other leaves a negative errno in *@fd and returns zero, so that
+ * the recorder can end the series as it does after a write error.
  */
-int files_create(struct files *files);
+__must_check int files_create(struct files *files, int *fd);
 /* Give the finished file a name with the time in it.  Returns that, or NULL after a warning. */
 const char *files_put_aside(struct files *files);
 /* Leave the finished file where it is, and warn if that is not @path. */

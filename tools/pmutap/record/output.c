@@ -11,6 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "process/blocking_io.h"
 #include "record/output.h"
 #include "util/clock.h"
 #include "util/message.h"
@@ -46,7 +47,7 @@ static void write_pending(struct output *output)
 		pending->size = 0;
 }
 
-static void write_samples(struct output *output)
+static int write_samples(struct output *output)
 {
 	struct pmutap_ring *ring;
 
@@ -55,12 +56,13 @@ static void write_samples(struct output *output)
 		ssize_t bytes = pmutap_ring_peek(ring, span);
 
 		if (bytes < 0)
-			die("cannot read a ring: %s", strerror(-bytes));
+			return fail("cannot read a ring: %s", strerror(-bytes));
 		if (!bytes)
 			continue;
 		tally_span(&output->tally, span, writer_add_span(&output->writer, span));
 		pmutap_ring_release(ring, bytes);
 	}
+	return 0;
 }
 
 static void count_bytes(struct output *output)
@@ -93,34 +95,43 @@ static bool gap_stats_are_due(const struct output *output)
 	       (urgent ? URGENT_GAP_STATS_INTERVAL : GAP_STATS_INTERVAL);
 }
 
-static void write_pass(struct output *output)
+static int write_pass(struct output *output)
 {
 	uint64_t before = output->writer.size;
 
 	write_pending(output);
-	write_samples(output);
+	if (write_samples(output))
+		return EXIT_FAILURE;
 	if (gap_stats_are_due(output))
 		write_gap_stats(output);
 	if (output->writer.size != before)
 		writer_end_round(&output->writer);
 	count_bytes(output);
+	return 0;
 }
 
-static void begin_file(struct output *output)
+static int begin_file(struct output *output)
 {
-	int fd = files_create(&output->files);
+	int fd, status = files_create(&output->files, &fd);
 
+	if (status)
+		return status;
 	if (fd < 0) {
 		output->writer = (struct writer){ .fd = -1, .error = fd };
-		return;
+		return 0;
 	}
-	writer_begin(&output->writer, fd, &output->description);
+	if (writer_is_stream(fd))
+		status = description_update(&output->description, &output->sideband);
+	status = status ?: writer_begin(&output->writer, fd, blocking_write, &output->description);
+	if (status)
+		return status;
 	binaries_begin_file(&output->sideband.binaries);
 	output->writer.unordered = bpf_filter_aggregates(output->sampler->bpf);
 	if (!output->overwrite)
 		write_pending(output);
 	writer_end_round(&output->writer);
 	output->start_bytes = output->writer.size;
+	return 0;
 }
 
 static void add_stack(const struct perf_event_header *record, void *context)
@@ -138,120 +149,137 @@ static void write_stacks(struct output *output)
 	output->pending.size = 0;
 }
 
-static void finish_file(struct output *output)
+static int finish_file(struct output *output)
 {
 	if (bpf_filter_aggregates(output->sampler->bpf))
 		write_stacks(output);
 	write_gap_stats(output);
+	if (!output->writer.stream && description_update(&output->description, &output->sideband))
+		return EXIT_FAILURE;
 	writer_finish(&output->writer, &output->description);
 	count_bytes(output);
 	output->finished_bytes = output->tally.bytes;
 	if (output->tally.in_kernel)
 		sideband_save_kernel(&output->sideband);
+	return 0;
 }
 
-void output_begin(struct output *output)
+int output_begin(struct output *output)
 {
 	output->gap_stats_time = now_ns();
 	sideband_snapshot(&output->sideband, &output->pending);
 	output->snapshot_bytes = output->pending.size;
-	begin_file(output);
+	return begin_file(output);
 }
 
-/* A snapshot and what the rings then held, which also joins the pending records. */
-static struct bytes fresh_start(struct output *output, size_t *snapshot_bytes)
+/*
+ * Fill @fresh with a snapshot, of *@snapshot_bytes, and then what the side-band
+ * rings hold.  The current file needs the latter too, so it also joins the
+ * pending records.  If this fails, there is nothing to free.
+ */
+static int fresh_start(struct output *output, struct bytes *fresh, size_t *snapshot_bytes)
 {
-	struct bytes fresh = {};
-
+	*fresh = (struct bytes){};
 	sideband_read_modules(&output->sideband, &output->pending);
-	sideband_snapshot(&output->sideband, &fresh);
-	*snapshot_bytes = fresh.size;
-	sideband_read(&output->sideband, &fresh);
-	if (fresh.size)
-		bytes_add(&output->pending, fresh.data + *snapshot_bytes,
-			  fresh.size - *snapshot_bytes);
-	return fresh;
+	sideband_snapshot(&output->sideband, fresh);
+	*snapshot_bytes = fresh->size;
+	if (sideband_read(&output->sideband, fresh)) {
+		free(fresh->data);
+		return EXIT_FAILURE;
+	}
+	if (fresh->size)
+		bytes_add(&output->pending, fresh->data + *snapshot_bytes,
+			  fresh->size - *snapshot_bytes);
+	return 0;
 }
 
-static void age_history(struct output *output)
+static int age_history(struct output *output)
 {
-	struct bytes fresh = fresh_start(output, &output->snapshot_bytes);
+	struct bytes fresh;
 
+	if (fresh_start(output, &fresh, &output->snapshot_bytes))
+		return EXIT_FAILURE;
 	free(output->history.data);
 	output->history = output->pending;
 	output->pending = fresh;
 	output->carried_bytes = fresh.size - output->snapshot_bytes;
+	return 0;
 }
 
-void output_read_sideband(struct output *output)
+int output_read_sideband(struct output *output)
 {
-	sideband_read(&output->sideband, &output->pending);
+	if (sideband_read(&output->sideband, &output->pending))
+		return EXIT_FAILURE;
 	if (output->overwrite && output->pending.size - output->snapshot_bytes > HISTORY_BYTES)
-		age_history(output);
+		return age_history(output);
+	return 0;
 }
 
-void output_drain(struct output *output)
+int output_drain(struct output *output)
 {
-	output_read_sideband(output);
+	if (output_read_sideband(output))
+		return EXIT_FAILURE;
 	if (now_ns() >= output->next_module_check) {
 		sideband_read_modules(&output->sideband, &output->pending);
 		output->next_module_check = deadline_in(MODULE_CHECK_INTERVAL);
 	}
-	if (!output->overwrite)
-		write_pass(output);
+	return output->overwrite ? 0 : write_pass(output);
 }
 
-const char *output_rotate(struct output *output, bool sampling)
+int output_rotate(struct output *output, bool sampling, const char **name)
 {
 	const struct sampler *sampler = output->sampler;
 	/* Counted stacks can be taken out only while none are added. */
 	bool stop = sampling && bpf_filter_aggregates(sampler->bpf);
 	size_t snapshot_bytes;
 	struct bytes fresh;
-	const char *name;
+	int status;
 
-	sideband_settle(&output->sideband, &output->pending);
+	*name = NULL;
+	if (sideband_settle(&output->sideband, &output->pending))
+		return EXIT_FAILURE;
 	binaries_save(&output->sideband.binaries);
-	if (stop)
-		session_switch(sampler->samples, false);
-	fresh = fresh_start(output, &snapshot_bytes);
-	bpf_filter_take(sampler->bpf, &output->tally.aggregated);
-	if (stop)
-		session_switch(sampler->samples, true);
+	if ((stop && session_switch(sampler->samples, false)) ||
+	    fresh_start(output, &fresh, &snapshot_bytes))
+		return EXIT_FAILURE;
+	status = bpf_filter_take(sampler->bpf, &output->tally.aggregated);
+	if (!status && stop)
+		status = session_switch(sampler->samples, true);
+	status = status ?: write_pass(output) ?: finish_file(output);
 
-	write_pass(output);
-	finish_file(output);
 	free(output->pending.data);
 	output->pending = fresh;
 	output->snapshot_bytes = snapshot_bytes;
 	output->history.size = 0;
-	if (output->writer.error)
-		return NULL;
-	name = files_put_aside(&output->files);
-	begin_file(output);
-	return name;
+	if (status || output->writer.error)
+		return status;
+	*name = files_put_aside(&output->files);
+	return begin_file(output);
 }
 
-static void finish_last_file(struct output *output)
+static int finish_last_file(struct output *output)
 {
 	uint64_t lost = session_lost(output->sampler->samples);
 
-	sideband_settle(&output->sideband, &output->pending);
+	if (sideband_settle(&output->sideband, &output->pending))
+		return EXIT_FAILURE;
 	sideband_read_modules(&output->sideband, &output->pending);
-	write_pass(output);
+	if (write_pass(output))
+		return EXIT_FAILURE;
 	/* A ring reports a loss only with its next record, and there will be none. */
 	if (!output->overwrite && lost > output->tally.lost) {
 		sideband_add_lost(&output->sideband, &output->pending, lost - output->tally.lost);
 		write_pending(output);
 	}
-	bpf_filter_take(output->sampler->bpf, &output->tally.aggregated);
-	finish_file(output);
+	return bpf_filter_take(output->sampler->bpf, &output->tally.aggregated) ?:
+	       finish_file(output);
 }
 
-void output_finish(struct output *output)
+int output_finish(struct output *output)
 {
-	if (output->writer.fd >= 0)
-		finish_last_file(output);
+	if (output->writer.fd >= 0 && finish_last_file(output))
+		return EXIT_FAILURE;
 	binaries_save(&output->sideband.binaries);
 	copier_finish(&output->sideband.binaries.copier);
+	return 0;
 }

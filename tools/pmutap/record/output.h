@@ -4,6 +4,7 @@
 #define PMUTAP_RECORD_OUTPUT_H
 
 #include "perfdata/writer.h"
+#include "record/describe.h"
 #include "record/file_names.h"
 #include "record/summary.h"
 
@@ -30,18 +31,23 @@ struct output {
 	bool overwrite;
 };
 
-/* With the side-band events running: start the first file, or end the program. */
-void output_begin(struct output *output);
-void output_read_sideband(struct output *output);
-/* Write what the rings hold; a flight recorder leaves its samples where they are. */
-void output_drain(struct output *output);
 /*
- * Finish the file and begin another, unless that fails.  Returns the finished
- * one's name, if it has one.  @sampling says whether the events are running.
+ * Start the first file; the side-band events must be running.  Here and below,
+ * a write error is not a failure.  It stays in @writer.error, and the recorder
+ * then ends in good order.
  */
-const char *output_rotate(struct output *output, bool sampling);
+__must_check int output_begin(struct output *output);
+__must_check int output_read_sideband(struct output *output);
+/* Write what the rings hold; a flight recorder leaves its samples where they are. */
+__must_check int output_drain(struct output *output);
+/*
+ * Finish the file and, unless that met a write error, begin another.  @sampling
+ * says whether the events are running.  *@name gets the finished file's new
+ * name, or NULL if it could not be renamed.
+ */
+__must_check int output_rotate(struct output *output, bool sampling, const char **name);
 /* With the events stopped: finish the last file. */
-void output_finish(struct output *output);
+__must_check int output_finish(struct output *output);
 
 /* The bytes that this file has gained since it was begun, or is about to. */
 static inline uint64_t output_growth(const struct output *output)

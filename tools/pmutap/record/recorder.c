@@ -34,69 +34,79 @@ struct recorder {
 	uint64_t start, end, next_flush, next_rotation;
 };
 
-static void rotate(struct recorder *recorder)
+static int rotate(struct recorder *recorder)
 {
 	const char *name;
 
 	status_clear();
-	name = output_rotate(&recorder->output, !recorder->paused);
+	if (output_rotate(&recorder->output, !recorder->paused, &name))
+		return EXIT_FAILURE;
 	if (name && !recorder->options->quiet)
 		pr_note("wrote %s", name);
 	recorder->next_rotation = deadline_in(recorder->options->rotate_time);
+	return 0;
 }
 
-static void toggle(struct recorder *recorder)
+static int toggle(struct recorder *recorder)
 {
 	recorder->paused = !recorder->paused;
 	recorder->has_sampled = true;
-	session_switch(recorder->sampler.samples, !recorder->paused);
+	if (session_switch(recorder->sampler.samples, !recorder->paused))
+		return EXIT_FAILURE;
 	status_clear();
 	if (!recorder->options->quiet)
 		pr_note("%s", recorder->paused ? "paused" : "resumed");
+	return 0;
 }
 
-static void handle_signals(struct recorder *recorder)
+static int handle_signals(struct recorder *recorder)
 {
 	struct record_options *options = recorder->options;
-	int number;
+	int number, status = 0;
 
-	while (!recorder->ending && !recorder->output.writer.error && (number = signals_next())) {
+	while (!status && !recorder->ending && !recorder->output.writer.error &&
+	       (number = signals_next())) {
 		if (signal_asks_to_stop(number))
 			recorder->ending = INTERRUPTED;
 		else if (number == SIGCHLD && child_poll(&options->target.child))
 			recorder->ending = COMMAND_EXITED;
 		else if (number == SIGUSR1)
-			toggle(recorder);
+			status = toggle(recorder);
 		else if (number == SIGUSR2 && (options->rotate || options->sampling.overwrite))
-			rotate(recorder);
+			status = rotate(recorder);
 	}
+	return status;
 }
 
-static void step(struct recorder *recorder, unsigned int woken)
+static int step(struct recorder *recorder, unsigned int woken)
 {
 	const struct record_options *options = recorder->options;
 	struct output *output = &recorder->output;
 	uint64_t now = now_ns();
+	int status = 0;
 
 	if (woken & WOKEN_BY_SAMPLES || now >= recorder->next_flush)
-		output_drain(output);
+		status = output_drain(output);
 	else if (woken & WOKEN_BY_SIDEBAND)
-		output_read_sideband(output);
+		status = output_read_sideband(output);
+	if (status)
+		return status;
 	if (now >= recorder->next_flush) {
 		recorder->next_flush = now + FLUSH_INTERVAL;
 		if (!options->no_status)
 			status_show(&output->tally, now - recorder->start, recorder->paused);
 	}
 
-	if (woken & WOKEN_BY_SIGNAL)
-		handle_signals(recorder);
+	if (woken & WOKEN_BY_SIGNAL && handle_signals(recorder))
+		return EXIT_FAILURE;
 	if (!recorder->ending && (woken & WOKEN_BY_EXIT || now >= recorder->end))
 		recorder->ending = TIME_UP;
 	if (recorder->ending || output->writer.error)
-		return;
+		return 0;
 	if (now >= recorder->next_rotation ||
 	    (options->rotate_size && output_growth(output) >= options->rotate_size))
-		rotate(recorder);
+		return rotate(recorder);
+	return 0;
 }
 
 static void end_after_write_error(struct recorder *recorder)
@@ -111,7 +121,7 @@ static void end_after_write_error(struct recorder *recorder)
 		recorder->ending = WRITE_FAILED;
 }
 
-static void run(struct recorder *recorder)
+static int run(struct recorder *recorder)
 {
 	struct poller poller = { &recorder->sampler, &recorder->options->target, .input = -1 };
 
@@ -122,11 +132,13 @@ static void run(struct recorder *recorder)
 	while (!recorder->ending) {
 		uint64_t deadline = min(recorder->end, recorder->next_rotation);
 
-		step(recorder, poller_wait(&poller, min(deadline, recorder->next_flush)));
+		if (step(recorder, poller_wait(&poller, min(deadline, recorder->next_flush))))
+			return EXIT_FAILURE;
 		if (recorder->output.writer.error)
 			end_after_write_error(recorder);
 	}
 	status_clear();
+	return 0;
 }
 
 static bool to_stdout(const struct record_options *options)
@@ -139,16 +151,15 @@ static const char *destination(const struct record_options *options)
 	return to_stdout(options) ? "standard output" : options->path;
 }
 
-static void begin_output(struct recorder *recorder)
+static int begin_output(struct recorder *recorder)
 {
 	struct record_options *options = recorder->options;
 	struct sampler *sampler = &recorder->sampler;
 	struct output *output = &recorder->output;
+	int status;
 
 	*output = (struct output){
 		.sampler = sampler,
-		.description = { &output->sideband, sampler->events, sampler->nr_events,
-				 options->argv },
 		.files = {
 			.path = options->path,
 			.series = options->rotate || options->sampling.overwrite,
@@ -156,15 +167,19 @@ static void begin_output(struct recorder *recorder)
 		},
 		.overwrite = options->sampling.overwrite,
 	};
-	sideband_init(&output->sideband, sampler, &options->target, options->cache);
+	description_init(&output->description, sampler, options->argv);
+	status = sideband_init(&output->sideband, sampler, &options->target, options->cache);
+	if (status)
+		return status;
 	output->sideband.overwrite = output->overwrite;
 	gap_log_init(&output->tally.throttled);
 	gap_stats_init(&output->gap_stats, sampler, &options->sampling, &options->target);
 	if (options->bpf.stacks == AGGREGATE_MAX_STACKS)
 		output->gap_stats.settings.flags |= PERFDATA_GAPS_MAP_AT_LIMIT;
-	output_begin(output);
-	if (output->writer.error)
-		die("cannot write %s: %s", destination(options),
+	status = output_begin(output);
+	if (status || !output->writer.error)
+		return status;
+	return fail("cannot write %s: %s", destination(options),
 		    blocking_error(-output->writer.error));
 }
 
@@ -192,30 +207,34 @@ static uint32_t wakeup_for_size(const struct record_options *options)
 	return options->rotate_size && bytes < (half_ring ?: USUAL_HALF_RING) ? bytes : 0;
 }
 
-static void start(struct recorder *recorder)
+static int start(struct recorder *recorder)
 {
 	struct record_options *options = recorder->options;
 	struct target *target = &options->target;
 	struct sampler *sampler = &recorder->sampler;
+	int status;
 
-	options->sampling.bpf = bpf_filter_new(&options->bpf);
 	options->sampling.wakeup_bytes = wakeup_for_size(options);
-	signals_hold();
-	if (target->command)
-		child_prepare(&target->child, target->command, to_stdout(options));
-	sampler_open(sampler, &options->sampling, target);
+	status = bpf_filter_new(&options->bpf, &options->sampling.bpf) ?: signals_hold();
+	if (!status && target->command)
+		status = child_prepare(&target->child, target->command, to_stdout(options));
+	status = status ?: sampler_open(sampler, &options->sampling, target);
 
 	/* Changes are tracked before /proc is read, so that none falls in between. */
-	if (!target_is_command(target))
-		session_switch(sampler->sideband, true);
-	begin_output(recorder);
+	if (!status && !target_is_command(target))
+		status = session_switch(sampler->sideband, true);
+	status = status ?: begin_output(recorder);
+
 	recorder->paused = options->sampling.paused;
 	recorder->has_sampled = !recorder->paused;
-	if (!target_is_command(target) && !recorder->paused)
-		session_switch(sampler->samples, true);
+	if (!status && !target_is_command(target) && !recorder->paused)
+		status = session_switch(sampler->samples, true);
+	if (status)
+		return status;
 	if (!options->quiet)
 		announce(options);
 	child_start(&target->child);
+	return 0;
 }
 
 static void report_write_error(const struct recorder *recorder)
@@ -227,7 +246,7 @@ static void report_write_error(const struct recorder *recorder)
 		 writer->stream ? "" : "; the recording ends here, and what it holds can be read");
 }
 
-static void finish(struct recorder *recorder)
+static int finish(struct recorder *recorder)
 {
 	struct record_options *options = recorder->options;
 	struct sampler *sampler = &recorder->sampler;
@@ -236,10 +255,12 @@ static void finish(struct recorder *recorder)
 	char *series = NULL;
 
 	/* This also makes the wall clock report the waits that are still going on. */
-	session_switch(sampler->samples, false);
+	if (session_switch(sampler->samples, false))
+		return EXIT_FAILURE;
 	if (recorder->ending == TIME_UP || recorder->ending == INTERRUPTED)
 		child_stop(&options->target.child, recorder->ending == INTERRUPTED);
-	output_finish(output);
+	if (output_finish(output))
+		return EXIT_FAILURE;
 	if (output->writer.error)
 		report_write_error(recorder);
 	else if (options->rotate)
@@ -254,18 +275,19 @@ static void finish(struct recorder *recorder)
 		summary_print(&output->gap_stats, &output->tally, output->overwrite,
 			      series ?: where);
 	free(series);
-	sampler_close(sampler);
-	bpf_filter_free(options->sampling.bpf);
+	return 0;
 }
 
 int record(struct record_options *options)
 {
 	struct recorder recorder = { .options = options };
-	int status;
+	int status = start(&recorder) ?: run(&recorder) ?: finish(&recorder);
 
-	start(&recorder);
-	run(&recorder);
-	finish(&recorder);
+	description_free(&recorder.output.description);
+	sampler_close(&recorder.sampler);
+	bpf_filter_free(options->sampling.bpf);
+	if (status)
+		return status;
 	status = child_wait(&options->target.child);
 	return status ?: recorder.output.writer.error ? EXIT_FAILURE : EXIT_SUCCESS;
 }

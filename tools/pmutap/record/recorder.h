@@ -21,7 +21,7 @@ struct record_options {
 	size_t max_files;
 };
 
-/* Returns the exit status. */
+/* Returns the exit status: the command's, if it ran and did not succeed, or else ours. */
 int record(struct record_options *options);
 
 #endif

@@ -33,18 +33,17 @@ void counters_init(struct counters *counters, struct spec_list *events)
 }
 
 /* A task's counter follows it to every CPU, unless the user chose some. */
-static struct pmutap_session *new_session(const struct backend *backend,
-					  const struct target *target)
+static int new_session(const struct backend *backend, const struct target *target,
+		       struct pmutap_session **session)
 {
-	struct pmutap_session *session;
-	struct cpu_list cpus;
+	struct cpu_list cpus = {};
+	int status;
 
 	if (target->cpus.count || !target->whole_cpus)
-		return backend_session(backend, target, &target->cpus);
-	cpus = backend_cpus(backend);
-	session = backend_session(backend, target, &cpus);
+		return backend_session(backend, target, &target->cpus, session);
+	status = backend_cpus(backend, &cpus) ?: backend_session(backend, target, &cpus, session);
 	free(cpus.cpus);
-	return session;
+	return status;
 }
 
 static void say_why_once(const struct backend *backend, const struct counters *counters,
@@ -61,8 +60,8 @@ static void say_why_once(const struct backend *backend, const struct counters *c
 	said = true;
 }
 
-void counters_open(struct counters *counters, struct backend *backend, const struct target *target,
-		   bool optional)
+int counters_open(struct counters *counters, struct backend *backend, const struct target *target,
+		  bool optional)
 {
 	struct pmutap_options options = {
 		.size = sizeof(options),
@@ -70,7 +69,8 @@ void counters_open(struct counters *counters, struct backend *backend, const str
 	};
 	int leader = PMUTAP_NO_LEADER;
 
-	counters->session = new_session(backend, target);
+	if (new_session(backend, target, &counters->session))
+		return EXIT_FAILURE;
 	for (size_t i = 0; i < counters->count; i++) {
 		struct counter *counter = &counters->items[i];
 		struct event_spec *spec = counter->spec;
@@ -88,9 +88,10 @@ void counters_open(struct counters *counters, struct backend *backend, const str
 		if (counter->event >= 0)
 			continue;
 		if (!optional || !event_unavailable(counter->event))
-			backend_refuse(backend, counters->session, spec, counter->event);
+			return backend_refuse(backend, counters->session, spec, counter->event);
 		say_why_once(backend, counters, counter);
 	}
+	return 0;
 }
 
 void counters_close(struct counters *counters)
@@ -99,16 +100,16 @@ void counters_close(struct counters *counters)
 	counters->session = NULL;
 }
 
-static void read_counter(struct pmutap_session *session, struct counter *counter)
+static int read_counter(struct pmutap_session *session, struct counter *counter)
 {
 	struct pmutap_count now = { .size = sizeof(now) }, *before = &counter->before;
 	int err = pmutap_session_count(session, counter->event, &now);
 	uint64_t enabled = now.enabled - before->enabled, running = now.running - before->running;
 
 	if (err == -EBUSY)	/* pinned, and it lost its counter */
-		return;
+		return 0;
 	if (err)
-		die("cannot read %s: %s", counter->spec->name, strerror(-err));
+		return fail("cannot read %s: %s", counter->spec->name, strerror(-err));
 	/* A whole run is scaled CPU by CPU; an interval can be scaled only as a whole. */
 	if (running && !before->running)
 		series_add(&counter->value, now.scaled);
@@ -119,17 +120,20 @@ static void read_counter(struct pmutap_session *session, struct counter *counter
 	counter->enabled += enabled;
 	counter->running += running;
 	*before = now;
+	return 0;
 }
 
-void counters_read(struct counters *counters)
+int counters_read(struct counters *counters)
 {
 	uint64_t now = now_ns();
 
 	for (size_t i = 0; i < counters->count; i++)
-		if (counters->items[i].event >= 0)
-			read_counter(counters->session, &counters->items[i]);
+		if (counters->items[i].event >= 0 &&
+		    read_counter(counters->session, &counters->items[i]))
+			return EXIT_FAILURE;
 	series_add(&counters->elapsed, now - counters->read_at);
 	counters->read_at = now;
+	return 0;
 }
 
 void counters_forget(struct counters *counters)

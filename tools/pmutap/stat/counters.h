@@ -35,12 +35,12 @@ struct counters {
 };
 
 void counters_init(struct counters *counters, struct spec_list *events);
-/* Open the events for a run.  Unless they are @optional, a missing one ends the program. */
-void counters_open(struct counters *counters, struct backend *backend, const struct target *target,
-		   bool optional);
+/* Open the events for one run.  Unless they are @optional, a missing one is an error. */
+__must_check int counters_open(struct counters *counters, struct backend *backend,
+			       const struct target *target, bool optional);
 void counters_close(struct counters *counters);
 /* Take what was counted since the last reading as one more run. */
-void counters_read(struct counters *counters);
+__must_check int counters_read(struct counters *counters);
 void counters_forget(struct counters *counters);
 
 #endif

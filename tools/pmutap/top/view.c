@@ -37,15 +37,16 @@ static void restore_terminal(void)
 		write_all(STDERR_FILENO, text, size);
 }
 
-void view_open(const struct view *view)
+int view_open(const struct view *view)
 {
 	if (view->plain) {
 		tables = blocking_stream(STDOUT_FILENO);
-		return;
+		return 0;
 	}
 	setlocale(LC_CTYPE, "");
 	if (!newterm(NULL, stdout, stdin))
-		die("cannot drive the terminal '%s'; set TERM, or give --stdio", getenv("TERM") ?: "");
+		return fail("cannot drive the terminal '%s'; set TERM, or give --stdio",
+			    getenv("TERM") ?: "");
 	cbreak();
 	noecho();
 	curs_set(0);
@@ -56,6 +57,7 @@ void view_open(const struct view *view)
 	held_stderr = memfd_create("messages", MFD_CLOEXEC);
 	dup2(held_stderr, STDERR_FILENO);
 	atexit(restore_terminal);
+	return 0;
 }
 
 /* The last column, which has the long names, takes what room is left. */
@@ -123,7 +125,7 @@ static void draw_table(struct view *view)
 	}
 }
 
-void view_draw(struct view *view)
+int view_draw(struct view *view)
 {
 	char line[LINE_BYTES];
 
@@ -134,12 +136,13 @@ void view_draw(struct view *view)
 		draw_table(view);
 	if (view->plain) {
 		if (fputc('\n', tables) == EOF || fflush(tables) || ferror(tables))
-			exit(EXIT_FAILURE);
-		return;
+			return EXIT_FAILURE;
+		return 0;
 	}
 	if (LINES > OTHER_LINES)
 		put_line(view, LINES - 1, KEYS, A_REVERSE);
 	refresh();
+	return 0;
 }
 
 void view_resize(void)

@@ -15,8 +15,9 @@ struct view {
 };
 
 /* Take over the terminal, unless the view is plain; messages wait until the exit. */
-void view_open(const struct view *view);
-void view_draw(struct view *view);
+__must_check int view_open(const struct view *view);
+/* Fails, without a message, if the reader of a plain view has gone. */
+__must_check int view_draw(struct view *view);
 void view_resize(void);
 /* The next key that is not one for scrolling, which this deals with; or zero. */
 int view_key(struct view *view);

@@ -7,10 +7,20 @@
 #include "util/alloc.h"
 #include "util/message.h"
 
+void out_of_room(const char *message)
+{
+	exit(fail("%s", message));
+}
+
+void out_of_memory(void)
+{
+	out_of_room("out of memory");
+}
+
 static void *checked(void *memory)
 {
 	if (!memory)
-		die("out of memory");
+		out_of_memory();
 	return memory;
 }
 

@@ -7,6 +7,10 @@
 
 #include "util/macros.h"
 
+/* For allocations that a library makes, and for containers that can grow no further. */
+__noreturn void out_of_memory(void);
+__noreturn void out_of_room(const char *message);
+
 void *xmalloc(size_t size);
 void *xcalloc(size_t count, size_t size);
 void *xreallocarray(void *old, size_t count, size_t size);

@@ -48,16 +48,6 @@ int cpu_list_parse(struct cpu_list *list, const char *text)
 	return 0;
 }
 
-struct cpu_list option_cpus(const char *option, const char *text)
-{
-	struct cpu_list list;
-
-	if (cpu_list_parse(&list, text))
-		die_usage("%s wants CPUs below %d, such as 0,2-5, not '%s'",
-			  option, MAX_CPUS, text);
-	return list;
-}
-
 bool cpu_list_has(const struct cpu_list *list, int cpu)
 {
 	for (size_t i = 0; i < list->count; i++)
@@ -66,23 +56,21 @@ bool cpu_list_has(const struct cpu_list *list, int cpu)
 	return false;
 }
 
-static struct cpu_list read_list(const char *path)
+static int read_list(const char *path, struct cpu_list *list)
 {
 	char *text = read_line(path);
-	struct cpu_list list;
+	bool good = text && !cpu_list_parse(list, text);
 
-	if (!text || cpu_list_parse(&list, text))
-		die("cannot read %s; is sysfs mounted?", path);
 	free(text);
-	return list;
+	return good ? 0 : fail("cannot read %s; is sysfs mounted?", path);
 }
 
-struct cpu_list cpus_online(void)
+int cpus_online(struct cpu_list *list)
 {
-	return read_list("/sys/devices/system/cpu/online");
+	return read_list("/sys/devices/system/cpu/online", list);
 }
 
-struct cpu_list cpus_possible(void)
+int cpus_possible(struct cpu_list *list)
 {
-	return read_list("/sys/devices/system/cpu/possible");
+	return read_list("/sys/devices/system/cpu/possible", list);
 }

@@ -6,6 +6,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "util/macros.h"
+
 #define MAX_CPUS	8192
 
 /* Ascending, without repeats; the owner frees @cpus. */
@@ -16,11 +18,9 @@ struct cpu_list {
 
 /* Returns 0, or -EINVAL if @text is not a list of CPUs below MAX_CPUS. */
 int cpu_list_parse(struct cpu_list *list, const char *text);
-/* The same for the argument of @option; a bad one ends the program. */
-struct cpu_list option_cpus(const char *option, const char *text);
 bool cpu_list_has(const struct cpu_list *list, int cpu);
 
-struct cpu_list cpus_online(void);
-struct cpu_list cpus_possible(void);
+__must_check int cpus_online(struct cpu_list *list);
+__must_check int cpus_possible(struct cpu_list *list);
 
 #endif

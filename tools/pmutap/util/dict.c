@@ -6,7 +6,6 @@
 
 #include "util/alloc.h"
 #include "util/dict.h"
-#include "util/message.h"
 
 #define CHUNK_SIZE	(60 * 1024)
 
@@ -118,7 +117,7 @@ static void append(struct dict *dict, const void *key, size_t size)
 	struct dict_head *head;
 
 	if (dict->count >= INT32_MAX)
-		die("more than %d distinct things to keep apart", INT32_MAX);
+		out_of_room("more than 2147483647 distinct things to keep apart");
 	head = allocate(dict, sizeof(*head) + dict->value_size + ALIGN(size + 1, 8));
 	head->index = dict->count;
 	head->key_size = size;
@@ -178,7 +177,7 @@ const char *intern_printf(const char *format, ...)
 
 	va_start(args, format);
 	if (vasprintf(&text, format, args) < 0)
-		die("out of memory");
+		out_of_memory();
 	va_end(args);
 	result = intern(text);
 	free(text);

@@ -5,6 +5,7 @@
 
 #define __printf(string, first)	__attribute__((format(printf, string, first)))
 #define __noreturn		__attribute__((noreturn))
+#define __must_check		__attribute__((warn_unused_result))
 
 #define ARRAY_SIZE(array)	(sizeof(array) / sizeof(*(array)))
 #define ALIGN(value, to)	(((value) + (to) - 1) / (to) * (to))

@@ -44,14 +44,19 @@ void pr_error(const char *format, ...)
 	SAY("pmutap: error: ", format);
 }
 
-void die(const char *format, ...)
+void pr_verror(const char *format, va_list args)
 {
-	SAY("pmutap: error: ", format);
-	exit(EXIT_FAILURE);
+	say("pmutap: error: ", format, args);
 }
 
-void die_usage(const char *format, ...)
+int fail(const char *format, ...)
 {
 	SAY("pmutap: error: ", format);
-	exit(EXIT_USAGE);
+	return EXIT_FAILURE;
+}
+
+int fail_usage(const char *format, ...)
+{
+	SAY("pmutap: error: ", format);
+	return EXIT_USAGE;
 }

@@ -3,11 +3,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "commands/die.h"
+#include "commands/option.h"
+#include "commands/target_options.h"
 #include "process/proc.h"
-#include "process/target.h"
 #include "util/alloc.h"
-#include "util/message.h"
-#include "util/option.h"
 
 const struct option target_options[] = {
 	{ "all-cpus", no_argument, NULL, 'a' },
@@ -35,9 +35,9 @@ static void add_processes(struct target *target, const char *list)
 
 static void choose_cpus(struct target *target, const char *list)
 {
-	struct cpu_list possible = cpus_possible();
+	struct cpu_list possible;
 
-	free(target->cpus.cpus);
+	exit_if_failed(cpus_possible(&possible));	free(target->cpus.cpus);
 	target->cpus = option_cpus("-C", list);
 	for (size_t i = 0; i < target->cpus.count; i++)
 		if (!cpu_list_has(&possible, target->cpus.cpus[i]))

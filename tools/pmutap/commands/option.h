@@ -1,10 +1,18 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* The arguments of options.  A bad one ends the program with a message. */
-#ifndef PMUTAP_UTIL_OPTION_H
-#define PMUTAP_UTIL_OPTION_H
+#ifndef PMUTAP_COMMANDS_OPTION_H
+#define PMUTAP_COMMANDS_OPTION_H
 
 #include <getopt.h>
 #include <stdint.h>
+
+#include "events/backend.h"
+#include "util/cpus.h"
+
+#define BACKEND_HELP \
+	"      --backend WHICH     module or perf; by default the module, if it is loaded\n"
+#define COUNTERS_HELP \
+	"      --counters WAY      direct (the module's driver), shared (the kernel's) or auto\n"
 
 /* One table for getopt_long(), to be freed, from two or three. */
 struct option *join_options(const struct option *a, const struct option *b, const struct option *c);
@@ -17,5 +25,10 @@ uint64_t option_duration(const char *option, const char *text);
 uint64_t option_size(const char *option, const char *text);
 /* Millionths, from 5 or 0.5%. */
 uint64_t option_percent(const char *option, const char *text);
+
+/* A list such as 0,2-5. */
+struct cpu_list option_cpus(const char *option, const char *text);
+enum backend_choice option_backend(const char *text);
+enum pmutap_counters option_counters(const char *text);
 
 #endif

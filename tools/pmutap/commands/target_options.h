@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The options -a, -C and -p, which record, stat and top share.  A bad one ends the program. */
+#ifndef PMUTAP_COMMANDS_TARGET_OPTIONS_H
+#define PMUTAP_COMMANDS_TARGET_OPTIONS_H
+
+#include <getopt.h>
+
+#include "process/target.h"
+
+#define TARGET_SHORT_OPTIONS	"aC:p:"
+#define TARGET_HELP							\
+	"  -a, --all-cpus          the whole machine\n"			\
+	"  -C, --cpu LIST          these CPUs, such as 0,2-5\n"		\
+	"  -p, --pid PID,...       these processes, with all their threads\n"
+
+extern const struct option target_options[];
+
+/* Returns false if @option is not one of the above. */
+bool target_option(struct target *target, int option, const char *arg);
+/* After the options: take @command, which may be empty, and check the whole. */
+void target_finish(struct target *target, char **command);
+
+#endif
