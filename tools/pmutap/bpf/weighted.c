@@ -3,7 +3,7 @@
 #include <time.h>
 
 #include "bpf/weighted.h"
-#include "profile/extensions.h"
+#include "perfdata/format.h"
 #include "util/macros.h"
 
 #define ARM64_LINK_REGISTER	30

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Writing the build-id cache; perfdata/format.h has its layout.  Any number of
+ * Writing the build-id cache; symbols/cache_layout.h has its layout.  Any number of
  * threads and recorders may do so at once.  Failure is a negative errno.
  */
 #ifndef PMUTAP_CACHE_STORE_H

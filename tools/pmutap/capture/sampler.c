@@ -8,7 +8,7 @@
 #include "capture/rings.h"
 #include "capture/sampler.h"
 #include "events/tracepoints.h"
-#include "record/features.h"
+#include "perfdata/format.h"
 #include "util/alloc.h"
 #include "util/message.h"
 

@@ -2,7 +2,7 @@
 #include <limits.h>
 
 #include "capture/tracked_pids.h"
-#include "perfdata/writer.h"
+#include "perfdata/span.h"
 #include "process/proc.h"
 #include "util/alloc.h"
 

@@ -12,7 +12,7 @@
 #include <unistd.h>
 
 #include "events/tracepoints.h"
-#include "record/features.h"
+#include "perfdata/format.h"
 #include "util/alloc.h"
 #include "util/file.h"
 #include "util/message.h"

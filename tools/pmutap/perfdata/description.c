@@ -4,7 +4,7 @@
 #include <time.h>
 
 #include "perfdata/description.h"
-#include "record/features.h"
+#include "perfdata/format.h"
 #include "util/alloc.h"
 
 void add_attr(struct bytes *out, const struct sampled_event *event)
@@ -109,7 +109,7 @@ static __u64 read_clock(clockid_t clock)
 
 static void add_clock(struct bytes *out)
 {
-	struct clock_feature clock = {
+	struct perfdata_clock clock = {
 		.version = 1,
 		.clockid = RECORDING_CLOCK,
 		.real_ns = read_clock(CLOCK_REALTIME),
@@ -122,7 +122,7 @@ static void add_clock(struct bytes *out)
 bool add_feature(struct bytes *out, const struct description *description, int feature)
 {
 	switch (feature) {
-	case FEATURE_TRACING_DATA:
+	case PERFDATA_FEAT_TRACING_DATA:
 		bytes_add(out, description->tracing->data, description->tracing->size);
 		return description->tracing->size;
 	case PERFDATA_FEAT_BUILD_ID:
@@ -144,7 +144,7 @@ bool add_feature(struct bytes *out, const struct description *description, int f
 		bytes_add_u32(out, description->nr_cpus_available);
 		bytes_add_u32(out, description->nr_cpus_online);
 		break;
-	case FEATURE_CPUID:
+	case PERFDATA_FEAT_CPUID:
 		if (!description->cpu_id)
 			return false;
 		add_string(out, description->cpu_id);
@@ -155,14 +155,14 @@ bool add_feature(struct bytes *out, const struct description *description, int f
 	case PERFDATA_FEAT_EVENT_DESC:
 		add_events(out, description);
 		break;
-	case FEATURE_PMU_MAPPINGS:
+	case PERFDATA_FEAT_PMU_MAPPINGS:
 		if (!description->nr_pmus)
 			return false;
 		add_pmus(out, description);
 		break;
-	case FEATURE_GROUP_DESC:
+	case PERFDATA_FEAT_GROUP_DESC:
 		return add_groups(out, description);
-	case FEATURE_CLOCK_DATA:
+	case PERFDATA_FEAT_CLOCK_DATA:
 		add_clock(out);
 		break;
 	default:

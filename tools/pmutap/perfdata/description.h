@@ -3,6 +3,8 @@
 #ifndef PMUTAP_PERFDATA_DESCRIPTION_H
 #define PMUTAP_PERFDATA_DESCRIPTION_H
 
+#include <time.h>
+
 #include <sys/utsname.h>
 
 #include "perfdata/event.h"
@@ -11,6 +13,12 @@
 
 /* The size of the attr that perf 6.1 knows.  It refuses a file with a larger one. */
 #define FILE_ATTR_SIZE	PERF_ATTR_SIZE_VER7
+
+/*
+ * The clock of the records that pmutap writes.  Unlike perf's default clock, it
+ * can be read from user space, and it keeps pace with the time of day.
+ */
+#define RECORDING_CLOCK	CLOCK_MONOTONIC
 
 struct sampled_event {
 	const char *name;

@@ -53,20 +53,47 @@ struct perfdata_header {
 };
 
 enum perfdata_feature {
+	/*
+	 * PERFDATA_TRACING_MAGIC and a NUL; __u8 big-endian, __u8 size of a long,
+	 * __u32 size of a page.  Then, where a "text" is a __u64 size and the bytes:
+	 *
+	 *	"header_page", a NUL and a text; "header_event" likewise
+	 *	__u32 count of ftrace's own formats, and a text for each
+	 *	__u32 count of systems; for each its name and a NUL, a __u32
+	 *		count of formats, and a text for each
+	 *	__u32 size of kallsyms, and the bytes; printk_formats likewise
+	 *	a text of the names of tasks
+	 */
+	PERFDATA_FEAT_TRACING_DATA = 1,
 	PERFDATA_FEAT_BUILD_ID = 2,	/* struct perfdata_build_id, repeated */
 	PERFDATA_FEAT_HOSTNAME = 3,	/* string */
 	PERFDATA_FEAT_OSRELEASE = 4,	/* string: uname -r */
 	PERFDATA_FEAT_VERSION = 5,	/* string: the recorder's */
 	PERFDATA_FEAT_ARCH = 6,		/* string: uname -m */
 	PERFDATA_FEAT_NRCPUS = 7,	/* __u32 available, online */
+	PERFDATA_FEAT_CPUID = 9,	/* string */
 	PERFDATA_FEAT_CMDLINE = 11,	/* __u32 count, and that many strings */
 	/*
 	 * __u32 events, __u32 size of an attr, and then for each event
 	 * its attr, __u32 count of ids, its name as a string, and the ids.
 	 */
 	PERFDATA_FEAT_EVENT_DESC = 12,
+	PERFDATA_FEAT_PMU_MAPPINGS = 16,	/* __u32 count; for each a __u32 type and a string */
+	PERFDATA_FEAT_GROUP_DESC = 17,	/* __u32 count; for each a string, __u32 leader and size */
 	PERFDATA_FEAT_SAMPLE_TIME = 21,	/* __u64 first, last */
 	PERFDATA_FEAT_DIR_FORMAT = 24,	/* the records are in other files */
+	PERFDATA_FEAT_CLOCK_DATA = 29,	/* struct perfdata_clock */
+	PERFDATA_FEAT_END,		/* of those that pmutap knows */
+};
+
+#define PERFDATA_TRACING_MAGIC	"\027\010\104tracing0.6"
+#define PERFDATA_UNNAMED_GROUP	"{anon_group}"
+
+/* One moment, by the time of day and by the clock of the records. */
+struct perfdata_clock {
+	__u32 version;			/* 1 */
+	__u32 clockid;
+	__u64 real_ns, clock_ns;
 };
 
 /* Records that the recorder makes itself.  None ends with a sample_id. */
@@ -87,6 +114,12 @@ enum perfdata_record_type {
 	PERFDATA_RECORD_COMPRESSED = 81,	/* a piece of one zstd stream */
 	PERFDATA_RECORD_FINISHED_INIT = 82,	/* a bare header */
 	PERFDATA_RECORD_COMPRESSED2 = 83,	/* __u64 size, then such a piece */
+};
+
+/* In a pipe, PERFDATA_FEAT_TRACING_DATA follows this record, padded to eight bytes. */
+struct perfdata_tracing_data {
+	struct perf_event_header header;
+	__u32 size, reserved;
 };
 
 #define PERFDATA_BUILD_ID_MAX		20
@@ -238,21 +271,28 @@ struct perfdata_lost {
 #define PERFDATA_KERNEL_NAME	"[kernel.kallsyms]"
 #define PERFDATA_VDSO_NAME	"[vdso]"
 
-/* The address of a sample that stands for a thread's rarest stacks; it is never code. */
-#define PERFDATA_RARE_STACKS_IP	((__u64)PERF_CONTEXT_MAX - 256)
+/*
+ * With `--call-graph fp,defer`, a sample's call chain ends in this marker and a
+ * cookie.  The user frames come when the thread leaves the kernel, in a record
+ * that holds the cookie, their number, the frames and a sample_id.  Both
+ * constants are newer than the oldest headers that pmutap builds with.
+ */
+#define PERFDATA_CONTEXT_USER_DEFERRED		((__u64)-640)
+#define PERFDATA_RECORD_CALLCHAIN_DEFERRED	22
 
 /*
- * Copies of what was running are kept by build id where perf keeps them: under
- * $PERF_BUILDID_DIR, or else ~/.debug.  For the id 12abcd and the name NAME,
- *
- *	NAME/12abcd/		holds "elf", "debug", "kallsyms" or "vdso"
- *	.build-id/12/abcd	is a relative link to that directory
- *
- * A recorded program chooses its names, so pmutap makes no path from one.  Its
- * copy of a binary is .pmutap/12abcd-CRC.TRUST/elf, with the CRC-32 of NAME and
- * an enum trust.  The link leads to the most trusted, and never to a foreign one.
+ * `record --aggregate` writes one sample for many that have the same stack, and
+ * puts this after the sample's last field.  perf ignores it.
  */
-#define PERFDATA_CACHE_ENV	"PERF_BUILDID_DIR"
-#define PERFDATA_CACHE_HOME	".debug"
+struct perfdata_sum {
+	__u64 magic;
+	__u64 samples;
+	__u64 until;		/* when counting ended; the sample has the time of its first */
+};
+
+#define PERFDATA_SUM_MAGIC	0x4d55535041545550ULL	/* "PUTAPSUM" */
+
+/* The address of a sample that stands for a thread's rarest stacks; it is never code. */
+#define PERFDATA_RARE_STACKS_IP	((__u64)PERF_CONTEXT_MAX - 256)
 
 #endif /* PMUTAP_PERFDATA_FORMAT_H */

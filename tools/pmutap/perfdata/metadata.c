@@ -2,8 +2,8 @@
 #include <stdlib.h>
 
 #include "perfdata/cursor.h"
+#include "perfdata/format.h"
 #include "perfdata/metadata.h"
-#include "profile/extensions.h"
 #include "util/alloc.h"
 
 static const char *take_string(struct cursor *in)
@@ -122,7 +122,7 @@ bool feature_read(struct profile *profile, uint64_t feature, const void *data, s
 	case PERFDATA_FEAT_VERSION:
 		read_version(&profile->recording, &in);
 		break;
-	case FEATURE_CLOCK_DATA:
+	case PERFDATA_FEAT_CLOCK_DATA:
 		read_clock(&profile->recording, &in);
 		break;
 	}

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "perfdata/cursor.h"
+#include "perfdata/format.h"
 #include "perfdata/sample.h"
-#include "profile/extensions.h"
 
 /* PERF_SAMPLE_BRANCH_COUNTERS, which older headers lack. */
 #define BRANCH_COUNTERS		(1U << 19)

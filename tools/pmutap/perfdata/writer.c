@@ -5,8 +5,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "perfdata/format.h"
 #include "perfdata/writer.h"
-#include "record/features.h"
 #include "util/message.h"
 
 /* Write as much as there is room for, and return how much that was. */
@@ -86,12 +86,12 @@ static int add_attr_record(struct bytes *out, const struct sampled_event *event)
 /* It can be larger than a record, so it follows one. */
 static void add_tracing_record(struct bytes *out, const struct description *description)
 {
-	struct tracing_data_record record = {
+	struct perfdata_tracing_data record = {
 		.header = { PERFDATA_RECORD_TRACING_DATA, 0, sizeof(record) },
 	};
 	struct bytes data = {};
 
-	if (add_feature(&data, description, FEATURE_TRACING_DATA)) {
+	if (add_feature(&data, description, PERFDATA_FEAT_TRACING_DATA)) {
 		record.size = ALIGN(data.size, sizeof(__u64));
 		bytes_add(out, &record, sizeof(record));
 		memcpy(bytes_add(out, NULL, record.size), data.data, data.size);
@@ -108,7 +108,7 @@ static int add_stream_start(struct bytes *out, const struct description *descrip
 		if (add_attr_record(out, &description->events[i]))
 			return EXIT_FAILURE;
 	/* Build ids and the events' names travel in records of their own. */
-	for (__u64 feature = PERFDATA_FEAT_HOSTNAME; feature < FEATURE_END; feature++) {
+	for (__u64 feature = PERFDATA_FEAT_HOSTNAME; feature < PERFDATA_FEAT_END; feature++) {
 		size_t start;
 
 		if (feature == PERFDATA_FEAT_EVENT_DESC)
@@ -255,12 +255,12 @@ static bool add_sample_times(struct bytes *out, const struct writer *writer)
 
 static void write_features(struct writer *writer, const struct description *description)
 {
-	struct perfdata_section sections[FEATURE_END];
+	struct perfdata_section sections[PERFDATA_FEAT_END];
 	size_t count = 0, written;
 	struct bytes data = {};
 	__u64 present = 0;
 
-	for (int feature = 0; feature < FEATURE_END; feature++) {
+	for (int feature = 0; feature < PERFDATA_FEAT_END; feature++) {
 		size_t start = data.size;
 
 		if (feature == PERFDATA_FEAT_SAMPLE_TIME ? !add_sample_times(&data, writer) :

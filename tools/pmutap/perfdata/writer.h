@@ -7,9 +7,9 @@
 #define PMUTAP_PERFDATA_WRITER_H
 
 #include <sys/types.h>
-#include <sys/uio.h>
 
 #include "perfdata/description.h"
+#include "perfdata/span.h"
 
 /* Behaves as write(2). */
 typedef ssize_t write_fn(int fd, const void *data, size_t size);
@@ -43,13 +43,5 @@ void writer_add(struct writer *writer, const void *records, size_t size);
 void writer_end_round(struct writer *writer);
 /* Complete the file, as far as there is room, and close it. */
 void writer_finish(struct writer *writer, const struct description *description);
-
-/* The address of the byte at @offset in the two parts of @span. */
-static inline const void *span_at(const struct iovec span[2], size_t offset)
-{
-	if (offset < span[0].iov_len)
-		return (const char *)span[0].iov_base + offset;
-	return (const char *)span[1].iov_base + (offset - span[0].iov_len);
-}
 
 #endif

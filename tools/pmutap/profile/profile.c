@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "perfdata/cursor.h"
-#include "profile/extensions.h"
+#include "perfdata/format.h"
 #include "profile/profile.h"
 #include "util/alloc.h"
 

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "output/gaps.h"
-#include "perfdata/writer.h"
+#include "perfdata/span.h"
 #include "record/summary.h"
 #include "util/message.h"
 #include "util/text.h"

@@ -31,6 +31,9 @@ bool build_id_of_kernel(const char *module, struct build_id *id);
 const void *own_vdso(size_t *size);
 bool build_id_of_vdso(struct build_id *id);
 
+#define PERFDATA_CACHE_ENV	"PERF_BUILDID_DIR"
+#define PERFDATA_CACHE_HOME	".debug"
+
 /* The cache's directory, to be freed, or NULL if the user has no home. */
 char *build_id_cache_dir(void);
 

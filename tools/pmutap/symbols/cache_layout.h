@@ -1,5 +1,17 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Where in the build-id cache pmutap keeps its copies of binaries; see perfdata/format.h. */
+/*
+ * The layout of the build-id cache, which keeps copies of the code that was
+ * running.  It is where perf has it: under $PERF_BUILDID_DIR, or else ~/.debug.
+ * For the id 12abcd and the file name NAME, perf uses
+ *
+ *	NAME/12abcd/		holds "elf", "debug", "kallsyms" or "vdso"
+ *	.build-id/12/abcd	is a relative link to that directory
+ *
+ * A recorded program chooses the names of its files, so pmutap never makes a
+ * path from one.  Its copy of a binary is .pmutap/12abcd-CRC.TRUST/elf, where
+ * CRC is the CRC-32 of NAME and TRUST is an enum trust.  The link leads to the
+ * most trusted copy, and never to a foreign one.
+ */
 #ifndef PMUTAP_SYMBOLS_CACHE_LAYOUT_H
 #define PMUTAP_SYMBOLS_CACHE_LAYOUT_H
 
