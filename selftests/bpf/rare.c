@@ -30,7 +30,8 @@ FIXTURE_SETUP(sums)
 	self->sums = NO_SUMS;
 	self->profile = profile_new(&(struct profile_options){});
 	for (size_t i = 0; i < ARRAY_SIZE(formats); i++)
-		profile_add_event(self->profile, &formats[i].attr, &(uint64_t){ formats[i].id }, 1, NULL);
+		stream_add_event(&self->profile->stream, &formats[i].attr,
+				 &(uint64_t){ formats[i].id }, 1, NULL);
 }
 
 FIXTURE_TEARDOWN(sums)
@@ -50,21 +51,21 @@ static void add_stacks(struct dict *sums, int event, uintptr_t tid, int count, _
 	}
 }
 
-static void feed(const struct perf_event_header *record, void *profile)
+static void feed(const struct perf_event_header *record, void *stream)
 {
-	profile_feed(profile, record);
+	stream_feed(stream, record);
 }
 
 static size_t write_to(struct profile *profile, struct dict *sums)
 {
 	sums_gather_rare(sums);
-	return sums_write(sums, feed, profile);
+	return sums_write(sums, feed, &profile->stream);
 }
 
 /* As a reader finds it: the weight of a thread's rare stacks, or of its others. */
 static __u64 weight(struct profile *profile, int event, int tid, bool rare)
 {
-	struct stack_walk walk = { profile, profile->events.events[event] };
+	struct stack_walk walk = { profile, profile->stream.events.events[event] };
 	__u64 sum = 0;
 
 	while (stack_walk_next(&walk))

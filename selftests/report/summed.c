@@ -12,9 +12,9 @@
 #include "bpf/sums.h"
 #include "profile/profile.h"
 
-static void feed(const struct perf_event_header *record, void *profile)
+static void feed(const struct perf_event_header *record, void *stream)
 {
-	profile_feed(profile, record);
+	stream_feed(stream, record);
 }
 
 TEST(a_sum_keeps_its_number_of_samples_and_its_end)
@@ -26,7 +26,7 @@ TEST(a_sum_keeps_its_number_of_samples_and_its_end)
 		.until = 9000,
 	};
 	struct profile *profile = profile_new(&(struct profile_options){});
-	struct event *event = profile_add_event(profile, &format.attr, NULL, 0, NULL);
+	struct event *event = stream_add_event(&profile->stream, &format.attr, NULL, 0, NULL);
 	struct stack stack = { &format, .ip = 0x1000, .in_user = true };
 	struct dict sums = NO_SUMS;
 
@@ -34,11 +34,11 @@ TEST(a_sum_keeps_its_number_of_samples_and_its_end)
 		sums_add(&sums, &stack, &(struct sum){
 			{ 1, 1 }, { .period = 100 * samples, .samples = samples, .time = 1000 },
 		});
-	EXPECT_EQ(1, sums_write(&sums, feed, profile));
-	profile_end_recording(profile);
+	EXPECT_EQ(1, sums_write(&sums, feed, &profile->stream));
+	stream_end_recording(&profile->stream);
 	EXPECT_EQ(7, event->samples);
 	EXPECT_EQ(700, event->weight);
-	EXPECT_EQ(8000, profile->duration);
+	EXPECT_EQ(8000, profile->stream.duration);
 	dict_clear(&sums);
 	profile_free(profile);
 }

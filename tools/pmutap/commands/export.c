@@ -163,8 +163,9 @@ static int export_main(int argc, char **argv)
 	parse_options(&request, argc, argv);
 	export->profile = load_profile(&request.input, &request.input.recordings);
 	export->event = next_wanted_event(export->profile, NULL);
-	export->title = export->title ?: export->profile->command ?: export->event->name;
-	export->title = intern_printf("%s%s", export->title, gaps_brief(export->profile, export->event));
+	export->title = export->title ?: export->profile->stream.command ?: export->event->name;
+	export->title = intern_printf("%s%s", export->title,
+				      gaps_brief(&export->profile->stream, export->event));
 	other = next_wanted_event(export->profile, export->event);
 	if (other)
 		pr_note("exporting %s; choose another event, such as %s, with -e",

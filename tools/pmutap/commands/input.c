@@ -197,7 +197,7 @@ void input_option(struct input *input, int option, const char *argument)
 		add_cpus(filter, argument);
 		break;
 	case OPT_TIME:
-		warn_if_repeated("--time", filter->from.base || filter->until.base, argument);
+		warn_if_repeated("--time", filter_has_window(filter), argument);
 		parse_time(filter, argument);
 		break;
 	case OPT_SYMFS:

@@ -8,7 +8,6 @@
 #include "commands/die.h"
 #include "commands/load.h"
 #include "output/gaps.h"
-#include "perfdata/reader.h"
 #include "util/text.h"
 
 #define READ_BUFFER	(256 * 1024)
@@ -28,10 +27,11 @@ const char *path_list_name(const struct path_list *list)
 
 const struct event *next_wanted_event(const struct profile *profile, const struct event *previous)
 {
-	for (size_t i = 0; i < profile->events.count; i++) {
-		const struct event *event = profile->events.events[i];
+	for (size_t i = 0; i < profile->stream.events.count; i++) {
+		const struct event *event = profile->stream.events.events[i];
 
-		if (!previous && event->samples && filter_wants_event(&profile->options.filter, event))
+		if (!previous && event->samples &&
+		    filter_wants_event(&profile->stream.filter, event))
 			return event;
 		if (event == previous)
 			previous = NULL;
@@ -42,9 +42,9 @@ const struct event *next_wanted_event(const struct profile *profile, const struc
 /* A filter on what the samples do not carry would silently drop them all. */
 static void check_fields(const struct profile *profile, const struct event *event, const char *name)
 {
-	const struct filter *filter = &profile->options.filter;
-	bool by_cpu = filter->cpus.count || profile->options.by_cpu;
-	bool by_time = filter->from.base || filter->until.base;
+	const struct filter *filter = &profile->stream.filter;
+	bool by_cpu = filter->cpus.count || profile->by_cpu;
+	bool by_time = filter_has_window(filter);
 	uint64_t fields = event->attr.sample_type;
 
 	if (by_cpu && !(fields & PERF_SAMPLE_CPU))
@@ -64,8 +64,8 @@ static void check_event_exists(const struct profile *profile, const char *wanted
 	const char *names = "";
 	size_t listed = 0;
 
-	for (size_t i = 0; i < profile->events.count; i++) {
-		const struct event *event = profile->events.events[i];
+	for (size_t i = 0; i < profile->stream.events.count; i++) {
+		const struct event *event = profile->stream.events.events[i];
 
 		if (event_is_named(event, wanted))
 			return;
@@ -79,35 +79,35 @@ static const struct event *first_wanted(const struct profile *profile)
 {
 	size_t i = 0;
 
-	while (!filter_wants_event(&profile->options.filter, profile->events.events[i]))
+	while (!filter_wants_event(&profile->stream.filter, profile->stream.events.events[i]))
 		i++;
-	return profile->events.events[i]->whole;
+	return profile->stream.events.events[i]->whole;
 }
 
 static void check_samples(const struct profile *profile, const char *name)
 {
-	const struct dict *names = &profile->options.filter.events;
+	const struct dict *names = &profile->stream.filter.events;
 	const struct event *event = next_wanted_event(profile, NULL);
 	const void *wanted;
 
-	if (!profile->seen)
-		gaps_advise(profile, NULL);
-	if (!profile->seen && profile->has_trace)
+	if (!profile->stream.totals.samples)
+		gaps_advise(&profile->stream, NULL);
+	if (!profile->stream.totals.samples && profile->stream.totals.has_trace)
 		die("%s has a hardware trace and no samples; make samples of it with `perf inject --itrace=i100us`",
 		    name);
-	if (!profile->seen)
+	if (!profile->stream.totals.samples)
 		die("%s has no samples; record for longer, at a higher rate (-F), or something that runs",
 		    name);
 	dict_for_each(names, wanted)
 		check_event_exists(profile, dict_key(names, wanted), name);
 	check_fields(profile, event ?: first_wanted(profile), name);
-	if (profile->needs_span)
+	if (profile->stream.needs_span)
 		die("%s does not say beforehand when it starts and ends, so --time cannot be in percent, nor with + among several recordings; give timestamps, or save it to a file",
 		    name);
 	if (!event)
 		die("none of the %s samples in %s is selected; they span %.6f to %.6f, and `pmutap report --sort thread` lists their threads",
-		    format_count(profile->seen).text, name, profile->span.first / 1e9,
-		    profile->span.last / 1e9);
+		    format_count(profile->stream.totals.samples).text, name,
+		    profile->stream.span.first / 1e9, profile->stream.span.last / 1e9);
 }
 
 static FILE *open_recording(const char *path, struct stat *status)
@@ -128,7 +128,7 @@ static FILE *open_recording(const char *path, struct stat *status)
 }
 
 /* Returns whether it can be read again. */
-static bool read_recording(struct profile *profile, const char *path)
+static bool read_recording(struct sample_stream *stream, const char *path)
 {
 	static char buffer[READ_BUFFER];
 	struct stat status;
@@ -139,22 +139,21 @@ static bool read_recording(struct profile *profile, const char *path)
 	setvbuf(file, buffer, _IOFBF, sizeof(buffer));
 	start = ftello(file);
 	if (S_ISREG(status.st_mode))
-		profile->machine.dsos.recorded = status.st_mtime;
-	if (!profile_read(profile, file, name_of(path)))
-		exit(EXIT_FAILURE);
+		stream->machine.dsos.recorded = status.st_mtime;
+	exit_if_failed(stream_read(stream, file, name_of(path)));
 	rewound = start >= 0 && !fseeko(file, start, SEEK_SET) && !fflush(file);
 	fclose(file);
 	return rewound;
 }
 
-static bool read_all(struct profile *profile, const struct path_list *list)
+static bool read_all(struct sample_stream *stream, const struct path_list *list)
 {
 	bool repeatable = true;
 
 	for (size_t i = 0; i < list->count; i++) {
 		if (i)
-			profile_next_recording(profile);
-		repeatable &= read_recording(profile, list->paths[i]);
+			stream_next_recording(stream);
+		repeatable &= read_recording(stream, list->paths[i]);
 	}
 	return repeatable;
 }
@@ -163,14 +162,14 @@ struct profile *load_profile(const struct input *input, const struct path_list *
 {
 	struct profile *profile = profile_new(&input->options);
 
-	if (read_all(profile, list) && profile->needs_span) {
-		struct time_span span = profile->span;
+	if (read_all(&profile->stream, list) && profile->stream.needs_span) {
+		struct time_span span = profile->stream.span;
 
 		profile_free(profile);
 		profile = profile_new(&input->options);
-		profile->span = span;
-		profile->read_before = true;
-		read_all(profile, list);
+		profile->stream.span = span;
+		profile->stream.read_before = true;
+		read_all(&profile->stream, list);
 	}
 	check_samples(profile, path_list_name(list));
 	return profile;

@@ -116,9 +116,9 @@ static void parse(struct top *top, int argc, char **argv)
 	top->view.has_total = top->sampling.call_graph;
 }
 
-static int feed(const struct perf_event_header *record, void *profile)
+static int feed(const struct perf_event_header *record, void *stream)
 {
-	profile_feed(profile, record);
+	stream_feed(stream, record);
 	return 0;
 }
 
@@ -128,7 +128,7 @@ static void feed_sideband(struct top *top)
 
 	for (size_t at = 0; at < top->records.size; at += record->size) {
 		record = (void *)(top->records.data + at);
-		feed(record, top->profile);
+		feed(record, &top->profile->stream);
 	}
 	top->records.size = 0;
 }
@@ -139,7 +139,7 @@ static void read_modules(struct top *top)
 
 	sideband_read_modules(&top->sideband, &top->records);
 	if (top->records.size != before)
-		kernel_forget_lists(&top->profile->machine.dsos.kernel);
+		kernel_forget_lists(&top->profile->stream.machine.dsos.kernel);
 }
 
 static void forget_shown(struct top *top)
@@ -158,10 +158,10 @@ static void drain(struct top *top)
 	exit_if_failed(sideband_read(&top->sideband, &top->records));
 	read_modules(top);
 	feed_sideband(top);
-	err = pmutap_session_read(top->sampler.samples, feed, top->profile);
+	err = pmutap_session_read(top->sampler.samples, feed, &top->profile->stream);
 	if (err)
 		die("cannot read a ring: %s", strerror(-err));
-	feed(&mark, top->profile);
+	feed(&mark, &top->profile->stream);
 }
 
 static void start(struct top *top)
@@ -177,8 +177,8 @@ static void start(struct top *top)
 	exit_if_failed(sampler_open(&top->sampler, &top->sampling, &top->target));
 	event = top->sampler.events;
 	top->profile = profile_new(&options);
-	top->event = profile_add_event(top->profile, &event->attr, (const uint64_t *)event->ids,
-				       event->nr_ids, event->name);
+	top->event = stream_add_event(&top->profile->stream, &event->attr,
+				      (const uint64_t *)event->ids, event->nr_ids, event->name);
 	exit_if_failed(sideband_init(&top->sideband, &top->sampler, &top->target,
 				     CACHE_UNREACHABLE));
 	gap_stats_init(&top->gap_stats, &top->sampler, &top->sampling, &top->target);
@@ -206,7 +206,8 @@ static void rebuild(struct top *top)
 	snprintf(top->title, sizeof(top->title), "pmutap top: %s samples of %s%s, %s lost in all%s",
 		 format_count(top->event->samples).text, top->event->name,
 		 backend_is_module(&top->sampler.backend) ? "" : " from the kernel's perf",
-		 format_count(gaps_lost(top->profile)).text, gaps_brief(top->profile, top->event));
+		 format_count(gaps_lost(&top->profile->stream)).text,
+		 gaps_brief(&top->profile->stream, top->event));
 }
 
 static void update(struct top *top)
@@ -216,7 +217,7 @@ static void update(struct top *top)
 	drain(top);
 	if (top->frozen)
 		return;
-	profile_flush(top->profile);
+	stream_flush(&top->profile->stream);
 	rebuild(top);
 	draw(top);
 	top->shown = true;

@@ -8,7 +8,6 @@
 #include "output/advice.h"
 #include "output/export.h"
 #include "output/listing.h"
-#include "perfdata/reader.h"
 
 #define RECORD_HEADER	sizeof(struct perf_event_header)
 
@@ -67,16 +66,16 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	}
 	profile = profile_new(&options);
 	/* Or each run would read the running kernel's symbols. */
-	profile->machine.dsos.kernel.tried[KERNEL_LIST_RUNNING] = true;
-	if (size / 8 % 4 == 1 && profile_read(profile, in, "first")) {
-		profile_next_recording(profile);
-		profile->machine.dsos.kernel.tried[KERNEL_LIST_RUNNING] = true;
+	profile->stream.machine.dsos.kernel.tried[KERNEL_LIST_RUNNING] = true;
+	if (size / 8 % 4 == 1 && !stream_read(&profile->stream, in, "first")) {
+		stream_next_recording(&profile->stream);
+		profile->stream.machine.dsos.kernel.tried[KERNEL_LIST_RUNNING] = true;
 	}
 	rewind(in);
-	if (profile_read(profile, in, "input")) {
-		for (size_t i = 0; i < profile->events.count; i++)
-			if (profile->events.events[i]->samples)
-				write_all_forms(out, profile, profile->events.events[i]);
+	if (!stream_read(&profile->stream, in, "input")) {
+		for (size_t i = 0; i < profile->stream.events.count; i++)
+			if (profile->stream.events.events[i]->samples)
+				write_all_forms(out, profile, profile->stream.events.events[i]);
 		advise(profile, NULL);
 	}
 	fclose(out);

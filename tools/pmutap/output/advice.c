@@ -23,7 +23,7 @@ static bool is_shown(const struct profile *profile, const struct event *event,
 {
 	if (only)
 		return event == only;
-	return event->samples && filter_wants_event(&profile->options.filter, event);
+	return event->samples && filter_wants_event(&profile->stream.filter, event);
 }
 
 static void advise_on_event(struct adviser *adviser)
@@ -41,15 +41,15 @@ void advise(struct profile *profile, const struct event *only)
 	struct adviser adviser = { .profile = profile, .said = DICT_OF(struct event *) };
 	size_t shown = 0;
 
-	gaps_advise(profile, only);
-	for (size_t i = 0; i < profile->events.count; i++)
-		shown += is_shown(profile, profile->events.events[i], only);
+	gaps_advise(&profile->stream, only);
+	for (size_t i = 0; i < profile->stream.events.count; i++)
+		shown += is_shown(profile, profile->stream.events.events[i], only);
 	adviser.names_event = shown > 1;
-	for (size_t i = 0; i < profile->events.count; i++) {
-		adviser.event = profile->events.events[i];
+	for (size_t i = 0; i < profile->stream.events.count; i++) {
+		adviser.event = profile->stream.events.events[i];
 		if (is_shown(profile, adviser.event, only))
 			advise_on_event(&adviser);
 	}
-	advise_on_lists(&profile->machine.dsos);
+	advise_on_lists(&profile->stream.machine.dsos);
 	dict_clear(&adviser.said);
 }

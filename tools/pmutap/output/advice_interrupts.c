@@ -79,10 +79,10 @@ static bool is_timer(const struct event *event)
 }
 
 /* A recording states the worst among its events, which beside a timer says nothing of the others. */
-static enum source_kind stated_kind(const struct profile *profile, const struct event *event)
+static enum source_kind stated_kind(const struct event_list *list, const struct event *event)
 {
-	for (size_t i = 0; event->interrupts == SOURCE_MASKABLE && i < profile->events.count; i++)
-		if (is_timer(profile->events.events[i]))
+	for (size_t i = 0; event->interrupts == SOURCE_MASKABLE && i < list->count; i++)
+		if (is_timer(list->events[i]))
 			return SOURCE_UNKNOWN;
 	return event->interrupts;
 }
@@ -114,9 +114,9 @@ static const char *cure_for(const struct event *event, const char *arch)
 void advise_on_interrupts(struct adviser *adviser)
 {
 	struct stack_walk walk = { .profile = adviser->profile, .event = adviser->event };
-	const char *arch = adviser->profile->machine.arch;
+	const char *arch = adviser->profile->stream.machine.arch;
 	const struct event *event = adviser->event;
-	enum source_kind stated = stated_kind(adviser->profile, event);
+	enum source_kind stated = stated_kind(&adviser->profile->stream.events, event);
 	struct survey survey = {};
 	size_t heaviest = 0;
 	uint64_t sum = 0;

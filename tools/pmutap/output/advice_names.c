@@ -50,7 +50,7 @@ static bool hides_python(const struct frame_list *stack)
 
 static void survey_stack(struct survey *survey, const struct stack_walk *walk)
 {
-	bool outsider = walk->key->thread == &walk->profile->machine.outsider;
+	bool outsider = walk->key->thread == &walk->profile->stream.machine.outsider;
 	const struct frame *own = walk->stack.frames[0];
 	uint64_t weight = walk->entry->weight;
 
@@ -234,7 +234,7 @@ static void advise_on_missing(const struct survey *survey)
 static void advise_on_detail(const struct survey *survey)
 {
 	struct adviser *adviser = survey->adviser;
-	const struct symbol_options *options = &adviser->profile->options.symbols;
+	const struct symbol_options *options = &adviser->profile->stream.machine.dsos.options;
 	const struct event *event = adviser->event;
 	double interpreted = percent_of(survey->interpreted, event->weight);
 	double lineless = percent_of(survey->lineless, event->weight);
@@ -257,14 +257,16 @@ static void advise_on_detail(const struct survey *survey)
 			     "a .dwo file is missing, or lies where another user could replace it; report as the user who built it, or rebuild without -gsplit-dwarf");
 	if (outsiders >= NOTABLE_OUTSIDERS)
 		adviser_warn(adviser, outsiders,
-			     intern_printf("the profile is in %s", adviser->profile->machine.outsider.comm),
+			     intern_printf("the profile is in %s",
+					   adviser->profile->stream.machine.outsider.comm),
 			     "the recorder could not see those threads' pids, names or mappings, and some of their time in the kernel passes for the idle task's; record from the host, or choose processes with -p");
 }
 
 void advise_on_names(struct adviser *adviser)
 {
 	struct stack_walk walk = { .profile = adviser->profile, .event = adviser->event };
-	struct survey survey = { adviser, .nr_tallies = adviser->profile->machine.dsos.dsos.count };
+	const struct dso_set *dsos = &adviser->profile->stream.machine.dsos;
+	struct survey survey = { adviser, .nr_tallies = dsos->dsos.count };
 
 	survey.tallies = xcalloc(survey.nr_tallies, sizeof(*survey.tallies));
 	while (stack_walk_next(&walk))

@@ -125,7 +125,7 @@ static void survey_stack(struct survey *survey, const struct stack_walk *walk)
 {
 	const struct frame **frames = walk->stack.frames, *last = frames[0];
 	size_t count = walk->stack.count, user = 0, strays = 0;
-	int cut = cut_of(&walk->profile->stacks, frames[count - 1]);
+	int cut = cut_of(&walk->profile->stream.stacks, frames[count - 1]);
 
 	for (size_t i = 0; i < count; i++) {
 		enum dso_kind kind = frames[i]->dso->kind;
@@ -180,13 +180,14 @@ void advise_on_stacks(struct adviser *adviser)
 	for (int fault = 0; fault < NR_FAULTS; fault++)
 		survey.causes[fault] = DICT_OF(uint64_t);
 	while (stack_walk_next(&walk))
-		if (walk.key->thread != &adviser->profile->machine.outsider)
+		if (walk.key->thread != &adviser->profile->stream.machine.outsider)
 			survey_stack(&survey, &walk);
 
 	for (int cut = 0; cut < NR_CUTS; cut++)
 		if (percent_of(survey.weights[cut], all) >= NOTABLE_CUTS)
 			warn(&survey, cut,
-			     intern_printf("stacks end in %s", adviser->profile->stacks.cuts[cut]->name),
+			     intern_printf("stacks end in %s",
+					   adviser->profile->stream.stacks.cuts[cut]->name),
 			     all);
 	if (100 * survey.stray_frames > NOTABLE_STRAY_FRAMES * survey.frames)
 		warn(&survey, STRAY, "stacks have a caller in no mapping", all);

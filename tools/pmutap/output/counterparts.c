@@ -72,7 +72,7 @@ static struct inventory take_inventory(struct profile *profile, struct dict *ali
 	struct inventory inventory = { .files = DICT_OF(struct file) };
 	const struct location *location;
 
-	dict_for_each(&profile->stacks.locations, location)
+	dict_for_each(&profile->stream.stacks.locations, location)
 		for (size_t i = 0; i < location->nr_frames; i++)
 			add_frame(&inventory, aliases, &location->frames[i]);
 	return inventory;
@@ -173,9 +173,10 @@ static void match_by_functions(struct dict *aliases, const struct inventory *bef
 
 void find_counterparts(struct dict *aliases, struct profile *before, struct profile *after)
 {
+	struct stack_table *tables[] = { &before->stream.stacks, &after->stream.stacks };
 	struct inventory old, new;
 
-	stack_tables_name((struct stack_table *[]){ &before->stacks, &after->stacks }, 2);
+	stack_tables_name(tables, 2);
 	old = take_inventory(before, aliases);
 	new = take_inventory(after, aliases);
 	match_by_name(&old, &new);

@@ -216,14 +216,14 @@ static struct gaps sum_gaps(const struct gap_log *log, const struct event *whole
 	return sum;
 }
 
-void gaps_advise(const struct profile *profile, const struct event *only)
+void gaps_advise(const struct sample_stream *stream, const struct event *only)
 {
-	struct gaps all = sum_gaps(&profile->gaps, NULL);
+	struct gaps all = sum_gaps(&stream->gaps, NULL);
 	const struct gaps *gaps;
 	struct dict told = {};
 
-	dict_for_each(&profile->gaps.events, gaps) {
-		const struct event *event = event_at(&profile->gaps, gaps);
+	dict_for_each(&stream->gaps.events, gaps) {
+		const struct event *event = event_at(&stream->gaps, gaps);
 		struct gaps sum;
 		bool first;
 
@@ -233,7 +233,7 @@ void gaps_advise(const struct profile *profile, const struct event *only)
 		dict_get(&told, &event, sizeof(event), &first);
 		if (!first || told.count > MAX_EVENTS_TOLD)
 			continue;
-		sum = sum_gaps(&profile->gaps, event);
+		sum = sum_gaps(&stream->gaps, event);
 		gaps_warn(event->name, &event->attr, &sum, event->weight);
 	}
 	dict_clear(&told);
@@ -245,9 +245,9 @@ static const char *add_share(const char *text, double share, const char *what)
 	return intern_printf("%s, %.*f%% %s", text, share < 10, share, what);
 }
 
-const char *gaps_brief(const struct profile *profile, const struct event *event)
+const char *gaps_brief(const struct sample_stream *stream, const struct event *event)
 {
-	struct gaps gaps = sum_gaps(&profile->gaps, event), all = sum_gaps(&profile->gaps, NULL);
+	struct gaps gaps = sum_gaps(&stream->gaps, event), all = sum_gaps(&stream->gaps, NULL);
 	const __u64 *outcomes = gaps.counts.outcomes;
 	uint64_t total = wanted(&gaps);
 	const char *text = "";
@@ -278,9 +278,9 @@ const char *gaps_brief(const struct profile *profile, const struct event *event)
 	return *text ? intern_printf(" [gaps: %s]", text + strlen(", ")) : "";
 }
 
-uint64_t gaps_lost(const struct profile *profile)
+uint64_t gaps_lost(const struct sample_stream *stream)
 {
-	struct gaps all = sum_gaps(&profile->gaps, NULL);
+	struct gaps all = sum_gaps(&stream->gaps, NULL);
 
 	return lost_in_ring(&all);
 }

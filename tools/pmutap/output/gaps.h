@@ -3,7 +3,7 @@
 #ifndef PMUTAP_OUTPUT_GAPS_H
 #define PMUTAP_OUTPUT_GAPS_H
 
-#include "profile/profile.h"
+#include "profile/stream.h"
 
 /* The percentage of its time that an event had no counter; zero if that is negligible. */
 double gaps_off_counter(const struct perfdata_gap_counts *counts);
@@ -13,11 +13,11 @@ void gaps_warn(const char *name, const struct perf_event_attr *attr, const struc
 /* Warn of those that concern every event; @all is their sum. */
 void gaps_warn_common(const struct gaps *all);
 
-/* Both, for @only or for all the events of @profile. */
-void gaps_advise(const struct profile *profile, const struct event *only);
+/* Both, for @only or for all the events of @stream. */
+void gaps_advise(const struct sample_stream *stream, const struct event *only);
 /* For a title: " [missing: 43% multiplexed]", or "".  The result is interned. */
-const char *gaps_brief(const struct profile *profile, const struct event *event);
+const char *gaps_brief(const struct sample_stream *stream, const struct event *event);
 /* The samples of all events that found no room in a ring. */
-uint64_t gaps_lost(const struct profile *profile);
+uint64_t gaps_lost(const struct sample_stream *stream);
 
 #endif

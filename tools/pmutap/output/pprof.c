@@ -141,7 +141,7 @@ static uint64_t mapping_id(struct pprof *p, const struct segment *segment)
 
 static uint64_t location_id(struct pprof *p, uint32_t number)
 {
-	const struct location *location = stack_location(&p->profile->stacks, number);
+	const struct location *location = stack_location(&p->profile->stream.stacks, number);
 	const struct segment *segment;
 	struct message message = {};
 	uint64_t id, address;
@@ -218,8 +218,8 @@ static void put_description(struct pprof *p, const struct event *event, const ch
 		put_number(&p->top, PROFILE_PERIOD,
 			   event->period ?: event->weight / (event->samples ?: 1));
 	}
-	put_number(&p->top, PROFILE_TIME, p->profile->date);
-	put_number(&p->top, PROFILE_DURATION, p->profile->duration);
+	put_number(&p->top, PROFILE_TIME, p->profile->stream.date);
+	put_number(&p->top, PROFILE_DURATION, p->profile->stream.duration);
 	put_number(&p->top, PROFILE_COMMENT, string_index(p, title));
 }
 
@@ -231,7 +231,7 @@ static bool is_program(const struct dso *dso)
 /* Of the programs, the one with the most weight in its own code or under it; or NULL. */
 static struct dso *main_program(struct pprof *p)
 {
-	uint64_t *weights = xcalloc(p->profile->machine.dsos.dsos.count, sizeof(*weights));
+	uint64_t *weights = xcalloc(p->profile->stream.machine.dsos.dsos.count, sizeof(*weights));
 	struct stack_walk walk = { .profile = p->profile, .event = p->event };
 	struct dso *best = NULL;
 
@@ -256,7 +256,7 @@ static void put_program(struct pprof *p)
 {
 	struct dso *program = main_program(p);
 
-	segments_build(&p->segments, &p->profile->stacks, program);
+	segments_build(&p->segments, &p->profile->stream.stacks, program);
 	for (size_t i = 0; i < p->segments.count; i++)
 		if (p->segments.all[i].dso == program)
 			mapping_id(p, &p->segments.all[i]);

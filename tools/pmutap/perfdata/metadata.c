@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "perfdata/cursor.h"
@@ -13,7 +14,7 @@ static const char *take_string(struct cursor *in)
 	return text ? intern(text) : NULL;
 }
 
-static void read_build_ids(struct profile *profile, struct cursor *in)
+static void read_build_ids(const struct perfdata_sink *sink, struct cursor *in)
 {
 	while (in->left) {
 		struct perf_event_header header, *record;
@@ -27,16 +28,16 @@ static void read_build_ids(struct profile *profile, struct cursor *in)
 		*record = header;
 		record->type = PERFDATA_RECORD_BUILD_ID;
 		cursor_copy(in, record + 1, header.size - sizeof(header));
-		profile_feed(profile, record);
+		sink->on_record(sink->context, record);
 		free(record);
 	}
 }
 
-static void read_event_names(struct profile *profile, struct cursor *in)
+static void read_event_names(const struct perfdata_sink *sink, struct cursor *in)
 {
 	uint32_t count = cursor_u32(in), attr_size = cursor_u32(in);
 
-	for (size_t i = profile->events.first; count && i < profile->events.count; i++, count--) {
+	for (size_t i = sink->events->first; count && i < sink->events->count; i++, count--) {
 		const char *name;
 		uint32_t nr_ids;
 
@@ -44,12 +45,12 @@ static void read_event_names(struct profile *profile, struct cursor *in)
 		nr_ids = cursor_u32(in);
 		name = take_string(in);
 		cursor_take(in, nr_ids, sizeof(uint64_t));
-		if (name && !profile->events.events[i]->whole)
-			profile->events.events[i]->name = name;
+		if (name && !sink->events->events[i]->whole)
+			sink->events->events[i]->name = name;
 	}
 }
 
-static void read_command(struct profile *profile, struct cursor *in)
+static void read_command(struct metadata *metadata, struct cursor *in)
 {
 	char command[256] = "";
 	size_t length = 0;
@@ -62,74 +63,69 @@ static void read_command(struct profile *profile, struct cursor *in)
 		length += snprintf(command + length, sizeof(command) - length, "%s%s",
 				   length ? " " : "", length ? word : basename(word));
 	}
-	profile->command = profile->command ?: intern(command);
+	metadata->command = intern(command);
 }
 
 /* Ours reads "pmutap, on its module", and may end in "interrupts: NMI" or the like. */
-static void read_version(struct recording *recording, struct cursor *in)
+static void read_version(struct metadata *metadata, struct cursor *in)
 {
 	const char *version = take_string(in) ?: "";
 
-	recording->marks_cuts = strstr(version, "pmutap, on its module");
+	metadata->marks_cuts = strstr(version, "pmutap, on its module");
 	if (strstr(version, "interrupts: NMI"))
-		recording->interrupts = SOURCE_NMI;
+		metadata->interrupts = SOURCE_NMI;
 	else if (strstr(version, "interrupts: maskable"))
-		recording->interrupts = SOURCE_MASKABLE;
+		metadata->interrupts = SOURCE_MASKABLE;
 }
 
-static void read_clock(struct recording *recording, struct cursor *in)
+static void read_clock(struct metadata *metadata, struct cursor *in)
 {
 	uint32_t version = cursor_u32(in);
 	uint64_t date;
 
 	cursor_u32(in);
 	date = cursor_u64(in);
-	recording->date_offset = date - cursor_u64(in);
-	recording->dated = version == 1 && !in->overrun;
+	metadata->date_offset = date - cursor_u64(in);
+	metadata->dated = version == 1 && !in->overrun;
 }
 
-static void read_span(struct profile *profile, struct cursor *in)
+bool feature_read(const struct perfdata_sink *sink, uint64_t feature, const void *data, size_t size)
 {
-	uint64_t first = cursor_u64(in), last = cursor_u64(in);
-
-	if (first <= last)
-		profile_cover(profile, (struct time_span){ first, last });
-}
-
-bool feature_read(struct profile *profile, uint64_t feature, const void *data, size_t size)
-{
+	struct metadata *metadata = sink->metadata;
 	struct cursor in = { data, size, false };
 
 	switch (feature) {
 	case PERFDATA_FEAT_BUILD_ID:
-		read_build_ids(profile, &in);
+		read_build_ids(sink, &in);
 		break;
 	case PERFDATA_FEAT_OSRELEASE:
-		profile->machine.dsos.kernel.release = take_string(&in);
+		metadata->release = take_string(&in);
 		break;
 	case PERFDATA_FEAT_ARCH:
-		profile->machine.arch = take_string(&in);
+		metadata->arch = take_string(&in);
 		break;
 	case PERFDATA_FEAT_CMDLINE:
-		read_command(profile, &in);
+		read_command(metadata, &in);
 		break;
 	case PERFDATA_FEAT_EVENT_DESC:
-		read_event_names(profile, &in);
+		read_event_names(sink, &in);
 		break;
 	case PERFDATA_FEAT_SAMPLE_TIME:
-		read_span(profile, &in);
+		metadata->span.first = cursor_u64(&in);
+		metadata->span.last = cursor_u64(&in);
 		break;
 	case PERFDATA_FEAT_VERSION:
-		read_version(&profile->recording, &in);
+		read_version(metadata, &in);
 		break;
 	case PERFDATA_FEAT_CLOCK_DATA:
-		read_clock(&profile->recording, &in);
+		read_clock(metadata, &in);
 		break;
 	}
+	sink->on_feature(sink->context, feature);
 	return !in.overrun;
 }
 
-static void read_attr(struct profile *profile, struct cursor *in)
+static void read_attr(const struct perfdata_sink *sink, struct cursor *in)
 {
 	struct cursor ahead = *in;
 	const void *attr;
@@ -139,34 +135,34 @@ static void read_attr(struct profile *profile, struct cursor *in)
 	size = cursor_u32(&ahead) ?: PERF_ATTR_SIZE_VER0;
 	attr = cursor_take(in, 1, size);
 	if (attr)
-		event_list_add(&profile->events, attr, size, in->at, in->left / sizeof(uint64_t));
+		event_list_add(sink->events, attr, size, in->at, in->left / sizeof(uint64_t));
 }
 
-static void read_update(struct profile *profile, struct cursor *in)
+static void read_update(const struct perfdata_sink *sink, struct cursor *in)
 {
 	uint64_t type = cursor_u64(in);
-	struct event_id *id = event_list_find_id(&profile->events, cursor_u64(in));
+	struct event_id *id = event_list_find_id(sink->events, cursor_u64(in));
 	const char *name = type == PERFDATA_UPDATE_NAME ? cursor_string(in, in->left) : NULL;
 
 	if (id && name && !id->event->whole)
 		id->event->name = intern(name);
 }
 
-bool feature_read_record(struct profile *profile, const struct perf_event_header *record)
+bool feature_read_record(const struct perfdata_sink *sink, const struct perf_event_header *record)
 {
 	struct cursor in = { (const char *)(record + 1), record->size - sizeof(*record), false };
 	uint64_t feature;
 
 	switch (record->type) {
 	case PERFDATA_RECORD_ATTR:
-		read_attr(profile, &in);
+		read_attr(sink, &in);
 		break;
 	case PERFDATA_RECORD_EVENT_UPDATE:
-		read_update(profile, &in);
+		read_update(sink, &in);
 		break;
 	case PERFDATA_RECORD_FEATURE:
 		feature = cursor_u64(&in);
-		return !in.overrun && feature_read(profile, feature, in.at, in.left);
+		return !in.overrun && feature_read(sink, feature, in.at, in.left);
 	}
 	return !in.overrun;
 }

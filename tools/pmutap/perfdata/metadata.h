@@ -1,13 +1,52 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* What perf.data says about a recording, as against what happened in it. */
+/* Decoding what a perf.data says about its recording, as against what happened in it. */
 #ifndef PMUTAP_PERFDATA_METADATA_H
 #define PMUTAP_PERFDATA_METADATA_H
 
-#include "profile/profile.h"
+#include "perfdata/event.h"
+#include "perfdata/format.h"
 
-/* Each returns false if its input is malformed, and ignores what it has no use for. */
-bool feature_read(struct profile *profile, uint64_t feature, const void *data, size_t size);
-/* The same from the records that a pipe has instead: ATTR, FEATURE and EVENT_UPDATE. */
-bool feature_read_record(struct profile *profile, const struct perf_event_header *record);
+struct time_span {
+	uint64_t first, last;
+};
+
+/* The features of one recording.  Strings are interned, and NULL until they are known. */
+struct metadata {
+	const char *arch, *release;	/* as uname(2) gives them */
+	const char *command;		/* the recorder's command line, shortened */
+	struct time_span span;		/* of the samples, as the file states it */
+	bool dated;			/* @date_offset is known */
+	uint64_t date_offset;		/* from the records' clock to nanoseconds since 1970 */
+	bool marks_cuts;		/* an incomplete call chain ends in a marker */
+	enum source_kind interrupts;
+};
+
+struct read_totals {
+	uint64_t samples;		/* counted by the sink, whether it keeps them or not */
+	uint64_t malformed;		/* records that the reader or the sink had to skip */
+	bool has_trace;			/* there was a hardware trace, which is ignored */
+};
+
+/* Where the reader puts what it finds. */
+struct perfdata_sink {
+	struct event_list *events;
+	struct metadata *metadata;
+	struct read_totals *totals;
+	bool quiet;			/* the user has been told of any damage already */
+
+	/* @feature has just been decoded into @metadata or @events. */
+	void (*on_feature)(void *context, uint64_t feature);
+	/* Gets the records in the order of the file.  Each is aligned, and has a whole header. */
+	void (*on_record)(void *context, const struct perf_event_header *record);
+	/* No more records will come. */
+	void (*on_end)(void *context);
+	void *context;
+};
+
+/* Both return false if their input is malformed, and ignore what pmutap has no use for. */
+bool feature_read(const struct perfdata_sink *sink, uint64_t feature, const void *data,
+		  size_t size);
+/* A pipe has no header, and brings the same in ATTR, FEATURE and EVENT_UPDATE records. */
+bool feature_read_record(const struct perfdata_sink *sink, const struct perf_event_header *record);
 
 #endif

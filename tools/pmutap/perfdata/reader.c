@@ -14,7 +14,7 @@
 #define MAX_EVENTS	65536
 
 struct reader {
-	struct profile *profile;
+	const struct perfdata_sink *sink;
 	FILE *file;
 	const char *name;
 	uint64_t size;
@@ -104,7 +104,7 @@ static bool read_events(struct reader *r)
 		ids_size += section.size;
 		good = ids && ids_size <= r->size;
 		if (good)
-			event_list_add(&r->profile->events, attrs + at, stride - sizeof(section), ids,
+			event_list_add(r->sink->events, attrs + at, stride - sizeof(section), ids,
 				       section.size / sizeof(uint64_t));
 		free(ids);
 	}
@@ -119,7 +119,7 @@ static bool has_feature(const struct reader *r, unsigned int feature)
 
 static void warn_of_another(const struct reader *r, uint64_t offset)
 {
-	if (!r->profile->read_before)
+	if (!r->sink->quiet)
 		pr_warning("%s has a second recording at byte %" PRIu64 ", which was not read; give each file with its own -i",
 			   r->name, offset);
 }
@@ -144,45 +144,46 @@ static void read_features(struct reader *r)
 		if (!has_feature(r, feature))
 			continue;
 		data = read_at(r, at, &section, sizeof(section)) ? read_section(r, section) : NULL;
-		good &= data && feature_read(r->profile, feature, data, section.size);
+		good &= data && feature_read(r->sink, feature, data, section.size);
 		if (data)
 			end = max(end, section.offset + section.size);
 		free(data);
 		at += sizeof(section);
 	}
 	look_beyond(r, end);
-	if (!good && !r->profile->read_before)
+	if (!good && !r->sink->quiet)
 		pr_warning("%s is cut short or corrupt after its records; names of events and build ids may be missing",
 			   r->name);
 }
 
 static void read_records(struct reader *r, uint64_t offset, uint64_t size, bool unfinished)
 {
-	uint64_t seen = r->profile->seen, malformed = r->profile->malformed;
-	enum stream_end end = stream_read(r->profile, r->file, size, &offset);
-	struct short_text count = format_count(r->profile->seen - seen);
+	const struct read_totals *totals = r->sink->totals, before = *totals;
+	enum records_end end = records_read(r->sink, r->file, size, &offset);
+	struct short_text count = format_count(totals->samples - before.samples);
 
-	if (r->profile->read_before)
+	if (r->sink->quiet)
 		return;
 	if (ferror(r->file))
 		pr_warning("cannot read %s beyond byte %" PRIu64 ": %s; using the %s samples before that",
 			   r->name, offset, strerror(errno), count.text);
-	else if (end == STREAM_ANOTHER)
+	else if (end == RECORDS_ANOTHER)
 		warn_of_another(r, offset);
 	else if (unfinished)
 		pr_warning("%s is unfinished: its recorder was killed, ran out of space or still runs; recovered %s samples",
 			   r->name, count.text);
-	else if (end == STREAM_CUT)
+	else if (end == RECORDS_CUT)
 		pr_warning("%s is cut short after byte %" PRIu64 "; recovered %s samples",
 			   r->name, offset, count.text);
-	else if (end != STREAM_COMPLETE)
+	else if (end != RECORDS_COMPLETE)
 		pr_warning("%s is corrupt at byte %" PRIu64 " (%s); recovered the %s samples before that",
 			   r->name, offset,
-			   end == STREAM_CORRUPT ? "a record of impossible size" : "bad compressed data",
+			   end == RECORDS_CORRUPT ? "a record of impossible size" :
+						    "bad compressed data",
 			   count.text);
-	if (r->profile->malformed > malformed)
+	if (totals->malformed > before.malformed)
 		pr_warning("%s is corrupt in places; skipped %s malformed records", r->name,
-			   format_count(r->profile->malformed - malformed).text);
+			   format_count(totals->malformed - before.malformed).text);
 }
 
 static bool is_finished(const struct perfdata_header *header)
@@ -217,11 +218,11 @@ static bool read_file_form(struct reader *r)
 	if (finished && within_file(r, *data))
 		read_features(r);
 	fseeko(r->file, data->offset, SEEK_SET);
-	read_records(r, data->offset, finished ? data->size : STREAM_TO_EOF, !finished);
+	read_records(r, data->offset, finished ? data->size : RECORDS_TO_EOF, !finished);
 	return true;
 }
 
-/* The form for files has to be read out of order, so one from a pipe is stored first.  May fail. */
+/* The form for files has to be read out of order, so one from a pipe is stored first. */
 static FILE *spool(struct reader *r)
 {
 	size_t size = sizeof(struct perfdata_pipe_header);
@@ -240,25 +241,25 @@ static FILE *spool(struct reader *r)
 	return NULL;
 }
 
-bool profile_read(struct profile *profile, FILE *file, const char *name)
+int perfdata_read(const struct perfdata_sink *sink, FILE *file, const char *name)
 {
-	struct reader r = { .profile = profile, .file = file, .name = name };
+	struct reader r = { .sink = sink, .file = file, .name = name };
 	bool seekable = ftello(file) == 0, good;
 
 	if (!read_magic(&r))
-		return false;
+		return EXIT_FAILURE;
 	if (r.header.size == sizeof(struct perfdata_pipe_header)) {
-		read_records(&r, r.header.size, STREAM_TO_EOF, false);
-		return true;
+		read_records(&r, r.header.size, RECORDS_TO_EOF, false);
+		return 0;
 	}
 	if (!seekable)
 		r.file = spool(&r);
 	if (!r.file)
-		return false;
+		return EXIT_FAILURE;
 	fseeko(r.file, 0, SEEK_END);
 	r.size = ftello(r.file);
 	good = read_file_form(&r);
 	if (!seekable)
 		fclose(r.file);
-	return good;
+	return good ? 0 : EXIT_FAILURE;
 }

@@ -1,15 +1,17 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Read a whole perf.data, in its form for files or for pipes. */
+/* Reading a whole perf.data, in its form for files or its form for pipes. */
 #ifndef PMUTAP_PERFDATA_READER_H
 #define PMUTAP_PERFDATA_READER_H
 
-#include "profile/profile.h"
+#include <stdio.h>
+
+#include "perfdata/metadata.h"
 
 /*
- * Feed @file, which is at its start, to @profile.  Damage is reported under
- * @name, and whatever precedes it is kept.  Returns false, having said why, if
- * the file is of no use at all.
+ * Read @file, which is at its start, into @sink.  If the file is damaged, the
+ * user gets a warning that calls it @name, and @sink keeps whatever came before
+ * the damage.  This fails only if the file is of no use at all.
  */
-bool profile_read(struct profile *profile, FILE *file, const char *name);
+__must_check int perfdata_read(const struct perfdata_sink *sink, FILE *file, const char *name);
 
 #endif

@@ -13,8 +13,8 @@ union record_buffer {
 	uint64_t word;
 };
 
-struct stream {
-	struct profile *profile;
+struct record_reader {
+	const struct perfdata_sink *sink;
 	FILE *file;
 	union record_buffer record;
 	ZSTD_DStream *zstd;
@@ -22,123 +22,124 @@ struct stream {
 	size_t inflated_size;
 };
 
-static void dispatch(struct profile *profile, const struct perf_event_header *record)
+static void dispatch(const struct perfdata_sink *sink, const struct perf_event_header *record)
 {
-	profile->malformed += !feature_read_record(profile, record);
-	profile_feed(profile, record);
+	sink->totals->malformed += !feature_read_record(sink, record);
+	sink->on_record(sink->context, record);
 }
 
 /* Inflating only up to the end of the current header or record keeps each aligned. */
-static enum stream_end inflate_records(struct stream *stream, const void *data, size_t size)
+static enum records_end inflate_records(struct record_reader *reader, const void *data, size_t size)
 {
-	const struct perf_event_header *record = &stream->inflated.header;
+	const struct perf_event_header *record = &reader->inflated.header;
 	ZSTD_inBuffer in = { data, size, 0 };
 
-	if (!stream->zstd)
-		stream->zstd = ZSTD_createDStream();
-	if (!stream->zstd)
+	if (!reader->zstd)
+		reader->zstd = ZSTD_createDStream();
+	if (!reader->zstd)
 		out_of_memory();
 	for (;;) {
-		size_t had = stream->inflated_size, consumed = in.pos;
+		size_t had = reader->inflated_size, consumed = in.pos;
 		ZSTD_outBuffer out = {
-			stream->inflated.bytes,
+			reader->inflated.bytes,
 			had < sizeof(*record) ? sizeof(*record) : record->size, had,
 		};
 
-		if (ZSTD_isError(ZSTD_decompressStream(stream->zstd, &out, &in)))
-			return STREAM_BAD_ZSTD;
-		stream->inflated_size = out.pos;
+		if (ZSTD_isError(ZSTD_decompressStream(reader->zstd, &out, &in)))
+			return RECORDS_BAD_ZSTD;
+		reader->inflated_size = out.pos;
 		if (out.pos >= sizeof(*record) && record->size < sizeof(*record))
-			return STREAM_CORRUPT;
+			return RECORDS_CORRUPT;
 		if (out.pos >= sizeof(*record) && out.pos == record->size) {
-			dispatch(stream->profile, record);
-			stream->inflated_size = 0;
+			dispatch(reader->sink, record);
+			reader->inflated_size = 0;
 		} else if (out.pos < out.size && in.pos == in.size) {
-			return STREAM_COMPLETE;
+			return RECORDS_COMPLETE;
 		} else if (out.pos == had && in.pos == consumed) {
-			return STREAM_BAD_ZSTD;
+			return RECORDS_BAD_ZSTD;
 		}
 	}
 }
 
 /* By reading, since this may be a pipe. */
-static enum stream_end skip(struct stream *stream, uint64_t size)
+static enum records_end skip(struct record_reader *reader, uint64_t size)
 {
 	while (size) {
-		size_t part = min(size, sizeof(stream->record));
+		size_t part = min(size, sizeof(reader->record));
 
-		if (!fread(&stream->record, part, 1, stream->file))
-			return STREAM_CUT;
+		if (!fread(&reader->record, part, 1, reader->file))
+			return RECORDS_CUT;
 		size -= part;
 	}
-	return STREAM_COMPLETE;
+	return RECORDS_COMPLETE;
 }
 
 /* *@trailing gets the number of bytes that follow the record but belong to it. */
-static enum stream_end take_record(struct stream *stream, uint64_t *trailing)
+static enum records_end take_record(struct record_reader *reader, uint64_t *trailing)
 {
-	const struct perf_event_header *record = &stream->record.header;
+	const struct perf_event_header *record = &reader->record.header;
 	struct cursor in = { (const char *)(record + 1), record->size - sizeof(*record), false };
 	uint64_t size;
 
 	switch (record->type) {
 	case PERFDATA_RECORD_TRACING_DATA:
 		*trailing = cursor_u32(&in);
-		return skip(stream, *trailing);
+		return skip(reader, *trailing);
 	case PERFDATA_RECORD_AUXTRACE:
-		stream->profile->has_trace = true;
+		reader->sink->totals->has_trace = true;
 		*trailing = cursor_u64(&in);
-		return skip(stream, *trailing);
+		return skip(reader, *trailing);
 	case PERFDATA_RECORD_COMPRESSED:
-		return inflate_records(stream, in.at, in.left);
+		return inflate_records(reader, in.at, in.left);
 	case PERFDATA_RECORD_COMPRESSED2:
 		size = cursor_u64(&in);
-		return size <= in.left ? inflate_records(stream, in.at, size) : STREAM_CORRUPT;
+		return size <= in.left ? inflate_records(reader, in.at, size) : RECORDS_CORRUPT;
 	default:
-		dispatch(stream->profile, record);
-		return STREAM_COMPLETE;
+		dispatch(reader->sink, record);
+		return RECORDS_COMPLETE;
 	}
 }
 
-static enum stream_end read_records(struct stream *stream, uint64_t size, uint64_t *offset)
+static enum records_end read_records(struct record_reader *reader, uint64_t size, uint64_t *offset)
 {
-	struct perf_event_header *record = &stream->record.header;
+	struct perf_event_header *record = &reader->record.header;
 	uint64_t start = *offset;
 
 	while (*offset - start < size) {
-		size_t got = fread_unlocked(record, 1, sizeof(*record), stream->file), rest;
+		size_t got = fread_unlocked(record, 1, sizeof(*record), reader->file), rest;
 		uint64_t trailing = 0;
-		enum stream_end end;
+		enum records_end end;
 
 		if (got < sizeof(*record))
-			return got || size != STREAM_TO_EOF ? STREAM_CUT : STREAM_COMPLETE;
-		if (stream->record.word == PERFDATA_MAGIC)
-			return STREAM_ANOTHER;
+			return got || size != RECORDS_TO_EOF ? RECORDS_CUT : RECORDS_COMPLETE;
+		if (reader->record.word == PERFDATA_MAGIC)
+			return RECORDS_ANOTHER;
 		if (record->size < sizeof(*record) || record->size > size - (*offset - start))
-			return STREAM_CORRUPT;
+			return RECORDS_CORRUPT;
 		rest = record->size - sizeof(*record);
-		if (fread_unlocked(record + 1, 1, rest, stream->file) < rest)
-			return STREAM_CUT;
-		end = take_record(stream, &trailing);
-		if (end != STREAM_COMPLETE)
+		if (fread_unlocked(record + 1, 1, rest, reader->file) < rest)
+			return RECORDS_CUT;
+		end = take_record(reader, &trailing);
+		if (end != RECORDS_COMPLETE)
 			return end;
 		*offset += sizeof(*record) + rest + trailing;
 	}
-	return STREAM_COMPLETE;
+	return RECORDS_COMPLETE;
 }
 
-enum stream_end stream_read(struct profile *profile, FILE *file, uint64_t size, uint64_t *offset)
+enum records_end records_read(const struct perfdata_sink *sink, FILE *file, uint64_t size,
+			      uint64_t *offset)
 {
-	struct stream *stream = xcalloc(1, sizeof(*stream));
-	enum stream_end end;
+	struct record_reader *reader = xcalloc(1, sizeof(*reader));
+	enum records_end end;
 
-	stream->profile = profile;
-	stream->file = file;
-	end = read_records(stream, size, offset);
-	if (end == STREAM_COMPLETE && stream->inflated_size)
-		end = STREAM_CUT;
-	profile_end_recording(profile);
-	ZSTD_freeDStream(stream->zstd);
-	free(stream);
+	reader->sink = sink;
+	reader->file = file;
+	end = read_records(reader, size, offset);
+	if (end == RECORDS_COMPLETE && reader->inflated_size)
+		end = RECORDS_CUT;
+	sink->on_end(sink->context);
+	ZSTD_freeDStream(reader->zstd);
+	free(reader);
 	return end;
 }

@@ -3,22 +3,25 @@
 #ifndef PMUTAP_PERFDATA_RECORD_READER_H
 #define PMUTAP_PERFDATA_RECORD_READER_H
 
-#include "profile/profile.h"
+#include <stdio.h>
 
-enum stream_end {
-	STREAM_COMPLETE,
-	STREAM_CUT,		/* the input ended early, or could not be read */
-	STREAM_CORRUPT,		/* a record's size is impossible */
-	STREAM_BAD_ZSTD,
-	STREAM_ANOTHER,		/* a second recording starts */
+#include "perfdata/metadata.h"
+
+enum records_end {
+	RECORDS_COMPLETE,
+	RECORDS_CUT,		/* the input ended early, or could not be read */
+	RECORDS_CORRUPT,		/* a record's size is impossible */
+	RECORDS_BAD_ZSTD,
+	RECORDS_ANOTHER,		/* a second recording starts */
 };
 
-#define STREAM_TO_EOF	UINT64_MAX
+#define RECORDS_TO_EOF	UINT64_MAX
 
 /*
- * Feed @profile the records in the next @size bytes of @file.  *@offset is
- * advanced past each good one.
+ * Give @sink the records in the next @size bytes of @file, decompressing them if
+ * need be.  *@offset is advanced past each good one.
  */
-enum stream_end stream_read(struct profile *profile, FILE *file, uint64_t size, uint64_t *offset);
+enum records_end records_read(const struct perfdata_sink *sink, FILE *file, uint64_t size,
+			      uint64_t *offset);
 
 #endif

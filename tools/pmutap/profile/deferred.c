@@ -5,42 +5,71 @@
 #include "profile/deferred.h"
 #include "util/alloc.h"
 
+/* What waiting samples must share to be merged.  It has no padding. */
+struct held_key {
+	const struct event *event;
+	const struct thread_label *thread;
+	uint64_t serial;	/* zero unless they are kept apart */
+	int32_t cpu;
+	uint8_t state, method;
+	uint16_t depth;
+	uint32_t stack[];
+};
+
+struct held {
+	uint64_t time;		/* of the first */
+	uint64_t weight, samples, records;
+};
+
 /* A thread's latest stay in the kernel, during which its user frames cannot change. */
 struct stay {
 	uint64_t cookie;
 	const struct address_space *space;
-	struct dict waiting;	/* entries, so that a long stay takes no more room than its stacks */
+	struct dict waiting;	/* struct held; merged, a long stay needs little room */
 	/* Kept once they have come, for the samples on the rest of the way out. */
 	uint64_t *frames;
 	size_t nr_frames;
 };
 
-void deferred_init(struct deferred *deferred, struct stack_table *stacks, struct dict *entries)
+void deferred_init(struct deferred *deferred, struct stack_table *stacks, resolved_sample_fn *emit,
+		   void *context)
 {
 	*deferred = (struct deferred){
-		.stacks = stacks, .entries = entries, .threads = DICT_OF(struct stay),
+		.stacks = stacks, .emit = emit, .context = context, .threads = DICT_OF(struct stay),
 		.key = xmalloc(sizeof(*deferred->key) + MAX_STACK_DEPTH * sizeof(uint32_t)),
 	};
 }
 
 void deferred_free(struct deferred *deferred)
 {
-	deferred_end(deferred);
+	struct stay *stay;
+
+	dict_for_each(&deferred->threads, stay) {
+		dict_clear(&stay->waiting);
+		free(stay->frames);
+	}
+	dict_clear(&deferred->threads);
 	free(deferred->key);
 }
 
 static void release(struct deferred *deferred, struct stay *stay)
 {
-	struct entry_key *key = deferred->key;
-	const struct entry *entry;
+	uint32_t *stack = deferred->key->stack;
+	const struct held *held;
 
-	dict_for_each(&stay->waiting, entry) {
-		const struct entry_key *held = dict_key(&stay->waiting, entry);
+	dict_for_each(&stay->waiting, held) {
+		const struct held_key *key = dict_key(&stay->waiting, held);
+		struct resolved_sample sample = {
+			.event = key->event, .thread = key->thread, .time = held->time,
+			.cpu = key->cpu, .state = key->state, .method = key->method,
+			.weight = held->weight, .samples = held->samples, .records = held->records,
+			.stack = stack,
+		};
 
-		memcpy(key, held, entry_key_size(held));
-		key->depth = stack_add_deferred(deferred->stacks, stay->space, stay->frames,
-						stay->nr_frames, key->stack, key->depth);
-		entry_add(deferred->entries, key, entry);
+		memcpy(stack, key->stack, key->depth * sizeof(*stack));
+		sample.depth = stack_add_deferred(deferred->stacks, stay->space, stay->frames,
+						  stay->nr_frames, stack, key->depth);
+		deferred->emit(deferred->context, &sample);
 	}
 	dict_clear(&stay->waiting);
 }
@@ -58,21 +87,32 @@ static struct stay *enter_stay(struct deferred *deferred, int tid, uint64_t cook
 	struct stay *stay = dict_get(&deferred->threads, &tid, sizeof(tid), &added);
 
 	if (added)
-		stay->waiting = DICT_OF(struct entry);
+		stay->waiting = DICT_OF(struct held);
 	if (stay->cookie != cookie)
 		end_stay(deferred, stay);
 	stay->cookie = cookie;
 	return stay;
 }
 
-void deferred_hold(struct deferred *deferred, const struct sample *sample,
-		   const struct address_space *space, const struct entry_key *key,
-		   const struct entry *entry)
+void deferred_hold(struct deferred *deferred, const struct resolved_sample *sample, int tid,
+		   uint64_t cookie, const struct address_space *space)
 {
-	struct stay *stay = enter_stay(deferred, sample->tid, sample->cookie);
+	struct stay *stay = enter_stay(deferred, tid, cookie);
+	size_t stack_size = sample->depth * sizeof(*sample->stack);
+	struct held_key *key = deferred->key;
+	struct held *held;
 
+	*key = (struct held_key){
+		sample->event, sample->thread, deferred->keep_apart ? ++deferred->serial : 0,
+		sample->cpu, sample->state, sample->method, sample->depth,
+	};
+	memcpy(key->stack, sample->stack, stack_size);
+	held = dict_get(&stay->waiting, key, sizeof(*key) + stack_size, NULL);
+	held->time = held->time ?: sample->time;
+	held->weight += sample->weight;
+	held->samples += sample->samples;
+	held->records += sample->records;
 	stay->space = space;
-	entry_add(&stay->waiting, key, entry);
 	if (stay->frames)
 		release(deferred, stay);
 }

@@ -4,6 +4,7 @@
 #define PMUTAP_PROFILE_FILTER_H
 
 #include "perfdata/event.h"
+#include "perfdata/metadata.h"
 #include "perfdata/sample.h"
 #include "symbols/machine.h"
 #include "util/cpus.h"
@@ -20,10 +21,6 @@ struct time_bound {
 	uint64_t value;
 };
 
-struct time_span {
-	uint64_t first, last;
-};
-
 struct filter {
 	struct dict pids, tids;		/* sets of int */
 	struct dict comms, events;	/* sets of strings */
@@ -31,6 +28,11 @@ struct filter {
 	unsigned int states;		/* a bit for each enum pmutap_thread_state */
 	struct time_bound from, until;
 };
+
+static inline bool filter_has_window(const struct filter *filter)
+{
+	return filter->from.base || filter->until.base;
+}
 
 bool filter_keeps(const struct filter *filter, const struct thread_label *thread, int cpu,
 		  unsigned int state);

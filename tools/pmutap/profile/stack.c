@@ -93,11 +93,34 @@ void stack_tables_name(struct stack_table *const *tables, size_t count)
 	free(frames);
 }
 
-const struct location *stack_location(struct stack_table *table, uint32_t number)
+void stack_table_name(struct stack_table *table)
 {
 	if (table->nr_named < table->locations.count)
 		stack_tables_name(&table, 1);
+}
+
+const struct location *stack_location(struct stack_table *table, uint32_t number)
+{
+	stack_table_name(table);
 	return table->locations.values[number];
+}
+
+void stack_frames(struct stack_table *table, const uint32_t *stack, size_t depth,
+		  struct frame_list *list)
+{
+	if (table->nr_resolved < table->locations.count)
+		stack_table_resolve(table);
+	list->count = 0;
+	for (size_t i = 0; i < depth; i++) {
+		const struct location *location = table->locations.values[stack[i]];
+		size_t needed = list->count + location->nr_frames;
+
+		if (needed > list->capacity)
+			list->frames = xgrow(list->frames, &list->capacity, needed,
+					     sizeof(*list->frames));
+		for (size_t j = 0; j < location->nr_frames; j++)
+			list->frames[list->count++] = &location->frames[j];
+	}
 }
 
 static uint32_t number_location(struct stack_table *table, struct dso *dso, uint64_t address)

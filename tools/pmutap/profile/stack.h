@@ -31,6 +31,12 @@ enum stack_cut {
 	NR_CUTS,
 };
 
+/* Innermost first.  Start with zeroes, and free @frames at the end. */
+struct frame_list {
+	const struct frame **frames;
+	size_t count, capacity;
+};
+
 struct stack_table {
 	struct machine *machine;
 	struct dict locations;
@@ -61,7 +67,17 @@ size_t stack_add_deferred(struct stack_table *table, const struct address_space 
 void stack_table_resolve(struct stack_table *table);
 /* The same, and tell their namesakes apart, alike in all @count tables. */
 void stack_tables_name(struct stack_table *const *tables, size_t count);
+/* The same for one table, unless it has gained no location since. */
+void stack_table_name(struct stack_table *table);
 /* The location with that number, with its frames. */
 const struct location *stack_location(struct stack_table *table, uint32_t number);
+
+/*
+ * Set @list to the frames of the @depth locations in @stack; an inlined function
+ * adds a frame.  This is cheap enough for every sample.  Different functions of
+ * one name are told apart only by stack_tables_name(), which needs them all.
+ */
+void stack_frames(struct stack_table *table, const uint32_t *stack, size_t depth,
+		  struct frame_list *list);
 
 #endif

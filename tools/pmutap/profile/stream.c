@@ -1,0 +1,392 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <stdlib.h>
+
+#include "perfdata/cursor.h"
+#include "perfdata/format.h"
+#include "perfdata/reader.h"
+#include "profile/stream.h"
+#include "util/alloc.h"
+
+/* The default of kernel.perf_event_max_stack. */
+#define DEFAULT_MAX_STACK	127
+
+static unsigned int state_of(const struct event *event, const struct sample *sample)
+{
+	return event_is_clock(event) && sample->weight < NR_STATES ? sample->weight : 0;
+}
+
+/*
+ * The part of a sample's weight that lies in the time window.  A wall-clock
+ * sample can stand for a long wait, which ended when it was written.
+ */
+static bool weigh(const struct sample_stream *stream, const struct sample *sample, bool lasts,
+		  uint64_t *weight)
+{
+	struct time_span window = filter_window(&stream->filter, stream->span);
+	uint64_t length = lasts ? min(*weight, sample->time) : 0;
+	uint64_t start = sample->time - length, end = sample->time;
+
+	if (start >= window.first && end <= window.last)
+		return true;
+	start = max(start, window.first);
+	end = min(end, window.last);
+	*weight = end - start;
+	return start < end;
+}
+
+/*
+ * The idle task has tid 0, but so has every thread outside the recorder's pid namespace.
+ * Only those wait, or have been in user space.
+ */
+static bool is_outsider(const struct sample *sample, unsigned int state)
+{
+	size_t user_frames;
+
+	if (sample->tid)
+		return false;
+	sample_chain_depth(sample, &user_frames);
+	return state > PMUTAP_THREAD_RUNNING || sample->mode == PERF_RECORD_MISC_USER ||
+	       user_frames || sample->deferred || sample->registers;
+}
+
+static void emit(void *context, const struct resolved_sample *sample)
+{
+	const struct sample_stream *stream = context;
+
+	for (struct sample_consumer *to = stream->consumers; to; to = to->next)
+		to->consume(to->context, sample);
+}
+
+static void add_to_totals(const struct resolved_sample *sample)
+{
+	struct event *whole = sample->event->whole;
+
+	whole->samples += sample->samples;
+	whole->weight += sample->weight;
+	whole->state_weight[sample->state] += sample->weight;
+	whole->parts[sample->event->part].weight += sample->weight;
+}
+
+static void resolve(struct sample_stream *stream, struct event *event, const struct sample *raw,
+		    uint64_t weight)
+{
+	struct thread *thread = machine_thread(&stream->machine, raw->pid, raw->tid);
+	unsigned int state = state_of(event, raw);
+	struct resolved_sample sample = {
+		.event = event,
+		.thread = is_outsider(raw, state) ? &stream->machine.outsider : thread->label,
+		.time = raw->time,
+		.cpu = raw->cpu,
+		.state = state,
+		.method = raw->method,
+		.weight = weight,
+		.samples = raw->summed ?: 1,
+		.records = 1,
+		.stack = stream->stack,
+	};
+
+	stream->totals.samples += sample.samples;
+	gap_log_count_samples(&stream->gaps, event, raw->time, sample.samples);
+	if (!filter_keeps(&stream->filter, sample.thread, raw->cpu, state) ||
+	    (filter_has_window(&stream->filter) && !weigh(stream, raw, state, &sample.weight)))
+		return;
+
+	sample.depth = stack_of_sample(&stream->stacks, thread->space, raw, stream->stack);
+	add_to_totals(&sample);
+	if (raw->deferred)
+		deferred_hold(&stream->deferred, &sample, raw->tid, raw->cookie, thread->space);
+	else
+		emit(stream, &sample);
+}
+
+/* A sample that read its group is one for each member, as heavy as that has counted since. */
+static void resolve_group(struct sample_stream *stream, const struct sample *sample)
+{
+	for (size_t i = 0; i < sample->nr_counts; i++) {
+		const uint64_t *count = sample->counts + i * sample->count_stride;
+		struct event_id *id = event_list_find_id(&stream->events, count[sample->id_offset]);
+		/* An inherited event has one id, but a count for each thread. */
+		uint64_t key[] = { (uintptr_t)id, id && id->event->attr.inherit ? sample->tid : 0 };
+		uint64_t *last;
+
+		if (!id)
+			continue;
+		last = dict_get(&stream->last_counts, key, sizeof(key), NULL);
+		if (*count > *last)
+			resolve(stream, id->event, sample, *count - *last);
+		*last = *count;
+	}
+}
+
+static bool filter_has(const struct sample_stream *stream, enum time_base base)
+{
+	return stream->filter.from.base == base || stream->filter.until.base == base;
+}
+
+/* The samples of the current recording span these times, at least. */
+static void cover(struct sample_stream *stream, struct time_span span)
+{
+	struct time_span *own = &stream->recording_span, *all = &stream->span;
+
+	own->last = max(own->last, span.last);
+	all->last = max(all->last, span.last);
+	if (own->first)
+		return;
+	own->first = span.first;
+	/* The samples so far were chosen by a span that was too short. */
+	if (stream->totals.samples && !stream->read_before)
+		stream->needs_span |= filter_has(stream, TIME_SHARE) ||
+				       (filter_has(stream, TIME_RELATIVE) &&
+				       span.first < all->first);
+	if (!all->first || (span.first && span.first < all->first))
+		all->first = span.first;
+}
+
+/* The kernel's perf just stops at its limit, which a recording need not state. */
+static bool reaches_limit(struct event *event, const struct sample *sample)
+{
+	size_t limit = event->attr.sample_max_stack ?: DEFAULT_MAX_STACK, user, depth;
+
+	if (sample->chain_length < limit)
+		return false;
+	depth = sample_chain_depth(sample, &user);
+	/* In sums, the user frames can have a limit of their own. */
+	if (sample->summed)
+		return depth == limit || user == limit;
+	event->deepest = max(event->deepest, depth);
+	return depth == limit && event->deepest <= limit;
+}
+
+static uint64_t period_of(struct event *event, const struct sample *sample)
+{
+	uint64_t fixed;
+
+	if (event->attr.sample_type & PERF_SAMPLE_PERIOD)
+		return sample->period;
+	fixed = event_fixed_period(event);
+	event->whole->unweighed |= !fixed;
+	return fixed ?: 1;
+}
+
+static bool take_sample(struct sample_stream *stream, const struct perf_event_header *record,
+			struct event *event)
+{
+	struct sample sample;
+
+	if (!event || !sample_parse(&sample, &event->attr, record))
+		return false;
+	if (stream->joiner.done < stream->events.count)
+		join_events(&stream->joiner, &stream->events, &stream->filter);
+	if (!stream->recording_span.first && !stream->read_before)
+		stream->needs_span |= filter_has(stream, TIME_SHARE);
+	cover(stream, (struct time_span){ sample.time, max(sample.time, sample.until) });
+	event->whole->interrupts = stream->recording.interrupts;
+	event->whole->summed |= !!sample.summed;
+	sample.at_limit = !stream->recording.marks_cuts && reaches_limit(event, &sample);
+	if (sample.nr_counts)
+		resolve_group(stream, &sample);
+	else
+		resolve(stream, event, &sample, period_of(event, &sample));
+	return true;
+}
+
+/* @note is a sample's event, or the DSO that the record maps. */
+static void deliver(void *context, const struct perf_event_header *record, void *note)
+{
+	struct sample_stream *stream = context;
+	bool good;
+
+	if (record->type == PERF_RECORD_SAMPLE)
+		good = take_sample(stream, record, note);
+	else if (record->type == PERFDATA_RECORD_CALLCHAIN_DEFERRED)
+		good = deferred_take_chain(&stream->deferred, record);
+	else
+		good = machine_apply(&stream->machine, record, note);
+	if (good && record->type == PERF_RECORD_EXIT)
+		deferred_end_thread(&stream->deferred, ((const struct perfdata_task *)record)->tid);
+	stream->totals.malformed += !good;
+}
+
+static bool take_build_id(struct sample_stream *stream, const struct perf_event_header *header)
+{
+	const struct perfdata_build_id *record = (const void *)header;
+	unsigned int mode = header->misc & PERF_RECORD_MISC_CPUMODE_MASK;
+	struct cursor in = { (const char *)header, header->size, false };
+	struct build_id id;
+
+	if (!cursor_take(&in, 1, sizeof(*record)) || !cursor_string(&in, in.left))
+		return false;
+	build_id_set(&id, record->id,
+		     header->misc & PERFDATA_MISC_BUILD_ID_SIZE ? record->size : sizeof(record->id));
+	if (id.size && mode <= PERF_RECORD_MISC_USER)
+		machine_set_build_id(&stream->machine, record->filename, &id,
+				     mode == PERF_RECORD_MISC_KERNEL);
+	return true;
+}
+
+void stream_feed(struct sample_stream *stream, const struct perf_event_header *record)
+{
+	struct event *event;
+	void *note;
+
+	if (record->type == PERFDATA_RECORD_FINISHED_ROUND)
+		order_end_round(&stream->order);
+	else if (record->type == PERFDATA_RECORD_BUILD_ID)
+		stream->totals.malformed += !take_build_id(stream, record);
+	else if (is_gap_record(record))
+		stream->totals.malformed += !gap_log_take(&stream->gaps, &stream->events, record);
+	if (record->type >= PERFDATA_RECORD_FIRST)
+		return;
+
+	event = event_of_record(&stream->events, record);
+	note = event;
+	if (record->type != PERF_RECORD_SAMPLE)
+		note = machine_mapped_dso(&stream->machine, record);
+	order_add(&stream->order, record, record_time(event, record), note);
+}
+
+void stream_flush(struct sample_stream *stream)
+{
+	order_flush(&stream->order);
+}
+
+static void add_duration(struct sample_stream *stream)
+{
+	const struct metadata *recording = &stream->recording;
+	struct time_span window = filter_window(&stream->filter, stream->span);
+	uint64_t first = max(window.first, stream->recording_span.first);
+	uint64_t last = min(window.last, stream->recording_span.last);
+
+	if (!stream->recording_span.first || first > last)
+		return;
+	stream->duration += last - first;
+	if (recording->dated)
+		stream->date = min(stream->date ?: UINT64_MAX, first + recording->date_offset);
+}
+
+void stream_end_recording(struct sample_stream *stream)
+{
+	stream_flush(stream);
+	deferred_end(&stream->deferred);
+	join_events(&stream->joiner, &stream->events, &stream->filter);
+	add_duration(stream);
+}
+
+void stream_next_recording(struct sample_stream *stream)
+{
+	/* Its kernel may be another, so the addresses so far need their names now. */
+	stack_table_resolve(&stream->stacks);
+	machine_restart(&stream->machine);
+	event_list_restart(&stream->events);
+	gap_log_restart(&stream->gaps);
+	dict_clear(&stream->last_counts);
+	order_free(&stream->order);
+	stream->order = (struct order){ .deliver = deliver, .context = stream };
+	stream->recording = (struct metadata){};
+	stream->recording_span = (struct time_span){};
+}
+
+static void on_feature(void *context, uint64_t feature)
+{
+	struct sample_stream *stream = context;
+	const struct metadata *recording = &stream->recording;
+
+	if (feature == PERFDATA_FEAT_OSRELEASE)
+		stream->machine.dsos.kernel.release = recording->release;
+	else if (feature == PERFDATA_FEAT_ARCH)
+		stream->machine.arch = recording->arch;
+	else if (feature == PERFDATA_FEAT_CMDLINE)
+		stream->command = stream->command ?: recording->command;
+	else if (feature == PERFDATA_FEAT_SAMPLE_TIME &&
+		 recording->span.first <= recording->span.last)
+		cover(stream, recording->span);
+}
+
+static void on_record(void *stream, const struct perf_event_header *record)
+{
+	stream_feed(stream, record);
+}
+
+static void on_end(void *stream)
+{
+	stream_end_recording(stream);
+}
+
+int stream_read(struct sample_stream *stream, FILE *file, const char *name)
+{
+	struct perfdata_sink sink = {
+		.events = &stream->events,
+		.metadata = &stream->recording,
+		.totals = &stream->totals,
+		.quiet = stream->read_before,
+		.on_feature = on_feature,
+		.on_record = on_record,
+		.on_end = on_end,
+		.context = stream,
+	};
+
+	return perfdata_read(&sink, file, name);
+}
+
+struct event *stream_add_event(struct sample_stream *stream, const struct perf_event_attr *attr,
+			       const uint64_t *ids, size_t nr_ids, const char *name)
+{
+	struct event *event = event_list_add(&stream->events, attr, sizeof(*attr), ids, nr_ids);
+
+	if (name)
+		event->name = intern(name);
+	return event;
+}
+
+void stream_forget_samples(struct sample_stream *stream)
+{
+	for (size_t i = 0; i < stream->events.count; i++) {
+		struct event *event = stream->events.events[i];
+
+		event->samples = 0;
+		event->weight = 0;
+		memset(event->state_weight, 0, sizeof(event->state_weight));
+		for (size_t part = 0; part < event->nr_parts; part++)
+			event->parts[part].weight = 0;
+	}
+	deferred_end(&stream->deferred);
+	stack_table_clear(&stream->stacks);
+	dso_set_refresh(&stream->machine.dsos);
+}
+
+void stream_add_consumer(struct sample_stream *stream, struct sample_consumer *consumer)
+{
+	consumer->next = stream->consumers;
+	stream->consumers = consumer;
+	stream->deferred.keep_apart |= !consumer->only_sums;
+}
+
+void stream_init(struct sample_stream *stream, const struct symbol_options *symbols,
+		 const struct filter *filter)
+{
+	*stream = (struct sample_stream){
+		.filter = *filter,
+		.order = { .deliver = deliver, .context = stream },
+		.last_counts = DICT_OF(uint64_t),
+		.stack = xcalloc(MAX_STACK_DEPTH, sizeof(*stream->stack)),
+	};
+	machine_init(&stream->machine, symbols);
+	event_list_init(&stream->events);
+	gap_log_init(&stream->gaps);
+	stack_table_init(&stream->stacks, &stream->machine);
+	joiner_init(&stream->joiner);
+	deferred_init(&stream->deferred, &stream->stacks, emit, stream);
+}
+
+void stream_free(struct sample_stream *stream)
+{
+	free(stream->stack);
+	order_free(&stream->order);
+	deferred_free(&stream->deferred);
+	joiner_free(&stream->joiner);
+	dict_clear(&stream->last_counts);
+	stack_table_free(&stream->stacks);
+	event_list_free(&stream->events);
+	gap_log_free(&stream->gaps);
+	machine_free(&stream->machine);
+}
