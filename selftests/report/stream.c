@@ -9,8 +9,8 @@
 #undef __noreturn
 #undef __printf
 
+#include "perfdata/record.h"
 #include "profile/profile.h"
-#include "util/bytes.h"
 
 #define PID	100
 #define TID	101

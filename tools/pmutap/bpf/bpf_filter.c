@@ -9,6 +9,7 @@
 #include "bpf/bpf_filter.h"
 #include "bpf/loader.h"
 #include "bpf/predicate.h"
+#include "perfdata/record.h"
 #include "util/alloc.h"
 #include "util/message.h"
 
@@ -150,10 +151,10 @@ void bpf_filter_note(struct bpf_filter *filter, const void *records, size_t size
 {
 	const struct perf_event_header *record;
 
-	for (size_t at = 0; bpf_filter_aggregates(filter) && at < size; at += record->size) {
-		record = (const void *)((const char *)records + at);
+	if (!bpf_filter_aggregates(filter))
+		return;
+	for_each_record(record, records, size)
 		merger_note(filter->merger, record);
-	}
 }
 
 int bpf_filter_take(struct bpf_filter *filter, struct stack_counts *counts)

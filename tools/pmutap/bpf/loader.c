@@ -83,6 +83,16 @@ int load_skeleton(struct bpf_object_skeleton *skeleton, const char *option)
 	return status;
 }
 
+static int load_object(struct bpf_object *object, struct bpf_program *program, const char *path)
+{
+	char *log = watch_verifier(program);
+	int err = bpf_object__load(object);
+	int status = err ? explain_load(path, err, log) : 0;
+
+	free(log);
+	return status;
+}
+
 /* @name is NULL if the object is to have just one. */
 static int choose_program(struct bpf_object *object, const char *path, const char *name,
 			  struct bpf_program **chosen)
@@ -116,16 +126,6 @@ static int open_object(const char *path, struct bpf_object **object)
 		return 0;
 	pr_error("%s is not a usable BPF object; build one with `clang -O2 -g -target bpf -c`", path);
 	return fail_with_end_of(complaints);
-}
-
-static int load_object(struct bpf_object *object, struct bpf_program *program, const char *path)
-{
-	char *log = watch_verifier(program);
-	int err = bpf_object__load(object);
-	int status = err ? explain_load(path, err, log) : 0;
-
-	free(log);
-	return status;
 }
 
 int load_file(const char *spec, struct bpf_object **object, struct bpf_program **program)

@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <linux/pmutap.h>
-#include <time.h>
 
 #include "bpf/weighted.h"
 #include "perfdata/format.h"
-#include "util/macros.h"
+#include "util/clock.h"
 
 #define ARM64_LINK_REGISTER	30
 
@@ -95,14 +94,11 @@ void weighted_sample(struct weighted_record *record, const struct weighted_forma
 void weighted_loss(struct weighted_record *record, const struct weighted_format *format,
 		   __u64 samples)
 {
-	struct timespec now;
-
 	begin(record, PERF_RECORD_LOST_SAMPLES, 0);
 	put(record, samples);
 	if (!format->attr.sample_id_all)
 		return;
 
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	put_origin(record, format, &(struct stack_key){}, now.tv_sec * NSEC_PER_SEC + now.tv_nsec, 0);
+	put_origin(record, format, &(struct stack_key){}, now_ns(), 0);
 	put_if(record, format->attr.sample_type & PERF_SAMPLE_IDENTIFIER, format->id);
 }

@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 
 #include "cache/binaries.h"
+#include "perfdata/record.h"
 
 /* A program can map new names without end.  Beyond this many, we start afresh. */
 #define MAX_KNOWN	16384
@@ -201,19 +202,6 @@ void binaries_save_kallsyms(struct binaries *binaries, const struct build_id *id
 		copier_send(&binaries->copier, &request);
 }
 
-void add_build_id_record(struct bytes *out, __u16 cpumode, const char *name,
-			 const struct build_id *id)
-{
-	struct perfdata_build_id record = { .pid = -1, .size = id->size };
-	size_t start;
-
-	memcpy(record.id, id->bytes, sizeof(record.id));
-	start = record_begin(out, PERFDATA_RECORD_BUILD_ID, cpumode | PERFDATA_MISC_BUILD_ID_SIZE,
-			     &record, sizeof(record));
-	bytes_add_name(out, name, PERFDATA_NAME_ALIGN);
-	record_end(out, start);
-}
-
 void binaries_written(struct binaries *binaries, const struct perf_event_header *record)
 {
 	/* The records have the ids too; the list serves only tools such as `perf archive`. */
@@ -228,7 +216,7 @@ void binaries_list(const struct binaries *binaries, struct bytes *out)
 	dict_for_each(&binaries->listed, entry) {
 		const struct binary_key *key = dict_key(&binaries->listed, entry);
 
-		add_build_id_record(out, PERF_RECORD_MISC_USER, key->name, &key->id);
+		add_build_id_record(out, PERF_RECORD_MISC_USER, key->name, key->id.bytes, key->id.size);
 	}
 }
 

@@ -46,7 +46,4 @@ void binaries_written(struct binaries *binaries, const struct perf_event_header 
 void binaries_list(const struct binaries *binaries, struct bytes *out);
 void binaries_begin_file(struct binaries *binaries);
 
-void add_build_id_record(struct bytes *out, __u16 cpumode, const char *name,
-			 const struct build_id *id);
-
 #endif

@@ -197,12 +197,9 @@ int copier_identify(struct copier *copier, const struct mapped_file *file, struc
 
 static uint64_t cpu_time(pid_t pid)
 {
-	struct timespec time;
 	clockid_t clock;
 
-	if (clock_getcpuclockid(pid, &clock) || clock_gettime(clock, &time))
-		return 0;
-	return time.tv_sec * NSEC_PER_SEC + time.tv_nsec;
+	return clock_getcpuclockid(pid, &clock) ? 0 : clock_ns(clock);
 }
 
 void copier_finish(struct copier *copier)

@@ -17,6 +17,7 @@
 
 #include "cache/mapped_file.h"
 #include "process/proc.h"
+#include "symbols/untrusted.h"
 #include "util/alloc.h"
 
 struct search {
@@ -24,13 +25,6 @@ struct search {
 	struct opened_file *found;
 	bool done;
 };
-
-/* Their files look regular, but to read one may consume data or touch hardware. */
-static bool is_kernel_interface(const struct statfs *fs)
-{
-	return fs->f_type == PROC_SUPER_MAGIC || fs->f_type == SYSFS_MAGIC ||
-	       fs->f_type == DEBUGFS_MAGIC || fs->f_type == TRACEFS_MAGIC;
-}
 
 static bool is_one_of_us(uid_t user)
 {

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "capture/gap_stats.h"
+#include "perfdata/record.h"
 #include "util/alloc.h"
 
 /* What a user may lock for each CPU beyond RLIMIT_MEMLOCK, in the module and by default in perf. */

@@ -8,6 +8,7 @@
 
 #include "capture/bpf_symbols.h"
 #include "capture/sideband.h"
+#include "perfdata/record.h"
 #include "process/proc.h"
 #include "util/alloc.h"
 #include "util/clock.h"
@@ -112,7 +113,7 @@ static void list_kernel_build_ids(const struct kernel_layout *kernel, size_t fir
 	for (size_t i = first; i < kernel->count; i++)
 		if (kernel->parts[i].id.size)
 			add_build_id_record(out, PERF_RECORD_MISC_KERNEL, kernel->parts[i].name,
-					    &kernel->parts[i].id);
+					    kernel->parts[i].id.bytes, kernel->parts[i].id.size);
 }
 
 void sideband_list_build_ids(const struct sideband *sideband, struct bytes *out)

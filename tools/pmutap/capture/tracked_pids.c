@@ -64,9 +64,7 @@ static void adopt(pid_t pid, void *context)
 /* An orphan has no parent to tell by, but it may have samples, if we may @peek at those. */
 void tracked_pids_recover(struct tracked_pids *tracked, const struct sampler *sampler, bool peek)
 {
-	__u64 before = sampler->events->attr.sample_type & (PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP);
-	size_t pid_offset = sizeof(struct perf_event_header) +
-			    __builtin_popcountll(before) * sizeof(__u64);
+	size_t pid_offset = sample_pid_offset(&sampler->events->attr);
 	struct adoption adoption = { tracked, .again = true };
 	struct pmutap_ring *ring;
 

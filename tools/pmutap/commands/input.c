@@ -27,6 +27,7 @@ static const struct option options[] = {
 	{ "inline", no_argument, NULL, OPT_INLINE },
 	{ "no-inline", no_argument, NULL, OPT_NO_INLINE },
 	{ "no-demangle", no_argument, NULL, OPT_NO_DEMANGLE },
+	{}
 };
 
 const char input_help[] =
@@ -51,15 +52,9 @@ const char input_help[] =
 
 int input_getopt(int argc, char **argv, const char *letters, const struct option *own)
 {
-	struct option *all;
-	size_t count = 0;
-	int option;
+	struct option *all = join_options(options, own, NULL);
+	int option = getopt_long(argc, argv, intern_printf("i:e:c:C:k:%s", letters), all, NULL);
 
-	while (own[count].name)
-		count++;
-	all = xcalloc(ARRAY_SIZE(options) + count + 1, sizeof(*all));
-	memcpy(mempcpy(all, options, sizeof(options)), own, count * sizeof(*own));
-	option = getopt_long(argc, argv, intern_printf("i:e:c:C:k:%s", letters), all, NULL);
 	free(all);
 	return option;
 }

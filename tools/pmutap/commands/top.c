@@ -11,6 +11,7 @@
 #include "commands/sampling_options.h"
 #include "commands/target_options.h"
 #include "output/gaps.h"
+#include "perfdata/record.h"
 #include "process/signals.h"
 #include "top/view.h"
 #include "util/alloc.h"
@@ -126,10 +127,8 @@ static void feed_sideband(struct top *top)
 {
 	const struct perf_event_header *record;
 
-	for (size_t at = 0; at < top->records.size; at += record->size) {
-		record = (void *)(top->records.data + at);
+	for_each_record(record, top->records.data, top->records.size)
 		feed(record, &top->profile->stream);
-	}
 	top->records.size = 0;
 }
 

@@ -8,6 +8,7 @@
 #include "events/pmu.h"
 #include "events/spec.h"
 #include "events/tracepoints.h"
+#include "perfdata/event_name.h"
 #include "util/alloc.h"
 #include "util/message.h"
 
@@ -51,19 +52,8 @@ static const struct {
 	{ "emulation-faults", "", SOFTWARE(EMULATION_FAULTS), "instructions emulated" },
 };
 
-/* In the order of enum perf_hw_cache_id, and of the operations and results. */
-static const char * const caches[] = {
-	"L1-dcache", "L1-icache", "LLC", "dTLB", "iTLB", "branch", "node",
-};
-
-static const char * const cache_operations[][2] = {
-	{ "loads", "load-misses" },
-	{ "stores", "store-misses" },
-	{ "prefetches", "prefetch-misses" },
-};
-
-#define NR_CACHE_KINDS	(ARRAY_SIZE(cache_operations) * 2)
-#define NR_KNOWN	(ARRAY_SIZE(generic_events) + ARRAY_SIZE(caches) * NR_CACHE_KINDS)
+#define NR_CACHE_KINDS	(PERF_COUNT_HW_CACHE_OP_MAX * PERF_COUNT_HW_CACHE_RESULT_MAX)
+#define NR_KNOWN	(ARRAY_SIZE(generic_events) + PERF_COUNT_HW_CACHE_MAX * NR_CACHE_KINDS)
 
 /* The generic events and then the cache events, by number. */
 static struct event_spec known_event(size_t index)
@@ -83,9 +73,9 @@ static struct event_spec known_event(size_t index)
 	cache = index / NR_CACHE_KINDS;
 	operation = index % NR_CACHE_KINDS / 2;
 	result = index % 2;
-	spec.name = xasprintf("%s-%s", caches[cache], cache_operations[operation][result]);
 	spec.attr.type = PERF_TYPE_HW_CACHE;
 	spec.attr.config = cache | operation << 8 | result << 16;
+	spec.name = xstrdup(event_default_name(&spec.attr));
 	return spec;
 }
 

@@ -7,6 +7,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "perfdata/event.h"
 #include "util/macros.h"
 
 /**
@@ -66,8 +67,7 @@ static inline bool spec_is_page_fault(const struct event_spec *spec)
 /* Whether it counts nanoseconds. */
 static inline bool spec_is_clock(const struct event_spec *spec)
 {
-	return spec_is_software(spec) && (spec->attr.config == PERF_COUNT_SW_CPU_CLOCK ||
-					  spec->attr.config == PERF_COUNT_SW_TASK_CLOCK);
+	return attr_is_clock(&spec->attr);
 }
 
 #endif

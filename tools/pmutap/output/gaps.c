@@ -60,7 +60,7 @@ static const char *extent(uint64_t count, const struct perf_event_attr *attr,
 			  const struct gaps *gaps, uint64_t weight)
 {
 	uint64_t there = delivered(gaps);
-	bool clock = attr->type == PERF_TYPE_SOFTWARE && attr->config <= PERF_COUNT_SW_TASK_CLOCK;
+	bool clock = attr_is_clock(attr);
 	double share = percent_of(count, wanted(gaps)), missing = (double)weight * count / (there ?: 1);
 
 	if (!wanted(gaps))

@@ -13,6 +13,7 @@
 #include "output/segments.h"
 #include "output/units.h"
 #include "util/alloc.h"
+#include "util/bytes.h"
 #include "util/message.h"
 
 /* The numbers of the fields. */
@@ -36,46 +37,42 @@ enum { FUNCTION_ID = 1, FUNCTION_NAME, FUNCTION_SYMBOL, FUNCTION_FILE, FUNCTION_
 
 enum { WIRE_VARINT = 0, WIRE_BYTES = 2 };
 
-struct message {
-	unsigned char *bytes;
-	size_t size, capacity;
-};
-
 struct pprof {
 	struct profile *profile;
 	const struct event *event;
 	struct segments segments;
-	struct message top;
+	struct bytes top;
 	struct dict strings, functions, locations, mappings;
 };
 
-static void put_varint(struct message *to, uint64_t value)
+static void put_varint(struct bytes *to, uint64_t value)
 {
+	unsigned char encoded[10], *end = encoded;
+
 	for (; value >= 0x80; value >>= 7)
-		*ARRAY_PUSH(to->bytes, to->size, to->capacity) = value | 0x80;
-	*ARRAY_PUSH(to->bytes, to->size, to->capacity) = value;
+		*end++ = value | 0x80;
+	*end++ = value;
+	bytes_add(to, encoded, end - encoded);
 }
 
-static void put_number(struct message *to, int field, uint64_t value)
+static void put_number(struct bytes *to, int field, uint64_t value)
 {
 	put_varint(to, field << 3 | WIRE_VARINT);
 	put_varint(to, value);
 }
 
-static void put_bytes(struct message *to, int field, const void *bytes, size_t size)
+static void put_bytes(struct bytes *to, int field, const void *bytes, size_t size)
 {
 	put_varint(to, field << 3 | WIRE_BYTES);
 	put_varint(to, size);
-	to->bytes = xgrow(to->bytes, &to->capacity, to->size + size, 1);
-	memcpy(to->bytes + to->size, bytes, size);
-	to->size += size;
+	bytes_add(to, bytes, size);
 }
 
 /* Frees @part. */
-static void put_message(struct message *to, int field, struct message *part)
+static void put_message(struct bytes *to, int field, struct bytes *part)
 {
-	put_bytes(to, field, part->bytes, part->size);
-	free(part->bytes);
+	put_bytes(to, field, part->data, part->size);
+	free(part->data);
 }
 
 /* Number @key from one.  Returns true if it has not been numbered before. */
@@ -101,7 +98,7 @@ static uint64_t string_index(struct pprof *p, const char *text)
 static uint64_t function_id(struct pprof *p, const struct frame *frame)
 {
 	uintptr_t key[] = { (uintptr_t)frame->function, (uintptr_t)frame->file, frame->start_line };
-	struct message function = {};
+	struct bytes function = {};
 	uint64_t id;
 
 	if (!is_new(&p->functions, key, sizeof(key), &id))
@@ -121,7 +118,7 @@ static uint64_t mapping_id(struct pprof *p, const struct segment *segment)
 {
 	const struct dso *dso = segment->dso;
 	char build_id[BUILD_ID_HEX_SIZE];
-	struct message mapping = {};
+	struct bytes mapping = {};
 	uint64_t id;
 
 	if (!is_new(&p->mappings, &segment, sizeof(segment), &id))
@@ -143,7 +140,7 @@ static uint64_t location_id(struct pprof *p, uint32_t number)
 {
 	const struct location *location = stack_location(&p->profile->stream.stacks, number);
 	const struct segment *segment;
-	struct message message = {};
+	struct bytes message = {};
 	uint64_t id, address;
 
 	if (!is_new(&p->locations, &number, sizeof(number), &id))
@@ -154,7 +151,7 @@ static uint64_t location_id(struct pprof *p, uint32_t number)
 		put_number(&message, LOCATION_MAPPING, mapping_id(p, segment));
 	put_number(&message, LOCATION_ADDRESS, address);
 	for (size_t i = 0; i < location->nr_frames; i++) {
-		struct message line = {};
+		struct bytes line = {};
 
 		put_number(&line, LINE_FUNCTION, function_id(p, &location->frames[i]));
 		put_number(&line, LINE_NUMBER, location->frames[i].line);
@@ -164,10 +161,10 @@ static uint64_t location_id(struct pprof *p, uint32_t number)
 	return id;
 }
 
-static void put_label(struct pprof *p, struct message *sample, const char *key, int field,
+static void put_label(struct pprof *p, struct bytes *sample, const char *key, int field,
 		      uint64_t value)
 {
-	struct message label = {};
+	struct bytes label = {};
 
 	put_number(&label, LABEL_KEY, string_index(p, key));
 	put_number(&label, field, value);
@@ -176,7 +173,7 @@ static void put_label(struct pprof *p, struct message *sample, const char *key, 
 
 static void put_sample(struct pprof *p, const struct entry *entry, const struct entry_key *key)
 {
-	struct message sample = {}, stack = {}, values = {};
+	struct bytes sample = {}, stack = {}, values = {};
 
 	for (size_t i = 0; i < key->depth; i++)
 		put_varint(&stack, location_id(p, key->stack[i]));
@@ -195,7 +192,7 @@ static void put_sample(struct pprof *p, const struct entry *entry, const struct 
 
 static void put_value_type(struct pprof *p, int field, const char *type, const char *unit)
 {
-	struct message message = {};
+	struct bytes message = {};
 
 	put_number(&message, VALUE_TYPE, string_index(p, type));
 	put_number(&message, VALUE_UNIT, string_index(p, unit));
@@ -262,10 +259,10 @@ static void put_program(struct pprof *p)
 			mapping_id(p, &p->segments.all[i]);
 }
 
-static int write_gzip(FILE *out, const struct message *message)
+static int write_gzip(FILE *out, const struct bytes *message)
 {
 	const int gzip_window = MAX_WBITS + 16;
-	z_stream z = { .next_in = message->bytes, .avail_in = message->size };
+	z_stream z = { .next_in = (const void *)message->data, .avail_in = message->size };
 	unsigned char buffer[BUFSIZ];
 	int status;
 
@@ -296,7 +293,7 @@ int export_pprof(const struct export *export)
 	while (stack_walk_next(&walk))
 		put_sample(&p, walk.entry, walk.key);
 	status = write_gzip(export->out, &p.top);
-	free(p.top.bytes);
+	free(p.top.data);
 	segments_free(&p.segments);
 	dict_clear(&p.strings);
 	dict_clear(&p.functions);

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 #include "perfdata/description.h"
 #include "perfdata/format.h"
 #include "util/alloc.h"
+#include "util/clock.h"
 
 void add_attr(struct bytes *out, const struct sampled_event *event)
 {
@@ -99,21 +99,13 @@ static bool add_groups(struct bytes *out, const struct description *description)
 	return end_list(out, start, count);
 }
 
-static __u64 read_clock(clockid_t clock)
-{
-	struct timespec now;
-
-	clock_gettime(clock, &now);
-	return now.tv_sec * NSEC_PER_SEC + now.tv_nsec;
-}
-
 static void add_clock(struct bytes *out)
 {
 	struct perfdata_clock clock = {
 		.version = 1,
 		.clockid = RECORDING_CLOCK,
-		.real_ns = read_clock(CLOCK_REALTIME),
-		.clock_ns = read_clock(RECORDING_CLOCK),
+		.real_ns = clock_ns(CLOCK_REALTIME),
+		.clock_ns = clock_ns(RECORDING_CLOCK),
 	};
 
 	bytes_add(out, &clock, sizeof(clock));

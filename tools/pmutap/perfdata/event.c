@@ -8,7 +8,8 @@
 
 /* The fields, of eight bytes each, that come before ID in a sample ... */
 #define BEFORE_ID	(PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR)
-#define BEFORE_TIME	(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID)
+#define BEFORE_TID	(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP)
+#define BEFORE_TIME	(BEFORE_TID | PERF_SAMPLE_TID)
 /* ... and after it at the end of another record. */
 #define AFTER_ID	(PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU)
 #define AFTER_TIME	(PERF_SAMPLE_ID | AFTER_ID | PERF_SAMPLE_IDENTIFIER)
@@ -53,6 +54,22 @@ struct event *event_list_add(struct event_list *list, const void *attr, size_t a
 struct event_id *event_list_find_id(const struct event_list *list, uint64_t id)
 {
 	return dict_find(&list->ids, &id, sizeof(id));
+}
+
+static size_t offset_after(const struct perf_event_attr *attr, uint64_t fields)
+{
+	return sizeof(struct perf_event_header) +
+	       __builtin_popcountll(attr->sample_type & fields) * sizeof(__u64);
+}
+
+size_t sample_pid_offset(const struct perf_event_attr *attr)
+{
+	return offset_after(attr, BEFORE_TID);
+}
+
+size_t sample_time_offset(const struct perf_event_attr *attr)
+{
+	return offset_after(attr, BEFORE_TIME);
 }
 
 /* The field that follows @before in a sample, or precedes @after in another record. */
@@ -102,8 +119,7 @@ uint64_t record_time(const struct event *event, const struct perf_event_header *
 
 bool event_is_clock(const struct event *event)
 {
-	return event->attr.type == PERF_TYPE_SOFTWARE &&
-	       event->attr.config <= PERF_COUNT_SW_TASK_CLOCK;
+	return attr_is_clock(&event->attr);
 }
 
 uint64_t event_fixed_period(const struct event *event)

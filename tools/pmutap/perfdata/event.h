@@ -64,11 +64,21 @@ void event_list_restart(struct event_list *list);
 struct event *event_list_add(struct event_list *list, const void *attr, size_t attr_size,
 			     const void *ids, size_t nr_ids);
 struct event_id *event_list_find_id(const struct event_list *list, uint64_t id);
+/* Where a sample of such an event has its pid and tid, and its time, in bytes from its header. */
+size_t sample_pid_offset(const struct perf_event_attr *attr);
+size_t sample_time_offset(const struct perf_event_attr *attr);
+
 /* The event of one of the kernel's records, or NULL. */
 struct event *event_of_record(const struct event_list *list,
 			      const struct perf_event_header *record);
 /* When @record of @event was written, or zero if it does not say. */
 uint64_t record_time(const struct event *event, const struct perf_event_header *record);
+
+/* Whether such an event counts nanoseconds: cpu-clock or task-clock. */
+static inline bool attr_is_clock(const struct perf_event_attr *attr)
+{
+	return attr->type == PERF_TYPE_SOFTWARE && attr->config <= PERF_COUNT_SW_TASK_CLOCK;
+}
 
 /* Whether its weights are nanoseconds. */
 bool event_is_clock(const struct event *event);

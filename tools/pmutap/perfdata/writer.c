@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "perfdata/format.h"
+#include "perfdata/record.h"
 #include "perfdata/writer.h"
 #include "util/message.h"
 
@@ -148,15 +149,6 @@ bool writer_is_stream(int fd)
 	return fd == STDOUT_FILENO || fstat(fd, &st) || !S_ISREG(st.st_mode);
 }
 
-/* All of a recording's events agree on the fields up to this one. */
-static size_t offset_of_time(const struct perf_event_attr *attr)
-{
-	__u64 before = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID;
-
-	return sizeof(struct perf_event_header) +
-	       __builtin_popcountll(attr->sample_type & before) * sizeof(__u64);
-}
-
 int writer_begin(struct writer *writer, int fd, write_fn *write_stream,
 		 const struct description *description)
 {
@@ -168,7 +160,8 @@ int writer_begin(struct writer *writer, int fd, write_fn *write_stream,
 		.fd = fd,
 		.write = stream ? write_stream : write,
 		.stream = stream,
-		.time_offset = offset_of_time(&description->events->attr),
+		/* All of a recording's events agree on the fields up to the time. */
+		.time_offset = sample_time_offset(&description->events->attr),
 		.first_sample = UINT64_MAX,
 	};
 	if (stream)

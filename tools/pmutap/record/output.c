@@ -11,6 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "perfdata/record.h"
 #include "process/blocking_io.h"
 #include "record/output.h"
 #include "util/clock.h"
@@ -28,10 +29,8 @@ static void write_sideband(struct output *output, const char *records, size_t si
 {
 	const struct perf_event_header *record;
 
-	for (size_t at = 0; at < size; at += record->size) {
-		record = (const void *)(records + at);
+	for_each_record(record, records, size)
 		binaries_written(&output->sideband.binaries, record);
-	}
 	writer_add(&output->writer, records, size);
 }
 

@@ -133,7 +133,7 @@ static const char *cure_for_no_samples(const struct sampler *sampler)
 {
 	const struct perf_event_attr *attr = &sampler->events->attr;
 	const struct pmutap_info *limits = &sampler->backend.limits;
-	bool clock = attr->type == PERF_TYPE_SOFTWARE && attr->config <= PERF_COUNT_SW_TASK_CLOCK;
+	bool clock = attr_is_clock(attr);
 
 	if (attr->freq && attr->sample_freq < limits->max_freq && clock)
 		return ", or with a higher -F";

@@ -11,7 +11,6 @@
 #include "util/alloc.h"
 
 #define DEBUG_DIR	"/usr/lib/debug"
-#define DELETED		" (deleted)"
 /* A sparse file can be of any size at no cost to its owner. */
 #define MAX_CHECKSUMMED	(4ULL << 30)
 
@@ -54,10 +53,8 @@ char *locate_in_cache(const struct build_id *id, const char *leaf)
 
 static void propose_binaries(struct candidates *list, const struct wanted_file *wanted, int least)
 {
-	char *path = xstrdup(wanted->path), *deleted = strstr(path, DELETED);
+	char *path = xstrndup(wanted->path, undeleted_length(wanted->path));
 
-	if (deleted && !strcmp(deleted, DELETED))
-		*deleted = '\0';
 	propose(list, xasprintf("%s%s", wanted->symfs, path));
 	if (*wanted->symfs) {
 		propose(list, xasprintf("%s/%s", wanted->symfs, basename(path)));

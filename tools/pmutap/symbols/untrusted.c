@@ -20,7 +20,7 @@
 #define KALLSYMS	"/proc/kallsyms"
 #define MAX_LINKS	40
 
-static bool is_kernel_interface(const struct statfs *system)
+bool is_kernel_interface(const struct statfs *system)
 {
 	static const uint32_t magics[] = {
 		PROC_SUPER_MAGIC, SYSFS_MAGIC, DEBUGFS_MAGIC, TRACEFS_MAGIC, SECURITYFS_MAGIC,

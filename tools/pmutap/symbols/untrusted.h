@@ -10,6 +10,11 @@
 #include <stdbool.h>
 #include <stdio.h>
 
+struct statfs;
+
+/* Whether this is /proc, /sys or the like, whose files look regular but store no data. */
+bool is_kernel_interface(const struct statfs *system);
+
 /* The file if it is a regular one on a file system that stores data, or else NULL. */
 FILE *open_regular(const char *path);
 /* The same for a path in /tmp, which must not be another user's link; *@planted says if it is. */

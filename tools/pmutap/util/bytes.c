@@ -25,22 +25,3 @@ void bytes_add_name(struct bytes *bytes, const char *name, size_t align)
 
 	memcpy(bytes_add(bytes, NULL, ALIGN(length + 1, align)), name, length);
 }
-
-size_t record_begin(struct bytes *bytes, __u32 type, __u16 misc, const void *start, size_t size)
-{
-	struct perf_event_header *header = bytes_add(bytes, start, size);
-
-	header->type = type;
-	header->misc = misc;
-	return bytes->size - size;
-}
-
-struct perf_event_header *record_end(struct bytes *bytes, size_t offset)
-{
-	struct perf_event_header *header;
-
-	bytes_add(bytes, NULL, -(bytes->size - offset) % sizeof(__u64));
-	header = (void *)(bytes->data + offset);
-	header->size = bytes->size - offset;
-	return header;
-}
