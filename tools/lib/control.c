@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1-only
-/* What a session does to, and sums over, all the descriptors of an event. */
+/*
+ * An event in a session has a descriptor for each task and CPU.  These calls control all of
+ * those, or add up their counts.
+ */
 #include <errno.h>
 #include <sys/ioctl.h>
 #include <unistd.h>

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-only */
-/* Structures that start with their size, from callers older or newer than us. */
+/*
+ * Copying structures that start with their own size.  The caller may have been built
+ * against an older or a newer header, so its structure may be smaller or larger than ours.
+ */
 #ifndef LIBPMUTAP_SIZED_H
 #define LIBPMUTAP_SIZED_H
 

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The client's C library, its memory and its standard error. */
+/*
+ * Access to the client, the program that this library is loaded into: its C library, its
+ * memory and its standard error.
+ */
 #include <dlfcn.h>
 #include <errno.h>
 #include <stdarg.h>

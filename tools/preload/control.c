@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * What a client does with an open event, where only the kernel's would do.  Each
- * mend_*() moves the events there if that helps, and says whether it has.
+ * Some things that a client does with an open event work only on an event of the kernel's
+ * perf.  Each mend_*() function moves the client's events to the kernel (see move.c) if
+ * that would make the call work, and says whether it has done so.
  */
 #include <errno.h>
 #include <stddef.h>

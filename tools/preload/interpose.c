@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * The four functions of the C library that this one stands in front of.
- * Whatever is not about perf goes straight on to the next in line.
+ * The four functions of the C library that this library replaces.  A call that has nothing
+ * to do with perf goes straight on to the next definition, usually the C library's.
  */
 #include <dlfcn.h>
 #include <errno.h>

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * An event of the kernel's cannot share a ring or a group with one of the
- * module's.  When a client needs that, its events are opened again on the kernel
- * and put in place of the module's, under the same descriptors.  The client
- * cannot tell, as long as it has not yet mapped, started or identified them; and
- * perf opens all its events and sets their filters before it does any of that.
+ * An event of the kernel's perf cannot share a ring or a group with an event of the module.
+ * When a client needs that, its events are "moved": each is opened again on the kernel, and
+ * this twin replaces it under the same descriptor.  The client cannot tell, as long as it
+ * has not yet mapped the events, enabled them or read their ids.  perf opens all its events
+ * and sets their filters before it does any of that.
  *
  * Either every chosen event moves or none does.
  */
@@ -26,7 +26,7 @@ struct candidate {
 	int fd;
 	int twin;			/* on the kernel, or -1 */
 	struct candidate *leader;	/* itself, if it has none */
-	bool wanted, stuck;		/* a leader's stand for the group */
+	bool wanted, stuck;		/* set in a leader, for its whole group */
 };
 
 struct plan {

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * The opens that the module served.  The table is indexed by descriptor, so an
- * entry belongs to the thread that owns that, and needs no lock.
+ * A table of the opens that the module served, so that they can be repeated on the kernel.
+ * It is indexed by descriptor, so only the thread that is using a descriptor touches its
+ * entry, and no lock is needed.
  */
 #include <sys/mman.h>
 #include <unistd.h>

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * The library that sends an unmodified perf client to the module.
+ * The library that `pmutap run` preloads to send an unmodified perf client to the module.
  *
- * It is a guest in somebody else's process: it starts no thread, takes no
- * lock, stays out of stdio's buffers and never ends the program.  Functions
- * that can fail return a negative errno.
+ * It runs inside somebody else's process, so it starts no thread, takes no lock, stays out
+ * of stdio's buffers and never ends the program.  Functions that can fail return a negative
+ * errno.
  */
 #ifndef PMUTAP_PRELOAD_H
 #define PMUTAP_PRELOAD_H
@@ -49,7 +49,7 @@ bool is_cpu_clock(const struct perf_event_attr *attr);
 bool kernel_drives_x86_pmu(void);
 void name_event(const struct perf_event_attr *attr, char *name, size_t size);
 
-/* servers.c: the two that can open an event. */
+/* servers.c: opening an event on a "server", which is the module or the kernel's perf. */
 struct open_call {
 	struct perf_event_attr *attr;
 	pid_t pid;
@@ -58,7 +58,7 @@ struct open_call {
 	unsigned long flags;
 };
 
-/* An open on its way. */
+/* A call of perf_event_open(2), with what has been found out about it. */
 struct request {
 	struct open_call call;
 	struct perf_event_attr attr;	/* a copy, which can be read safely */
@@ -94,7 +94,7 @@ const struct entry *opens_find(int fd);
 int opens_end(void);
 bool opens_may_starve(int fd);
 
-/* move.c: leaving a process's events to the kernel. */
+/* move.c: replacing the module's events by the kernel's.  A cause says why that is needed. */
 struct cause {
 	const char *subject, *why;
 	int fd;				/* an event of the module's that has to go, or -1 */

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Which of the module and the kernel gets each open.  The module is asked first,
- * and the kernel gets what it refuses, with whatever must stay beside that.
+ * Deciding whether the module or the kernel's perf gets each open.  The module is asked
+ * first.  The kernel gets the events that it refuses, and with them any that must share
+ * their ring or group.
  */
 #include <errno.h>
 #include <string.h>

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* What the user asked of pmutap run, and which events each request is for. */
+/* The options that the user gave to `pmutap run`, and which events each of them applies to. */
 #include <sched.h>
 #include <stdint.h>
 #include <stdlib.h>

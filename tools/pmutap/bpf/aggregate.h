@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* One event's stacks, counted in the kernel.  A failure ends the program. */
+/* For --aggregate: the BPF program that counts one event's samples by stack, and its maps. */
 #ifndef PMUTAP_BPF_AGGREGATE_H
 #define PMUTAP_BPF_AGGREGATE_H
 
@@ -22,10 +22,16 @@ void aggregate_free(struct aggregate *aggregate);
 /* The descriptor of the program to attach. */
 int aggregate_program(const struct aggregate *aggregate);
 
-/* With the event disabled: move the stacks to @merger, add to @counts, and start afresh. */
+/*
+ * Move the counted stacks to @merger, add their totals to @counts, and empty the maps.  The
+ * event must be disabled.
+ */
 __must_check int aggregate_take(struct aggregate *aggregate, struct merger *merger,
 				struct stack_counts *counts);
-/* Hand @fn a record of the samples that were missing from those, if any were. */
+/*
+ * If the program had to drop samples since the last call, give @fn a LOST_SAMPLES record
+ * for them.
+ */
 void aggregate_report_loss(struct aggregate *aggregate, weighted_fn fn, void *context);
 
 #endif

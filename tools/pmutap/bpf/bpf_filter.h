@@ -1,8 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * The filter is the BPF program between a recording's events and its rings:
- * what --filter, --bpf and --aggregate ask for.  A failure ends the program
- * with a message.  Every call takes NULL for "no filter", and then does nothing.
+ * The BPF program that decides what becomes of each sample before it reaches a ring.  It is
+ * a filter for --filter, the user's own program for --bpf, or an aggregator for
+ * --aggregate, which counts the samples by stack and lets none through.
+ *
+ * Every function takes a NULL filter, for a recording without BPF, and then does nothing.
  */
 #ifndef PMUTAP_BPF_BPF_FILTER_H
 #define PMUTAP_BPF_BPF_FILTER_H
@@ -34,22 +36,25 @@ void bpf_filter_free(struct bpf_filter *filter);
 
 bool bpf_filter_aggregates(const struct bpf_filter *filter);
 
-/* For every event of the session, the tracking one too, before it is opened. */
+/* Call this for every event before it is opened, including the side-band event. */
 __must_check int bpf_filter_adjust(const struct bpf_filter *filter, struct perf_event_attr *attr);
 
-/* For each sampling event, before it is enabled.  @options may be NULL. */
+/* Call this for each sampling event before it is enabled.  @options may be NULL. */
 __must_check int bpf_filter_attach(struct bpf_filter *filter, struct pmutap_session *session,
 				   int event, const struct perf_event_attr *attr,
 				   const struct pmutap_options *options);
 
-/* Show it the side-band records of the current file, all of them. */
+/* The aggregator needs the mappings, so give it all the side-band records of the current file. */
 void bpf_filter_note(struct bpf_filter *filter, const void *records, size_t size);
-/* With the events disabled: take out the stacks counted so far, and add to @counts. */
+/*
+ * Take the stacks counted so far out of the kernel, and add their totals to @counts.  The
+ * events must be disabled.
+ */
 __must_check int bpf_filter_take(struct bpf_filter *filter, struct stack_counts *counts);
 /*
- * End the file: hand @fn one sample for each stack taken, and add to @counts.
- * Each sample has the time at which its stack was first seen, so the file must
- * have no FINISHED_ROUND record before them.  The events may be running again.
+ * As the file ends, give @fn one sample for each stack that was taken, and add to @counts.
+ * Each sample has the time at which its stack was first seen, so the file must have no
+ * FINISHED_ROUND record before them.  The events may be enabled again by now.
  */
 void bpf_filter_flush(struct bpf_filter *filter, struct stack_counts *counts, weighted_fn fn,
 		      void *context);

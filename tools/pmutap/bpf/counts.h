@@ -6,10 +6,10 @@
 
 /* What became of the samples that were to be aggregated. */
 struct stack_counts {
-	uint64_t samples;	/* counted */
-	uint64_t stacks;	/* among those */
-	uint64_t no_room;	/* missing, for the map was full */
-	uint64_t collided;	/* missing, for another stack had the same hash */
+	uint64_t samples;	/* that were counted */
+	uint64_t stacks;	/* distinct stacks among those */
+	uint64_t no_room;	/* samples dropped because the map was full */
+	uint64_t collided;	/* samples dropped because another stack had the same hash */
 };
 
 #endif

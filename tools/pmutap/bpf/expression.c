@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * A recursive-descent parser that emits rules in the order in which they are
- * written.  Each part of the expression leaves two sets of loose ends: the
- * jumps to take when it is false, and when it is true.  The operator around
- * it ties them to the next rule, or passes them on.
+ * A recursive-descent parser that emits one rule for each test, in the order in which the
+ * tests are written.  Each rule has two jumps, for false and for true.  After a part of the
+ * expression is parsed, some of its jumps have no target yet: those to take if the whole
+ * part is false, and those if it is true.  The operator around the part either points them
+ * at the next rule, or passes them on to the operator around itself.
  */
 #include <stdint.h>
 #include <stdlib.h>

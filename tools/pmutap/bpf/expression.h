@@ -23,7 +23,10 @@ struct expression {
 /* Returns false, with @error and @error_at set, if @text is no expression. */
 bool expression_parse(struct expression *expression, const char *text);
 
-/* Two lines, to be freed: @text made printable, and a mark under @span. */
+/*
+ * For an error message: a line with @text made printable, and one that marks @span in it.
+ * To be freed.
+ */
 char *expression_mark(const char *text, struct span span);
 
 #endif

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* BPF: what a sample is of, and whether the filter keeps it. */
+/*
+ * For both BPF programs: finding a sample's pid, tid, comm, CPU and mode (its "facts"), and
+ * testing them against the rules of --filter.
+ */
 #ifndef PMUTAP_BPF_FACTS_BPF_H
 #define PMUTAP_BPF_FACTS_BPF_H
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Keep the samples that match an expression. */
+/* The BPF program for --filter: it keeps the samples that match the expression. */
 #include "facts.bpf.h"
 
 SEC("perf_event")

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Getting BPF objects into the kernel.  A failure ends the program with its reason. */
+/*
+ * Loading BPF objects.  If that fails, the user is shown the end of the verifier's or
+ * libbpf's log.
+ */
 #ifndef PMUTAP_BPF_LOADER_H
 #define PMUTAP_BPF_LOADER_H
 
@@ -15,7 +18,10 @@ bool kernel_has_btf(void);
 /* Call first: from here on, libbpf's complaints are kept to explain a failure. */
 void loader_init(void);
 
-/* Load a skeleton with one program.  @option says to the user what it is for. */
+/*
+ * Load a skeleton that has one program.  Error messages name it by the @option that asked
+ * for it.
+ */
 __must_check int load_skeleton(struct bpf_object_skeleton *skeleton, const char *option);
 
 /*

@@ -1,11 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* What the recorder and its BPF programs tell each other. */
+/* The settings and map entries that the recorder and its BPF programs exchange. */
 #ifndef PMUTAP_BPF_MAPS_H
 #define PMUTAP_BPF_MAPS_H
 
 #include <linux/types.h>
 
-/* Where the kernel keeps a task's pids, in bytes; all zero if it has no BTF. */
+/*
+ * The offsets and sizes, in the kernel's structures, that lead from a task to its pids.
+ * All zero if the kernel has no BTF.
+ */
 struct pid_layout {
 	__u32 task_leader, task_pid;
 	__u32 pid_level, pid_numbers;
@@ -19,11 +22,14 @@ struct pid_view {
 	struct pid_layout layout;
 };
 
-/* Frames of each mode: the default of kernel.perf_event_max_stack. */
+/*
+ * The most kernel frames in a stack, and the most user frames: the default of
+ * kernel.perf_event_max_stack.
+ */
 #define MAX_DEPTH	127
 
 struct tally_config {
-	__u64 room;		/* frames in the store, less one deepest stack */
+	__u64 room;		/* frames that the store holds, less room for one deepest stack */
 	__u32 kernel_depth;
 	__u32 user_depth;
 	__u32 want_link;	/* arm64: note the user's link register */
@@ -38,11 +44,11 @@ struct stack_key {
 struct stack_tally {
 	__u64 period;		/* the sum over its samples */
 	__u64 samples;
-	__u64 check;		/* a second hash, which tells a collision */
+	__u64 check;		/* a second hash, which reveals a collision of the first */
 	__u64 time;		/* of the first sample, on CLOCK_MONOTONIC */
 	__u64 ip;
 	__u64 link;
-	__u32 first_frame;	/* in the store: the kernel's, then the user's */
+	__u32 first_frame;	/* index in the store; kernel frames come before user frames */
 	__u32 cpu;
 	__u16 nr_kernel, nr_user;
 	__u32 in_user;

@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * BPF tells stacks apart by address, and a long run meets ever more of a
- * function's instructions.  So each address at which code was interrupted is
- * moved to the start of its function, and stacks that are then equal are summed.
- * Return addresses stay, as they are few and name the line of each call.
+ * The BPF program tells stacks apart by their addresses, and the longer a run is, the more
+ * of a function's instructions it sees.  So here each address at which code was interrupted
+ * is moved to the start of its function, and stacks that are then equal are summed.  Return
+ * addresses stay as they are, because there are few of them and they give the line of each
+ * call.
  *
- * An address means what was mapped there when its stack was first seen, so the
- * stacks are replayed among the side-band records, as a reader would do it.
+ * An address refers to whatever was mapped there when its stack was first seen.  So the
+ * stacks are sorted by time among the side-band records and replayed, as a reader would do
+ * it.
  */
 #include <stdlib.h>
 #include <string.h>

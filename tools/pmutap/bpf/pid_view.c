@@ -68,7 +68,8 @@ int own_pid_view(struct pid_view *view)
 {
 	struct stat ns;
 
-	*view = (struct pid_view){};	if (stat("/proc/self/ns/pid", &ns)) {
+	*view = (struct pid_view){};
+	if (stat("/proc/self/ns/pid", &ns)) {
 		/* A kernel without pid namespaces has the directory, but not the file. */
 		if (access("/proc/self/ns", F_OK))
 			return fail("cannot tell which pid namespace this is: %s; mount /proc",

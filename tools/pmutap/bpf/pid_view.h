@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
+/* Translating pids, in a BPF program, to those of the recorder's pid namespace. */
 #ifndef PMUTAP_BPF_PID_VIEW_H
 #define PMUTAP_BPF_PID_VIEW_H
 

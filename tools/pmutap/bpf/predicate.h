@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* An expression, bound to this machine's cgroups and our pid namespace. */
+/*
+ * A --filter expression that is ready to load: its rules, the cgroups that they name, and
+ * the pid namespace that its pids are in.
+ */
 #ifndef PMUTAP_BPF_PREDICATE_H
 #define PMUTAP_BPF_PREDICATE_H
 
@@ -20,6 +23,7 @@ __must_check int predicate_compile(struct predicate *predicate, const char *text
 void predicate_release(struct predicate *predicate);
 
 /* Fill the "cgroups" map of a loaded program. */
-__must_check int predicate_set_cgroups(const struct predicate *predicate, const struct bpf_map *map);
+__must_check int predicate_set_cgroups(const struct predicate *predicate,
+				       const struct bpf_map *map);
 
 #endif

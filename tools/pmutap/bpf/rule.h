@@ -18,7 +18,7 @@ enum rule_field {
 	FIELD_CPU,
 	FIELD_USER,	/* 1 in user mode, 0 in the kernel */
 	FIELD_COMM,
-	FIELD_CGROUP,	/* the slot of the cgroup map that has this rule's number */
+	FIELD_CGROUP,	/* the cgroup is in the "cgroups" map, under this rule's number */
 };
 
 union comm {
@@ -30,8 +30,8 @@ union comm {
 struct rule {
 	__u32 field;
 	__u32 next[2];		/* if the rule does not hold, and if it does */
-	__u32 low, high;	/* numbers hold within these, inclusive */
-	union comm name, mask;	/* names hold where they agree under the mask */
+	__u32 low, high;	/* a number matches if it is within these, inclusive */
+	union comm name, mask;	/* a name matches if it equals @name under @mask */
 };
 
 struct rules {
@@ -39,7 +39,7 @@ struct rules {
 	struct rule rule[MAX_RULES];
 };
 
-/* What is known of a sample, its cgroup apart. */
+/* What the rules test of a sample.  Its cgroup is tested by a helper instead. */
 struct facts {
 	__u32 number[FIELD_COMM];	/* by field */
 	union comm comm;

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * However long a steady load runs, it goes on showing stacks that are new: any
- * interrupt's work can land on top of any function.  They weigh next to nothing,
- * and would be most of the file, so they are gathered under one name.
+ * However long a steady load runs, it keeps producing new stacks, because any interrupt's
+ * work can land on top of any function.  Such stacks have almost no weight but would make
+ * up most of the file, so they are gathered under one name.
  */
 #include <stdlib.h>
 

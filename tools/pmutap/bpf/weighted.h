@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Turning counted stacks into the records that their event would have written. */
+/*
+ * For --aggregate: encoding each counted stack as one sample, in the layout of its event,
+ * with the sum of the periods as its weight.
+ */
 #ifndef PMUTAP_BPF_WEIGHTED_H
 #define PMUTAP_BPF_WEIGHTED_H
 
@@ -17,7 +20,7 @@
 struct weighted_format {
 	struct perf_event_attr attr;
 	__u64 id;
-	unsigned int depth;	/* frames of each mode, at most */
+	unsigned int depth;	/* the most kernel frames, and the most user frames */
 	bool mark_cut;
 	__u64 until;		/* when the counts were taken, on CLOCK_MONOTONIC */
 };
@@ -29,12 +32,12 @@ struct weighted_record {
 
 typedef void (*weighted_fn)(const struct perf_event_header *record, void *context);
 
-/* A PERF_RECORD_SAMPLE whose period is the sum for the stack, and a struct perfdata_sum. */
+/* Build a PERF_RECORD_SAMPLE whose period is the stack's sum, followed by a struct perfdata_sum. */
 void weighted_sample(struct weighted_record *record, const struct weighted_format *format,
 		     const struct stack_key *key, const struct stack_tally *tally,
 		     const __u64 *frames);
 
-/* A PERF_RECORD_LOST_SAMPLES, dated now. */
+/* Build a PERF_RECORD_LOST_SAMPLES that has the current time. */
 void weighted_loss(struct weighted_record *record, const struct weighted_format *format,
 		   __u64 samples);
 

@@ -216,7 +216,8 @@ void binaries_list(const struct binaries *binaries, struct bytes *out)
 	dict_for_each(&binaries->listed, entry) {
 		const struct binary_key *key = dict_key(&binaries->listed, entry);
 
-		add_build_id_record(out, PERF_RECORD_MISC_USER, key->name, key->id.bytes, key->id.size);
+		add_build_id_record(out, PERF_RECORD_MISC_USER, key->name, key->id.bytes,
+				    key->id.size);
 	}
 }
 

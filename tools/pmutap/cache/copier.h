@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * The copier is a process that reads observed programs' files for the recorder.
- * So no copy delays the draining of the rings, and a file system that does not
- * answer, which can make a process unkillable, cannot stop the recorder.
+ * The copier is a separate process that reads the observed programs' files for the
+ * recorder; this is the recorder's side of it.  Because it is separate, copying never
+ * delays the draining of the rings.  And a file system that does not answer, which can make
+ * a process unkillable, cannot stop the recorder.
  */
 #ifndef PMUTAP_CACHE_COPIER_H
 #define PMUTAP_CACHE_COPIER_H
@@ -27,16 +28,19 @@ struct copier {
 
 /* Fork the process.  This holds our signals, as signals_hold() does. */
 __must_check int copier_start(struct copier *copier, answer_fn on_copy, void *context);
-/* Hand over a request, and do not wait for it. */
+/* Send a request, without waiting for its answer. */
 void copier_send(struct copier *copier, const struct request *request);
-/* Take the answers that have come. */
+/* Deal with the answers that have come, without waiting for more. */
 void copier_poll(struct copier *copier);
 /*
  * Wait for the id of @file, which is empty if it has none.  Returns -ETIMEDOUT
  * if no answer comes, and -EAGAIN if such waits have taken too long of late.
  */
 int copier_identify(struct copier *copier, const struct mapped_file *file, struct build_id *id);
-/* Wait for the requests for as long as they get anywhere.  No more can be sent. */
+/*
+ * Wait for the outstanding requests, for as long as the copier makes progress.  No more can
+ * be sent afterwards.
+ */
 void copier_finish(struct copier *copier);
 
 #endif

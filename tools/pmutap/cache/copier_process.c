@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * The main thread only takes requests in, so it never keeps the recorder
- * waiting.  Other threads run them, so a file that hangs holds up no other.
+ * The main thread only receives requests, so it never keeps the recorder waiting.  Other
+ * threads carry them out, so a file that hangs holds up no other.
  */
 #include <errno.h>
 #include <pthread.h>

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * The requests that the copier's process runs for the recorder: everything that
- * touches an observed program's files, or the cache.  Each is one message on a
- * socket, and is answered by one with the same tag.
+ * The copier's own side (see copier.h), and the requests that it serves.  It does
+ * everything that touches an observed program's files or the cache.  Each request is one
+ * message on a socket, and its answer has the same tag.
  */
 #ifndef PMUTAP_CACHE_COPIER_PROCESS_H
 #define PMUTAP_CACHE_COPIER_PROCESS_H
@@ -14,21 +14,21 @@ enum request_kind {
 	REQUEST_IDENTIFY,	/* find the file's build id */
 	REQUEST_COPY,
 	REQUEST_VDSO,
-	REQUEST_KALLSYMS,	/* the file has the kernel's id, and its layout for a name */
-	REQUEST_FLUSH,		/* make the copies that were put off */
+	REQUEST_KALLSYMS,	/* @file has the kernel's id, and its layout as the name */
+	REQUEST_FLUSH,		/* make the copies that were put off until a file's end */
 };
 
 struct request {
 	enum request_kind kind;
 	uint64_t tag;
-	bool even_by_name;	/* copy it though a reader would find it */
-	bool search;		/* if its process has gone, try all the others */
+	bool even_by_name;	/* copy it even if a report could open it by its name */
+	bool search;		/* if its process has gone, look in the roots of all others */
 	struct mapped_file file;	/* last, and sent only as far as its name goes */
 };
 
 enum request_result {
 	RESULT_DONE,
-	RESULT_BY_NAME,		/* left where it is */
+	RESULT_BY_NAME,		/* not copied, since a report can open it by its name */
 	RESULT_NOT_FOUND,
 	RESULT_FAILED,
 };
@@ -42,7 +42,10 @@ struct answer {
 	char name[256];		/* for RESULT_FAILED, fit to be shown */
 };
 
-/* Serve @socket until it is shut, give the requests @grace seconds more if not zero, and exit. */
+/*
+ * Serve requests until @socket is shut down, finish them, and exit.  Unless @grace is zero,
+ * exit after that many more seconds even if some are unfinished.
+ */
 __noreturn void copier_serve(int socket, const struct cache *cache, unsigned int grace);
 
 #endif

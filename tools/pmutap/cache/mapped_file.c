@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Whatever a name leads to is first pinned with O_PATH, which neither wakes a
- * FIFO nor tells a device.  It is examined through that descriptor and opened
- * through it too, so nothing can be swapped in between.
+ * Whatever a name leads to is first opened with O_PATH ("pinned"), which neither wakes the
+ * writer of a FIFO nor calls a device's driver.  The file is checked through that
+ * descriptor and then opened through it, so nobody can swap in another file between the
+ * two.
  */
 #include <elf.h>
 #include <fcntl.h>

@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Opening the file behind another process's mapping.  That process chooses the
- * name, can change what it leads to at any moment, and may serve the file
- * system itself, so any of these calls may never return.
+ * Opening the file behind another process's mapping.  That process chooses the file's name,
+ * can change what the name leads to at any moment, and may even serve the file system
+ * itself.  So any of these calls may block for ever, and only the copier's process makes
+ * them.
  */
 #ifndef PMUTAP_CACHE_MAPPED_FILE_H
 #define PMUTAP_CACHE_MAPPED_FILE_H
@@ -15,7 +16,7 @@
 struct mapped_file {
 	__u32 pid, tid;
 	__u64 start, end;
-	__u64 inode;		/* tells the file if @id is empty */
+	__u64 inode;		/* identifies the file if @id is empty */
 	struct build_id id;
 	char name[PATH_MAX];
 };
@@ -28,11 +29,17 @@ struct opened_file {
 	enum trust trust;
 };
 
-/* By its name, as a reader of the recording would look for it. */
+/*
+ * Each returns true if it has opened the right file.  The first goes by the file's name, as
+ * a reader of the recording would.
+ */
 bool open_by_name(const struct mapped_file *file, struct opened_file *found);
-/* Through its process, which may have another root, or a file that is deleted. */
+/*
+ * This goes through the process's entries in /proc, so it finds a file that is deleted or
+ * under another root.
+ */
 bool open_through_process(const struct mapped_file *file, struct opened_file *found);
-/* By its name in the root of every process in turn, which is slow. */
+/* This tries the name under the root of every process in turn, which is slow. */
 bool open_in_any_root(const struct mapped_file *file, struct opened_file *found);
 
 #endif

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* No path here is made from a name that a recorded program chose: only from ids and constants. */
+/*
+ * Paths here are made only from build ids and constants, never from a name that a recorded
+ * program chose.
+ */
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>

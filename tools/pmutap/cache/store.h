@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Writing the build-id cache; symbols/cache_layout.h has its layout.  Any number of
- * threads and recorders may do so at once.  Failure is a negative errno.
+ * Adding files to the build-id cache, whose layout is in symbols/cache_layout.h.  Any
+ * number of threads and recorders may do so at once.  A failure is a negative errno.
  */
 #ifndef PMUTAP_CACHE_STORE_H
 #define PMUTAP_CACHE_STORE_H
@@ -12,7 +12,7 @@
 
 #define CACHE_SIZE_ENV		"PMUTAP_CACHE_SIZE"
 #define CACHE_DEFAULT_SIZE	(4ULL << 30)
-/* One copy may take this part of it. */
+/* One copy may take at most the cache's size divided by this. */
 #define CACHE_COPY_FRACTION	4
 
 struct cache {
@@ -22,10 +22,16 @@ struct cache {
 
 /* Whether the link for @file's id leads to a copy that deserves less trust than it does. */
 bool cache_is_doubtful(const struct cache *cache, const struct opened_file *file);
-/* @file was mapped as @name.  -E2BIG: it is too large.  -ESTALE: it changed as it was read. */
+/*
+ * Copy @file, which was mapped as @name.  Returns -E2BIG if it is too large, and -ESTALE if
+ * it changed while it was read.
+ */
 int cache_add_elf(const struct cache *cache, const char *name, const struct opened_file *file);
 int cache_add_vdso(const struct cache *cache);
-/* Reading all of kallsyms is slow, so it is done only if @layout is not as last time. */
+/*
+ * Copy /proc/kallsyms.  Reading it is slow, so this does nothing if @layout is the same as
+ * for the last copy.
+ */
 int cache_add_kallsyms(const struct cache *cache, const struct build_id *id, const char *layout);
 
 #endif

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Where the code of the loaded BPF programs lies, and what the kernel calls it. */
+/*
+ * The addresses and kernel names of the BPF programs that are loaded, so that samples in
+ * them get names.
+ */
 #ifndef PMUTAP_CAPTURE_BPF_SYMBOLS_H
 #define PMUTAP_CAPTURE_BPF_SYMBOLS_H
 

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The gaps asks the events what they have missed, and makes records of it. */
+/*
+ * Reading the events' statistics of what they have missed, such as lost and skipped
+ * samples, and turning them into PERFDATA_UPDATE_GAPS records.
+ */
 #ifndef PMUTAP_CAPTURE_GAP_STATS_H
 #define PMUTAP_CAPTURE_GAP_STATS_H
 
@@ -17,8 +20,9 @@ struct gap_stats {
 void gap_stats_init(struct gap_stats *gaps, const struct sampler *sampler,
 		    const struct sampling *sampling, const struct target *target);
 /*
- * Append a record for each event, of what it has missed since the last call.
- * @aggregated may be NULL.  This may interrupt every CPU, so it is not for each round.
+ * Append one record for each event, with what it has missed since the last call.
+ * @aggregated may be NULL.  Reading the statistics may interrupt every CPU, so do not call
+ * this on every pass over the rings.
  */
 void gap_stats_update(struct gap_stats *gaps, const struct stack_counts *aggregated,
 		      uint64_t lost_sideband, struct bytes *out);

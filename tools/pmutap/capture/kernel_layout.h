@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Where the running kernel and its modules lie. */
+/* The addresses and build ids of the running kernel and its modules. */
 #ifndef PMUTAP_CAPTURE_KERNEL_LAYOUT_H
 #define PMUTAP_CAPTURE_KERNEL_LAYOUT_H
 
@@ -16,7 +16,7 @@ struct kernel_part {
 };
 
 struct kernel_layout {
-	const char *symbol;	/* the one at the start of the first part */
+	const char *symbol;	/* the symbol at the kernel's start address */
 	struct kernel_part *parts;
 	size_t count, capacity;	/* the kernel first; none if addresses are hidden */
 };

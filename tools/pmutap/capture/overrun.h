@@ -5,11 +5,11 @@
 
 #include "capture/sampler.h"
 
-/* Times are those of the records. */
+/* Times are by the clock of the records, which differs from ours in a time namespace. */
 struct overrun {
-	uint64_t since;		/* the mappings have been in doubt; zero if they are not */
-	uint64_t lost;		/* records, as far as we have asked */
-	uint64_t reported;	/* the same, by the rings' LOST records; the caller adds those up */
+	uint64_t since;		/* when the mappings became unreliable; zero if they are not */
+	uint64_t lost;		/* records lost, as of the last time that we asked the events */
+	uint64_t reported;	/* the same by the rings' LOST records, which the caller adds up */
 
 	/* private: */
 	uint64_t last_pass, last_check, last_calm;
@@ -22,9 +22,10 @@ uint64_t overrun_now(const struct overrun *overrun);
 /* The records lost so far. */
 uint64_t overrun_lost(const struct overrun *overrun, struct pmutap_session *session);
 /*
- * After a pass over the rings that began at @start and gave @bytes.  To ask the
- * events is dear, so that is done only if the rings may have been full, or if
- * we @suspect it.  Returns true if it has set @overrun->since.
+ * Call this after each pass over the rings, which began at @start and gave @bytes of
+ * records.  Asking the events for their losses is expensive, so that is done only if the
+ * rings may have been full, or if the caller has reason to @suspect a loss.  Returns true
+ * if it has just set @overrun->since.
  */
 bool overrun_check(struct overrun *overrun, struct pmutap_session *session, uint64_t start,
 		   size_t bytes, bool suspect);

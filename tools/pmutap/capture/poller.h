@@ -10,8 +10,8 @@ enum {
 	WOKEN_BY_SIDEBAND	= 1 << 1,
 	WOKEN_BY_SIGNAL		= 1 << 2,
 	WOKEN_BY_INPUT		= 1 << 3,
-	WOKEN_BY_EXIT		= 1 << 4,	/* of all the processes that were named */
-	WOKEN_BY_HANGUP		= 1 << 5,	/* of the input */
+	WOKEN_BY_EXIT		= 1 << 4,	/* all the processes given with -p have exited */
+	WOKEN_BY_HANGUP		= 1 << 5,	/* the input has hung up */
 };
 
 struct poller {

@@ -16,7 +16,10 @@
 #define LARGE_RING_BYTES	(4 << 20)	/* for copied stacks, or a flight recorder */
 #define SIDEBAND_RING_BYTES	(256 << 10)
 
-/* The wall clock's sweep: room for a sample of each thread, however few there are yet. */
+/*
+ * The wall clock scans the threads that are off the CPU, and may sample them all at once.
+ * The rings get room for that, and for threads that are yet to start.
+ */
 #define SCAN_SAMPLE_BYTES	1024
 #define MIN_SCANNED_THREADS	8192UL
 #define MAX_SCAN_RING_BYTES	(64 << 20)
@@ -95,7 +98,10 @@ static size_t count_threads(const struct target *target)
 	return count;
 }
 
-/* A sweep comes all at once, and the last one runs while the recorder waits for it. */
+/*
+ * A scan's samples come all at once, and the recorder cannot drain during the last scan,
+ * since it is waiting for it.
+ */
 static size_t room_for_scan(const struct target *target, size_t nr_cpus)
 {
 	size_t threads = max(count_threads(target), MIN_SCANNED_THREADS), bytes = RING_BYTES;

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * The open events of a recording.  Samples and side-band records (names and
- * mappings) go to separate rings: the first can then be written out unread, and
- * a flood of them never costs a mapping.
+ * The open events of a recording, and their rings.  Samples and side-band records (threads'
+ * names and mappings) go to separate rings.  So the samples can be written to the file
+ * without being parsed, and a flood of samples never causes a mapping to be lost.
  */
 #ifndef PMUTAP_CAPTURE_SAMPLER_H
 #define PMUTAP_CAPTURE_SAMPLER_H
@@ -17,7 +17,8 @@ struct sampler {
 	struct pmutap_session *samples;
 	struct pmutap_session *sideband;
 	struct bpf_filter *bpf;
-	struct sampled_event *events;	/* the first is shown as making the side band too */
+	/* As a reader should see them, with the first one making the side-band records too. */
+	struct sampled_event *events;
 	size_t nr_events;
 	size_t ring_bytes;
 	bool sees_kernel;
@@ -33,7 +34,10 @@ __must_check int sampler_open(struct sampler *sampler, struct sampling *sampling
 			      const struct target *target);
 void sampler_close(struct sampler *sampler);
 
-/* The records that found no room in @session's rings; zero unless the backend counts_losses. */
+/*
+ * The number of records that found no room in @session's rings.  It is zero if the backend
+ * does not count losses.
+ */
 uint64_t session_lost(struct pmutap_session *session);
 
 #endif

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* How to sample: the options that record and top share, and what they mean for an event. */
+/*
+ * How to sample, as the user asked, and the attributes and module options that follow for
+ * an event.
+ */
 #ifndef PMUTAP_CAPTURE_SAMPLING_H
 #define PMUTAP_CAPTURE_SAMPLING_H
 
@@ -26,7 +29,7 @@ struct sampling {
 	enum call_graph call_graph;
 	uint32_t max_stack, stack_bytes;
 	uint32_t ring_pages;
-	uint32_t wakeup_bytes;		/* in a ring, that wake its reader */
+	uint32_t wakeup_bytes;		/* wake the reader when a ring holds this much */
 	uint32_t budget;
 	bool background, no_jitter;
 	bool overwrite, paused;
@@ -41,10 +44,11 @@ struct sampling {
 uint64_t sampling_period(const struct sampling *sampling, const struct event_spec *spec);
 
 bool sampling_uses_clock(const struct sampling *sampling, enum pmutap_clock clock);
-/* Refuse what @backend cannot do. */
-__must_check int sampling_check_backend(const struct sampling *sampling, const struct backend *backend);
+/* Fail if @sampling asks for something that @backend cannot do. */
+__must_check int sampling_check_backend(const struct sampling *sampling,
+					const struct backend *backend);
 
-/* For struct pmutap_options. */
+/* The CPU budget in the units of struct pmutap_options, or zero for the module's default. */
 uint32_t sampling_budget(const struct sampling *sampling);
 /* Set the rate and the contents of @spec's samples, and the module's @options for it. */
 void sampling_configure(const struct sampling *sampling, const struct backend *backend,

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * The records that give samples their meaning: what is mapped where, and what
- * threads are called.  They come from the rings and, for what was there before
- * we were, from /proc.  All are filed under the first sampled event.
+ * Side-band records give samples their meaning: they say what is mapped where, and what the
+ * threads are called.  Most come from the rings.  For what existed before the recording
+ * began, they are made up from /proc.  All of them carry the id of the first sampled event.
  */
 #ifndef PMUTAP_CAPTURE_SIDEBAND_H
 #define PMUTAP_CAPTURE_SIDEBAND_H
@@ -22,15 +22,19 @@ struct sideband {
 	struct overrun overrun;
 	uint64_t next_recovery;
 	bool overwrite;			/* the samples' rings are a flight recorder's */
-	bool described;			/* by a first snapshot, which gave the warnings */
+	bool described;			/* the first snapshot is done, and has given its warnings */
 };
 
 __must_check int sideband_init(struct sideband *sideband, const struct sampler *sampler,
 			       const struct target *target, enum cache_policy policy);
 
-/* Append the records that wait in the rings.  If some were lost, say so and look at /proc. */
+/*
+ * Append the records that wait in the rings.  If some were lost, add a record that says so,
+ * and read the processes again from /proc.  That is slow, so after a recent scan it is put
+ * off.
+ */
 __must_check int sideband_read(struct sideband *sideband, struct bytes *out);
-/* The same, but leave no loss unnoticed or unmended, whatever that costs. */
+/* The same, but always check for a loss and repair it at once, however long that takes. */
 __must_check int sideband_settle(struct sideband *sideband, struct bytes *out);
 /* Append records of the modules and BPF programs loaded since the last look. */
 void sideband_read_modules(struct sideband *sideband, struct bytes *out);

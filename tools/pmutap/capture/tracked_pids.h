@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Which processes the events follow, and so which a look at /proc should describe. */
+/*
+ * The processes that the events observe: the targets and their descendants.  A scan of
+ * /proc describes only these.
+ */
 #ifndef PMUTAP_CAPTURE_TRACKED_PIDS_H
 #define PMUTAP_CAPTURE_TRACKED_PIDS_H
 
@@ -12,7 +15,11 @@ struct tracked_pids {
 void tracked_pids_init(struct tracked_pids *tracked, const struct target *target);
 void tracked_pids_add(struct tracked_pids *tracked, __u32 pid);
 bool tracked_pids_has(const struct tracked_pids *tracked, __u32 pid);
-/* Add the processes whose births were among the records that were lost. */
+/*
+ * After side-band records were lost, find the processes whose FORK records were among them.
+ * They are recognised by their parents and, if we may @peek at the sample rings, by their
+ * samples.
+ */
 void tracked_pids_recover(struct tracked_pids *tracked, const struct sampler *sampler, bool peek);
 
 #endif

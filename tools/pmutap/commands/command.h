@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
+/* How a subcommand makes itself known to main.c. */
 #ifndef PMUTAP_COMMANDS_COMMAND_H
 #define PMUTAP_COMMANDS_COMMAND_H
 

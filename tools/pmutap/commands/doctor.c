@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* `pmutap doctor`: what stands between this user and a good profile. */
+/* `pmutap doctor`: check for whatever would keep this user from getting a good profile. */
 #include <errno.h>
 #include <getopt.h>
 #include <glob.h>
@@ -192,7 +192,7 @@ static int probe_cycles(struct backend backend, enum pmutap_counters mode)
 	return err;
 }
 
-/* Hardware events work; say by which ways. */
+/* Hardware events work; say whether on direct counters, on shared ones or on both. */
 static void check_counter_modes(const struct backend *backend)
 {
 	bool watchdog = read_number("/proc/sys/kernel/nmi_watchdog", 0);
@@ -211,7 +211,7 @@ static void check_counter_modes(const struct backend *backend)
 		finding(NOTE, "PMU", "end that run, and start it again with --counters shared",
 			"another pmutap holds the counters directly, which locks perf out");
 
-	/* On x86 a watchdog that runs keeps the direct way closed. */
+	/* On x86, direct counters cannot be had while the watchdog is running. */
 	if (ON_X86 && !direct && watchdog_wants_counter())
 		finding(NOTE, "watchdog",
 			"with no pmutap running: sudo sysctl kernel.nmi_watchdog=0 kernel.nmi_watchdog=1",

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
+/* The end of every command's loop over its options. */
 #ifndef PMUTAP_COMMANDS_HELP_H
 #define PMUTAP_COMMANDS_HELP_H
 
@@ -7,7 +8,10 @@
 
 #include "commands/die.h"
 
-/* For what getopt_long() leaves over: show @help for -h, or point at it. */
+/*
+ * For an @option that the command has not dealt with.  If it is -h, show @help.  Otherwise
+ * it is an error, so point the user to --help.  Both end the program.
+ */
 static inline __noreturn void help_or_refuse(int option, const char *command, const char *help)
 {
 	if (option != 'h')

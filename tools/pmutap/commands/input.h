@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* What report and export share: which recordings to read, and what to keep of it. */
+/* The options that report and export share: which recordings to read, and which samples to keep. */
 #ifndef PMUTAP_COMMANDS_INPUT_H
 #define PMUTAP_COMMANDS_INPUT_H
 
@@ -35,7 +35,10 @@ extern const char input_help[];
 
 /* getopt_long() over a command's own options and those that input_help lists. */
 int input_getopt(int argc, char **argv, const char *letters, const struct option *own);
-/* Take one of the latter.  Any other, or a bad argument, ends the program. */
+/*
+ * Deal with one of the options that input_help lists.  Any other option, or a bad argument,
+ * ends the program.
+ */
 void input_option(struct input *input, int option, const char *argument);
 /* Take what follows the options, which may name recordings. */
 void input_operands(struct input *input, int count, char **operands);

@@ -127,7 +127,8 @@ static void show_everything(struct listing *listing)
 	char *why;
 	int err;
 
-	exit_if_failed(probe_named(&listing->backend, "cycles", &err, &why));	spec_list_add_known(&known);
+	exit_if_failed(probe_named(&listing->backend, "cycles", &err, &why));
+	spec_list_add_known(&known);
 	show_type(listing, &known, PERF_TYPE_HARDWARE, "Hardware events");
 	show_type(listing, &known, PERF_TYPE_SOFTWARE, "Clocks and software events");
 	show_type(listing, &known, PERF_TYPE_HW_CACHE, "Cache events");

@@ -5,11 +5,14 @@
 
 #include "commands/input.h"
 
-/* Add up @list, which has samples of a wanted event, or end the program saying why not. */
+/*
+ * Sum the recordings in @list into one profile.  If they cannot be read, or have no sample
+ * that the options select, say why and end the program.
+ */
 struct profile *load_profile(const struct input *input, const struct path_list *list);
 /* The first event after @previous, which may be NULL, that is wanted and has samples. */
 const struct event *next_wanted_event(const struct profile *profile, const struct event *previous);
-/* For messages. */
+/* A name for @list in messages, such as "perf.data with 2 more". */
 const char *path_list_name(const struct path_list *list);
 
 #endif

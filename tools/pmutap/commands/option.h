@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The arguments of options.  A bad one ends the program with a message. */
+/* Parsing the arguments of options.  A bad one ends the program with a message. */
 #ifndef PMUTAP_COMMANDS_OPTION_H
 #define PMUTAP_COMMANDS_OPTION_H
 
@@ -14,7 +14,7 @@
 #define COUNTERS_HELP \
 	"      --counters WAY      direct (the module's driver), shared (the kernel's) or auto\n"
 
-/* One table for getopt_long(), to be freed, from two or three. */
+/* Join two or three tables for getopt_long() into one, to be freed.  @c may be NULL. */
 struct option *join_options(const struct option *a, const struct option *b, const struct option *c);
 
 /* A whole number from @least to @most. */

@@ -43,7 +43,7 @@ extern const struct option sampling_options[];
 
 /* Returns false if @option is not one of the above. */
 bool sampling_option(struct sampling *sampling, int option, const char *arg);
-/* After the options: refuse those that contradict each other. */
+/* Call this after the last option.  It refuses options that contradict each other. */
 void sampling_check(const struct sampling *sampling);
 
 #endif

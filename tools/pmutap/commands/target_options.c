@@ -37,7 +37,8 @@ static void choose_cpus(struct target *target, const char *list)
 {
 	struct cpu_list possible;
 
-	exit_if_failed(cpus_possible(&possible));	free(target->cpus.cpus);
+	exit_if_failed(cpus_possible(&possible));
+	free(target->cpus.cpus);
 	target->cpus = option_cpus("-C", list);
 	for (size_t i = 0; i < target->cpus.count; i++)
 		if (!cpu_list_has(&possible, target->cpus.cpus[i]))

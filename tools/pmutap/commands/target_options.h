@@ -17,7 +17,10 @@ extern const struct option target_options[];
 
 /* Returns false if @option is not one of the above. */
 bool target_option(struct target *target, int option, const char *arg);
-/* After the options: take @command, which may be empty, and check the whole. */
+/*
+ * Call this after the last option, with the @command that follows them, which may be empty.
+ * It refuses options that contradict each other.
+ */
 void target_finish(struct target *target, char **command);
 
 #endif

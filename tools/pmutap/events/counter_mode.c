@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * The module chooses for one event at a time.  On x86 the two ways exclude each
- * other, so a first event that went direct would shut out a later one that can
- * only be shared.  There the choice is made here, for all the events at once.
+ * Left to itself, the module chooses for one event at a time.  On x86 direct and shared
+ * counters cannot be in use together, so a first event on a direct counter would shut out a
+ * later one that only shared counters can serve.  There the choice is made here, for all
+ * the events at once.
  */
 #include <errno.h>
 #include <stdlib.h>
@@ -41,7 +42,7 @@ int counter_mode_choose(struct backend *backend, enum pmutap_counters wanted,
 	if (wanted && backend_require_module(backend, "--counters"))
 		return EXIT_FAILURE;
 
-	/* An older module has only the direct way, and no name for it. */
+	/* An older module has only direct counters, and no option that names them. */
 	if (!backend_can_share(backend)) {
 		if (wanted == PMUTAP_COUNTERS_SHARED)
 			return fail("the loaded module has no shared counters; " OLD_MODULE_CURE);

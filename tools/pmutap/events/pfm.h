@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The names that CPU vendors give their events, from libpfm4. */
+/* Events by the names that CPU vendors give them, from libpfm4. */
 #ifndef PMUTAP_EVENTS_PFM_H
 #define PMUTAP_EVENTS_PFM_H
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Finding out whether an event can be had, by trying it on ourselves. */
+/* Finding out whether an event can be opened, by trying it on this process. */
 #ifndef PMUTAP_EVENTS_PROBE_H
 #define PMUTAP_EVENTS_PROBE_H
 
@@ -15,7 +15,7 @@ __must_check int probe_event(const struct backend *backend, const struct event_s
 __must_check int probe_named(const struct backend *backend, const char *name, int *error,
 			     char **why);
 
-/* How the hardware events of a list fared. */
+/* How many of a list's hardware events could be opened. */
 struct trial {
 	size_t served;
 	int error;	/* of the first that was refused */

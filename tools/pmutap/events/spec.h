@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Events by name, spelled as perf spells them. */
+/* From the text of -e, spelled as perf spells it, to the events' attributes. */
 #ifndef PMUTAP_EVENTS_SPEC_H
 #define PMUTAP_EVENTS_SPEC_H
 
@@ -16,10 +16,10 @@
  * @tracepoint: "SYSTEM:NAME", or NULL if it is not one
  * @attr: what it counts, and in which modes
  * @clock: the source of a cpu-clock event
- * @modes_given: by :u or :k, so they are not ours to change
+ * @modes_given: the user wrote :u or :k, so we may not fall back to user space
  * @follower: in a group with the event before it
- * @period: its own, which goes before -c and -F; or zero
- * @frequency: likewise
+ * @period: from its period= term, which overrides -c and -F; or zero
+ * @frequency: likewise, from freq=
  * @about: for `pmutap list`; may be NULL
  */
 struct event_spec {
@@ -44,7 +44,7 @@ __must_check int spec_list_parse(struct spec_list *list, const char *text);
 void spec_list_add_known(struct spec_list *list);
 void spec_list_free(struct spec_list *list);
 
-/* Leave out the kernel, and say so in the name. */
+/* Make the event count in user space only, and add :u to its name. */
 void spec_restrict_to_user(struct event_spec *spec);
 
 static inline bool spec_is_software(const struct event_spec *spec)

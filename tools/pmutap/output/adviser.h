@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* What the kinds of advice share.  Each looks at one event, and counts by weight. */
+/*
+ * What the advice_*.c files share.  Each of them looks at one event, and measures a problem
+ * by the weight of the samples that have it.
+ */
 #ifndef PMUTAP_OUTPUT_ADVISER_H
 #define PMUTAP_OUTPUT_ADVISER_H
 
@@ -8,8 +11,9 @@
 struct adviser {
 	struct profile *profile;
 	const struct event *event;
-	bool names_event;		/* since several are shown */
-	struct dict said;		/* so that nothing is repeated for each event */
+	bool names_event;		/* several events are shown, so warnings name theirs */
+	/* The causes given so far, so that none is repeated for each event. */
+	struct dict said;
 };
 
 /* Warn "12% of WHAT: CAUSE", where @percent is the share. */

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The formats of other tools.  The caller checks @out for errors. */
+/*
+ * Writing a profile as a flame graph, or in another tool's format.  The caller checks @out
+ * for write errors.
+ */
 #ifndef PMUTAP_OUTPUT_EXPORT_H
 #define PMUTAP_OUTPUT_EXPORT_H
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* From what the user typed to the function that is meant. */
+/* Finding the function that the user means by the argument of --callers or --callees. */
 #ifndef PMUTAP_OUTPUT_FOCUS_H
 #define PMUTAP_OUTPUT_FOCUS_H
 

@@ -17,18 +17,21 @@ struct listing {
 	size_t most_depth;	/* of a tree; likewise */
 };
 
-/* What the weights of two profiles have in common. */
+/* The unit that the weights of two profiles have in common, if any. */
 enum weight_unit {
 	UNIT_NONE,
 	UNIT_EVENTS,
 	UNIT_NANOSECONDS,
 };
 
-/* Comment lines on what the samples of @event add up to. */
+/* Print the "#" lines that give the totals of @event. */
 void list_summary(const struct listing *listing, const char *label, const struct event *event);
 void list_table(const struct listing *listing, const struct table *table,
 		const struct event *event);
-/* The change in each row's weight and share, largest first; with UNIT_NONE, in its share only. */
+/*
+ * Print how each row's weight and share have changed, largest change first.  With UNIT_NONE
+ * the weights cannot be compared, so only the shares are.
+ */
 void list_difference(const struct listing *listing, const struct table *before,
 		     const struct table *after, enum weight_unit unit);
 void list_tree(const struct listing *listing, const struct tree *tree, bool callers);

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Processes map a file at different addresses, but its samples are summed by their offsets.
- * So each part of a file keeps the first mapping that a sample met.  The main program is
- * moved to where it is linked, since the pprof of Go 1.19 relocates nothing to disassemble.
+ * Processes map a file at different addresses, but its samples are summed by their offsets
+ * in the file.  So each part of a file gets the address of the first mapping in which a
+ * sample hit it.  The main program is moved to the address where it is linked, because the
+ * pprof of Go 1.19 applies no relocation when it disassembles.
  */
 #include <stdlib.h>
 

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* A place in one address space for the code of all the processes in a profile. */
+/*
+ * pprof has one address space for a whole profile.  This gives the code of all the
+ * processes a place in it.
+ */
 #ifndef PMUTAP_OUTPUT_SEGMENTS_H
 #define PMUTAP_OUTPUT_SEGMENTS_H
 
@@ -21,7 +24,10 @@ struct segments {
 	struct dict by_dso;
 };
 
-/* @program, which may be NULL, lies where it is linked, and the others where they first ran. */
+/*
+ * @program, which may be NULL, is placed at the address where it is linked.  Every other
+ * DSO is placed where a sample first found it.
+ */
 void segments_build(struct segments *segments, struct stack_table *stacks, struct dso *program);
 void segments_free(struct segments *segments);
 /* The segment of @location and its address there; NULL for what is not code. */

@@ -3,7 +3,10 @@
 #ifndef PMUTAP_OUTPUT_SHORT_NAME_H
 #define PMUTAP_OUTPUT_SHORT_NAME_H
 
-/* Interned: @name, with "<...>" for each list of template arguments if it is long. */
+/*
+ * Returns @name, interned.  If it is long, each list of template arguments is replaced by
+ * "<...>".
+ */
 const char *short_name(const char *name);
 
 #endif

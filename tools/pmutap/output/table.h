@@ -21,7 +21,7 @@ enum column {
 struct table_layout {
 	enum column columns[NR_COLUMNS];
 	size_t count;
-	bool by_total;		/* the order of the rows; otherwise by self */
+	bool by_total;		/* sort the rows by Total, not by Self */
 	const struct dict *aliases;	/* or NULL */
 };
 
@@ -30,9 +30,10 @@ struct table_layout {
 
 struct row {
 	const char * const *names;	/* one for each column, not yet safe to print */
-	uint64_t self;			/* weight of the samples that were in it, */
-	uint64_t samples;		/* and their number */
-	uint64_t total;			/* weight of those with it anywhere in their stack */
+	uint64_t self;			/* the weight of the samples taken in its own code */
+	uint64_t samples;		/* the number of those */
+	/* The weight of those that have it anywhere in their stack. */
+	uint64_t total;
 	uint64_t state_total[NR_STATES];
 
 	/* private: */
@@ -57,10 +58,10 @@ const char *column_title(enum column column);
 /* In @column, show @alias for @name.  Both are interned. */
 void table_add_alias(struct dict *aliases, enum column column, const char *name, const char *alias);
 
-/* The table outlives the profile. */
+/* The table stays valid after the profile is freed. */
 struct table *table_build(struct profile *profile, const struct event *event,
 			  const struct table_layout *layout);
-/* The row with the names of a row of another table, or NULL. */
+/* The row that has the same names as @like, which is from another table; or NULL. */
 const struct row *table_find(const struct table *table, const struct row *like);
 void table_free(struct table *table);
 

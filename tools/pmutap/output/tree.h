@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* A profile's stacks merged, by name, where they begin alike. */
+/*
+ * A profile as a call tree, for flame graphs and `report -g`. Stacks share a node as far as
+ * they have the same functions, by name.
+ */
 #ifndef PMUTAP_OUTPUT_TREE_H
 #define PMUTAP_OUTPUT_TREE_H
 
@@ -9,8 +12,9 @@ struct tree_node {
 	const char *name;		/* interned, not yet safe to print */
 	const struct frame *frame;	/* NULL for the root, a thread or a state */
 	struct tree_node *parent, *child, *sibling;
-	uint64_t self, total;		/* weight that ends here, and that passes through */
-	uint64_t start;			/* weight of all that is drawn to its left */
+	/* Weight of the stacks that end here, and of all through here. */
+	uint64_t self, total;
+	uint64_t start;			/* weight of all that a flame graph draws to its left */
 	uint32_t depth;
 	uint32_t state;			/* enum pmutap_thread_state, or zero */
 };
@@ -24,7 +28,7 @@ struct tree_options {
 	const char *focus;
 	bool callers;			/* grow from @focus towards its callers */
 	bool threads;			/* keep the threads of one command apart */
-	bool by_weight;			/* order siblings so, not by name */
+	bool by_weight;			/* order siblings by weight, not by name */
 	bool count_samples;		/* each sample weighs one */
 };
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Take fields from bytes that may lie about their sizes. */
+/* Reading fields from untrusted bytes, whose stated sizes may be wrong. */
 #ifndef PMUTAP_PERFDATA_CURSOR_H
 #define PMUTAP_PERFDATA_CURSOR_H
 
@@ -7,7 +7,10 @@
 #include <stdint.h>
 #include <string.h>
 
-/* Past the end, numbers read as zero, arrays as NULL, and @overrun is set. */
+/*
+ * A read past the end sets @overrun, and gives zero for a number or NULL for an array.  So
+ * a parser can read all its fields and check once.
+ */
 struct cursor {
 	const char *at;
 	size_t left;

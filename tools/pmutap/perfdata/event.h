@@ -10,14 +10,17 @@
 /* enum pmutap_thread_state, with zero for a sample that has none. */
 #define NR_STATES	(PMUTAP_THREAD_BLOCKED + 1)
 
-/* Whether an event's interrupt gets through while the CPU has interrupts off. */
+/*
+ * The kind of interrupt that takes an event's samples.  Only an NMI gets through while the
+ * CPU has interrupts off.
+ */
 enum source_kind {
 	SOURCE_UNKNOWN,
 	SOURCE_MASKABLE,
 	SOURCE_NMI,
 };
 
-/* What the events of one name add to a whole. */
+/* The share of a whole (see struct event) that comes from the events of one name. */
 struct event_part {
 	const char *name;
 	uint64_t weight;
@@ -27,24 +30,28 @@ struct event {
 	struct perf_event_attr attr;
 	const char *name;		/* interned */
 	enum source_kind interrupts;	/* as the recording says */
-	size_t deepest;			/* of its call chains so far */
+	size_t deepest;			/* the depth of its deepest call chain so far */
 
-	/* The event that its samples count for, often itself; see join.h.  NULL before the first. */
+	/*
+	 * Several events can be shown as one, such as cycles on two kinds of core.  The
+	 * first of them is the "whole", and has the totals of all.  Most events are their
+	 * own whole.  This is NULL until the first sample; profile/join.h sets it.
+	 */
 	struct event *whole;
 	size_t part;			/* in @whole's parts */
 
-	/* Of a whole: */
+	/* The rest is used only in a whole. */
 	struct event_part *parts;
 	size_t nr_parts, parts_capacity;
 	uint64_t period;		/* as it was asked for; zero if it varies */
 	bool unweighed;			/* some samples have no period, and weigh one */
 	bool summed;			/* some are from `record --aggregate` */
-	/* Of the samples that passed the filter: */
+	/* The totals of the samples that passed the filter. */
 	uint64_t samples, weight;
 	uint64_t state_weight[NR_STATES];
 };
 
-/* One of an event's descriptors. */
+/* What an id in a record stands for.  An event has one id for each of its descriptors. */
 struct event_id {
 	struct event *event;
 };
@@ -52,8 +59,8 @@ struct event_id {
 struct event_list {
 	struct event **events;
 	size_t count, capacity;
-	size_t first;			/* of the recording that is being read, */
-	struct dict ids;		/* and its ids */
+	size_t first;			/* the current recording's first event */
+	struct dict ids;		/* struct event_id, for the current recording */
 };
 
 void event_list_init(struct event_list *list);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* What events are called.  All results are interned. */
+/* The names of events, as perf spells them.  All results are interned. */
 #ifndef PMUTAP_PERFDATA_EVENT_NAME_H
 #define PMUTAP_PERFDATA_EVENT_NAME_H
 

@@ -145,14 +145,14 @@ struct perfdata_event_update {
 };
 
 /*
- * pmutap's own updates say what a recording lacks.  perf passes over a type of
- * update that it does not know, where a type of record would stop it.  They may
- * grow at the end.
+ * pmutap adds two types of EVENT_UPDATE record, which say what the recording lacks.  They
+ * are updates because perf skips a type of update that it does not know, whereas an unknown
+ * type of record stops it.  Later versions may add fields at their ends.
  */
 #define PERFDATA_UPDATE_GAPS	0x7370616770617470ULL	/* "ptapgaps" */
 #define PERFDATA_UPDATE_STALE	0x6c61747370617470ULL	/* "ptapstal" */
 
-/* Each is what has been added since the event's last such record, so a reader sums them. */
+/* Each count is the increase since the event's last such record, so a reader adds them up. */
 struct perfdata_gap_counts {
 	union {
 		struct {
@@ -161,7 +161,7 @@ struct perfdata_gap_counts {
 			__u64 enabled, running;	/* nanoseconds; zero if it needs no counter */
 			__u64 throttles;	/* zero if only THROTTLE records tell */
 			__u64 inherit_failures;
-			/* Of all the events, and filed under the first: */
+			/* The rest are for all events together, in the first one's record. */
 			__u64 lost_sideband;	/* records of tasks and mappings */
 			__u64 no_room, collided;	/* samples that --aggregate lost */
 		};
@@ -175,7 +175,7 @@ struct perfdata_gap_counts {
 #define PERFDATA_GAPS_MAP_AT_LIMIT	(1 << 3)
 #define PERFDATA_GAPS_NO_LOSSES		(1 << 4)	/* only LOST records tell of a full ring */
 
-/* What was in force, so that advice can be of use. */
+/* The recorder's settings, so that a reader can say which one to change. */
 struct perfdata_gap_settings {
 	__u64 ring_bytes;
 	__u32 budget;			/* as in struct pmutap_options; zero for none */
@@ -190,7 +190,10 @@ struct perfdata_gaps {
 	struct perfdata_gap_counts counts;
 };
 
-/* Mappings and names may be wrong for this time; @until is all ones until they are read afresh. */
+/*
+ * A time in which side-band records were lost, so that mappings and threads' names may be
+ * wrong.  @until is all ones while the recorder has not yet read them again from /proc.
+ */
 struct perfdata_stale_span {
 	__u64 from, until;
 };
@@ -292,7 +295,10 @@ struct perfdata_sum {
 
 #define PERFDATA_SUM_MAGIC	0x4d55535041545550ULL	/* "PUTAPSUM" */
 
-/* The address of a sample that stands for a thread's rarest stacks; it is never code. */
+/*
+ * `record --aggregate` sums a thread's rarest stacks into one sample, which has this
+ * address.  No code can lie there.
+ */
 #define PERFDATA_RARE_STACKS_IP	((__u64)PERF_CONTEXT_MAX - 256)
 
 #endif /* PMUTAP_PERFDATA_FORMAT_H */

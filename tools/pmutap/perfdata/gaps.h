@@ -1,5 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* What a recording lacks, by event, as its records tell it. */
+/*
+ * A "gap" is anything that a recording lacks: samples that were lost or skipped, time
+ * without a counter, lost side-band records.  This adds up, for each event, the records
+ * that tell of gaps.
+ */
 #ifndef PMUTAP_PERFDATA_GAPS_H
 #define PMUTAP_PERFDATA_GAPS_H
 
@@ -9,12 +13,15 @@
 #define MAX_STALE_SPANS	64
 
 struct gaps {
-	/* From pmutap's own records; if there are any, they cover the kernel's LOST records. */
+	/*
+	 * From pmutap's PERFDATA_UPDATE_GAPS records, if the file has any, which @stated
+	 * says.  They include the losses that the kernel's LOST records report.
+	 */
 	bool stated;
 	struct perfdata_gap_counts counts;
 	struct perfdata_gap_settings settings;
 
-	uint64_t samples;		/* that are there, whatever the filter */
+	uint64_t samples;		/* in the recording, whether the filter keeps them or not */
 	uint64_t stale_samples;		/* of those, taken while mappings were being lost */
 	uint64_t lost_records;		/* by PERF_RECORD_LOST */
 	uint64_t lost_samples;		/* by PERF_RECORD_LOST_SAMPLES, which may repeat those */
@@ -22,7 +29,8 @@ struct gaps {
 };
 
 struct gap_log {
-	struct dict events;		/* struct gaps, by the address that stands for an event */
+	/* Struct gaps, by a pointer that the caller picks for each event. */
+	struct dict events;
 
 	/* private: */
 	struct dict throttled_since;	/* by stream id */
@@ -37,6 +45,7 @@ void gap_log_free(struct gap_log *log);
 /* What follows is another recording, with a clock and ids of its own. */
 void gap_log_restart(struct gap_log *log);
 
+/* The gaps of @event, which start as zeroes.  @event is only a key, and is never followed. */
 struct gaps *gaps_of(struct gap_log *log, const void *event);
 /* Add @part's counts to @sum, which takes its settings. */
 void gaps_add(struct gaps *sum, const struct gaps *part);
@@ -46,7 +55,10 @@ void gap_log_throttle(struct gap_log *log, const void *event,
 		      const struct perfdata_throttle *record);
 /* Whether @record is one that tells of a gap. */
 bool is_gap_record(const struct perf_event_header *record);
-/* Take such a record, in the order of the file.  Returns false if it is malformed. */
+/*
+ * Add such a record to @log; they must come in the file's order.  Returns false if it is
+ * malformed.
+ */
 bool gap_log_take(struct gap_log *log, const struct event_list *events,
 		  const struct perf_event_header *record);
 

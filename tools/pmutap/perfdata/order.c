@@ -5,7 +5,10 @@
 #include "perfdata/order.h"
 #include "util/alloc.h"
 
-/* With no rounds, or enormous ones, the older half goes out whenever this much is held. */
+/*
+ * A file may have no FINISHED_ROUND records, or very few.  Whenever this much is held, the
+ * older half is delivered anyway.
+ */
 #define MAX_HELD_BYTES	(512UL << 20)
 
 struct held_record {

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The records of a perf.data file or pipe, one after another. */
+/* Splitting the data of a perf.data file or pipe into records. */
 #ifndef PMUTAP_PERFDATA_RECORD_READER_H
 #define PMUTAP_PERFDATA_RECORD_READER_H
 

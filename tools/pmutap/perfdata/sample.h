@@ -17,23 +17,30 @@ enum walk_method {
 	NR_WALK_METHODS,
 };
 
-/* Pointers lead into the record.  An absent field is zero, or -1 where signed. */
+/*
+ * The pointers lead into the record.  A field that was not recorded is zero, or -1 if it is
+ * signed.
+ */
 struct sample {
 	unsigned int mode;		/* PERF_RECORD_MISC_KERNEL and so on */
 	int pid, tid, cpu;
 	uint64_t ip, time, period, weight;
 	uint64_t summed, until;		/* see struct perfdata_sum */
 
-	/* Counts that were read: each has its id @id_offset words after it. */
+	/*
+	 * PERF_SAMPLE_READ of a group.  The counts are @count_stride words apart, and each
+	 * has its event's id @id_offset words after it.
+	 */
 	const uint64_t *counts;
 	size_t nr_counts, count_stride, id_offset;
 
 	enum walk_method method;
 	const uint64_t *chain;
 	size_t chain_length;
-	bool deferred;			/* its user frames come later, */
-	uint64_t cookie;		/* under this number */
-	bool at_limit;			/* the chain may be cut, unmarked; for the caller to set */
+	bool deferred;			/* its user frames come in a later record */
+	uint64_t cookie;		/* which has this number too */
+	/* Set by the caller if the chain may have been cut without a marker. */
+	bool at_limit;
 
 	const struct perf_branch_entry *calls;	/* WALK_BRANCHES: innermost first */
 	size_t nr_calls;
@@ -43,7 +50,8 @@ struct sample {
 	bool is_32_bit;
 	const unsigned char *stack;
 	size_t stack_size;
-	size_t stack_room;		/* more, if the copy ended at unreadable memory */
+	/* More than @stack_size if the copy hit unreadable memory. */
+	size_t stack_room;
 };
 
 /* Returns false if @record is shorter than @attr says. */

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * One perf.data, as a file or a stream.  A file can be read at any moment: its
- * header always covers whole records that were written.
+ * Writing one perf.data, as a file or as a stream (the form for pipes).  A file can be read
+ * at any moment, because its header only ever covers records that were written whole.
  */
 #ifndef PMUTAP_PERFDATA_WRITER_H
 #define PMUTAP_PERFDATA_WRITER_H
@@ -18,8 +18,9 @@ struct writer {
 	int fd;
 	write_fn *write;
 	bool stream;			/* it cannot seek */
-	bool unordered;			/* a record may be older than any round */
-	int error;			/* the first; nothing is written after it */
+	bool unordered;			/* write no FINISHED_ROUND: old records may yet come */
+	/* The first, as a negative errno; then nothing is written. */
+	int error;
 	uint64_t size;			/* of all that was written */
 	struct perfdata_header header;
 	size_t time_offset;		/* in a sample */
@@ -39,7 +40,7 @@ __must_check int writer_begin(struct writer *writer, int fd, write_fn *write_str
 /* Write the records in @span.  Returns the bytes of those that got there whole. */
 size_t writer_add_span(struct writer *writer, const struct iovec span[2]);
 void writer_add(struct writer *writer, const void *records, size_t size);
-/* After a pass over all the rings. */
+/* After a pass over all the rings: write FINISHED_ROUND, and bring a file's header up to date. */
 void writer_end_round(struct writer *writer);
 /* Complete the file, as far as there is room, and close it. */
 void writer_finish(struct writer *writer, const struct description *description);

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * A timer breaks into the call now and then.  O_NONBLOCK will not do: the shell
- * and the command share standard output's flags with us, and would be upset.
+ * A timer interrupts the blocked call now and then, so that we can look for a request to
+ * stop.  O_NONBLOCK would not do: the shell and the user's command share the flags of
+ * standard output with us, and would get errors that they do not expect.
  */
 #include <errno.h>
 #include <fcntl.h>

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The user's command, held back until its events are ready. */
+/* The user's command.  It is forked early, and waits to exec until its events are ready. */
 #ifndef PMUTAP_PROCESS_CHILD_H
 #define PMUTAP_PROCESS_CHILD_H
 
@@ -14,7 +14,7 @@
 
 struct child {
 	pid_t pid;		/* zero if there is no command */
-	int gate;		/* a byte lets it go; closing this sends it away */
+	int gate;		/* a pipe: a byte lets it exec, and closing it makes it exit */
 	bool exited;
 	bool dismissed;		/* we ended it, because its time was up */
 	int status;		/* as from wait(2) */
@@ -29,10 +29,11 @@ void raise_own_limits(void);
  * command's standard output goes to standard error.
  */
 __must_check int child_prepare(struct child *child, char **argv, bool mute);
+/* Let the command exec.  This and the following do nothing if there is no command. */
 void child_start(struct child *child);
 /* After SIGCHLD: whether it has exited. */
 bool child_poll(struct child *child);
-/* Ask it to end, because we were @interrupted or else because its time is up. */
+/* Send it SIGTERM, either because we were @interrupted or because its time is up. */
 void child_stop(struct child *child, bool interrupted);
 /* Wait for it, and return the exit status that a shell would give. */
 int child_wait(struct child *child);

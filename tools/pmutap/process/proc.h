@@ -13,7 +13,7 @@
 bool proc_is_ours(void);
 /* The process that @task belongs to, or -1. */
 pid_t proc_process_of(pid_t task);
-/* The process whose child @task is, or -1. */
+/* The parent process of @task, or -1. */
 pid_t proc_parent_of(pid_t task);
 /* Call @fn for each numbered entry of a directory such as /proc/1/task. */
 void proc_for_each(const char *path, void (*fn)(pid_t id, void *context), void *context);

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Signals, taken from a descriptor between other work rather than in handlers. */
+/*
+ * Signals are blocked ("held") and read from a signalfd between other work, so there are no
+ * handlers.  SIGINT, SIGTERM and SIGHUP are "requests to stop".
+ */
 #ifndef PMUTAP_PROCESS_SIGNALS_H
 #define PMUTAP_PROCESS_SIGNALS_H
 
@@ -14,13 +17,13 @@ __must_check int signals_hold(void);
 int signals_fd(void);
 /* The next signal that has come, or zero. */
 int signals_next(void);
-/* Whether a request to stop waits to be taken. */
+/* Whether a request to stop has come that signals_next() has not yet returned. */
 bool signals_stop_pending(void);
-/* Whether a request to stop has come, be it taken or not. */
+/* Whether a request to stop has come at all. */
 bool signals_stop_asked(void);
 /* Let signals act as they did before signals_hold(). */
 void signals_release(void);
-/* Whether the last request to stop came from the terminal, which tells the command too. */
+/* Whether the last request to stop was Ctrl-C, which the terminal sends to the command too. */
 bool signals_from_terminal(void);
 
 static inline bool signal_asks_to_stop(int number)

@@ -7,11 +7,15 @@
 #include "util/cpus.h"
 
 struct target {
-	bool whole_cpus;	/* rather than tasks */
-	struct cpu_list cpus;	/* empty unless the user chose */
+	bool whole_cpus;	/* observe all that runs on the CPUs, not chosen tasks */
+	struct cpu_list cpus;	/* from -C; otherwise empty */
 	pid_t *pids;
 	size_t nr_pids, pids_capacity;
-	char **command;		/* may be NULL; beside the above it only sets the time */
+	/*
+	 * Or NULL; with @whole_cpus or @pids it is not observed itself, and only sets how
+	 * long the run lasts.
+	 */
+	char **command;
 	struct child child;
 };
 

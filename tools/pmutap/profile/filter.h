@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Which samples a profile keeps.  A filter of zeroes keeps all. */
+/* Which samples a stream keeps.  A filter of all zeroes keeps every sample. */
 #ifndef PMUTAP_PROFILE_FILTER_H
 #define PMUTAP_PROFILE_FILTER_H
 
@@ -36,9 +36,12 @@ static inline bool filter_has_window(const struct filter *filter)
 
 bool filter_keeps(const struct filter *filter, const struct thread_label *thread, int cpu,
 		  unsigned int state);
-/* The samples of other events are summed all the same, but not shown. */
+/*
+ * Whether -e selects @event.  The stream keeps the samples of every event; this only
+ * decides which are shown.
+ */
 bool filter_wants_event(const struct filter *filter, const struct event *event);
-/* The times that are kept of a recording that spans @samples. */
+/* The times that the filter keeps, in a recording whose samples span @samples. */
 struct time_span filter_window(const struct filter *filter, struct time_span samples);
 
 #endif

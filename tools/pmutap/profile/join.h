@@ -1,7 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Events that make one profile: those that perf opens for each kind of core, and those of
- * the same name in several recordings.  Their samples count for one of them, their "whole".
+ * Joining events that should be shown as one.  On a machine with several kinds of core,
+ * perf opens an event once for each kind; and several recordings may have events of the
+ * same name.  The samples of such events all count for the first of them, which is called
+ * their "whole".
  */
 #ifndef PMUTAP_PROFILE_JOIN_H
 #define PMUTAP_PROFILE_JOIN_H
@@ -11,14 +13,15 @@
 
 struct joiner {
 	struct dict wholes;
-	size_t done;		/* events that have theirs */
+	size_t done;		/* the number of events that have their whole */
 };
 
 void joiner_init(struct joiner *joiner);
 void joiner_free(struct joiner *joiner);
 /*
- * Give each event that lacks one its whole; the events must have their final names.  One
- * that @filter asks for by its kind of core stays apart from the other kinds.
+ * Set the whole of each event that has none yet.  The events must have their final names.
+ * An event that @filter names with its kind of core, as in cpu_atom/cycles/, is not joined
+ * with the other kinds.
  */
 void join_events(struct joiner *joiner, struct event_list *list, const struct filter *filter);
 

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* From a sample to its stack: a list of numbered locations, innermost first. */
+/*
+ * From a sample to its stack.  Each distinct address in a DSO is a "location" and has a
+ * number, so a stack is a short list of numbers, innermost first.
+ */
 #ifndef PMUTAP_PROFILE_STACK_H
 #define PMUTAP_PROFILE_STACK_H
 
@@ -10,7 +13,7 @@
 /* Enough for any chain that fits a record, with the frames added here. */
 #define MAX_STACK_DEPTH		8200
 
-/* A place in the code.  It gets its names only when they are asked for. */
+/* An address in a DSO.  Its @frames are looked up only when somebody asks for them. */
 struct location {
 	struct dso *dso;
 	uint64_t address;
@@ -40,12 +43,12 @@ struct frame_list {
 struct stack_table {
 	struct machine *machine;
 	struct dict locations;
-	struct dso *cuts[NR_CUTS];	/* the label that ends such a stack */
+	struct dso *cuts[NR_CUTS];	/* for each cause, the pseudo-frame that ends a cut stack */
 
 	/* private: */
 	struct resolved_address *recent;
-	size_t nr_resolved;	/* locations that have their frames, */
-	size_t nr_named;	/* and whose names have been told apart */
+	size_t nr_resolved;	/* the number of locations that have their frames */
+	size_t nr_named;	/* and of those whose names have been told apart */
 };
 
 void stack_table_init(struct stack_table *table, struct machine *machine);
@@ -56,8 +59,8 @@ void stack_table_free(struct stack_table *table);
 size_t stack_of_sample(struct stack_table *table, const struct address_space *space,
 		       const struct sample *sample, uint32_t stack[MAX_STACK_DEPTH]);
 /*
- * Add to the @depth frames in @stack the user frames that came apart from their sample, or a
- * mark if @frames is NULL.  Gives the new depth.
+ * Append deferred user @frames to the @depth locations in @stack, and return the new depth.
+ * If @frames is NULL because they never came, mark the stack as cut.
  */
 size_t stack_add_deferred(struct stack_table *table, const struct address_space *space,
 			  const uint64_t *frames, size_t count, uint32_t stack[MAX_STACK_DEPTH],
@@ -65,7 +68,10 @@ size_t stack_add_deferred(struct stack_table *table, const struct address_space 
 
 /* Give every location its frames. */
 void stack_table_resolve(struct stack_table *table);
-/* The same, and tell their namesakes apart, alike in all @count tables. */
+/*
+ * The same, and then tell apart different functions of one name (symbols/namesakes.h).  All
+ * @count tables get the same names, so that they can be compared.
+ */
 void stack_tables_name(struct stack_table *const *tables, size_t count);
 /* The same for one table, unless it has gained no location since. */
 void stack_table_name(struct stack_table *table);

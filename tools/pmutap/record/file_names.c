@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Others can move, remove or take the name of the file that we are writing.  So
- * a series holds its file open and locked, and renames nothing but that file.
+ * Other programs can move or remove the file that we are writing, or take its name.  So the
+ * recorder keeps the file open, and locked if it is part of a series, and checks that a
+ * name still leads to that file before renaming it.
  */
 #include <errno.h>
 #include <fcntl.h>

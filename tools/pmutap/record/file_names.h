@@ -1,5 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The names of a recording's files. */
+/*
+ * Creating and renaming a recording's files.  With --switch-output or --overwrite a
+ * recording is a "series" of files: each is written under the same name, and then put aside
+ * under that name and a timestamp.
+ */
 #ifndef PMUTAP_RECORD_FILE_NAMES_H
 #define PMUTAP_RECORD_FILE_NAMES_H
 
@@ -10,15 +14,15 @@
 
 struct files {
 	const char *path;	/* "-" is standard output */
-	bool series;		/* files may be put aside, so no other recorder may use the name */
-	size_t limit;		/* on the files that are put aside; zero for none */
+	bool series;		/* this is a series, so no other recorder may use the name */
+	size_t limit;		/* the most files to keep aside; zero for no limit */
 	char **kept;		/* those that this run put aside, oldest first */
 	size_t nr_kept, capacity;
 
 	/* private, and set only for a regular file: */
 	char *base;		/* @path, or what it is a link to */
 	char *current;		/* the name that the open file was given */
-	int held;		/* another descriptor of it */
+	int held;		/* a second descriptor of it, which outlasts the writer's */
 };
 
 /*

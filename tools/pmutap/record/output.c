@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Every file must explain its own samples.  A new one starts with a snapshot of
- * /proc that is taken before the old one gets its last samples, followed by the
- * side-band records read since.  So a process is either in the snapshot, or born
- * in those records, or gone before the new file's first sample.
+ * Each file must have the side-band records that its own samples need.  So a new file
+ * starts with a snapshot of /proc, taken before the old file gets its last samples, and
+ * continues with the side-band records read since then.  Any process is therefore in the
+ * snapshot, or is born in those records, or was gone before the new file's first sample.
  *
- * A flight recorder holds these records back until it dumps.  To bound them it
- * takes a new snapshot now and then, and forgets what came before the last.
+ * A flight recorder keeps these records in memory until it dumps.  To limit that memory it
+ * takes a new snapshot now and then, and forgets what came before the previous one.
  */
 #include <stdlib.h>
 #include <string.h>
@@ -21,7 +21,10 @@
 #define HISTORY_BYTES	(8 << 20)
 /* Small rings are drained too often to read /proc/modules each time. */
 #define MODULE_CHECK_INTERVAL	(100 * NSEC_PER_MSEC)
-/* So that a killed recorder's file tells of its gaps too: sooner if the rings show signs of any. */
+/*
+ * The gap statistics are written at intervals, so that a killed recorder's file has them
+ * too.  The interval is shorter if the rings have reported losses or throttling.
+ */
 #define GAP_STATS_INTERVAL		(10 * NSEC_PER_SEC)
 #define URGENT_GAP_STATS_INTERVAL	(250 * NSEC_PER_MSEC)
 

@@ -1,5 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* From the rings to the files: draining, rotation, and the flight recorder's dumps. */
+/*
+ * Moving records from the rings to the files.  This covers draining, switching to a new
+ * file, and the dumps of a flight recorder (--overwrite), which leaves its samples in the
+ * rings until it is asked for them.
+ */
 #ifndef PMUTAP_RECORD_OUTPUT_H
 #define PMUTAP_RECORD_OUTPUT_H
 
@@ -19,15 +23,18 @@ struct output {
 	uint64_t finished_bytes;	/* in the earlier files */
 	uint64_t start_bytes;		/* what this file held before its first sample */
 	uint64_t next_module_check;
-	uint64_t gap_stats_time;		/* when it was last written, */
-	uint64_t gap_stats_signs;		/* and the signs of gaps that the tally then had */
+	uint64_t gap_stats_time;		/* when the gap statistics were last written */
+	uint64_t gap_stats_signs;		/* the losses and throttles seen by then */
 
 	/* Side-band records that are not yet written. */
 	struct bytes pending;
-	/* The flight recorder: those that came before them, from a snapshot on. */
+	/*
+	 * Only a flight recorder has a history: the side-band records before the pending
+	 * ones, starting with a snapshot of /proc.
+	 */
 	struct bytes history;
-	size_t snapshot_bytes;		/* at the start of @pending */
-	size_t carried_bytes;		/* after them, and at the end of @history too */
+	size_t snapshot_bytes;		/* the size of the snapshot at the start of @pending */
+	size_t carried_bytes;		/* the records after it that also end @history */
 	bool overwrite;
 };
 
@@ -46,7 +53,7 @@ __must_check int output_drain(struct output *output);
  * name, or NULL if it could not be renamed.
  */
 __must_check int output_rotate(struct output *output, bool sampling, const char **name);
-/* With the events stopped: finish the last file. */
+/* Finish the last file.  The events must be disabled. */
 __must_check int output_finish(struct output *output);
 
 /* The bytes that this file has gained since it was begun, or is about to. */

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* A recording from start to end. */
+/*
+ * The main loop of `pmutap record`: start the events, drain them until the end, and finish
+ * the file.
+ */
 #ifndef PMUTAP_RECORD_RECORDER_H
 #define PMUTAP_RECORD_RECORDER_H
 
@@ -16,7 +19,7 @@ struct record_options {
 	enum cache_policy cache;
 	bool quiet, no_status;
 
-	bool rotate;			/* on SIGUSR2, and at either of these: */
+	bool rotate;			/* start a new file on SIGUSR2, and at either of these: */
 	uint64_t rotate_time, rotate_size;
 	size_t max_files;
 };

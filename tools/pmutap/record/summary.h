@@ -17,16 +17,22 @@ struct tally {
 	struct gap_log throttled;	/* by the ids in the records */
 };
 
-/* Count the first @written bytes of @span as kept and the rest as not. */
+/*
+ * Count the records in @span.  Samples in its first @written bytes reached the file, and
+ * the rest did not.
+ */
 void tally_span(struct tally *tally, const struct iovec span[2], size_t written);
 
-/* The live line, if standard error is a terminal.  Clear it before saying anything else. */
+/*
+ * Show the status line, if standard error is a terminal.  Clear it before printing anything
+ * else.
+ */
 void status_show(const struct tally *tally, uint64_t elapsed, bool paused);
 void status_clear(void);
 
-/* Once the events have stopped: what went wrong, and what to do about it. */
+/* After the events have stopped, warn of what went wrong and say what to do about it. */
 void summary_warn(const struct gap_stats *gap_stats, struct tally *tally, bool always_paused);
-/* The closing line, which ends with @where. */
+/* Print the closing line, which ends with @where, the name of the output. */
 void summary_print(const struct gap_stats *gap_stats, const struct tally *tally, bool overwrite,
 		   const char *where);
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The events that `pmutap stat` counts, and what they came to. */
+/* Opening and reading the events that `pmutap stat` counts. */
 #ifndef PMUTAP_STAT_COUNTERS_H
 #define PMUTAP_STAT_COUNTERS_H
 
@@ -22,7 +22,8 @@ struct counter {
 	struct event_spec *spec;
 	int event;			/* in the session; negative if the machine lacks it */
 	struct pmutap_count before;	/* at the last reading */
-	struct series value;		/* scaled; no runs if it never got a counter */
+	/* Scaled to the whole time; has no runs if it never got a counter. */
+	struct series value;
 	uint64_t enabled, running;
 };
 
@@ -39,7 +40,10 @@ void counters_init(struct counters *counters, struct spec_list *events);
 __must_check int counters_open(struct counters *counters, struct backend *backend,
 			       const struct target *target, bool optional);
 void counters_close(struct counters *counters);
-/* Take what was counted since the last reading as one more run. */
+/*
+ * Read the events, and add what they have counted since the last reading to each series, as
+ * one more run.
+ */
 __must_check int counters_read(struct counters *counters);
 void counters_forget(struct counters *counters);
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Build ids: reading them, and the cache of files that they index. */
+/* Reading build ids from ELF files, the running kernel and the vDSO. */
 #ifndef PMUTAP_SYMBOLS_BUILD_ID_H
 #define PMUTAP_SYMBOLS_BUILD_ID_H
 
@@ -11,7 +11,10 @@
 
 #define BUILD_ID_HEX_SIZE	(2 * PERFDATA_BUILD_ID_MAX + 1)
 
-/* Longer ids are cut, shorter ones padded with zeroes.  Size zero is none. */
+/*
+ * An id that is longer than @bytes is cut, and a shorter one padded with zeroes.  A @size
+ * of zero means that there is no id.
+ */
 struct build_id {
 	__u8 size;
 	__u8 bytes[PERFDATA_BUILD_ID_MAX];

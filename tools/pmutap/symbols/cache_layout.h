@@ -19,7 +19,10 @@
 
 #define COPIES_DIR	".pmutap"
 
-/* Anyone can give a file any build id, so a copy is believed only as far as its origin. */
+/*
+ * Anyone can give a file any build id, so a copy is trusted only as far as the file that it
+ * was made from.
+ */
 enum trust {
 	TRUST_FOREIGN,		/* another user decides what the file holds */
 	TRUST_OWNER,		/* root's or ours, but deleted or in a container */
@@ -33,9 +36,12 @@ struct copy_name {
 
 /* The length of a mapping's @name without the " (deleted)" that the kernel may have added. */
 size_t undeleted_length(const char *name);
-/* The directory, in COPIES_DIR, for the file that was mapped as @name. */
+/*
+ * The name of the directory in COPIES_DIR that holds the copy of the file that was mapped
+ * as @name.
+ */
 struct copy_name copy_name(const struct build_id *id, const char *name, enum trust trust);
-/* The trust in the name of such a @directory, or -1 if it is something else. */
+/* The enum trust that such a @directory has in its name, or -1 if the name is not one of ours. */
 int copy_trust(const char *directory);
 /* The path of the copy itself, to be freed, or NULL. */
 char *copy_path(const struct build_id *id, const char *name, enum trust trust);

@@ -8,7 +8,10 @@
 #define for_each_child(child, parent) \
 	for (int end_ = dwarf_child(parent, child); !end_; end_ = dwarf_siblingof(child, child))
 
-/* Mangled, or else with its scopes spelled out.  It lasts as long as the file is open. */
+/*
+ * The mangled name if DWARF has one, and otherwise the name with its namespaces and classes
+ * before it.  It lasts as long as the file is open.
+ */
 const char *die_name(Dwarf_Die *function);
 
 #endif

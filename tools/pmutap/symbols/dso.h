@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * A DSO, in perf's word, is anything that holds code.  An address in it is an
- * offset into the file for DSO_FILE, and the one in memory for the others.
- * All the strings here are interned.
+ * As in perf, a DSO is anything that holds code: a binary, the kernel, a module, a JIT's
+ * memory.  An "address in a DSO" is an offset into the file for DSO_FILE, and the address
+ * in memory for the other kinds.  All the strings here are interned.
  */
 #ifndef PMUTAP_SYMBOLS_DSO_H
 #define PMUTAP_SYMBOLS_DSO_H
@@ -27,7 +27,7 @@ enum dso_kind {
 	DSO_MODULE,
 	DSO_KERNEL_SYMBOL,	/* one function, such as a BPF program */
 	DSO_UNMAPPED,		/* stands for all addresses outside any mapping */
-	DSO_LABEL,		/* no code: a remark in a stack */
+	DSO_LABEL,		/* no code, but a pseudo-frame such as "[cut: too deep]" */
 };
 
 struct dso {
@@ -36,17 +36,18 @@ struct dso {
 	const char *name;		/* short, for display */
 	struct wanted_file file;
 	struct kernel_module module;	/* DSO_MODULE */
-	struct dso *parent;		/* DSO_JIT: that of the process that mapped it */
+	/* DSO_JIT: the DSO of the process that mapped this memory before a fork. */
+	struct dso *parent;
 
 	bool used;			/* see dso_use() */
 
 	/* Known once something has been looked up. */
 	bool opened;
 	bool missing;
-	bool rebuilt;			/* missing, and another has its path */
-	bool planted;			/* missing: its path is another user's link */
+	bool rebuilt;			/* it is missing, and a different build has its path */
+	bool planted;			/* it is missing, as its path is another user's link */
 	struct image *image;
-	uint64_t image_bias;		/* DSO_KERNEL: from an address to @image's */
+	uint64_t image_bias;		/* DSO_KERNEL: add this to get an address in @image */
 	struct jit_map jit;
 };
 
@@ -57,7 +58,7 @@ struct dso_set {
 	struct dict dsos;
 
 	/* private: */
-	struct dict names;		/* to the first file that is used under each */
+	struct dict names;		/* by short name, the first file that was shown under it */
 	uint64_t recording;		/* how many came before this one */
 };
 
@@ -65,14 +66,20 @@ void dso_set_init(struct dso_set *set, const struct symbol_options *options);
 void dso_set_free(struct dso_set *set);
 /* Have the next look-ups see what runtimes have added to their maps. */
 void dso_set_refresh(struct dso_set *set);
-/* Another recording follows.  Of the DSOs so far, it shares only those that cannot differ. */
+/*
+ * Another recording follows.  It will share only those DSOs that must be the same in both,
+ * such as files with a build id.
+ */
 void dso_set_restart(struct dso_set *set);
 
 /* Find or make one.  @id may be NULL. */
 struct dso *dso_get(struct dso_set *set, enum dso_kind kind, const char *path,
 		    const struct build_id *id);
 struct dso *dso_get_jit(struct dso_set *set, int pid);
-/* @dso is about to be shown.  Different files of one name are then shown by their paths. */
+/*
+ * Call this before @dso is shown.  If two different files that are shown have the same
+ * short name, both get their full paths as names.
+ */
 void dso_use(struct dso *dso);
 
 static inline bool dso_in_kernel(const struct dso *dso)
@@ -80,7 +87,10 @@ static inline bool dso_in_kernel(const struct dso *dso)
 	return dso->kind == DSO_KERNEL || dso->kind == DSO_MODULE || dso->kind == DSO_KERNEL_SYMBOL;
 }
 
-/* The ELF image of @dso or NULL.  *@address is turned into the image's. */
+/*
+ * The ELF image of @dso, or NULL.  *@address is converted from an address in the DSO to the
+ * one at which the image is linked.
+ */
 struct image *dso_image(struct dso *dso, uint64_t *address);
 const char *dso_jit_function(struct dso *dso, uint64_t address);
 

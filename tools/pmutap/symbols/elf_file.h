@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Small questions about an ELF file. */
+/* Opening an ELF file, and finding its sections and segments. */
 #ifndef PMUTAP_SYMBOLS_ELF_FILE_H
 #define PMUTAP_SYMBOLS_ELF_FILE_H
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* From an address in a DSO to what the user is shown. */
+/* From an address in a DSO to the functions and source lines that the user is shown. */
 #ifndef PMUTAP_SYMBOLS_FRAME_H
 #define PMUTAP_SYMBOLS_FRAME_H
 
@@ -7,7 +7,8 @@
 
 /* The strings are interned. */
 struct frame {
-	const char *function;	/* as shown: @name, and what tells it from its namesakes */
+	/* As shown: @name, plus whatever tells it from others of that name. */
+	const char *function;
 	const char *name;
 	const char *symbol;	/* as the linker has it, or NULL */
 	const struct range *code;	/* of a function in a file's symbol table, or NULL */
@@ -16,10 +17,13 @@ struct frame {
 	unsigned int line;
 	unsigned int start_line;	/* of the function, or zero */
 	bool inlined;		/* into the frame that follows */
-	bool unknown;		/* @function is only a stand-in */
+	bool unknown;		/* there is no symbol, and @function is made up */
 };
 
-/* Gives the number of frames at @address, innermost first, and an array to be freed. */
+/*
+ * Returns the number of frames at @address, which is more than one where functions are
+ * inlined.  *@frames gets them, innermost first, and is to be freed.
+ */
 size_t frames_at(struct dso *dso, uint64_t address, struct frame **frames);
 
 #endif

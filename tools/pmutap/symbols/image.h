@@ -29,11 +29,11 @@ void image_free(struct image *image);
 
 /* The function at @address, which has no name if that was stripped, or NULL. */
 const struct range *image_function(struct image *image, uint64_t address);
-/* See symtab_unit(). */
+/* The source file of a @function that is local to one, or NULL; see symtab_unit(). */
 const char *image_unit(struct image *image, const struct range *function);
-/* See source_find(). */
+/* The source line and the inlined functions at @address; see source_find(). */
 size_t image_sources(struct image *image, uint64_t address, struct source_position *positions);
-/* How to find the caller from @address, or NULL. */
+/* The call frame information for @address, from .eh_frame or .debug_frame; or NULL. */
 Dwarf_Frame *image_unwind_rules(struct image *image, uint64_t address);
 
 #endif

@@ -14,7 +14,10 @@ struct jit_map {
 	size_t first_bad_line;		/* counted from one; zero if there is none */
 };
 
-/* Add what has come to @file since the last call.  Later lines win. */
+/*
+ * Read the lines that were added to @file since the last call.  Where two cover the same
+ * address, the later one counts.
+ */
 void jit_map_read(struct jit_map *map, FILE *file);
 const char *jit_map_find(const struct jit_map *map, uint64_t address);
 void jit_map_free(struct jit_map *map);

@@ -15,7 +15,10 @@ struct kallsyms {
 	uint64_t anchor;	/* the address of the symbol that the caller named */
 };
 
-/* Leaves the table empty if @file is NULL or hides its addresses. */
+/*
+ * Read @file, and note the address of the symbol @anchor, which may be NULL.  The table
+ * stays empty if @file is NULL or hides its addresses.
+ */
 void kallsyms_read(struct kallsyms *table, FILE *file, const char *anchor);
 /* The function at @address and the name of its module, or NULL. */
 const char *kallsyms_find(const struct kallsyms *table, uint64_t address, const char **module);

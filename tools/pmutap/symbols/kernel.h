@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * The recorded kernel's functions.  They come from a list of its symbols,
- * which may be of another boot, when everything lay elsewhere.
+ * Names for addresses in the recorded kernel.  They come from a list in the format of
+ * /proc/kallsyms.  That list may be from another boot, in which the kernel lay at another
+ * address.  One symbol whose recorded address is known, the "anchor", gives the difference.
  */
 #ifndef PMUTAP_SYMBOLS_KERNEL_H
 #define PMUTAP_SYMBOLS_KERNEL_H
@@ -46,7 +47,7 @@ const char *kernel_function(struct kernel *kernel, const struct kernel_module *m
 bool kernel_has_list(struct kernel *kernel, enum kernel_list which);
 /* Forget what the recording said, since another follows. */
 void kernel_restart(struct kernel *kernel);
-/* Have the next look-ups read the lists again, as a module has been loaded. */
+/* Make the next look-up read the lists again, for example because a module has been loaded. */
 void kernel_forget_lists(struct kernel *kernel);
 void kernel_free(struct kernel *kernel);
 

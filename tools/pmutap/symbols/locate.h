@@ -16,11 +16,14 @@ struct wanted_file {
 	time_t recorded;	/* when the recording ended, or zero */
 };
 
-/* The file or NULL, in which case *@rebuilt says if another has taken its place. */
+/* The binary, or NULL.  In that case *@rebuilt says whether a different build is at its path. */
 Elf *locate_binary(const struct wanted_file *wanted, bool *rebuilt);
 /* A file with the debug information or the symbols that @binary lacks, or NULL. */
 Elf *locate_debug(const struct wanted_file *wanted, Elf *binary);
-/* The file that dwz made of what @dwarf shares with others, or NULL. */
+/*
+ * dwz moves the debug information that several files share into one of its own.  Returns
+ * that file for @dwarf, or NULL.
+ */
 Elf *locate_shared_debug(const struct wanted_file *wanted, Dwarf *dwarf);
 /* The path of @leaf in the build-id cache, to be freed, or NULL. */
 char *locate_in_cache(const struct build_id *id, const char *leaf);

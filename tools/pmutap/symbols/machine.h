@@ -1,11 +1,17 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The recorded machine as the records have it so far: its threads and what they map. */
+/*
+ * The threads of the recorded machine and their mappings, as the side-band records have
+ * described them so far.
+ */
 #ifndef PMUTAP_SYMBOLS_MACHINE_H
 #define PMUTAP_SYMBOLS_MACHINE_H
 
 #include "symbols/dso.h"
 
-/* Samples can trail the exit of their process, so this many dead ones keep their mappings. */
+/*
+ * Samples can come after the exit of their process, so the mappings of this many dead
+ * processes are kept.
+ */
 #define DEAD_PROCESSES_KEPT	1024
 
 /* perf's name for the vDSO of a 32-bit process, which is another file. */
@@ -13,12 +19,12 @@
 
 struct address_space {
 	struct range_map mappings;	/* of struct dso */
-	uint64_t version;		/* unique to this space with these mappings */
+	uint64_t version;		/* changes with the mappings; no two spaces share one */
 	int pid;
 	unsigned int nr_threads;
 };
 
-/* A thread under one of its names. */
+/* A thread together with one of the names that it has had.  Equal labels have equal addresses. */
 struct thread_label {
 	int pid, tid;
 	const char *comm;		/* interned */
@@ -53,16 +59,21 @@ void machine_restart(struct machine *machine);
 void machine_set_build_id(struct machine *machine, const char *name, const struct build_id *id,
 			  bool in_kernel);
 /*
- * A record is seen twice.  As it comes, machine_mapped_dso() gives what it maps,
- * if anything; in order of time, machine_apply() gets it with that.  The latter
- * returns false if the record is malformed.
+ * Each side-band record must be given to both of these.  Call machine_mapped_dso() in the
+ * order of the file, because build-id records apply in that order; it returns the DSO that
+ * the record maps, or NULL.  Call machine_apply() with that DSO once the records are sorted
+ * by time.  It returns false if the record is malformed.
  */
 struct dso *machine_mapped_dso(struct machine *machine, const struct perf_event_header *record);
 bool machine_apply(struct machine *machine, const struct perf_event_header *record,
 		   struct dso *dso);
 
+/* The thread @tid.  One that no record has described is created, with a made-up name. */
 struct thread *machine_thread(struct machine *machine, int pid, int tid);
-/* Never NULL.  Turns *@address into one in the DSO. */
+/*
+ * The DSO that is mapped at *@address, which becomes an address in that DSO.  Where nothing
+ * is mapped, the result is a DSO_UNMAPPED, so it is never NULL.
+ */
 struct dso *machine_resolve(struct machine *machine, const struct address_space *space,
 			    uint64_t *address);
 

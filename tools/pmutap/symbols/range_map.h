@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Ranges of addresses where a new one replaces what it overlaps, as mmap() does. */
+/*
+ * A map from ranges of addresses to objects.  As with mmap(), a new range replaces what it
+ * overlaps.
+ */
 #ifndef PMUTAP_SYMBOLS_RANGE_MAP_H
 #define PMUTAP_SYMBOLS_RANGE_MAP_H
 
@@ -18,7 +21,10 @@ struct range_map {
 /* An empty range, or one that wraps around, is ignored. */
 void range_map_insert(struct range_map *map, const struct mapping *mapping);
 const struct mapping *range_map_find(const struct range_map *map, uint64_t address);
-/* Replaces @to.  The two share their memory, apart from what either changes later. */
+/*
+ * Make @to a copy of @from.  This is cheap: the two share memory, apart from what either
+ * changes later.
+ */
 void range_map_copy(struct range_map *to, const struct range_map *from);
 void range_map_clear(struct range_map *map);
 

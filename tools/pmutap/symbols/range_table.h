@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Ranges of addresses that are gathered first, sorted once, and then searched. */
+/* A table of address ranges, such as functions.  Add them all, sort once, and then search. */
 #ifndef PMUTAP_SYMBOLS_RANGE_TABLE_H
 #define PMUTAP_SYMBOLS_RANGE_TABLE_H
 
@@ -12,8 +12,8 @@ struct range {
 		const char *name;
 		void *data;
 	};
-	uint32_t rank;		/* of those with one start, the highest stays */
-	uint32_t tag;		/* for the owner */
+	uint32_t rank;		/* of ranges with the same start, sorting keeps the highest */
+	uint32_t tag;		/* free for the table's user */
 };
 
 struct range_table {

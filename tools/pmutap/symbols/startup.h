@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
+/* Find _start and main in a program without symbols, if it starts as glibc's do. */
 #ifndef PMUTAP_SYMBOLS_STARTUP_H
 #define PMUTAP_SYMBOLS_STARTUP_H
 

@@ -14,12 +14,15 @@ struct view {
 	size_t max_rows;		/* when plain */
 };
 
-/* Take over the terminal, unless the view is plain; messages wait until the exit. */
+/*
+ * Take over the terminal, unless the view is plain.  Messages on standard error are then
+ * held back until the program exits.
+ */
 __must_check int view_open(const struct view *view);
 /* Fails, without a message, if the reader of a plain view has gone. */
 __must_check int view_draw(struct view *view);
 void view_resize(void);
-/* The next key that is not one for scrolling, which this deals with; or zero. */
+/* Deal with the keys that scroll, and return the next other key, or zero if none waits. */
 int view_key(struct view *view);
 
 #endif

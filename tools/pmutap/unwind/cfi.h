@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* One step up a stack, by DWARF's call frame information. */
+/* Finding a frame's caller from DWARF's call frame information (CFI) and a copy of the stack. */
 #ifndef PMUTAP_UNWIND_CFI_H
 #define PMUTAP_UNWIND_CFI_H
 

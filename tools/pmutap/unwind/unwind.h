@@ -1,5 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Find the user-space callers that the kernel's walk of frame pointers cannot. */
+/*
+ * Unwinding a sample's user stack from its registers and its copy of the stack
+ * (--call-graph dwarf).  This also has the checks that correct a chain which the kernel
+ * made from frame pointers.
+ */
 #ifndef PMUTAP_UNWIND_UNWIND_H
 #define PMUTAP_UNWIND_UNWIND_H
 
@@ -37,8 +41,9 @@ bool unwind_starts_context(struct machine *machine, const struct address_space *
 uint64_t unwind_link_register(struct machine *machine, const struct address_space *space,
 			      const struct sample *sample);
 /*
- * Whether the arm64 function at @pc has no frame record at the moment, so that
- * a walk of those records misses its caller, who is at @link.
+ * Whether the arm64 function at @pc has no frame record on the stack at that instruction.
+ * A walk of frame pointers then skips its caller, whose address is in the link register,
+ * @link.
  */
 bool unwind_is_frameless(struct machine *machine, const struct address_space *space, uint64_t pc,
 			 uint64_t link);

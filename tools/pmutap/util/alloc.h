@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Allocation that ends the program, with a message, rather than fail. */
+/* Allocators that never return NULL.  If memory runs out, they print an error and exit. */
 #ifndef PMUTAP_UTIL_ALLOC_H
 #define PMUTAP_UTIL_ALLOC_H
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* A growing run of bytes, in which records and features are put together. */
+/* A byte buffer that grows as it is appended to.  Start with zeroes, and free @data at the end. */
 #ifndef PMUTAP_UTIL_BYTES_H
 #define PMUTAP_UTIL_BYTES_H
 
@@ -11,7 +11,10 @@ struct bytes {
 	size_t size, capacity;
 };
 
-/* Append @size bytes, zeroes if @data is NULL.  The result lasts until the next call. */
+/*
+ * Append @size bytes from @data, or zeroes if that is NULL.  Returns their address in the
+ * buffer, which is valid until the next append.
+ */
 void *bytes_add(struct bytes *bytes, const void *data, size_t size);
 void bytes_add_u32(struct bytes *bytes, __u32 value);
 /* Append @name and at least one NUL, up to a multiple of @align. */

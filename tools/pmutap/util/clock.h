@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
+/* Reading clocks, and deadlines in nanoseconds of CLOCK_MONOTONIC. */
 #ifndef PMUTAP_UTIL_CLOCK_H
 #define PMUTAP_UTIL_CLOCK_H
 

@@ -10,7 +10,7 @@
 
 #define MAX_CPUS	8192
 
-/* Ascending, without repeats; the owner frees @cpus. */
+/* The CPUs are in ascending order, without repeats.  Whoever has the list frees @cpus. */
 struct cpu_list {
 	int *cpus;
 	size_t count;

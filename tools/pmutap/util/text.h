@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Text from outside (symbols, threads, files) on its way to the user. */
+/* Printing text that others chose, such as the names of symbols, threads and files; and numbers. */
 #ifndef PMUTAP_UTIL_TEXT_H
 #define PMUTAP_UTIL_TEXT_H
 
@@ -16,7 +16,7 @@ size_t utf8_decode(const char *text, uint32_t *code);
  * cut between characters.  Returns @buffer.
  */
 char *text_escape(char *buffer, size_t size, const char *text);
-/* The same, of any length, to a stream. */
+/* Write @text, escaped in the same way and however long it is, to @out. */
 void text_put(FILE *out, const char *text);
 /* A JSON string with its quotes; bytes that are not UTF-8 become U+FFFD. */
 void text_put_json(FILE *out, const char *text);
@@ -25,7 +25,7 @@ struct short_text {
 	char text[32];
 };
 
-/* These last to the end of the statement: printf("%s", format_size(n).text). */
+/* Each result lasts to the end of the statement: printf("%s", format_size(n).text). */
 struct short_text format_count(uint64_t count);		/* 1,234,567 */
 struct short_text format_size(uint64_t bytes);		/* 1.2 MiB */
 
