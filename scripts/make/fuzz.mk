@@ -6,7 +6,7 @@ CLI := tools/pmutap
 FLAGS := -std=gnu11 -D_GNU_SOURCE= -O1 -g -I$(CLI) -Iinclude/uapi -Itools/lib -idirafter /usr/include/libiberty \
 	-fsanitize=address,undefined -fno-sanitize-recover=all
 
-PARSERS := $(wildcard $(foreach part,util profile symbols output,$(CLI)/$(part)/*.c)) \
+PARSERS := $(wildcard $(foreach part,util perfdata symbols unwind profile output,$(CLI)/$(part)/*.c)) \
 	$(CLI)/bpf/expression.c
 FUZZERS := $(wildcard $(CLI)/fuzz/*.c)
 OBJECTS := $(patsubst $(CLI)/%.c,$(OUT)/obj/%.o,$(PARSERS) $(FUZZERS))
