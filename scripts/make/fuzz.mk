@@ -13,9 +13,10 @@ OBJECTS := $(patsubst $(CLI)/%.c,$(OUT)/obj/%.o,$(PARSERS) $(FUZZERS))
 
 all: $(FUZZERS:$(CLI)/fuzz/%.c=$(OUT)/bin/%)
 
+# Clang looks for what output/svg.c has in an .incbin on the path for headers.
 $(OBJECTS): $(OUT)/obj/%.o: $(CLI)/%.c
 	mkdir -p $(@D)
-	$(CLANG) $(FLAGS) -fsanitize=fuzzer-no-link -I$(<D) -MD -MP -c -o $@ $<
+	$(CLANG) $(FLAGS) -fsanitize=fuzzer-no-link -I$(CLI)/output -MD -MP -c -o $@ $<
 
 $(OUT)/obj/parsers.a: $(PARSERS:$(CLI)/%.c=$(OUT)/obj/%.o)
 	rm -f $@ && $(AR) qcs $@ $^
