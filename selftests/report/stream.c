@@ -34,7 +34,7 @@ FIXTURE(stream) {
 
 static void consume(void *context, const struct resolved_sample *sample)
 {
-	FIXTURE_DATA(stream) *self = context;
+	FIXTURE_DATA(stream) * const self = context;
 	struct seen *seen = &self->seen[self->count++ % ARRAY_SIZE(self->seen)];
 	struct frame_list list = {};
 	char *end = seen->frames;
