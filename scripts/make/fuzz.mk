@@ -6,16 +6,17 @@ CLI := tools/pmutap
 FLAGS := -std=gnu11 -D_GNU_SOURCE= -O1 -g -I$(CLI) -Iinclude/uapi -Itools/lib -idirafter /usr/include/libiberty \
 	-fsanitize=address,undefined -fno-sanitize-recover=all
 
-PARSERS := $(wildcard $(foreach part,util profile symbols output,$(CLI)/$(part)/*.c)) \
+PARSERS := $(wildcard $(foreach part,util perfdata symbols unwind profile output,$(CLI)/$(part)/*.c)) \
 	$(CLI)/bpf/expression.c
 FUZZERS := $(wildcard $(CLI)/fuzz/*.c)
 OBJECTS := $(patsubst $(CLI)/%.c,$(OUT)/obj/%.o,$(PARSERS) $(FUZZERS))
 
 all: $(FUZZERS:$(CLI)/fuzz/%.c=$(OUT)/bin/%)
 
+# Clang looks for what output/svg.c has in an .incbin on the path for headers.
 $(OBJECTS): $(OUT)/obj/%.o: $(CLI)/%.c
 	mkdir -p $(@D)
-	$(CLANG) $(FLAGS) -fsanitize=fuzzer-no-link -I$(<D) -MD -MP -c -o $@ $<
+	$(CLANG) $(FLAGS) -fsanitize=fuzzer-no-link -I$(CLI)/output -MD -MP -c -o $@ $<
 
 $(OUT)/obj/parsers.a: $(PARSERS:$(CLI)/%.c=$(OUT)/obj/%.o)
 	rm -f $@ && $(AR) qcs $@ $^

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * What a client does with an open event, where only the kernel's would do.  Each
- * mend_*() moves the events there if that helps, and says whether it has.
+ * Some things that a client does with an open event work only on an event of the kernel's
+ * perf.  Each mend_*() function moves the client's events to the kernel (see move.c) if
+ * that would make the call work, and says whether it has done so.
  */
 #include <errno.h>
 #include <stddef.h>
@@ -15,12 +16,12 @@
 void control_done(int fd, unsigned int request)
 {
 	if (_IOC_TYPE(request) == _IOC_TYPE(PERF_EVENT_IOC_ID) && request != PERF_EVENT_IOC_RESET)
-		ledger_settle(fd);
+		opens_settle(fd);
 }
 
 static bool move_for(int fd, const char *why)
 {
-	const struct entry *entry = ledger_find(fd);
+	const struct entry *entry = opens_find(fd);
 	char name[48] = "an event";
 
 	if (entry)
@@ -30,7 +31,7 @@ static bool move_for(int fd, const char *why)
 
 static bool is_module_tracepoint(int fd)
 {
-	const struct entry *entry = ledger_find(fd);
+	const struct entry *entry = opens_find(fd);
 
 	return entry && entry->attr.type == PERF_TYPE_TRACEPOINT;
 }
@@ -75,6 +76,6 @@ bool mend_map_update(const union bpf_attr *attr, size_t size)
 
 	return size >= offsetof(union bpf_attr, flags) &&
 	       copy_from_client(&value, &attr->value, sizeof(value)) &&
-	       copy_from_client(&fd, (void *)(uintptr_t)value, sizeof(fd)) && ledger_find(fd) &&
+	       copy_from_client(&fd, (void *)(uintptr_t)value, sizeof(fd)) && opens_find(fd) &&
 	       move_for(fd, "a BPF map holds only the kernel's events");
 }

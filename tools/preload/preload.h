@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * The library that sends an unmodified perf client to the module.
+ * The library that `pmutap run` preloads to send an unmodified perf client to the module.
  *
- * It is a guest in somebody else's process: it starts no thread, takes no
- * lock, stays out of stdio's buffers and never ends the program.  Functions
- * that can fail return a negative errno.
+ * It runs inside somebody else's process, so it starts no thread, takes no lock, stays out
+ * of stdio's buffers and never ends the program.  Functions that can fail return a negative
+ * errno.
  */
 #ifndef PMUTAP_PRELOAD_H
 #define PMUTAP_PRELOAD_H
@@ -49,7 +49,7 @@ bool is_cpu_clock(const struct perf_event_attr *attr);
 bool kernel_drives_x86_pmu(void);
 void name_event(const struct perf_event_attr *attr, char *name, size_t size);
 
-/* servers.c: the two that can open an event. */
+/* servers.c: opening an event on a "server", which is the module or the kernel's perf. */
 struct open_call {
 	struct perf_event_attr *attr;
 	pid_t pid;
@@ -58,7 +58,7 @@ struct open_call {
 	unsigned long flags;
 };
 
-/* An open on its way. */
+/* A call of perf_event_open(2), with what has been found out about it. */
 struct request {
 	struct open_call call;
 	struct perf_event_attr attr;	/* a copy, which can be read safely */
@@ -73,7 +73,7 @@ int open_on_module(const struct request *request, char *reason);
 bool module_has(__u64 feature);
 int forward_prctl(bool enable);
 
-/* ledger.c: the opens that the module served, so that they can be made again. */
+/* opens.c: the opens that the module served, so that they can be made again. */
 struct entry {
 	pid_t creator;			/* zero: unused */
 	bool settled;			/* the client has done something that a move would undo */
@@ -84,17 +84,17 @@ struct entry {
 	struct perf_event_attr attr;
 };
 
-void ledger_add(int fd, const struct request *request);
-void ledger_remove(int fd);
-void ledger_settle(int fd);
-void ledger_settle_all(void);
+void opens_add(int fd, const struct request *request);
+void opens_remove(int fd);
+void opens_settle(int fd);
+void opens_settle_all(void);
 /* NULL unless @fd is still an event that this process opened on the module. */
-const struct entry *ledger_find(int fd);
+const struct entry *opens_find(int fd);
 /* No entry's descriptor is as high. */
-int ledger_end(void);
-bool ledger_may_starve(int fd);
+int opens_end(void);
+bool opens_may_starve(int fd);
 
-/* move.c: leaving a process's events to the kernel. */
+/* move.c: replacing the module's events by the kernel's.  A cause says why that is needed. */
 struct cause {
 	const char *subject, *why;
 	int fd;				/* an event of the module's that has to go, or -1 */

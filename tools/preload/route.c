@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Which of the module and the kernel gets each open.  The module is asked first,
- * and the kernel gets what it refuses, with whatever must stay beside that.
+ * Deciding whether the module or the kernel's perf gets each open.  The module is asked
+ * first.  The kernel gets the events that it refuses, and with them any that must share
+ * their ring or group.
  */
 #include <errno.h>
 #include <string.h>
@@ -144,13 +145,13 @@ static void after_open(const struct request *request, int fd)
 		fd,
 	};
 
-	ledger_add(fd, request);
+	opens_add(fd, request);
 	if (settings.options.clock && request->attr.sample_period && request->hardware)
 		say_once("--clock",
 			 "it chooses the source of cpu-clock, but the client samples with the PMU.  With perf, add -e cpu-clock.");
 	if (request->hardware && flags_of(fd) & PMUTAP_STATS_SHARED)
 		say_shared_once();
-	if (may_move() && ledger_may_starve(fd))
+	if (may_move() && opens_may_starve(fd))
 		move_to_kernel(&crowding);
 }
 

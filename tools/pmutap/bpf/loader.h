@@ -1,10 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Getting BPF objects into the kernel.  A failure ends the program with its reason. */
+/*
+ * Loading BPF objects.  If that fails, the user is shown the end of the verifier's or
+ * libbpf's log.
+ */
 #ifndef PMUTAP_BPF_LOADER_H
 #define PMUTAP_BPF_LOADER_H
 
 #include <bpf/libbpf.h>
 #include <stdbool.h>
+
+#include "util/macros.h"
 
 #define KERNEL_BTF	"/sys/kernel/btf/vmlinux"
 
@@ -13,10 +18,17 @@ bool kernel_has_btf(void);
 /* Call first: from here on, libbpf's complaints are kept to explain a failure. */
 void loader_init(void);
 
-/* Load a skeleton with one program.  @option says to the user what it is for. */
-void load_skeleton(struct bpf_object_skeleton *skeleton, const char *option);
+/*
+ * Load a skeleton that has one program.  Error messages name it by the @option that asked
+ * for it.
+ */
+__must_check int load_skeleton(struct bpf_object_skeleton *skeleton, const char *option);
 
-/* Load the perf_event program that FILE or FILE:PROGRAM names, and no other. */
-struct bpf_object *load_file(const char *spec, struct bpf_program **program);
+/*
+ * Load the perf_event program that @spec names as FILE or FILE:PROGRAM, and no
+ * other program of that file.  The caller closes *@object, even after a failure.
+ */
+__must_check int load_file(const char *spec, struct bpf_object **object,
+			   struct bpf_program **program);
 
 #endif

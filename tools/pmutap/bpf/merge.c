@@ -1,21 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * BPF tells stacks apart by address, and a long run meets ever more of a
- * function's instructions.  So each address at which code was interrupted is
- * moved to the start of its function, and stacks that are then equal are summed.
- * Return addresses stay, as they are few and name the line of each call.
+ * The BPF program tells stacks apart by their addresses, and the longer a run is, the more
+ * of a function's instructions it sees.  So here each address at which code was interrupted
+ * is moved to the start of its function, and stacks that are then equal are summed.  Return
+ * addresses stay as they are, because there are few of them and they give the line of each
+ * call.
  *
- * An address means what was mapped there when its stack was first seen, so the
- * stacks are replayed among the side-band records, as a reader would do it.
+ * An address refers to whatever was mapped there when its stack was first seen.  So the
+ * stacks are sorted by time among the side-band records and replayed, as a reader would do
+ * it.
  */
 #include <stdlib.h>
 #include <string.h>
 
 #include "bpf/merge.h"
 #include "bpf/sums.h"
-#include "profile/event.h"
-#include "profile/order.h"
-#include "profile/unwind.h"
+#include "perfdata/event.h"
+#include "perfdata/order.h"
+#include "unwind/unwind.h"
 #include "util/alloc.h"
 
 /* Of side-band records.  Processes that come and go for days must not fill our memory. */
@@ -75,7 +77,7 @@ static __u64 *innermost(__u64 *frames, unsigned int count)
 	return NULL;
 }
 
-static void round_kernel_part(struct merger *merger, struct stack *stack)
+static void coarsen_kernel_part(struct merger *merger, struct stack *stack)
 {
 	__u64 *pc = innermost(stack->frames, stack->nr_kernel);
 	__u64 start = kernel_start(merger, stack->ip);
@@ -85,8 +87,8 @@ static void round_kernel_part(struct merger *merger, struct stack *stack)
 	stack->ip = start;
 }
 
-static void round_user_part(struct merger *merger, const struct address_space *space,
-			    struct stack *stack)
+static void coarsen_user_part(struct merger *merger, const struct address_space *space,
+			      struct stack *stack)
 {
 	__u64 *frames = stack->frames + stack->nr_kernel;
 	__u64 *pc = innermost(frames, stack->nr_user), start;
@@ -123,9 +125,9 @@ static void add_to_sum(struct merger *merger, const struct weighted_format *form
 
 	memcpy(stack.frames, counted->frames, counted->header.size - offsetof(struct counted, frames));
 	if (!stack.in_user)
-		round_kernel_part(merger, &stack);
+		coarsen_kernel_part(merger, &stack);
 	if (tally->time < merger->horizon)
-		round_user_part(merger, thread->space, &stack);
+		coarsen_user_part(merger, thread->space, &stack);
 	else
 		stack.apart = key->hash;
 	sums_add(&merger->sums, &stack, &counted->sum);

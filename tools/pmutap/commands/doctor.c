@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* `pmutap doctor`: what stands between this user and a good profile. */
+/* `pmutap doctor`: check for whatever would keep this user from getting a good profile. */
 #include <errno.h>
+#include <getopt.h>
 #include <glob.h>
 #include <libgen.h>
 #include <linux/capability.h>
@@ -12,15 +13,15 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "capture/kernel_layout.h"
 #include "commands/command.h"
 #include "commands/help.h"
-#include "record/interrupts.h"
-#include "record/kernel.h"
-#include "record/pfm.h"
-#include "record/pmu.h"
-#include "record/probe.h"
-#include "record/proc.h"
-#include "record/tracepoints.h"
+#include "events/interrupts.h"
+#include "events/pfm.h"
+#include "events/pmu.h"
+#include "events/probe.h"
+#include "events/tracepoints.h"
+#include "process/proc.h"
 #include "util/alloc.h"
 #include "util/file.h"
 #include "util/text.h"
@@ -65,11 +66,20 @@ static __printf(4, 5) void finding(enum verdict verdict, const char *topic, cons
 	problems += verdict == PROBLEM;
 }
 
+/* Returns zero, or a negative errno and in *@why an explanation to be freed. */
+static int try_event(const struct backend *backend, const char *name, char **why)
+{
+	int err;
+
+	exit_if_failed(probe_named(backend, name, &err, why));
+	return err;
+}
+
 static void check_module(struct backend *backend)
 {
 	int device = pmutap_device_open();
 
-	backend_open(backend, device < 0 ? BACKEND_PERF : BACKEND_MODULE, NULL);
+	exit_if_failed(backend_open(backend, device < 0 ? BACKEND_PERF : BACKEND_MODULE, NULL));
 	if (device < 0) {
 		finding(PROBLEM, "module", device_cure(device),
 			"%s; what follows is about the kernel's perf", device_problem(device));
@@ -124,7 +134,7 @@ static void check_permissions(const struct backend *backend)
 	char *lockdown = read_line("/sys/kernel/security/lockdown"), *why;
 	const char *cure = "run it with sudo";
 
-	if (probe_named(backend, "cpu-clock", &why))
+	if (try_event(backend, "cpu-clock", &why))
 		finding(PROBLEM, "permissions", cure, "no event can be opened: %s", why);
 	else if (lockdown && strstr(lockdown, "[confidentiality]"))
 		finding(NOTE, "permissions", "boot with lockdown=integrity",
@@ -156,7 +166,7 @@ static bool has_perf_event(pid_t pid)
 	return found;
 }
 
-static void name_holder(pid_t pid, void *unused)
+static void name_perf_user(pid_t pid, void *unused)
 {
 	char path[32], cure[64], *name;
 
@@ -171,19 +181,19 @@ static void name_holder(pid_t pid, void *unused)
 	free(name);
 }
 
-static int probe_cycles(struct backend backend, enum pmutap_counters way)
+static int probe_cycles(struct backend backend, enum pmutap_counters mode)
 {
 	char *why;
 	int err;
 
-	backend.counters = way;
-	err = probe_named(&backend, "cycles", &why);
+	backend.counters = mode;
+	err = try_event(&backend, "cycles", &why);
 	free(why);
 	return err;
 }
 
-/* Hardware events work; say by which ways. */
-static void check_ways(const struct backend *backend)
+/* Hardware events work; say whether on direct counters, on shared ones or on both. */
+static void check_counter_modes(const struct backend *backend)
 {
 	bool watchdog = read_number("/proc/sys/kernel/nmi_watchdog", 0);
 	int direct, shared;
@@ -201,7 +211,7 @@ static void check_ways(const struct backend *backend)
 		finding(NOTE, "PMU", "end that run, and start it again with --counters shared",
 			"another pmutap holds the counters directly, which locks perf out");
 
-	/* On x86 a watchdog that runs keeps the direct way closed. */
+	/* On x86, direct counters cannot be had while the watchdog is running. */
 	if (ON_X86 && !direct && watchdog_wants_counter())
 		finding(NOTE, "watchdog",
 			"with no pmutap running: sudo sysctl kernel.nmi_watchdog=0 kernel.nmi_watchdog=1",
@@ -212,10 +222,10 @@ static void check_ways(const struct backend *backend)
 static bool check_pmu(const struct backend *backend)
 {
 	char *why;
-	int err = probe_named(backend, "cycles", &why);
+	int err = try_event(backend, "cycles", &why);
 
 	if (!err)
-		check_ways(backend);
+		check_counter_modes(backend);
 	else if (err == -EBUSY)
 		finding(PROBLEM, "PMU", NULL, "%s", why);
 	else if (event_unavailable(err))
@@ -227,7 +237,7 @@ static bool check_pmu(const struct backend *backend)
 		finding(PROBLEM, "PMU", "sudo sysctl kernel.nmi_watchdog=0",
 			"the NMI watchdog is on, and holds counters that cannot be shared");
 	if (!err || err == -EBUSY)
-		proc_for_each("/proc", name_holder, NULL);
+		proc_for_each("/proc", name_perf_user, NULL);
 	if (!err && !pfm_available())
 		finding(NOTE, "PMU", "sudo apt install libpfm4",
 			"this CPU's own events can be given only by number");
@@ -266,7 +276,7 @@ static void check_blindness(const struct backend *backend, bool has_pmu, bool ha
 static bool check_clock(const struct backend *backend, const char *name)
 {
 	char *why;
-	int err = probe_named(backend, name, &why);
+	int err = try_event(backend, name, &why);
 
 	if (err)
 		finding(NOTE, name, NULL, "unavailable: %s", why);
@@ -280,12 +290,14 @@ static bool check_clock(const struct backend *backend, const char *name)
 static void check_limits(void)
 {
 	long rate = read_number("/proc/sys/kernel/perf_event_max_sample_rate", 0);
-	struct cpu_list cpus = cpus_possible();
-	size_t locked = cpus.count * LOCKED_PER_CPU;
-	size_t files = cpus.count * FILES_PER_CPU + FILES_BESIDES;
+	size_t locked, files;
+	struct cpu_list cpus;
 	struct rlimit limit;
 	char cure[80];
 
+	exit_if_failed(cpus_possible(&cpus));
+	locked = cpus.count * LOCKED_PER_CPU;
+	files = cpus.count * FILES_PER_CPU + FILES_BESIDES;
 	getrlimit(RLIMIT_MEMLOCK, &limit);
 	snprintf(cure, sizeof(cure), "sudo prlimit --pid $$ --memlock=%zu", locked);
 	if (capable(CAP_IPC_LOCK) || limit.rlim_cur >= locked)

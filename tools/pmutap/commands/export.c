@@ -14,7 +14,7 @@
 
 struct format {
 	const char *name;
-	void (*write)(const struct export *export);
+	int (*write)(const struct export *export);
 	const char *file;	/* used in place of a terminal; NULL if it reads well there */
 	const char *suffixes[3];
 };
@@ -149,7 +149,7 @@ static void write_output(struct request *request)
 	if (!out)
 		die("cannot create %s: %s", name, strerror(errno));
 	request->export.out = out;
-	request->format->write(&request->export);
+	exit_if_failed(request->format->write(&request->export));
 	if (fflush(out) || ferror(out) || (request->output && fclose(out)))
 		die("cannot write %s: %s", name, strerror(errno));
 }
@@ -163,8 +163,9 @@ static int export_main(int argc, char **argv)
 	parse_options(&request, argc, argv);
 	export->profile = load_profile(&request.input, &request.input.recordings);
 	export->event = next_wanted_event(export->profile, NULL);
-	export->title = export->title ?: export->profile->command ?: export->event->name;
-	export->title = intern_printf("%s%s", export->title, gaps_brief(export->profile, export->event));
+	export->title = export->title ?: export->profile->stream.command ?: export->event->name;
+	export->title = intern_printf("%s%s", export->title,
+				      gaps_brief(&export->profile->stream, export->event));
 	other = next_wanted_event(export->profile, export->event);
 	if (other)
 		pr_note("exporting %s; choose another event, such as %s, with -e",

@@ -3,17 +3,19 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "capture/gap_stats.h"
+#include "capture/poller.h"
+#include "capture/sideband.h"
 #include "commands/command.h"
 #include "commands/help.h"
+#include "commands/sampling_options.h"
+#include "commands/target_options.h"
 #include "output/gaps.h"
-#include "record/ledger.h"
-#include "record/sideband.h"
-#include "record/signals.h"
-#include "record/watch.h"
+#include "perfdata/record.h"
+#include "process/signals.h"
 #include "top/view.h"
 #include "util/alloc.h"
 #include "util/clock.h"
-#include "util/option.h"
 #include "util/text.h"
 
 #define DEFAULT_DELAY	(2 * NSEC_PER_SEC)
@@ -32,7 +34,7 @@ struct top {
 
 	struct sampler sampler;
 	struct sideband sideband;
-	struct ledger ledger;
+	struct gap_stats gap_stats;
 	struct bytes records;
 	struct profile *profile;
 	struct event *event;
@@ -72,12 +74,17 @@ static const struct option own_options[] = {
 	{}
 };
 
+static void sort_by(struct top *top, const char *keys)
+{
+	exit_if_failed(table_layout_parse(&top->layout, keys));
+}
+
 static void take_option(struct top *top, int option, const char *arg)
 {
 	if (option == 'd')
 		top->delay = max(option_duration("-d", arg), 10 * NSEC_PER_MSEC);
 	else if (option == 's')
-		table_layout_parse(&top->layout, arg);
+		sort_by(top, arg);
 	else if (option == OPT_STDIO)
 		top->view.plain = true;
 	else if (option == 'E')
@@ -93,7 +100,7 @@ static void parse(struct top *top, int argc, char **argv)
 	struct option *options = join_options(own_options, target_options, sampling_options);
 	int option;
 
-	table_layout_parse(&top->layout, views[0]);
+	sort_by(top, views[0]);
 	while ((option = getopt_long(argc, argv, "+" TARGET_SHORT_OPTIONS SAMPLING_SHORT_OPTIONS
 				     "d:s:E:h", options, NULL)) != -1)
 		if (!target_option(&top->target, option, optarg) &&
@@ -110,9 +117,9 @@ static void parse(struct top *top, int argc, char **argv)
 	top->view.has_total = top->sampling.call_graph;
 }
 
-static int feed(const struct perf_event_header *record, void *profile)
+static int feed(const struct perf_event_header *record, void *stream)
 {
-	profile_feed(profile, record);
+	stream_feed(stream, record);
 	return 0;
 }
 
@@ -120,10 +127,8 @@ static void feed_sideband(struct top *top)
 {
 	const struct perf_event_header *record;
 
-	for (size_t at = 0; at < top->records.size; at += record->size) {
-		record = (void *)(top->records.data + at);
-		feed(record, top->profile);
-	}
+	for_each_record(record, top->records.data, top->records.size)
+		feed(record, &top->profile->stream);
 	top->records.size = 0;
 }
 
@@ -133,7 +138,7 @@ static void read_modules(struct top *top)
 
 	sideband_read_modules(&top->sideband, &top->records);
 	if (top->records.size != before)
-		kernel_forget_lists(&top->profile->machine.dsos.kernel);
+		kernel_forget_lists(&top->profile->stream.machine.dsos.kernel);
 }
 
 static void forget_shown(struct top *top)
@@ -145,17 +150,17 @@ static void forget_shown(struct top *top)
 
 static void drain(struct top *top)
 {
-	struct perf_event_header round = { PERFDATA_RECORD_FINISHED_ROUND, 0, sizeof(round) };
+	struct perf_event_header mark = { PERFDATA_RECORD_FINISHED_ROUND, 0, sizeof(mark) };
 	int err;
 
 	forget_shown(top);
-	sideband_read(&top->sideband, &top->records);
+	exit_if_failed(sideband_read(&top->sideband, &top->records));
 	read_modules(top);
 	feed_sideband(top);
-	err = pmutap_session_read(top->sampler.samples, feed, top->profile);
+	err = pmutap_session_read(top->sampler.samples, feed, &top->profile->stream);
 	if (err)
 		die("cannot read a ring: %s", strerror(-err));
-	feed(&round, top->profile);
+	feed(&mark, &top->profile->stream);
 }
 
 static void start(struct top *top)
@@ -167,17 +172,18 @@ static void start(struct top *top)
 	};
 	const struct sampled_event *event;
 
-	signals_hold();
-	sampler_open(&top->sampler, &top->sampling, &top->target);
+	exit_if_failed(signals_hold());
+	exit_if_failed(sampler_open(&top->sampler, &top->sampling, &top->target));
 	event = top->sampler.events;
 	top->profile = profile_new(&options);
-	top->event = profile_add_event(top->profile, &event->attr, (const uint64_t *)event->ids,
-				       event->nr_ids, event->name);
-	sideband_init(&top->sideband, &top->sampler, &top->target, CACHE_UNREACHABLE);
-	ledger_init(&top->ledger, &top->sampler, &top->sampling, &top->target);
-	session_switch(top->sampler.sideband, true);
+	top->event = stream_add_event(&top->profile->stream, &event->attr,
+				      (const uint64_t *)event->ids, event->nr_ids, event->name);
+	exit_if_failed(sideband_init(&top->sideband, &top->sampler, &top->target,
+				     CACHE_UNREACHABLE));
+	gap_stats_init(&top->gap_stats, &top->sampler, &top->sampling, &top->target);
+	exit_if_failed(session_switch(top->sampler.sideband, true));
 	sideband_snapshot(&top->sideband, &top->records);
-	session_switch(top->sampler.samples, true);
+	exit_if_failed(session_switch(top->sampler.samples, true));
 }
 
 static void draw(struct top *top)
@@ -187,7 +193,7 @@ static void draw(struct top *top)
 
 	top->view.title = title;
 	top->view.table = top->table;
-	view_draw(&top->view);
+	exit_if_failed(view_draw(&top->view));
 	free(title);
 }
 
@@ -199,17 +205,18 @@ static void rebuild(struct top *top)
 	snprintf(top->title, sizeof(top->title), "pmutap top: %s samples of %s%s, %s lost in all%s",
 		 format_count(top->event->samples).text, top->event->name,
 		 backend_is_module(&top->sampler.backend) ? "" : " from the kernel's perf",
-		 format_count(gaps_lost(top->profile)).text, gaps_brief(top->profile, top->event));
+		 format_count(gaps_lost(&top->profile->stream)).text,
+		 gaps_brief(&top->profile->stream, top->event));
 }
 
 static void update(struct top *top)
 {
-	sideband_settle(&top->sideband, &top->records);
-	ledger_update(&top->ledger, NULL, sideband_lost(&top->sideband), &top->records);
+	exit_if_failed(sideband_settle(&top->sideband, &top->records));
+	gap_stats_update(&top->gap_stats, NULL, sideband_lost(&top->sideband), &top->records);
 	drain(top);
 	if (top->frozen)
 		return;
-	profile_flush(top->profile);
+	stream_flush(&top->profile->stream);
 	rebuild(top);
 	draw(top);
 	top->shown = true;
@@ -230,7 +237,7 @@ static void handle_keys(struct top *top)
 		else if (key == 's')
 			top->layout.by_total = !top->layout.by_total;
 		else if (key == 'v')
-			table_layout_parse(&top->layout, views[++top->kind % ARRAY_SIZE(views)]);
+			sort_by(top, views[++top->kind % ARRAY_SIZE(views)]);
 		if (key == 's' || key == 'v')
 			rebuild(top);
 	}
@@ -252,20 +259,20 @@ static void handle_signals(struct top *top)
 
 static void run(struct top *top)
 {
-	struct watch watch = { &top->sampler, &top->target, .input = -1 };
+	struct poller poller = { &top->sampler, &top->target, .input = -1 };
 	uint64_t next = deadline_in(top->delay);
 
 	if (!top->view.plain) {
-		watch.input = STDIN_FILENO;
+		poller.input = STDIN_FILENO;
 		next = min(next, deadline_in(FIRST_DELAY));
 		strcpy(top->title, "pmutap top: collecting samples");
 		draw(top);
 	}
 	while (!top->done) {
-		unsigned int woken = watch_wait(&watch, next);
+		unsigned int woken = poller_wait(&poller, next);
 
 		if (woken & WOKEN_BY_SIDEBAND)
-			sideband_read(&top->sideband, &top->records);
+			exit_if_failed(sideband_read(&top->sideband, &top->records));
 		if (woken & WOKEN_BY_SAMPLES)
 			drain(top);
 		if (woken & WOKEN_BY_INPUT)
@@ -290,7 +297,7 @@ static int top_main(int argc, char **argv)
 
 	parse(&top, argc, argv);
 	start(&top);
-	view_open(&top.view);
+	exit_if_failed(view_open(&top.view));
 	run(&top);
 	sampler_close(&top.sampler);
 	return EXIT_SUCCESS;

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The formats of other tools.  The caller checks @out for errors. */
+/*
+ * Writing a profile as a flame graph, or in another tool's format.  The caller checks @out
+ * for write errors.
+ */
 #ifndef PMUTAP_OUTPUT_EXPORT_H
 #define PMUTAP_OUTPUT_EXPORT_H
 
@@ -16,9 +19,9 @@ struct export {
 /* flamegraph.js, which svg.c has the assembler include. */
 extern const char flamegraph_script[] __attribute__((visibility("hidden")));
 
-void export_folded(const struct export *export);
-void export_svg(const struct export *export);
-void export_pprof(const struct export *export);
-void export_speedscope(const struct export *export);
+__must_check int export_folded(const struct export *export);
+__must_check int export_svg(const struct export *export);
+__must_check int export_pprof(const struct export *export);
+__must_check int export_speedscope(const struct export *export);
 
 #endif

@@ -1,11 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Which samples a profile keeps.  A filter of zeroes keeps all. */
+/* Which samples a stream keeps.  A filter of all zeroes keeps every sample. */
 #ifndef PMUTAP_PROFILE_FILTER_H
 #define PMUTAP_PROFILE_FILTER_H
 
-#include "profile/event.h"
-#include "profile/machine.h"
-#include "profile/sample.h"
+#include "perfdata/event.h"
+#include "perfdata/metadata.h"
+#include "perfdata/sample.h"
+#include "symbols/machine.h"
 #include "util/cpus.h"
 
 enum time_base {
@@ -20,10 +21,6 @@ struct time_bound {
 	uint64_t value;
 };
 
-struct time_span {
-	uint64_t first, last;
-};
-
 struct filter {
 	struct dict pids, tids;		/* sets of int */
 	struct dict comms, events;	/* sets of strings */
@@ -32,11 +29,19 @@ struct filter {
 	struct time_bound from, until;
 };
 
+static inline bool filter_has_window(const struct filter *filter)
+{
+	return filter->from.base || filter->until.base;
+}
+
 bool filter_keeps(const struct filter *filter, const struct thread_label *thread, int cpu,
 		  unsigned int state);
-/* The samples of other events are summed all the same, but not shown. */
+/*
+ * Whether -e selects @event.  The stream keeps the samples of every event; this only
+ * decides which are shown.
+ */
 bool filter_wants_event(const struct filter *filter, const struct event *event);
-/* The times that are kept of a recording that spans @samples. */
+/* The times that the filter keeps, in a recording whose samples span @samples. */
 struct time_span filter_window(const struct filter *filter, struct time_span samples);
 
 #endif

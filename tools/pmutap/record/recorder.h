@@ -1,27 +1,30 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* A recording from start to end. */
+/*
+ * The main loop of `pmutap record`: start the events, drain them until the end, and finish
+ * the file.
+ */
 #ifndef PMUTAP_RECORD_RECORDER_H
 #define PMUTAP_RECORD_RECORDER_H
 
-#include "record/binaries.h"
-#include "record/sampling.h"
+#include "cache/binaries.h"
+#include "capture/sampling.h"
 
 struct record_options {
 	struct target target;
 	struct sampling sampling;
-	struct sieve_request sieve;
+	struct bpf_request bpf;
 	char **argv;
 	const char *path;
 	uint64_t duration;
 	enum cache_policy cache;
 	bool quiet, no_status;
 
-	bool rotate;			/* on SIGUSR2, and at either of these: */
+	bool rotate;			/* start a new file on SIGUSR2, and at either of these: */
 	uint64_t rotate_time, rotate_size;
 	size_t max_files;
 };
 
-/* Returns the exit status. */
+/* Returns the exit status: the command's, if it ran and did not succeed, or else ours. */
 int record(struct record_options *options);
 
 #endif

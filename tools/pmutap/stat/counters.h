@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The events that `pmutap stat` counts, and what they came to. */
+/* Opening and reading the events that `pmutap stat` counts. */
 #ifndef PMUTAP_STAT_COUNTERS_H
 #define PMUTAP_STAT_COUNTERS_H
 
 #include <stdint.h>
 
-#include "record/backend.h"
+#include "events/backend.h"
 
 /* A measurement that was made @runs times. */
 struct series {
@@ -22,7 +22,8 @@ struct counter {
 	struct event_spec *spec;
 	int event;			/* in the session; negative if the machine lacks it */
 	struct pmutap_count before;	/* at the last reading */
-	struct series value;		/* scaled; no runs if it never got a counter */
+	/* Scaled to the whole time; has no runs if it never got a counter. */
+	struct series value;
 	uint64_t enabled, running;
 };
 
@@ -35,12 +36,15 @@ struct counters {
 };
 
 void counters_init(struct counters *counters, struct spec_list *events);
-/* Open the events for a run.  Unless they are @optional, a missing one ends the program. */
-void counters_open(struct counters *counters, struct backend *backend, const struct target *target,
-		   bool optional);
+/* Open the events for one run.  Unless they are @optional, a missing one is an error. */
+__must_check int counters_open(struct counters *counters, struct backend *backend,
+			       const struct target *target, bool optional);
 void counters_close(struct counters *counters);
-/* Take what was counted since the last reading as one more run. */
-void counters_read(struct counters *counters);
+/*
+ * Read the events, and add what they have counted since the last reading to each series, as
+ * one more run.
+ */
+__must_check int counters_read(struct counters *counters);
 void counters_forget(struct counters *counters);
 
 #endif

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Build ids: reading them, and the cache of files that they index. */
+/* Reading build ids from ELF files, the running kernel and the vDSO. */
 #ifndef PMUTAP_SYMBOLS_BUILD_ID_H
 #define PMUTAP_SYMBOLS_BUILD_ID_H
 
@@ -7,11 +7,14 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#include "profile/format.h"
+#include "perfdata/format.h"
 
 #define BUILD_ID_HEX_SIZE	(2 * PERFDATA_BUILD_ID_MAX + 1)
 
-/* Longer ids are cut, shorter ones padded with zeroes.  Size zero is none. */
+/*
+ * An id that is longer than @bytes is cut, and a shorter one padded with zeroes.  A @size
+ * of zero means that there is no id.
+ */
 struct build_id {
 	__u8 size;
 	__u8 bytes[PERFDATA_BUILD_ID_MAX];
@@ -30,6 +33,9 @@ bool build_id_of_kernel(const char *module, struct build_id *id);
 /* The vDSO of this process as an ELF image, or NULL. */
 const void *own_vdso(size_t *size);
 bool build_id_of_vdso(struct build_id *id);
+
+#define PERFDATA_CACHE_ENV	"PERF_BUILDID_DIR"
+#define PERFDATA_CACHE_HOME	".debug"
 
 /* The cache's directory, to be freed, or NULL if the user has no home. */
 char *build_id_cache_dir(void);

@@ -1,11 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Allocation that ends the program, with a message, rather than fail. */
+/* Allocators that never return NULL.  If memory runs out, they print an error and exit. */
 #ifndef PMUTAP_UTIL_ALLOC_H
 #define PMUTAP_UTIL_ALLOC_H
 
 #include <stddef.h>
 
 #include "util/macros.h"
+
+/* For allocations that a library makes, and for containers that can grow no further. */
+__noreturn void out_of_memory(void);
+__noreturn void out_of_room(const char *message);
 
 void *xmalloc(size_t size);
 void *xcalloc(size_t count, size_t size);

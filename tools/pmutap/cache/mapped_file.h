@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Opening the file behind another process's mapping.  That process chooses the file's name,
+ * can change what the name leads to at any moment, and may even serve the file system
+ * itself.  So any of these calls may block for ever, and only the copier's process makes
+ * them.
+ */
+#ifndef PMUTAP_CACHE_MAPPED_FILE_H
+#define PMUTAP_CACHE_MAPPED_FILE_H
+
+#include <limits.h>
+#include <sys/stat.h>
+
+#include "symbols/cache_layout.h"
+
+struct mapped_file {
+	__u32 pid, tid;
+	__u64 start, end;
+	__u64 inode;		/* identifies the file if @id is empty */
+	struct build_id id;
+	char name[PATH_MAX];
+};
+
+/* A regular ELF file, open for reading. */
+struct opened_file {
+	int fd;
+	struct stat status;
+	struct build_id id;
+	enum trust trust;
+};
+
+/*
+ * Each returns true if it has opened the right file.  The first goes by the file's name, as
+ * a reader of the recording would.
+ */
+bool open_by_name(const struct mapped_file *file, struct opened_file *found);
+/*
+ * This goes through the process's entries in /proc, so it finds a file that is deleted or
+ * under another root.
+ */
+bool open_through_process(const struct mapped_file *file, struct opened_file *found);
+/* This tries the name under the root of every process in turn, which is slow. */
+bool open_in_any_root(const struct mapped_file *file, struct opened_file *found);
+
+#endif

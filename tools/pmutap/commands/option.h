@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Parsing the arguments of options.  A bad one ends the program with a message. */
+#ifndef PMUTAP_COMMANDS_OPTION_H
+#define PMUTAP_COMMANDS_OPTION_H
+
+#include <getopt.h>
+#include <stdint.h>
+
+#include "events/backend.h"
+#include "util/cpus.h"
+
+#define BACKEND_HELP \
+	"      --backend WHICH     module or perf; by default the module, if it is loaded\n"
+#define COUNTERS_HELP \
+	"      --counters WAY      direct (the module's driver), shared (the kernel's) or auto\n"
+
+/* Join two or three tables for getopt_long() into one, to be freed.  @c may be NULL. */
+struct option *join_options(const struct option *a, const struct option *b, const struct option *c);
+
+/* A whole number from @least to @most. */
+uint64_t option_number(const char *option, const char *text, uint64_t least, uint64_t most);
+/* Nanoseconds, from 1.5s, 20ms, 2h and so on; a bare number is seconds. */
+uint64_t option_duration(const char *option, const char *text);
+/* Bytes, from 512K, 1.5G and so on. */
+uint64_t option_size(const char *option, const char *text);
+/* Millionths, from 5 or 0.5%. */
+uint64_t option_percent(const char *option, const char *text);
+
+/* A list such as 0,2-5. */
+struct cpu_list option_cpus(const char *option, const char *text);
+enum backend_choice option_backend(const char *text);
+enum pmutap_counters option_counters(const char *text);
+
+#endif

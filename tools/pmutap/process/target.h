@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What to observe: a command, some processes, or whatever runs on some CPUs. */
+#ifndef PMUTAP_PROCESS_TARGET_H
+#define PMUTAP_PROCESS_TARGET_H
+
+#include "process/child.h"
+#include "util/cpus.h"
+
+struct target {
+	bool whole_cpus;	/* observe all that runs on the CPUs, not chosen tasks */
+	struct cpu_list cpus;	/* from -C; otherwise empty */
+	pid_t *pids;
+	size_t nr_pids, pids_capacity;
+	/*
+	 * Or NULL; with @whole_cpus or @pids it is not observed itself, and only sets how
+	 * long the run lasts.
+	 */
+	char **command;
+	struct child child;
+};
+
+/* Whether the events are on the command itself, and so start when it execs. */
+static inline bool target_is_command(const struct target *target)
+{
+	return !target->whole_cpus && !target->nr_pids;
+}
+
+#endif
