@@ -9,11 +9,12 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
-from . import build, catalog, host, kernels, source
+from . import build, catalog, host, kernels, layers, source
 from .arch import ARCHES, Arch
 
 _DESCRIPTION = """\
-Runs checkpatch on C, shellcheck on shell, mypy on Python, and looks for SPDX lines.
+Runs checkpatch on C, shellcheck on shell, mypy on Python, looks for SPDX lines,
+and holds the #include lines against the tables in Documentation/architecture.md.
 With no FILE it checks the whole tree, and runs sparse on the module.
 """
 _NO_LICENCE_LINE = re.compile(r"COPYING|LICENSES/.*|.*\.(md|svg|png|json)|(.*/)?\.\w+|.*/data/.*")
@@ -60,6 +61,7 @@ def _checks(files: list[str], sparse: bool) -> Iterator[Callable[[], object]]:
         yield partial(_checkpatch, c[first:first + 16])
     yield partial(_licences, files)
     yield catalog.entries
+    yield layers.check
 
 
 def _passes(check: Callable[[], object]) -> bool:

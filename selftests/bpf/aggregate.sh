@@ -3,7 +3,7 @@
 # guests: icount arch=arm64 kernel=6.12
 # pmutap record --aggregate. Every workload has exited before its stacks are written.
 # shellcheck source=/dev/null
-. "$PMUTAP_SRC/selftests/bpf/sieve.bash"
+. "$PMUTAP_SRC/selftests/bpf/common.bash"
 
 MS=1000000
 

@@ -3,7 +3,7 @@
 # guests: smp arch=x86_64 kernel=6.1
 # The recorder's programs on two CPUs at once, with the machine's best source.
 # shellcheck source=/dev/null
-. "$PMUTAP_SRC/selftests/bpf/sieve.bash"
+. "$PMUTAP_SRC/selftests/bpf/common.bash"
 
 LOAD='taskset -c 0 deep 1 200 & taskset -c 1 shares 200; wait'
 

@@ -3,7 +3,7 @@
 # guests: icount arch=arm64 kernel=6.12
 # pmutap record --filter and --bpf.
 # shellcheck source=/dev/null
-. "$PMUTAP_SRC/selftests/bpf/sieve.bash"
+. "$PMUTAP_SRC/selftests/bpf/common.bash"
 
 OBJECTS=/usr/local/selftests/bpf
 
@@ -48,16 +48,16 @@ test_by_cgroup() {
 	local root=/sys/fs/cgroup group
 
 	[ -e $root/cgroup.procs ] || mount -t cgroup2 none $root
-	mkdir -p $root/sieve/below
-	for group in /sieve $root/sieve/below; do
+	mkdir -p $root/chosen/below
+	for group in /chosen $root/chosen/below; do
 		profile --filter "cgroup == $group" -- \
-			sh -c "deep 1 10; echo 0 >$root/sieve/below/cgroup.procs; exec shares 20"
+			sh -c "deep 1 10; echo 0 >$root/chosen/below/cgroup.procs; exec shares 20"
 		expect_share 0 0 '^deep;'
 		expect_share 90 100 '^shares;'
 	done
-	rmdir $root/sieve/below $root/sieve
+	rmdir $root/chosen/below $root/chosen
 	rm perf.data*
-	refused 2 --filter 'user && cgroup == /sieve'
+	refused 2 --filter 'user && cgroup == /chosen'
 	expect_match "no such cgroup" "$(<log)"
 	expect_match '^ {26}\^{6}$' "$(<log)"
 }

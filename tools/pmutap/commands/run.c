@@ -36,7 +36,7 @@ static const char usage[] =
 "      --budget PERCENT   the share of a CPU that sampling may take (default 25)\n"
 "      --finish-stacks    finish call chains that meet a page which is not present\n"
 "      --idle-rate HZ     wall: a lower rate for threads that stay off the CPU\n"
-"      --light            wall: do not sweep; a thread reports its wait when it next runs\n"
+"      --light            wall: sample a wait only when it ends\n"
 "      --min-wait TIME    wall: as --light, and drop shorter waits\n"
 "      --pacers CPUS      nmi: the CPUs that send the NMIs, at least two\n"
 "  -h, --help             show this\n";

@@ -156,5 +156,5 @@ void sampling_check(const struct sampling *sampling)
 	if ((sampling->light || sampling->idle_rate_given) && !wall)
 		die_usage("--idle-rate, --light and --min-wait are for -e wall-clock");
 	if (sampling->light && sampling->idle_rate_given)
-		die_usage("--idle-rate paces the sweep, and --light has none; give one of them");
+		die_usage("--idle-rate samples threads that stay asleep, and --light does not; give one of them");
 }

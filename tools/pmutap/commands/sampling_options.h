@@ -35,7 +35,7 @@ extern const struct option sampling_options[];
 	"      --background        a budget of 1%, at 100 Hz and at most 1000\n" \
 	"      --pacers LIST       nmi-clock: the CPUs that send the NMIs\n" \
 	"      --idle-rate HZ      wall-clock: for threads that stay off the CPU (1; 0: as -F)\n" \
-	"      --light             wall-clock: no sweep; report a wait when it ends\n" \
+	"      --light             wall-clock: sample a wait only when it ends\n" \
 	"      --min-wait TIME     --light, leaving out shorter waits\n" \
 	"  -m, --mmap-pages SIZE   of each CPU's ring: pages, or bytes as in 4M\n" \
 	COUNTERS_HELP \
