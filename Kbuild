@@ -10,20 +10,29 @@ ccflags-remove-y += $(CC_FLAGS_FTRACE)
 
 pmutap-y := src/main.o
 pmutap-y += $(addprefix src/abi/, access.o attr.o device.o file.o open.o)
-pmutap-y += $(addprefix src/core/, attach.o budget.o cgroup.o context.o control.o core.o counter.o \
-	      each.o event.o finish.o group.o inherit.o overflow.o parked.o period.o pool.o read.o \
-	      reap.o retire.o schedule.o sweep.o switch.o track.o values.o wall.o)
+pmutap-y += $(addprefix src/control/, group.o ioctl.o lifetime.o read.o)
+pmutap-y += $(addprefix src/task/, attach.o callbacks.o exec_exit.o exit_worker.o inherit.o \
+	      link.o sideband.o switch.o)
+pmutap-y += $(addprefix src/wall/, off_cpu.o scan.o)
+pmutap-y += $(addprefix src/sample/, deferred.o overflow.o)
+pmutap-y += $(addprefix src/sched/, cgroup.o schedule.o)
+pmutap-y += $(addprefix src/counter/, allocator.o context.o event_call.o period.o user_page.o)
+pmutap-y += src/event/budget.o
+pmutap-y += src/wait/saved_stacks.o
+pmutap-y += $(addprefix src/encode/, mapping.o path.o record.o sample.o sideband.o)
+pmutap-y += src/unwind/user_stack.o
+pmutap-y += src/bpf/verdict.o
 pmutap-y += $(addprefix src/source/, soft.o source.o timer.o)
 pmutap-y += $(addprefix src/source/shared/, counters.o hardware.o request.o room.o software.o)
-pmutap-y += $(addprefix src/record/, bpf.o mapping.o path.o record.o sample.o sideband.o \
-	      user_stack.o)
 pmutap-y += $(addprefix src/ring/, account.o output.o ring.o)
-pmutap-y += src/cpu/command.o src/cpu/power.o src/hook/hook.o
+pmutap-y += $(addprefix src/cpu/, command.o power.o)
+pmutap-y += src/hook/hook.o
 
-pmutap-$(CONFIG_ARM64) += src/record/arch_arm64.o
-pmutap-$(CONFIG_ARM64) += $(addprefix src/source/arm/, counters.o events.o irq.o pmuv3.o share.o)
+pmutap-$(CONFIG_ARM64) += src/unwind/arch_arm64.o
+pmutap-$(CONFIG_ARM64) += $(addprefix src/source/arm/, counters.o events.o irq.o pmuv3.o \
+	      share.o)
 
-pmutap-$(CONFIG_X86_64) += src/record/arch_x86.o
+pmutap-$(CONFIG_X86_64) += src/unwind/arch_x86.o
 ifdef CONFIG_X86_64
 include $(src)/src/source/x86/Kbuild
 endif

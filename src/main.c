@@ -4,12 +4,12 @@
 
 #include "abi/access.h"
 #include "abi/device.h"
-#include "core/core.h"
-#include "core/reap.h"
-#include "core/sweep.h"
 #include "cpu/command.h"
 #include "ring/output.h"
 #include "source/source.h"
+#include "task/callbacks.h"
+#include "task/exit_worker.h"
+#include "wall/scan.h"
 
 static const struct part {
 	int (*init)(void);

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * The stop gate: a task's context passes between the CPU that runs the task
- * (src/core/schedule.c) and a thread on another that disables its counter
- * (src/core/context.c).  Once the disable has returned, no record may appear.
+ * (src/sched/schedule.c) and a thread on another that disables its counter
+ * (src/counter/context.c).  Once the disable has returned, no record may appear.
  */
 #include "memory.pml"
 

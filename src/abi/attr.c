@@ -10,7 +10,7 @@
 #include "bounds.h"
 #include "compat/task_work.h"
 #include "compat/timekeeping.h"
-#include "record/sample.h"
+#include "encode/sample.h"
 
 #define KNOWN_OPTIONS	(PMUTAP_F_JITTER | PMUTAP_F_PROCESS | PMUTAP_F_HOTPLUG | \
 			 PMUTAP_F_MARK_CUT | PMUTAP_F_FINISH_STACKS | PMUTAP_F_WALL_LIGHT | \

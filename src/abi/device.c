@@ -9,11 +9,11 @@
 #include "bounds.h"
 #include "compat/task_work.h"
 #include "compat/timekeeping.h"
-#include "core/budget.h"
-#include "core/control.h"
-#include "core/counter.h"
-#include "core/event.h"
+#include "control/ioctl.h"
+#include "control/lifetime.h"
 #include "cpu/command.h"
+#include "event/budget.h"
+#include "task/link.h"
 
 static u64 features(void)
 {

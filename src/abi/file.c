@@ -10,11 +10,11 @@
 #include "abi/access.h"
 #include "abi/file.h"
 #include "abi/sized.h"
-#include "core/control.h"
-#include "core/event.h"
-#include "core/read.h"
-#include "core/reap.h"
-#include "core/values.h"
+#include "control/ioctl.h"
+#include "control/lifetime.h"
+#include "control/read.h"
+#include "counter/count.h"
+#include "task/exit_worker.h"
 
 static __always_inline ssize_t read_through(struct pmutap_event *event, u64 *values,
 					    char __user *buf, size_t count)

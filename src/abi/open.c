@@ -8,8 +8,8 @@
 #include "abi/file.h"
 #include "abi/open.h"
 #include "abi/sized.h"
-#include "core/control.h"
-#include "core/event.h"
+#include "control/ioctl.h"
+#include "control/lifetime.h"
 
 #define KNOWN_FLAGS	(PERF_FLAG_FD_NO_GROUP | PERF_FLAG_FD_OUTPUT | PERF_FLAG_PID_CGROUP | \
 			 PERF_FLAG_FD_CLOEXEC)

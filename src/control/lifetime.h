@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* An event's life.  All of these may sleep. */
+#ifndef PMUTAP_CONTROL_LIFETIME_H
+#define PMUTAP_CONTROL_LIFETIME_H
+
+#include "event/event.h"
+
+/*
+ * Makes an event that observes nothing yet, or returns an ERR_PTR().  It takes
+ * its own references to what @req names.  @leader is that of the group that it
+ * is to join, or NULL; @clock is NULL for the default.
+ */
+struct pmutap_event *pmutap_event_create(struct pmutap_request *req, struct pmutap_event *leader,
+					 struct pmutap_session *session, u64 (*clock)(void));
+
+/* Starts observing, in the group of that same @leader.  On failure, close the event. */
+int pmutap_event_install(struct pmutap_event *event, struct pmutap_event *leader,
+			 struct pmutap_request *req);
+
+/* No record of the event appears after this. */
+void pmutap_event_close(struct pmutap_event *event);
+
+void pmutap_event_put(struct pmutap_event *event);
+
+/*
+ * Of the events that the calling thread opened, a reference to the one after @last, or
+ * to the first if that is NULL.  Drops the reference to @last.  They may be closing.
+ */
+struct pmutap_event *pmutap_next_own_event(struct pmutap_event *last);
+
+u64 pmutap_events_opened(void);
+
+#endif /* PMUTAP_CONTROL_LIFETIME_H */

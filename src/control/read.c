@@ -1,0 +1,136 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "control/group.h"
+#include "control/read.h"
+#include "counter/context.h"
+#include "counter/count.h"
+#include "counter/event_call.h"
+#include "source/shared/shared.h"
+
+#define FORMAT_TIMES	(PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)
+
+static void refresh_group(struct pmutap_counter *counter, u64 unused)
+{
+	pmutap_group_refresh(counter->leader);
+}
+
+static u64 sum_event(struct pmutap_event *event, struct pmutap_totals *totals)
+{
+	u64 lost = pmutap_author_lost(&event->reaped_author) + pmutap_author_lost(&event->finisher);
+
+	*totals = event->reaped;
+	pmutap_for_each_counter(counter, event) {
+		pmutap_totals_add(totals, counter);
+		lost += pmutap_author_lost(&counter->author);
+	}
+	return lost;
+}
+
+static u64 *read_group(struct pmutap_event *leader, u64 format, u64 *values)
+{
+	struct pmutap_event *member = leader;
+	u64 *p = values + 1;
+
+	values[0] = 0;
+	do {
+		struct pmutap_totals totals;
+		u64 lost = sum_event(member, &totals);
+
+		if (!values[0]++)
+			p = pmutap_put_times(p, format, &totals);
+		*p++ = totals.count;
+		p = pmutap_put_ids(p, format, member, lost);
+		member = list_next_entry(member, members);
+	} while (member != leader);
+	return p;
+}
+
+static noinline u64 *read_all(struct pmutap_event *event, u64 *values)
+{
+	struct pmutap_totals totals;
+	u64 *end;
+
+	down_read(&event->group->sem);
+	if (event->attr.read_format & PERF_FORMAT_GROUP) {
+		pmutap_call_each(event->leader, refresh_group, 0);
+		end = read_group(event->leader, event->attr.read_format, values);
+	} else {
+		u64 lost;
+
+		pmutap_call_each(event, refresh_group, 0);
+		lost = sum_event(event, &totals);
+		end = pmutap_put_single(values, event, &totals, lost);
+	}
+	if (pmutap_group_failed(event))
+		end = values;
+	up_read(&event->group->sem);
+	return end;
+}
+
+/* The clock is a good part of a read's cost, and a hardware count alone does not need it. */
+static void refresh_one(void *arg)
+{
+	struct pmutap_counter *counter = arg;
+	const struct pmutap_source *source = counter->meter.config->source;
+
+	if (source->nanoseconds || counter->event->attr.read_format & FORMAT_TIMES)
+		pmutap_counter_refresh(counter, local_clock());
+	else if (counter->running)
+		source->update(&counter->meter, 0);
+}
+
+/* An event that is never copied is its origin, which needs no lock to stay. */
+static u64 *read_origin(struct pmutap_event *event, u64 *values)
+{
+	struct pmutap_counter *origin = event->origin;
+	struct pmutap_totals totals = {};
+	u64 lost = 0;
+
+	pmutap_context_call(origin->ctx, refresh_one, origin);
+	pmutap_totals_add(&totals, origin);
+	if (event->attr.read_format & PERF_FORMAT_LOST)
+		lost = pmutap_author_lost(&origin->author) + pmutap_author_lost(&event->finisher);
+	return pmutap_put_single(values, event, &totals, lost);
+}
+
+/* Whether its kernel counters are pinned, so that pmutap_group_failed() has to be asked. */
+static bool may_fail(const struct pmutap_event *event)
+{
+	return event->config.shared && pmutap_shared_pinned(event->config.shared);
+}
+
+unsigned int pmutap_event_read(struct pmutap_event *event, u64 *values)
+{
+	const struct pmutap_attr *attr = &event->attr;
+
+	if (event->origin && READ_ONCE(event->origin->state) == PMUTAP_ERROR)
+		return 0;
+	if (event->origin && !(attr->inherit && event->task) &&
+	    !(attr->read_format & PERF_FORMAT_GROUP) && !may_fail(event))
+		return read_origin(event, values) - values;
+	return read_all(event, values) - values;
+}
+
+void pmutap_event_stats(struct pmutap_event *event, struct pmutap_stats *stats)
+{
+	struct pmutap_author sum = {};
+
+	down_read(&event->group->sem);
+	pmutap_author_add(&sum, &event->reaped_author);
+	pmutap_author_add(&sum, &event->finisher);
+	pmutap_for_each_counter(counter, event)
+		pmutap_author_add(&sum, &counter->author);
+	up_read(&event->group->sem);
+
+	stats->triggers = sum.triggers;
+	memcpy(stats->outcomes, sum.outcomes, sizeof(sum.outcomes));
+	stats->hits_user = sum.hits_user;
+	stats->hits_kernel = sum.hits_kernel;
+	stats->hits_idle = sum.hits_idle;
+	stats->cut_depth = sum.cut_depth;
+	stats->cut_fault = sum.cut_fault;
+	stats->throttles = sum.throttles;
+	stats->records_lost = sum.records_lost;
+	stats->inherit_failures = atomic64_read(&event->inherit_failures);
+	stats->flags = (event->config.shared ? PMUTAP_STATS_SHARED : 0) |
+		       (rcu_access_pointer(event->stream.output.ring) ? PMUTAP_STATS_MAPPED : 0);
+}

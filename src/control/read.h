@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What an event has counted, with all its copies, dead or alive.  These may sleep. */
+#ifndef PMUTAP_CONTROL_READ_H
+#define PMUTAP_CONTROL_READ_H
+
+#include "event/event.h"
+
+/* Words in a read without PERF_FORMAT_GROUP. */
+#define PMUTAP_MAX_SINGLE_VALUES	5
+
+/*
+ * Fills @values in the event's read format, and returns how many words that
+ * took: at most PMUTAP_MAX_VALUES, and none for an event in error.
+ */
+unsigned int pmutap_event_read(struct pmutap_event *event, u64 *values);
+
+void pmutap_event_stats(struct pmutap_event *event, struct pmutap_stats *stats);
+
+/* Whether every task that it observed has gone. */
+static inline bool pmutap_event_hung_up(const struct pmutap_event *event)
+{
+	/* Pairs with the decrement in the exit hook, which follows the last record. */
+	return !atomic_read_acquire(&event->nr_live);
+}
+
+#endif /* PMUTAP_CONTROL_READ_H */

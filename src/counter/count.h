@@ -1,0 +1,86 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* A counter's count and times, and the forms in which users get them. */
+#ifndef PMUTAP_COUNTER_COUNT_H
+#define PMUTAP_COUNTER_COUNT_H
+
+#include "bounds.h"
+#include "event/event.h"
+
+/* Words in the largest result of a read. */
+#define PMUTAP_MAX_VALUES	(3 + 3 * PMUTAP_MAX_GROUP)
+
+/* All that follows is for the holder of the context, and safe in an NMI. */
+
+/* A context's time runs while it is on a CPU. */
+static inline u64 pmutap_context_time(const struct pmutap_context *ctx, u64 now)
+{
+	return ctx->time + (ctx->cpu < 0 ? 0 : now - ctx->stamp);
+}
+
+static inline bool pmutap_counter_enabled(const struct pmutap_counter *counter)
+{
+	return counter->state == PMUTAP_ON && counter->leader->state == PMUTAP_ON &&
+	       !counter->leader->outside;
+}
+
+/* To be called before it starts, stops, or is enabled or disabled. */
+static inline void pmutap_counter_advance_time(struct pmutap_counter *counter, u64 ctx_time)
+{
+	u64 passed = ctx_time - counter->stamp;
+
+	counter->stamp = ctx_time;
+	if (counter->running)
+		WRITE_ONCE(counter->time_running, counter->time_running + passed);
+	else if (pmutap_counter_enabled(counter))
+		WRITE_ONCE(counter->time_waiting, counter->time_waiting + passed);
+}
+
+/* Brings its count and its times up to date. */
+static inline void pmutap_counter_refresh(struct pmutap_counter *counter, u64 now)
+{
+	if (counter->running)
+		counter->meter.config->source->update(&counter->meter, now);
+	pmutap_counter_advance_time(counter, pmutap_context_time(counter->ctx, now));
+}
+
+/* The whole group at one moment, so that ratios between its members hold. */
+static inline void pmutap_group_refresh(struct pmutap_counter *leader)
+{
+	u64 now = local_clock();
+
+	pmutap_for_each_member(member, leader)
+		pmutap_counter_refresh(member, now);
+}
+
+/* This much may be done from anywhere. */
+static inline void pmutap_totals_add(struct pmutap_totals *sum, const struct pmutap_counter *counter)
+{
+	u64 started = READ_ONCE(counter->time_running);
+	u64 stalled = min(READ_ONCE(counter->meter.stalled), started);
+
+	sum->count += READ_ONCE(counter->meter.count);
+	sum->running += started - stalled;
+	sum->waiting += READ_ONCE(counter->time_waiting) + stalled;
+}
+
+/* The parts of a read, in @format: what is given once, and what each event gives. */
+u64 *pmutap_put_times(u64 *p, u64 format, const struct pmutap_totals *totals);
+u64 *pmutap_put_ids(u64 *p, u64 format, const struct pmutap_event *event, u64 lost);
+u64 *pmutap_put_single(u64 *p, const struct pmutap_event *event,
+		       const struct pmutap_totals *totals, u64 lost);
+
+/* One counter's own values in its event's read format, as they stand; returns the words. */
+unsigned int pmutap_counter_values(const struct pmutap_counter *counter, u64 *values);
+
+void __pmutap_page_update(struct pmutap_counter *counter, u64 now);
+
+/* Rewrites the ring's first page, if this is the counter that it describes. */
+static inline void pmutap_page_update(struct pmutap_counter *counter, u64 now)
+{
+	if (READ_ONCE(counter->event->stream.output.owns_page) && counter == counter->event->origin)
+		__pmutap_page_update(counter, now);
+}
+
+void pmutap_values_init(void);
+
+#endif /* PMUTAP_COUNTER_COUNT_H */

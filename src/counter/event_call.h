@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Reaching all of an event's counters.  The caller holds the group's lock. */
+#ifndef PMUTAP_COUNTER_EVENT_CALL_H
+#define PMUTAP_COUNTER_EVENT_CALL_H
+
+#include "event/event.h"
+
+/* The counter after @counter, or the first if that is NULL; NULL at the end. */
+struct pmutap_counter *pmutap_next_counter(struct pmutap_event *event,
+					   struct pmutap_counter *counter);
+
+#define pmutap_for_each_counter(counter, event) \
+	for (struct pmutap_counter *counter = pmutap_next_counter(event, NULL); counter; \
+	     counter = pmutap_next_counter(event, counter))
+
+typedef void pmutap_counter_fn(struct pmutap_counter *counter, u64 arg);
+
+/*
+ * Runs @fn, as the holder of its context, on each counter that is not gone.  A copy
+ * that is made meanwhile is either visited too or made after @fn ran on its
+ * original.  May sleep, and takes cpus_read_lock().
+ */
+void pmutap_call_each(struct pmutap_event *event, pmutap_counter_fn *fn, u64 arg);
+
+#endif /* PMUTAP_COUNTER_EVENT_CALL_H */

@@ -1,0 +1,258 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Fixed periods, jitter, frequency mode and throttling all come down to how much
+ * is added to a meter's "left".  So none needs a timer or stops a counter, and
+ * all work from an NMI and for every source.
+ */
+#include <linux/hash.h>
+#include <linux/math64.h>
+
+#include "counter/count.h"
+#include "counter/period.h"
+#include "encode/sideband.h"
+#include "event/budget.h"
+
+/* In frequency mode, so that a period times an interval fits in 64 bits. */
+#define MAX_TUNED_PERIOD	BIT_ULL(33)
+
+/* Uniform around the nominal period, so that this stays the mean. */
+static u64 next_weight(struct pmutap_counter *counter)
+{
+	u64 period = counter->meter.period, half = period / 2;
+
+	if (!(counter->event->options.flags & PMUTAP_F_JITTER))
+		return period;
+	return period - half +
+	       mul_u64_u32_shr(2 * half + 1, pmutap_budget_random(counter->budget), 32);
+}
+
+void pmutap_period_set(struct pmutap_counter *counter, u64 period)
+{
+	const struct pmutap_event *event = counter->event;
+
+	if (period)
+		period = clamp(period, event->config.min_period, PMUTAP_MAX_PERIOD);
+	counter->meter.period = period;
+	counter->meter.left = period ?: S64_MAX;
+	counter->meter.weight = period;
+	counter->periods_owed = 0;
+}
+
+/*
+ * If every task began with a whole period, those that end sooner would never be
+ * sampled.  So the tasks of an event that is bound to a CPU continue each other's
+ * periods, as if they were one.  A counter that is throttled keeps to itself.
+ */
+void pmutap_period_take_over(struct pmutap_counter *counter)
+{
+	const struct pmutap_phase *phase = &counter->event->phase;
+	struct pmutap_meter *meter = &counter->meter;
+
+	/* A fixed period that differs has just been set. */
+	if (counter->throttled || !phase->period ||
+	    (!counter->event->interval && phase->period != meter->period))
+		return;
+	meter->period = phase->period;
+	meter->weight = phase->weight;
+	meter->left = phase->left;
+	counter->sampled_at = counter->time_running - phase->since_sample;
+	counter->slowed = phase->slowed;
+}
+
+void pmutap_period_hand_on(struct pmutap_counter *counter)
+{
+	if (counter->throttled)
+		return;
+	counter->event->phase = (struct pmutap_phase){
+		.period		= counter->meter.period,
+		.weight		= counter->meter.weight,
+		.left		= counter->meter.left,
+		.since_sample	= counter->time_running - counter->sampled_at,
+		.slowed		= counter->slowed,
+	};
+}
+
+/*
+ * Other events' tasks cannot: they may run at once, or each needs samples that add
+ * up to its own time.  Their first periods are spread evenly from nothing to a
+ * whole one, which gives a short task its fair chance of a sample.
+ */
+void pmutap_period_stagger(struct pmutap_counter *counter)
+{
+	struct pmutap_event *event = counter->event;
+
+	if (!event->shares_phase)
+		counter->meter.left -= mul_u64_u32_shr(counter->meter.period, GOLDEN_RATIO_32 *
+						       atomic_inc_return(&event->nr_staggered), 32);
+}
+
+u64 pmutap_period_initial(struct pmutap_event *event)
+{
+	const struct pmutap_attr *attr = &event->attr;
+
+	if (!attr->freq || !attr->sample_freq)
+		return attr->sample_period;
+	if (event->config.source->nanoseconds)
+		return NSEC_PER_SEC / attr->sample_freq;
+
+	/* Too short a guess is put right by the first sample; too long a one never comes. */
+	event->interval = NSEC_PER_SEC / attr->sample_freq;
+	return event->config.min_period;
+}
+
+/*
+ * Frequency mode.  The time is the counter's running time, so a task's sleep is
+ * no part of it.  A CPU's idle time is, and so is a lull in a rare event: a
+ * sudden fall is believed only when the next sample confirms it, and a rise at once.
+ */
+static void tune(struct pmutap_counter *counter, u64 counted)
+{
+	struct pmutap_meter *meter = &counter->meter;
+	u64 elapsed, ideal;
+	bool fell;
+
+	pmutap_counter_advance_time(counter, pmutap_context_time(counter->ctx, local_clock()));
+	elapsed = counter->time_running - counter->sampled_at;
+	counter->sampled_at = counter->time_running;
+
+	ideal = min(counted, 2 * MAX_TUNED_PERIOD) * READ_ONCE(counter->event->interval) /
+		(elapsed ?: 1);
+	ideal = clamp(ideal, meter->config->min_period, MAX_TUNED_PERIOD);
+
+	fell = ideal < meter->period / 2;
+	if (ideal > 2 * meter->period || (fell && counter->slowed))
+		meter->period = ideal;
+	else if (!fell)
+		meter->period = (meter->period + 3 * ideal + 2) / 4;
+	counter->slowed = fell;
+}
+
+/* Begins the next period, and returns how many more have ended meanwhile. */
+static u64 advance(struct pmutap_counter *counter)
+{
+	struct pmutap_meter *meter = &counter->meter;
+	u64 late;
+
+	meter->weight = next_weight(counter);
+	meter->left += meter->weight;
+	if (meter->left > 0)
+		return 0;
+
+	late = (u64)-meter->left / meter->period + 1;
+	meter->left += late * meter->period;
+	return late;
+}
+
+u64 __pmutap_period_end(struct pmutap_counter *counter)
+{
+	struct pmutap_meter *meter = &counter->meter;
+	u64 weight = meter->weight, late;
+
+	/* With no fixed grid to keep to, the overshoot is simply part of this sample. */
+	if (counter->event->interval) {
+		weight -= meter->left;
+		meter->left = 0;
+		tune(counter, weight);
+	}
+
+	late = advance(counter);
+	/* A thread's samples must add up to its time, so there late periods are weight. */
+	if (counter->event->wall)
+		return weight + late * meter->period;
+	pmutap_author_count(&counter->author, PMUTAP_SKIPPED_LATE, late);
+	return weight;
+}
+
+static void count_owed(struct pmutap_counter *counter)
+{
+	pmutap_author_count(&counter->author, PMUTAP_SKIPPED_THROTTLED, counter->periods_owed);
+	counter->periods_owed = 0;
+}
+
+/* The time that periods without samples took says nothing of the next sample's. */
+static void restart_tuning(struct pmutap_counter *counter, u64 now)
+{
+	if (!counter->event->interval)
+		return;
+	pmutap_counter_advance_time(counter, pmutap_context_time(counter->ctx, now));
+	counter->sampled_at = counter->time_running;
+}
+
+void pmutap_period_skip(struct pmutap_meter *meter, enum pmutap_outcome cause)
+{
+	struct pmutap_counter *counter = container_of(meter, struct pmutap_counter, meter);
+
+	count_owed(counter);
+	pmutap_author_count(&counter->author, cause, 1 + advance(counter));
+	restart_tuning(counter, local_clock());
+}
+
+void pmutap_period_halt(struct pmutap_meter *meter, bool halted)
+{
+	struct pmutap_counter *counter = container_of(meter, struct pmutap_counter, meter);
+
+	restart_tuning(counter, local_clock());
+	/* The reader has been told, if the budget has throttled it too. */
+	if (counter->throttled)
+		return;
+	counter->author.throttles += halted;
+	pmutap_write_throttle(&counter->event->stream, &counter->author,
+			      halted ? PERF_RECORD_THROTTLE : PERF_RECORD_UNTHROTTLE);
+}
+
+/* The pause is as many whole periods as have lately gone by in that time. */
+void pmutap_throttle(struct pmutap_counter *counter, u64 pause, u64 now)
+{
+	struct pmutap_meter *meter = &counter->meter;
+	u64 periods = counter->author.triggers - counter->checked_triggers;
+	u64 elapsed = now - counter->checked_at;
+
+	counter->checked_triggers = counter->author.triggers;
+	counter->checked_at = now;
+	if (!pause)
+		return;
+
+	if (meter->config->source->nanoseconds)
+		periods = pause / meter->period;
+	else
+		periods = pause * min_t(u64, periods, U32_MAX) / (elapsed ?: 1);
+	periods = min(periods, PMUTAP_MAX_PERIOD / meter->period);
+	if (!periods)
+		return;
+
+	counter->periods_owed = periods;
+	meter->left += periods * meter->period;
+	if (!counter->throttled) {
+		counter->throttled = true;
+		counter->author.throttles++;
+		pmutap_write_throttle(&counter->event->stream, &counter->author,
+				      PERF_RECORD_THROTTLE);
+	}
+}
+
+void pmutap_unthrottle(struct pmutap_counter *counter, u64 now)
+{
+	struct pmutap_event *event = counter->event;
+	u64 pause = pmutap_budget_debt(counter->budget, event->options.budget, now);
+
+	pmutap_period_skip(&counter->meter, PMUTAP_SKIPPED_THROTTLED);
+	pmutap_throttle(counter, pause, now);
+	if (counter->periods_owed)
+		return;
+
+	counter->throttled = false;
+	pmutap_write_throttle(&event->stream, &counter->author, PERF_RECORD_UNTHROTTLE);
+}
+
+void pmutap_throttle_settle(struct pmutap_counter *counter)
+{
+	struct pmutap_meter *meter = &counter->meter;
+
+	if (counter->periods_owed && meter->left > 0) {
+		u64 unused = min(counter->periods_owed, (meter->left - 1) / meter->period);
+
+		meter->left -= unused * meter->period;
+		counter->periods_owed -= unused;
+	}
+	count_owed(counter);
+}

@@ -1,0 +1,120 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <linux/clocksource.h>
+#include <linux/math64.h>
+
+#include "counter/count.h"
+#include "unwind/arch.h"
+
+/* From the user-readable clock to nanoseconds; zero if there is none. */
+static u32 clock_mult, clock_shift;
+
+u64 *pmutap_put_times(u64 *p, u64 format, const struct pmutap_totals *totals)
+{
+	if (format & PERF_FORMAT_TOTAL_TIME_ENABLED)
+		*p++ = totals->running + totals->waiting;
+	if (format & PERF_FORMAT_TOTAL_TIME_RUNNING)
+		*p++ = totals->running;
+	return p;
+}
+
+u64 *pmutap_put_ids(u64 *p, u64 format, const struct pmutap_event *event, u64 lost)
+{
+	if (format & PERF_FORMAT_ID)
+		*p++ = event->stream.id;
+	if (format & PERF_FORMAT_LOST)
+		*p++ = lost;
+	return p;
+}
+
+u64 *pmutap_put_single(u64 *p, const struct pmutap_event *event,
+		       const struct pmutap_totals *totals, u64 lost)
+{
+	*p++ = totals->count;
+	p = pmutap_put_times(p, event->attr.read_format, totals);
+	return pmutap_put_ids(p, event->attr.read_format, event, lost);
+}
+
+unsigned int pmutap_counter_values(const struct pmutap_counter *counter, u64 *values)
+{
+	u64 format = counter->event->attr.read_format, *p;
+	struct pmutap_totals totals = {};
+
+	pmutap_totals_add(&totals, counter);
+	if (!(format & PERF_FORMAT_GROUP))
+		return pmutap_put_single(values, counter->event, &totals,
+					 pmutap_author_lost(&counter->author)) - values;
+
+	values[0] = 0;
+	p = pmutap_put_times(values + 1, format, &totals);
+	pmutap_for_each_member(member, counter->leader) {
+		values[0]++;
+		*p++ = member->meter.count;
+		p = pmutap_put_ids(p, format, member->event, pmutap_author_lost(&member->author));
+	}
+	return p - values;
+}
+
+/* The kernel does not export its own conversion, so it is pinned to the present each time. */
+static void put_clock(struct perf_event_mmap_page *page, const struct pmutap_event *event, u64 stamp)
+{
+	u64 cycles, zero;
+	u32 khz;
+
+	if (!clock_mult || !pmutap_arch_user_clock(&cycles, &khz))
+		return;
+	zero = local_clock() - mul_u64_u32_shr(cycles, clock_mult, clock_shift);
+
+	page->time_mult = clock_mult;
+	page->time_shift = clock_shift;
+	page->time_zero = zero;
+	page->time_offset = zero - stamp;
+	page->cap_user_time = 1;
+	/* That promises the times in the records, which may be by another clock. */
+	page->cap_user_time_zero = !event->stream.clock;
+}
+
+void __pmutap_page_update(struct pmutap_counter *counter, u64 now)
+{
+	struct pmutap_event *event = counter->event;
+	struct pmutap_ring *ring = pmutap_output_ring(&event->stream.output);
+	bool readable = event->config.user_read && counter->running;
+	struct perf_event_mmap_page *page;
+	struct pmutap_totals totals = {};
+
+	if (!ring)
+		return;
+	page = ring->page;
+	pmutap_counter_advance_time(counter, pmutap_context_time(counter->ctx, now));
+	pmutap_totals_add(&totals, counter);
+
+	WRITE_ONCE(page->lock, ++event->page_seq);
+	/* With the next, pairs with the barriers in the reader's retry loop. */
+	smp_wmb();
+
+	page->cap_user_rdpmc = event->config.user_read;
+	page->pmc_width = event->config.user_read ? 32 : 0;
+	page->index = readable ? event->config.source->user_index(&counter->meter) : 0;
+	page->offset = counter->meter.count - (readable ? (s32)counter->meter.prev : 0);
+	page->time_enabled = totals.running + totals.waiting;
+	page->time_running = totals.running;
+	put_clock(page, event, now);
+
+	/* See above. */
+	smp_wmb();
+	WRITE_ONCE(page->lock, ++event->page_seq);
+}
+
+void pmutap_values_init(void)
+{
+	u64 cycles;
+	u32 khz;
+
+	if (!pmutap_arch_user_clock(&cycles, &khz))
+		return;
+	clocks_calc_mult_shift(&clock_mult, &clock_shift, khz, NSEC_PER_MSEC, 0);
+	/* Readers shift a 32-bit one by this. */
+	if (clock_shift == 32) {
+		clock_shift--;
+		clock_mult /= 2;
+	}
+}

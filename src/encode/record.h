@@ -1,0 +1,130 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * What all records share.  A record is built in the ring itself when its
+ * largest possible size fits there, and otherwise in this CPU's scratch buffer,
+ * from which it is copied whole or counted as lost.  Everything here is for
+ * the owner of a CPU that may write to the stream's ring, and is safe in an NMI.
+ */
+#ifndef PMUTAP_ENCODE_RECORD_H
+#define PMUTAP_ENCODE_RECORD_H
+
+#include <linux/pid_namespace.h>
+#include <linux/sched/clock.h>
+#include <uapi/linux/pmutap.h>
+
+#include "compat/perf_abi.h"
+#include "ring/output.h"
+
+/* How one event's records look and where they go.  Constant after open. */
+struct pmutap_stream {
+	u64 sample_type;
+	u32 max_sample;			/* bytes, without SAMPLE_READ's values or raw data */
+	u32 wakeup_events;
+	u64 (*clock)(void);		/* NULL for local_clock() */
+	struct pid_namespace *pid_ns;	/* NULL for the initial one */
+	u64 id;
+	struct pmutap_output output;
+	u64 regs_user;
+	u64 regs_intr;
+	u32 stack_user;
+	u16 max_stack;
+	bool sample_id_all;
+	bool kernel_chain;
+	bool user_chain;
+	bool mark_cut;
+	bool finish_stacks;
+};
+
+/* One of those who write to a stream, and what became of its records. */
+struct pmutap_author {
+	u64 triggers;
+	u64 hits_user, hits_kernel, hits_idle;
+	u64 outcomes[PMUTAP_NR_OUTCOMES];
+	u64 cut_depth, cut_fault;
+	u64 throttles;
+	u64 records_lost;
+	u64 stream_id;
+};
+
+/* Counts @nr triggers that all met the same end. */
+static __always_inline void pmutap_author_count(struct pmutap_author *author,
+						enum pmutap_outcome outcome, u64 nr)
+{
+	author->triggers += nr;
+	author->outcomes[outcome] += nr;
+}
+
+/* What PERF_FORMAT_LOST reports. */
+static inline u64 pmutap_author_lost(const struct pmutap_author *author)
+{
+	return READ_ONCE(author->outcomes[PMUTAP_LOST_FULL]) +
+	       READ_ONCE(author->outcomes[PMUTAP_LOST_PAUSED]) + READ_ONCE(author->records_lost);
+}
+
+void pmutap_author_add(struct pmutap_author *sum, const struct pmutap_author *author);
+
+/* Two 32-bit fields in the order that they have in memory. */
+static __always_inline u64 pmutap_pair(u32 first, u32 second)
+{
+	if (IS_ENABLED(CONFIG_CPU_BIG_ENDIAN))
+		return (u64)first << 32 | second;
+	return (u64)second << 32 | first;
+}
+
+static __always_inline u64 pmutap_stream_time(const struct pmutap_stream *stream)
+{
+	return unlikely(stream->clock) ? stream->clock() : local_clock();
+}
+
+u64 pmutap_ids_in(struct pid_namespace *ns, struct task_struct *task);
+
+/* A pid and a tid. */
+static __always_inline u64 pmutap_stream_ids(const struct pmutap_stream *stream,
+					     struct task_struct *task)
+{
+	if (unlikely(stream->pid_ns))
+		return pmutap_ids_in(stream->pid_ns, task);
+	return pmutap_pair(task->tgid, task->pid);
+}
+
+#define PMUTAP_MAX_SAMPLE_ID	(6 * sizeof(u64))
+
+u64 *pmutap_put_sample_id(u64 *p, const struct pmutap_stream *stream,
+			  const struct pmutap_author *author, struct task_struct *task);
+
+DECLARE_PER_CPU(u64 *, pmutap_scratch);
+
+/* Fills in the header at @record, and returns the record's size. */
+static __always_inline size_t pmutap_record_seal(u64 *record, const u64 *end, u32 type, u16 misc)
+{
+	size_t size = (end - record) * sizeof(u64);
+
+	/* struct perf_event_header, in one store. */
+	*record = pmutap_pair(type, IS_ENABLED(CONFIG_CPU_BIG_ENDIAN) ? misc << 16 | size :
+									 size << 16 | misc);
+	return size;
+}
+
+enum pmutap_outcome pmutap_record_copy(struct pmutap_stream *stream, struct pmutap_ring *ring,
+				       const struct pmutap_author *author, size_t size);
+void pmutap_record_wake(struct pmutap_stream *stream, struct pmutap_ring *ring);
+
+/* Hands over the @size bytes in @window, or in the scratch buffer if that is NULL. */
+static __always_inline enum pmutap_outcome
+pmutap_record_commit(struct pmutap_stream *stream, struct pmutap_ring *ring,
+		     const struct pmutap_author *author, const void *window, size_t size)
+{
+	if (unlikely(!window))
+		return pmutap_record_copy(stream, ring, author, size);
+
+	pmutap_ring_publish(ring, size);
+	if (unlikely(pmutap_ring_past_watermark(ring)))
+		pmutap_record_wake(stream, ring);
+	return PMUTAP_DELIVERED;
+}
+
+/* These may sleep. */
+int pmutap_record_prepare_cpu(unsigned int cpu);
+void pmutap_record_exit(void);
+
+#endif /* PMUTAP_ENCODE_RECORD_H */

@@ -1,0 +1,208 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <linux/perf_event.h>
+
+#include "bounds.h"
+#include "encode/cgroup_id.h"
+#include "encode/sample.h"
+
+/* The count, two context markers and the mark of a cut. */
+#define CHAIN_OVERHEAD	4
+
+/* The most that can follow a user stack: its size, four fields, and more registers than there are. */
+#define AFTER_STACK	((1 + 4 + 1 + 63) * sizeof(u64))
+
+#define NO_DATA_SOURCE	(PERF_MEM_S(OP, NA) | PERF_MEM_S(LVL, NA) | PERF_MEM_S(SNOOP, NA) | \
+			 PERF_MEM_S(LOCK, NA) | PERF_MEM_S(TLB, NA) | PERF_MEM_S(LVLNUM, NA))
+
+static u32 max_sample_size(const struct pmutap_stream *stream)
+{
+	/* The header, and one word of every field. */
+	size_t words = 1 + hweight64(stream->sample_type);
+
+	if (stream->sample_type & PERF_SAMPLE_CALLCHAIN)
+		words += stream->max_stack + CHAIN_OVERHEAD;
+	words += hweight64(stream->regs_user) + hweight64(stream->regs_intr);
+	if (stream->stack_user)
+		words += stream->stack_user / sizeof(u64) + 1;
+	return min(words * sizeof(u64), PMUTAP_MAX_RECORD);
+}
+
+void pmutap_stream_init(struct pmutap_stream *stream, const struct pmutap_attr *attr,
+			const struct pmutap_options *options)
+{
+	u64 type = attr->sample_type;
+
+	stream->sample_type = type;
+	stream->wakeup_events = attr->watermark ? 0 : attr->wakeup_events;
+	stream->regs_user = type & PERF_SAMPLE_REGS_USER ? attr->sample_regs_user : 0;
+	stream->regs_intr = type & PERF_SAMPLE_REGS_INTR ? attr->sample_regs_intr : 0;
+	stream->stack_user = type & PERF_SAMPLE_STACK_USER ? attr->sample_stack_user : 0;
+	if (type & PERF_SAMPLE_CALLCHAIN)
+		stream->max_stack = attr->sample_max_stack ?: PMUTAP_DEFAULT_STACK;
+	stream->sample_id_all = attr->sample_id_all;
+	stream->kernel_chain = !attr->exclude_callchain_kernel;
+	stream->user_chain = !attr->exclude_callchain_user;
+	stream->mark_cut = options->flags & PMUTAP_F_MARK_CUT;
+	stream->finish_stacks = options->flags & PMUTAP_F_FINISH_STACKS;
+	stream->max_sample = max_sample_size(stream);
+	pmutap_output_init(&stream->output);
+}
+
+/* Context markers do not count against the depth. */
+static __always_inline void add_marker(struct pmutap_walk *walk, u64 marker)
+{
+	*walk->next++ = marker;
+	walk->end++;
+}
+
+static void add_frames(struct pmutap_walk *walk, const u64 *frames, unsigned int nr,
+		       enum pmutap_cut cut)
+{
+	walk->cut = cut;
+	for (unsigned int i = 0; i < nr && pmutap_walk_add(walk, frames[i]); i++)
+		;
+}
+
+static noinline void note_cut(struct pmutap_walk *walk, const struct pmutap_stream *stream,
+			      struct pmutap_author *author)
+{
+	bool depth = walk->cut == PMUTAP_CUT_DEPTH;
+
+	if (depth)
+		author->cut_depth++;
+	else
+		author->cut_fault++;
+	if (stream->mark_cut)
+		*walk->next++ = depth ? PMUTAP_FRAME_CUT_DEPTH : PMUTAP_FRAME_CUT_FAULT;
+}
+
+static u64 *put_chain(u64 *p, const struct pmutap_stream *stream, struct pmutap_author *author,
+		      struct pt_regs *regs, struct pt_regs *user_regs,
+		      const struct pmutap_sample_extra *extra)
+{
+	struct pmutap_walk walk = { .next = p + 1, .end = p + 1 + stream->max_stack };
+	const struct pmutap_snapshot *snap = extra ? extra->snapshot : NULL;
+
+	if (!user_mode(regs) && stream->kernel_chain) {
+		add_marker(&walk, PERF_CONTEXT_KERNEL);
+		if (extra && extra->kernel)
+			add_frames(&walk, extra->kernel, extra->nr_kernel, PMUTAP_CUT_NONE);
+		else
+			pmutap_arch_walk_kernel(&walk, regs);
+	}
+	if (user_regs && stream->user_chain && !walk.cut) {
+		add_marker(&walk, PERF_CONTEXT_USER);
+		if (snap)
+			add_frames(&walk, snap->data, snap->nr_frames, snap->cut);
+		else
+			pmutap_user_walk(&walk, user_regs);
+	}
+	if (unlikely(walk.cut)) {
+		if (walk.cut == PMUTAP_CUT_FAULT && stream->finish_stacks && !extra &&
+		    user_mode(regs))
+			return NULL;
+		note_cut(&walk, stream, author);
+	}
+	*p = walk.next - p - 1;
+	return walk.next;
+}
+
+/* A 32-bit size and the data, padded with zeroes that the size includes. */
+static u64 *put_raw(u64 *p, const void *raw, u32 size)
+{
+	size_t words = DIV_ROUND_UP(sizeof(u32) + size, sizeof(u64));
+
+	p[words - 1] = 0;
+	p[0] = pmutap_pair(words * sizeof(u64) - sizeof(u32), 0);
+	if (size)
+		memcpy((u32 *)p + 1, raw, size);
+	return p + words;
+}
+
+static u64 *put_regs(u64 *p, struct pt_regs *regs, u64 mask)
+{
+	if (!regs) {
+		*p++ = PERF_SAMPLE_REGS_ABI_NONE;
+		return p;
+	}
+	*p++ = user_mode(regs) && pmutap_arch_compat(regs) ? PERF_SAMPLE_REGS_ABI_32 :
+							     PERF_SAMPLE_REGS_ABI_64;
+	for (; mask; mask &= mask - 1)
+		*p++ = pmutap_arch_reg(regs, __ffs64(mask));
+	return p;
+}
+
+static u64 *put_stack(u64 *p, const u64 *record, size_t size, struct pt_regs *user_regs,
+		      const struct pmutap_snapshot *snap)
+{
+	size_t used = (p + 1 - record) * sizeof(u64), copied;
+
+	size = user_regs ? min(size, PMUTAP_MAX_RECORD - AFTER_STACK - used) : 0;
+	*p++ = size;
+	if (!size)
+		return p;
+
+	if (snap) {
+		copied = min_t(size_t, size, snap->stack_bytes);
+		memcpy(p, snap->data + snap->nr_frames, copied);
+	} else {
+		copied = pmutap_user_copy(p, user_stack_pointer(user_regs), size);
+	}
+	/* The scratch buffer has held other users' records. */
+	memset((void *)p + copied, 0, size - copied);
+	p += size / sizeof(u64);
+	*p++ = copied;
+	return p;
+}
+
+static struct pt_regs *find_user_regs(struct pt_regs *regs, const struct pmutap_sample_extra *extra)
+{
+	if (user_mode(regs))
+		return regs;
+	if (extra && extra->snapshot)
+		return &extra->snapshot->regs;
+	return !extra || extra->task == current ? pmutap_user_regs(current) : NULL;
+}
+
+u64 *pmutap_sample_put_tail(u64 *p, u64 *record, const struct pmutap_stream *stream,
+			    struct pmutap_author *author, struct pt_regs *regs,
+			    const struct pmutap_sample_extra *extra)
+{
+	struct pt_regs *user_regs = find_user_regs(regs, extra);
+	const u64 type = stream->sample_type;
+
+	if (type & PERF_SAMPLE_READ) {
+		memcpy(p, extra->values, extra->nr_values * sizeof(u64));
+		p += extra->nr_values;
+	}
+	if (type & PERF_SAMPLE_CALLCHAIN) {
+		p = put_chain(p, stream, author, regs, user_regs, extra);
+		if (!p)
+			return NULL;
+	}
+	if (type & PERF_SAMPLE_RAW)
+		p = put_raw(p, extra ? extra->raw : NULL, extra ? extra->raw_size : 0);
+	if (type & PERF_SAMPLE_REGS_USER)
+		p = put_regs(p, user_regs, stream->regs_user);
+	if (type & PERF_SAMPLE_STACK_USER)
+		p = put_stack(p, record, stream->stack_user, user_regs,
+			      extra ? extra->snapshot : NULL);
+	if (type & PERF_SAMPLE_WEIGHT_TYPE)
+		*p++ = extra ? extra->weight : 0;
+	if (type & PERF_SAMPLE_DATA_SRC)
+		*p++ = NO_DATA_SOURCE;
+	if (type & PERF_SAMPLE_TRANSACTION)
+		*p++ = 0;
+	if (type & PERF_SAMPLE_REGS_INTR)
+		p = put_regs(p, regs, stream->regs_intr);
+	if (type & PERF_SAMPLE_CGROUP)
+		*p++ = pmutap_sampled_cgroup_id(extra ? extra->task : current);
+	return p;
+}
+
+enum pmutap_outcome pmutap_sample_write(struct pmutap_stream *stream, struct pmutap_author *author,
+					struct pt_regs *regs, u64 period,
+					const struct pmutap_sample_extra *extra)
+{
+	return __pmutap_sample_write(stream, author, regs, period, extra);
+}

@@ -1,0 +1,132 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* PERF_RECORD_SAMPLE.  The rules of record.h apply. */
+#ifndef PMUTAP_ENCODE_SAMPLE_H
+#define PMUTAP_ENCODE_SAMPLE_H
+
+#include "encode/record.h"
+#include "unwind/user_stack.h"
+
+/* The fields up to PERF_SAMPLE_PERIOD, each one word. */
+#define PMUTAP_SAMPLE_HEAD	(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | \
+				 PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR | PERF_SAMPLE_ID | \
+				 PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD)
+
+#define PMUTAP_SAMPLE_TAIL	(PERF_SAMPLE_READ | PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_RAW | \
+				 PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER | \
+				 PERF_SAMPLE_WEIGHT_TYPE | PERF_SAMPLE_DATA_SRC | \
+				 PERF_SAMPLE_TRANSACTION | PERF_SAMPLE_REGS_INTR | PERF_SAMPLE_CGROUP)
+
+/* No outcome yet: nothing was written, as the user stack should be read in first. */
+#define PMUTAP_NEEDS_STACK	PMUTAP_NR_OUTCOMES
+
+/**
+ * struct pmutap_sample_extra - for a sample that is not simply "current, now"
+ * @task: whom it is of.  Without @snapshot it is current or has no user side.
+ * @cpu: where it was
+ * @misc: PERF_RECORD_MISC_* beside the mode
+ * @addr: PERF_SAMPLE_ADDR
+ * @raw: PERF_SAMPLE_RAW
+ * @raw_size: bytes at @raw, at most PERF_MAX_TRACE_SIZE
+ * @weight: PERF_SAMPLE_WEIGHT
+ * @values: PERF_SAMPLE_READ
+ * @nr_values: words at @values
+ * @kernel: the kernel call chain, or NULL to walk it now
+ * @nr_kernel: entries at @kernel
+ * @snapshot: the user side, or NULL to read it now
+ */
+struct pmutap_sample_extra {
+	struct task_struct *task;
+	unsigned int cpu;
+	u16 misc;
+	u64 addr;
+	const void *raw;
+	u32 raw_size;
+	u64 weight;
+	const u64 *values;
+	unsigned int nr_values;
+	const u64 *kernel;
+	unsigned int nr_kernel;
+	struct pmutap_snapshot *snapshot;
+};
+
+/* Sets all of @stream but its id, clock and namespace.  For open. */
+void pmutap_stream_init(struct pmutap_stream *stream, const struct pmutap_attr *attr,
+			const struct pmutap_options *options);
+
+/* Returns the record's end, or NULL for PMUTAP_NEEDS_STACK. */
+u64 *pmutap_sample_put_tail(u64 *p, u64 *record, const struct pmutap_stream *stream,
+			    struct pmutap_author *author, struct pt_regs *regs,
+			    const struct pmutap_sample_extra *extra);
+
+static __always_inline u64 *pmutap_sample_put_head(u64 *p, const struct pmutap_stream *stream,
+						   const struct pmutap_author *author,
+						   struct pt_regs *regs, u64 period,
+						   const struct pmutap_sample_extra *extra)
+{
+	const u64 type = stream->sample_type;
+
+	if (type & PERF_SAMPLE_IDENTIFIER)
+		*p++ = stream->id;
+	if (likely(type & PERF_SAMPLE_IP))
+		*p++ = instruction_pointer(regs);
+	if (likely(type & PERF_SAMPLE_TID))
+		*p++ = pmutap_stream_ids(stream, extra ? extra->task : current);
+	if (likely(type & PERF_SAMPLE_TIME))
+		*p++ = pmutap_stream_time(stream);
+	if (type & PERF_SAMPLE_ADDR)
+		*p++ = extra ? extra->addr : 0;
+	if (type & PERF_SAMPLE_ID)
+		*p++ = stream->id;
+	if (type & PERF_SAMPLE_STREAM_ID)
+		*p++ = author->stream_id;
+	if (type & PERF_SAMPLE_CPU)
+		*p++ = pmutap_pair(extra ? extra->cpu : raw_smp_processor_id(), 0);
+	if (likely(type & PERF_SAMPLE_PERIOD))
+		*p++ = period;
+	return p;
+}
+
+/*
+ * Inline, so that the interrupt's path, which passes no @extra, gets a copy
+ * without those tests.  Only that path is ever told PMUTAP_NEEDS_STACK.
+ */
+static __always_inline enum pmutap_outcome
+__pmutap_sample_write(struct pmutap_stream *stream, struct pmutap_author *author,
+		      struct pt_regs *regs, u64 period, const struct pmutap_sample_extra *extra)
+{
+	struct pmutap_ring *ring = pmutap_output_ring(&stream->output);
+	enum pmutap_outcome outcome;
+	u64 *window, *record, *end;
+	size_t size = stream->max_sample;
+
+	if (unlikely(!ring))
+		return PMUTAP_LOST_NO_RING;
+
+	if (extra)
+		size += extra->nr_values * sizeof(u64) + round_up(extra->raw_size, sizeof(u64));
+	window = pmutap_ring_window(ring, size);
+	record = likely(window) ? window : raw_cpu_read(pmutap_scratch);
+
+	end = pmutap_sample_put_head(record + 1, stream, author, regs, period, extra);
+	if (stream->sample_type & PMUTAP_SAMPLE_TAIL) {
+		end = pmutap_sample_put_tail(end, record, stream, author, regs, extra);
+		if (unlikely(!end))
+			return PMUTAP_NEEDS_STACK;
+	}
+	size = pmutap_record_seal(record, end, PERF_RECORD_SAMPLE, (extra ? extra->misc : 0) |
+				  (user_mode(regs) ? PERF_RECORD_MISC_USER : PERF_RECORD_MISC_KERNEL));
+	outcome = pmutap_record_commit(stream, ring, author, window, size);
+
+	if (unlikely(stream->wakeup_events) && outcome == PMUTAP_DELIVERED &&
+	    ++ring->samples >= stream->wakeup_events) {
+		ring->samples = 0;
+		pmutap_output_wake(&stream->output, ring);
+	}
+	return outcome;
+}
+
+enum pmutap_outcome pmutap_sample_write(struct pmutap_stream *stream, struct pmutap_author *author,
+					struct pt_regs *regs, u64 period,
+					const struct pmutap_sample_extra *extra);
+
+#endif /* PMUTAP_ENCODE_SAMPLE_H */

@@ -1,0 +1,99 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * How much of a CPU sampling may take.  Each session earns its share of the time
+ * that passes, and can save a little.  So an overload ends when the load does,
+ * and never touches another session.
+ */
+#include <linux/random.h>
+#include <linux/slab.h>
+
+#include "event/budget.h"
+
+#define MILLION		1000000
+
+/* What taking an interrupt costs outside our handler, where it cannot be timed. */
+#define ENTRY_COST	500
+
+/* Savings and debts are limited to the earnings of this long. */
+#define MEMORY		(100 * NSEC_PER_MSEC)
+
+/* One timed sample pays for a batch, whose length varies so that no event always gets to pay. */
+#define MAX_BATCH	64
+
+#define MIN_PAUSE	(2 * NSEC_PER_MSEC)
+
+/*
+ * Anyone can open many sessions.  Once together they take more than this, every
+ * sample is priced higher, which stops the heavy sessions first.
+ */
+#define ALL_SESSIONS_SHARE	600000
+
+static DEFINE_PER_CPU(struct pmutap_budget, all_sessions);
+
+static s64 earnings(u64 time, u32 share)
+{
+	return min_t(u64, time, 2 * MEMORY) * share / MILLION;
+}
+
+static void settle_budget(struct pmutap_budget *budget, u32 share, u64 now, u64 cost)
+{
+	s64 most = earnings(MEMORY, share);
+	s64 balance = min(budget->balance + earnings(now - budget->stamp, share), most);
+
+	budget->balance = max_t(s64, balance - cost, -most);
+	budget->stamp = now;
+}
+
+u64 pmutap_budget_debt(struct pmutap_budget *budget, u32 share, u64 now)
+{
+	settle_budget(budget, share, now, 0);
+	return budget->balance < 0 ? (u64)-budget->balance * MILLION / share + MIN_PAUSE : 0;
+}
+
+u64 pmutap_budget_pay(struct pmutap_budget *budget, u32 share, u32 cost, u64 now)
+{
+	struct pmutap_budget *all = raw_cpu_ptr(&all_sessions);
+	u64 price = (u64)(cost + ENTRY_COST) * (budget->batch + 1), pause;
+
+	settle_budget(all, ALL_SESSIONS_SHARE, now, price);
+	if (all->balance < 0)
+		price <<= min_t(u64, -all->balance / NSEC_PER_MSEC, 16);
+	settle_budget(budget, share, now, price);
+
+	/* In debt every sample is timed, so that each of the session's events learns of it. */
+	pause = pmutap_budget_debt(budget, share, now);
+	budget->batch = pause ? 0 : MAX_BATCH / 2 + pmutap_budget_random(budget) % (MAX_BATCH / 2);
+	budget->unpaid = budget->batch;
+	return pause;
+}
+
+struct pmutap_session *pmutap_session_create(void)
+{
+	struct pmutap_session *session = kzalloc(sizeof(*session), GFP_KERNEL_ACCOUNT);
+	unsigned int cpu;
+
+	if (!session)
+		return NULL;
+	session->budgets = alloc_percpu_gfp(struct pmutap_budget, GFP_KERNEL_ACCOUNT);
+	if (!session->budgets) {
+		kfree(session);
+		return NULL;
+	}
+	for_each_possible_cpu(cpu)
+		per_cpu_ptr(session->budgets, cpu)->random = get_random_u64();
+	kref_init(&session->ref);
+	return session;
+}
+
+static void session_release(struct kref *ref)
+{
+	struct pmutap_session *session = container_of(ref, struct pmutap_session, ref);
+
+	free_percpu(session->budgets);
+	kfree(session);
+}
+
+void pmutap_session_put(struct pmutap_session *session)
+{
+	kref_put(&session->ref, session_release);
+}

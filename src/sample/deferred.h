@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PMUTAP_SAMPLE_DEFERRED_H
+#define PMUTAP_SAMPLE_DEFERRED_H
+
+#include "event/event.h"
+
+/*
+ * Takes over a sample of the current task, interrupted in user mode, whose stack
+ * is not all in memory.  Returns false if it cannot.  Safe in an NMI.
+ */
+bool pmutap_finish_later(struct pmutap_counter *counter, struct pt_regs *regs, u64 weight);
+
+/* No sample that was taken over before this call is written after it.  May sleep. */
+void pmutap_finish_cancel(struct pmutap_event *event);
+
+/* @put drops a reference to an event, and may sleep. */
+void pmutap_finish_init(void (*put)(struct pmutap_event *event));
+void pmutap_finish_exit(void);
+
+#endif /* PMUTAP_SAMPLE_DEFERRED_H */

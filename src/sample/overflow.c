@@ -1,0 +1,263 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * From a period's end to a sample.  This may be an NMI: nothing here locks,
+ * allocates, faults or wakes.  What an ordinary sample needs is inline in
+ * pmutap_overflow(), and everything else is behind one test and out of line.
+ */
+#include <linux/jhash.h>
+
+#include "bpf/verdict.h"
+#include "compat/uaccess.h"
+#include "counter/count.h"
+#include "counter/period.h"
+#include "cpu/owner.h"
+#include "encode/sample.h"
+#include "event/budget.h"
+#include "event/visibility.h"
+#include "sample/deferred.h"
+#include "sample/overflow.h"
+#include "sched/schedule.h"
+
+/* Samples that were handed to finish.c are counted there. */
+#define HANDED_OVER	PMUTAP_NEEDS_STACK
+
+#define MAX_COST		NSEC_PER_MSEC
+#define FIRST_COST_LIMIT	(20 * NSEC_PER_USEC)
+
+static u64 __percpu *read_values;
+
+/* Overflows skid across the boundaries that the hardware filters on, so they are tested again. */
+static __always_inline enum pmutap_outcome filter(struct pmutap_counter *counter,
+						  struct pt_regs *regs)
+{
+	const struct pmutap_event *event = counter->event;
+
+	if (likely(user_mode(regs))) {
+		counter->author.hits_user++;
+		return unlikely(event->drop_user) ? PMUTAP_FILTERED_MODE : PMUTAP_DELIVERED;
+	}
+
+	if (is_idle_task(current))
+		counter->author.hits_idle++;
+	else
+		counter->author.hits_kernel++;
+
+	/* A switch starts the next task's counters while the last one is still current. */
+	if (counter->meter.task && counter->meter.task != current)
+		return PMUTAP_FILTERED_TASK;
+	if (event->drop_idle && is_idle_task(current))
+		return PMUTAP_FILTERED_IDLE;
+	if (event->drop_guest && current->flags & PF_VCPU)
+		return PMUTAP_FILTERED_GUEST;
+	return event->drop_kernel ? PMUTAP_FILTERED_MODE : PMUTAP_DELIVERED;
+}
+
+static enum pmutap_outcome ask_bpf(struct pmutap_bpf *bpf, struct pmutap_counter *counter,
+				   struct pt_regs *regs, struct pt_regs *interrupted, u64 weight)
+{
+	struct pmutap_bpf_sample sample = {
+		.regs		= regs,
+		.interrupted	= interrupted,
+		.period		= weight,
+	};
+	struct pmutap_totals totals = {};
+
+	pmutap_counter_refresh(counter, local_clock());
+	pmutap_totals_add(&totals, counter);
+	sample.count = totals.count;
+	sample.running = totals.running;
+	sample.enabled = totals.running + totals.waiting;
+	if (counter->meter.detail)
+		sample.addr = counter->meter.detail->addr;
+	return pmutap_bpf_verdict(bpf, &sample);
+}
+
+static noinline enum pmutap_outcome write_with_extras(struct pmutap_counter *counter,
+						      struct pt_regs *regs, u64 weight)
+{
+	struct pmutap_event *event = counter->event;
+	struct pmutap_sample_extra extra = { .task = current, .cpu = raw_smp_processor_id() };
+	const struct pmutap_detail *detail = counter->meter.detail;
+
+	if (detail) {
+		extra.addr = detail->addr;
+		extra.raw = detail->raw;
+		extra.raw_size = detail->raw_size;
+		extra.kernel = detail->kernel;
+		extra.nr_kernel = detail->nr_kernel;
+		extra.misc = detail->exact ? PERF_RECORD_MISC_EXACT_IP : 0;
+	}
+	if (event->wall)
+		extra.weight = PMUTAP_THREAD_RUNNING;
+	if (event->stream.sample_type & PERF_SAMPLE_READ) {
+		u64 *values = raw_cpu_ptr(read_values);
+
+		pmutap_group_refresh(counter->leader);
+		extra.values = values;
+		extra.nr_values = pmutap_counter_values(counter, values);
+	}
+	return pmutap_sample_write(&event->stream, &counter->author, regs, weight, &extra);
+}
+
+static noinline enum pmutap_outcome finish_stack(struct pmutap_counter *counter,
+						 struct pt_regs *regs, u64 weight)
+{
+	if (!pmutap_finish_later(counter, regs, weight))
+		return write_with_extras(counter, regs, weight);
+	counter->author.hits_user--;
+	return HANDED_OVER;
+}
+
+static noinline enum pmutap_outcome take_special(struct pmutap_counter *counter,
+						 struct pt_regs *interrupted, u64 weight)
+{
+	struct pmutap_event *event = counter->event;
+	struct pmutap_bpf *bpf = rcu_dereference_check(event->bpf, irqs_disabled() || in_nmi());
+	struct pt_regs *regs = interrupted;
+	enum pmutap_outcome outcome;
+
+	if (!pmutap_may_see(event, current) || !pmutap_in_cgroup(event, current))
+		return PMUTAP_FILTERED_TASK;
+
+	/*
+	 * A period of user mode whose interrupt came late belongs where the task entered the
+	 * kernel.  So does the wall clock's time in a kernel that it may not show.
+	 */
+	if (event->attr.exclude_kernel && !user_mode(regs)) {
+		regs = pmutap_user_regs(current);
+		if (!regs || !user_mode(regs) || instruction_pointer(regs) >= TASK_SIZE_MAX)
+			return PMUTAP_FILTERED_MODE;
+	}
+
+	outcome = bpf ? ask_bpf(bpf, counter, regs, interrupted, weight) : PMUTAP_DELIVERED;
+	if (outcome != PMUTAP_DELIVERED)
+		return outcome;
+
+	if (event->wall || regs != interrupted || counter->meter.detail ||
+	    event->stream.sample_type & PERF_SAMPLE_READ)
+		return write_with_extras(counter, regs, weight);
+	return pmutap_sample_write(&event->stream, &counter->author, regs, weight, NULL);
+}
+
+/* Overflows are signalled, and count against REFRESH, with or without a ring. */
+static noinline void announce_outcome(struct pmutap_counter *counter, enum pmutap_outcome outcome)
+{
+	int band = POLL_IN;
+
+	if (outcome > PMUTAP_LOST_NO_RING && outcome != HANDED_OVER)
+		return;
+	if (counter->overflows_left && !--counter->overflows_left) {
+		band = POLL_HUP;
+		pmutap_counter_spend(counter);
+	}
+	pmutap_output_signal(&counter->event->stream.output, band);
+}
+
+static __always_inline void take(struct pmutap_counter *counter, struct pt_regs *regs)
+{
+	struct pmutap_event *event = counter->event;
+	u64 weight = pmutap_period_end(counter);
+	enum pmutap_outcome outcome = filter(counter, regs);
+
+	if (likely(outcome == PMUTAP_DELIVERED)) {
+		if (unlikely(READ_ONCE(event->special)))
+			outcome = take_special(counter, regs, weight);
+		else
+			outcome = __pmutap_sample_write(&event->stream, &counter->author, regs,
+							weight, NULL);
+		if (unlikely(outcome == PMUTAP_NEEDS_STACK))
+			outcome = finish_stack(counter, regs, weight);
+	} else if (outcome == PMUTAP_FILTERED_MODE && event->skids) {
+		outcome = take_special(counter, regs, weight);
+	}
+	if (likely(outcome != HANDED_OVER))
+		pmutap_author_count(&counter->author, outcome, 1);
+	if (unlikely(counter->overflows_left || READ_ONCE(event->stream.output.fasync)))
+		announce_outcome(counter, outcome);
+}
+
+static u32 fingerprint(const struct pt_regs *regs)
+{
+	return jhash2((const u32 *)regs, PMUTAP_ARCH_REGS_SIZE / sizeof(u32), 0);
+}
+
+/* Idling counts as progress, unless the CPU should have stopped by now. */
+static bool may_be_livelocked(const struct pmutap_counter *counter, struct pt_regs *regs)
+{
+	/* It counts user mode only, so the task has been there since the last sample. */
+	if (counter->event->skids && !user_mode(regs))
+		return false;
+	return -counter->meter.left > (s64)counter->meter.period / 2 &&
+	       (!is_idle_task(current) || need_resched());
+}
+
+/*
+ * Entering and leaving an interrupt cannot be timed from inside it, and under a
+ * hypervisor can cost more than a period.  But when two overdue samples in a row
+ * find the very same registers, all the time between them went on that.
+ */
+static void take_probe(struct pmutap_counter *counter, struct pt_regs *regs, u64 now)
+{
+	counter->probing = false;
+	if (may_be_livelocked(counter, regs) && fingerprint(regs) == counter->fingerprint)
+		counter->hidden_cost = min_t(u64, now - counter->checked_at, MAX_COST);
+	take(counter, regs);
+}
+
+static void take_and_pay(struct pmutap_counter *counter, struct pt_regs *regs, u64 began)
+{
+	const struct pmutap_source *source = counter->meter.config->source;
+	u64 now, pause;
+	u32 cost;
+
+	counter->probing = may_be_livelocked(counter, regs);
+	if (counter->probing)
+		counter->fingerprint = fingerprint(regs);
+	take(counter, regs);
+
+	now = local_clock();
+	cost = min_t(u64, now - began + counter->hidden_cost, MAX_COST);
+	counter->hidden_cost = 0;
+	if (source->interrupt_cost)
+		cost += source->interrupt_cost();
+	/* The lesser of two, since a hypervisor can take the CPU away in the middle of one. */
+	pause = pmutap_budget_pay(counter->budget, counter->event->options.budget,
+				  min_t(u32, cost, counter->last_cost ?: FIRST_COST_LIMIT), now);
+	counter->last_cost = cost;
+	pmutap_throttle(counter, counter->spent ? 0 : pause, now);
+}
+
+static noinline void take_slowly(struct pmutap_counter *counter, struct pt_regs *regs)
+{
+	u64 now = local_clock();
+
+	counter->budget->unpaid = max(counter->budget->unpaid, -1);
+	if (counter->throttled)
+		pmutap_unthrottle(counter, now);
+	else if (counter->probing)
+		take_probe(counter, regs, now);
+	else
+		take_and_pay(counter, regs, now);
+}
+
+void pmutap_overflow(struct pmutap_meter *meter, struct pt_regs *regs)
+{
+	struct pmutap_counter *counter = container_of(meter, struct pmutap_counter, meter);
+
+	pmutap_assert_owner();
+	if (unlikely(--counter->budget->unpaid < 0 || counter->throttled || counter->probing))
+		take_slowly(counter, regs);
+	else
+		take(counter, regs);
+}
+
+int pmutap_overflow_init(void)
+{
+	read_values = __alloc_percpu(PMUTAP_MAX_VALUES * sizeof(u64), sizeof(u64));
+	return read_values ? 0 : -ENOMEM;
+}
+
+void pmutap_overflow_exit(void)
+{
+	free_percpu(read_values);
+}

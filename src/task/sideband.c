@@ -1,0 +1,171 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <linux/filter.h>
+#include <linux/mm.h>
+
+#include "cpu/command.h"
+#include "encode/cgroup_id.h"
+#include "encode/path.h"
+#include "encode/sideband.h"
+#include "event/visibility.h"
+#include "sched/schedule.h"
+#include "task/sideband.h"
+
+static char __percpu *path_buffers;
+
+/* The enabled counter after @counter, or the first: the CPU's own, then the task's. */
+static struct pmutap_counter *next_listener(struct pmutap_counter *counter)
+{
+	struct pmutap_cpu *cpu = this_cpu_ptr(&pmutap_cpu);
+	struct pmutap_context *ctx = counter ? counter->ctx : cpu->own;
+	unsigned int here = smp_processor_id();
+
+	/* A CPU that is going offline has left its context, and with that its rings. */
+	if (!ctx)
+		return NULL;
+	do {
+		counter = counter ? pmutap_next_on(counter, here) : pmutap_first_on(ctx, here);
+		if (!counter && ctx == cpu->own && cpu->task) {
+			ctx = cpu->task;
+			counter = pmutap_first_on(ctx, here);
+		}
+	} while (counter && (counter->state != PMUTAP_ON || counter->leader->outside));
+	return counter;
+}
+
+#define for_each_listener(counter) \
+	for (struct pmutap_counter *counter = next_listener(NULL); counter; \
+	     counter = next_listener(counter))
+
+static void track_task(u32 type, struct task_struct *task, struct task_struct *parent,
+		       bool own_only)
+{
+	/* Pids are no secret, so these go even to events that may not see the task. */
+	for_each_listener(counter)
+		if (pmutap_tracks_tasks(&counter->event->attr) && (counter->ctx->task || !own_only))
+			pmutap_write_task(&counter->event->stream, &counter->author, type, task,
+					  parent);
+}
+
+void pmutap_track_fork(struct task_struct *child)
+{
+	track_task(PERF_RECORD_FORK, child, current, false);
+}
+
+void pmutap_track_death(bool own_only)
+{
+	rcu_read_lock();
+	track_task(PERF_RECORD_EXIT, current, rcu_dereference(current->real_parent), own_only);
+	rcu_read_unlock();
+}
+
+void pmutap_track_comm(struct task_struct *task, const char *comm, bool exec)
+{
+	for_each_listener(counter)
+		if (counter->event->attr.comm && pmutap_may_see(counter->event, current))
+			pmutap_write_comm(&counter->event->stream, &counter->author, task, comm,
+					  exec);
+}
+
+void pmutap_track_switch(u16 misc, struct task_struct *task, struct task_struct *other)
+{
+	for_each_listener(counter)
+		if (counter->event->attr.context_switch && pmutap_may_see(counter->event, task))
+			pmutap_write_switch(&counter->event->stream, &counter->author, misc, task,
+					    counter->ctx->task ? NULL : other);
+}
+
+static bool wants_mapping(const struct pmutap_event *event, const struct vm_area_struct *vma)
+{
+	const struct pmutap_attr *attr = &event->attr;
+
+	return (vma->vm_flags & VM_EXEC ? attr->mmap || attr->mmap2 : attr->mmap_data) &&
+	       pmutap_may_see(event, current);
+}
+
+static void track_mapping(void *vma)
+{
+	bool wanted = false, build_id = false;
+	struct pmutap_mapping map;
+
+	pmutap_current_context();
+	for_each_listener(counter) {
+		if (wants_mapping(counter->event, vma)) {
+			wanted = true;
+			build_id |= counter->event->attr.build_id;
+		}
+	}
+	if (!wanted)
+		return;
+
+	pmutap_mapping_describe(&map, vma, this_cpu_ptr(path_buffers), build_id);
+	for_each_listener(counter) {
+		struct pmutap_event *event = counter->event;
+
+		if (wants_mapping(event, vma))
+			pmutap_write_mapping(&event->stream, &counter->author, &map,
+					     event->attr.mmap2, event->attr.build_id);
+	}
+}
+
+void pmutap_track_mapping(struct vm_area_struct *vma)
+{
+	pmutap_command_run(track_mapping, vma);
+}
+
+struct new_cgroup {
+	u64 id;
+	const char *path;
+};
+
+static void track_cgroup(void *arg)
+{
+	const struct new_cgroup *cgroup = arg;
+
+	pmutap_current_context();
+	for_each_listener(counter)
+		if (counter->event->attr.cgroup && pmutap_may_see(counter->event, current))
+			pmutap_write_cgroup(&counter->event->stream, &counter->author, cgroup->id,
+					    cgroup->path);
+}
+
+void pmutap_track_cgroup(struct cgroup *cgroup, const char *path)
+{
+	if (pmutap_cgroup_is_sampled(cgroup))
+		pmutap_command_run(track_cgroup, &(struct new_cgroup){ cgroup_id(cgroup), path });
+}
+
+static void track_symbol(void *symbol)
+{
+	pmutap_current_context();
+	for_each_listener(counter)
+		if (pmutap_tracks_programs(counter->event))
+			pmutap_write_ksymbol(&counter->event->stream, &counter->author, symbol);
+}
+
+/* A program with functions has the name for the first of them, but not always its length. */
+void pmutap_track_program(const struct bpf_prog *prog, bool unloaded)
+{
+	for (u32 i = 0; prog->jited && i < max(prog->aux->func_cnt, 1U); i++) {
+		const struct bpf_prog *function = prog->aux->func_cnt ? prog->aux->func[i] : prog;
+		struct pmutap_ksymbol symbol = {
+			.address	= (unsigned long)function->bpf_func,
+			.length		= function->jited_len,
+			.gone		= unloaded,
+			.name		= (i ? function : prog)->aux->ksym.name,
+		};
+
+		pmutap_command_run(track_symbol, &symbol);
+	}
+}
+
+int pmutap_track_init(void)
+{
+	pmutap_path_init();
+	path_buffers = __alloc_percpu(PATH_MAX, 1);
+	return path_buffers ? 0 : -ENOMEM;
+}
+
+void pmutap_track_exit(void)
+{
+	free_percpu(path_buffers);
+}

@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PMUTAP_TASK_SWITCH_H
+#define PMUTAP_TASK_SWITCH_H
+
+#include <linux/types.h>
+
+struct task_struct;
+
+/* The switch hook. */
+void pmutap_switch(struct task_struct *next, bool runnable);
+
+#endif /* PMUTAP_TASK_SWITCH_H */

@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Included by arch.h only. */
+#ifndef PMUTAP_UNWIND_ARCH_ARM64_H
+#define PMUTAP_UNWIND_ARCH_ARM64_H
+
+/* The bytes of struct pt_regs that every exception fills in. */
+#define PMUTAP_ARCH_REGS_SIZE	sizeof(struct user_pt_regs)
+
+#define PMUTAP_COMPAT_FRAME	{ .word = 4, .size = 12, .below = 12 }
+
+static __always_inline bool pmutap_arch_compat(const struct pt_regs *regs)
+{
+	return compat_user_mode(regs);
+}
+
+static __always_inline u64 pmutap_arch_user_fp(const struct pt_regs *regs)
+{
+	return compat_user_mode(regs) ? regs->compat_fp : regs->regs[29];
+}
+
+/* The bits of a return address that are not a pointer authentication code. */
+static __always_inline u64 pmutap_arch_address_mask(void)
+{
+	return TASK_SIZE_64 - 1;
+}
+
+/* unsafe_get_user() keeps speculation out of the kernel's addresses by itself. */
+static __always_inline u64 pmutap_arch_user_nospec(u64 addr, u64 limit)
+{
+	return addr;
+}
+
+#endif /* PMUTAP_UNWIND_ARCH_ARM64_H */

@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Included by arch.h only. */
+#ifndef PMUTAP_UNWIND_ARCH_X86_H
+#define PMUTAP_UNWIND_ARCH_X86_H
+
+#include <linux/nospec.h>
+
+/* The bytes of struct pt_regs that every exception fills in. */
+#define PMUTAP_ARCH_REGS_SIZE	sizeof(struct pt_regs)
+
+#define PMUTAP_COMPAT_FRAME	{ .word = 4, .size = 8, .below = 0 }
+
+static __always_inline bool pmutap_arch_compat(struct pt_regs *regs)
+{
+	return !any_64bit_mode(regs);
+}
+
+static __always_inline u64 pmutap_arch_user_fp(struct pt_regs *regs)
+{
+	return pmutap_arch_compat(regs) ? (u32)regs->bp : regs->bp;
+}
+
+static __always_inline u64 pmutap_arch_address_mask(void)
+{
+	return U64_MAX;
+}
+
+/* @addr has been checked against @limit; keeps speculation from ignoring that. */
+static __always_inline u64 pmutap_arch_user_nospec(u64 addr, u64 limit)
+{
+	/* As a constant it would not fit the instruction. */
+	OPTIMIZER_HIDE_VAR(limit);
+	return array_index_nospec(addr, limit);
+}
+
+#endif /* PMUTAP_UNWIND_ARCH_X86_H */

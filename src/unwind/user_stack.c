@@ -1,0 +1,225 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * User call chains, by frame pointer.  Code that is built without one leaves
+ * anything in that register, so a frame must lie a little above the one before
+ * it.  That ends such a chain without the cost of a fault, and bounds every walk.
+ */
+#include <linux/delay.h>
+#include <linux/nospec.h>
+#include <linux/sched/mm.h>
+#include <linux/slab.h>
+
+#include "compat/mm.h"
+#include "compat/uaccess.h"
+#include "unwind/user_stack.h"
+
+#define NATIVE_FRAME	(2 * sizeof(u64))
+
+/* How far the first frame may lie above the stack pointer. */
+#define MAX_FIRST_FRAME	SZ_64M
+
+typedef size_t read_fn(void *source, void *to, u64 from, size_t size);
+
+static __always_inline bool first_frame_plausible(u64 fp, u64 sp)
+{
+	return fp - sp < MAX_FIRST_FRAME;
+}
+
+/* Any layout, through any way of reading. */
+static void walk_slowly(struct pmutap_walk *walk, struct pt_regs *regs, read_fn *read, void *source)
+{
+	static const struct pmutap_frame_layout native = { .word = 8, .size = NATIVE_FRAME };
+	static const struct pmutap_frame_layout compat = PMUTAP_COMPAT_FRAME;
+	const struct pmutap_frame_layout *layout = pmutap_arch_compat(regs) ? &compat : &native;
+	u64 fp = pmutap_arch_user_fp(regs), floor = user_stack_pointer(regs);
+	union {
+		u64 wide[2];
+		u32 narrow[3];
+	} frame;
+
+	if (!pmutap_walk_add(walk, instruction_pointer(regs)) || !first_frame_plausible(fp, floor))
+		return;
+
+	while (fp >= floor && fp < TASK_SIZE_MAX && IS_ALIGNED(fp, layout->word)) {
+		if (read(source, &frame, fp - layout->below, layout->size) != layout->size) {
+			walk->cut = PMUTAP_CUT_FAULT;
+			return;
+		}
+		if (!pmutap_walk_add(walk, layout == &native ?
+					   frame.wide[1] & pmutap_arch_address_mask() :
+					   frame.narrow[layout->size / sizeof(u32) - 1]))
+			return;
+		floor = fp + 1;
+		fp = layout == &native ? frame.wide[0] : frame.narrow[0];
+	}
+}
+
+/* The same walk for the common case, inside one window of user access. */
+static __always_inline void walk_native(struct pmutap_walk *walk, u64 fp)
+{
+	const u64 limit = TASK_SIZE_MAX - NATIVE_FRAME, mask = pmutap_arch_address_mask();
+	u64 *next = walk->next, *end = walk->end;
+	enum pmutap_cut cut = PMUTAP_CUT_FAULT;
+	u64 last, ip;
+
+	if (fp >= limit || !IS_ALIGNED(fp, sizeof(u64)) ||
+	    !user_read_access_begin((void __user *)fp, NATIVE_FRAME))
+		return;
+	do {
+		const u64 __user *frame = (const u64 __user *)pmutap_arch_user_nospec(fp, limit);
+
+		if (unlikely(next == end)) {
+			cut = PMUTAP_CUT_DEPTH;
+			goto out;
+		}
+		last = fp;
+		unsafe_get_user(fp, frame, out);
+		unsafe_get_user(ip, frame + 1, out);
+		*next++ = ip & mask;
+	} while (likely(fp > last && fp < limit && IS_ALIGNED(fp, sizeof(u64))));
+	cut = PMUTAP_CUT_NONE;
+out:
+	user_read_access_end();
+	walk->next = next;
+	walk->cut = cut;
+}
+
+static __always_inline bool mm_is_current(void)
+{
+	return !in_nmi() || pmutap_arch_mm_is_current();
+}
+
+size_t pmutap_user_copy(void *to, u64 from, size_t size)
+{
+	const void __user *source = (const void __user *)from;
+	struct pmutap_nofault saved;
+	size_t left;
+
+	if (from >= TASK_SIZE_MAX || !mm_is_current())
+		return 0;
+	size = min_t(u64, size, TASK_SIZE_MAX - from);
+
+	/* Raw, because hardened usercopy takes a lock to check a vmalloc address. */
+	pmutap_nofault_begin(&saved);
+	barrier_nospec();
+	left = raw_copy_from_user(to, source, size);
+	pmutap_nofault_end(&saved);
+	return size - left;
+}
+
+static size_t read_current(void *unused, void *to, u64 from, size_t size)
+{
+	return pmutap_user_copy(to, from, size);
+}
+
+void pmutap_user_walk(struct pmutap_walk *walk, struct pt_regs *regs)
+{
+	u64 fp = pmutap_arch_user_fp(regs);
+	struct pmutap_nofault saved;
+
+	if (unlikely(pmutap_arch_compat(regs) || !mm_is_current())) {
+		walk_slowly(walk, regs, read_current, NULL);
+		return;
+	}
+	if (!pmutap_walk_add(walk, instruction_pointer(regs)) ||
+	    !first_frame_plausible(fp, user_stack_pointer(regs)))
+		return;
+
+	pmutap_nofault_begin(&saved);
+	walk_native(walk, fp);
+	pmutap_nofault_end(&saved);
+}
+
+static size_t read_faulting(void *unused, void *to, u64 from, size_t size)
+{
+	return size - copy_from_user(to, (const void __user *)from, size);
+}
+
+/* Another task's memory.  Frames are close together, so the last page is kept. */
+struct remote {
+	struct mm_struct *mm;
+	struct page *page;
+	u64 addr;
+	unsigned int patience;
+};
+
+static bool remote_lock(struct remote *remote)
+{
+	while (!mmap_read_trylock(remote->mm)) {
+		if (!remote->patience)
+			return false;
+		remote->patience--;
+		usleep_range(100, 200);
+	}
+	return true;
+}
+
+/* Waits little for the lock and not at all for the page: either could be held up for good. */
+static bool remote_seek(struct remote *remote, u64 addr)
+{
+	if (remote->page && remote->addr == addr)
+		return true;
+	if (remote->page)
+		put_page(remote->page);
+	remote->page = NULL;
+	remote->addr = addr;
+
+	if (!remote->mm || !remote_lock(remote))
+		return false;
+	remote->page = pmutap_get_present_page(remote->mm, addr);
+	mmap_read_unlock(remote->mm);
+	return remote->page;
+}
+
+static size_t read_remote(void *source, void *to, u64 from, size_t size)
+{
+	struct remote *remote = source;
+	size_t done = 0;
+
+	while (done < size && remote_seek(remote, (from + done) & PAGE_MASK)) {
+		size_t offset = offset_in_page(from + done);
+		size_t chunk = min(size - done, PAGE_SIZE - offset);
+
+		memcpy(to + done, page_address(remote->page) + offset, chunk);
+		done += chunk;
+	}
+	return done;
+}
+
+static void fill_snapshot(struct pmutap_snapshot *snap, unsigned int max_frames,
+			  size_t stack_bytes, read_fn *read, void *source)
+{
+	struct pmutap_walk walk = { .next = snap->data, .end = snap->data + max_frames };
+
+	walk_slowly(&walk, &snap->regs, read, source);
+	snap->cut = walk.cut;
+	snap->nr_frames = walk.next - snap->data;
+	snap->stack_bytes = read(source, walk.next, user_stack_pointer(&snap->regs), stack_bytes);
+}
+
+struct pmutap_snapshot *pmutap_snapshot_take(struct task_struct *task, struct pt_regs *regs,
+					     unsigned int max_frames, size_t stack_bytes,
+					     bool may_fault)
+{
+	struct pmutap_snapshot *snap;
+	struct remote remote = { .patience = 4 };
+
+	snap = kvmalloc(struct_size(snap, data, max_frames) + stack_bytes,
+			GFP_KERNEL | __GFP_NOWARN);
+	if (!snap)
+		return NULL;
+	snap->regs = *regs;
+
+	if (may_fault) {
+		fill_snapshot(snap, max_frames, stack_bytes, read_faulting, NULL);
+		return snap;
+	}
+
+	remote.mm = get_task_mm(task);
+	fill_snapshot(snap, max_frames, stack_bytes, read_remote, &remote);
+	if (remote.page)
+		put_page(remote.page);
+	if (remote.mm)
+		mmput_async(remote.mm);
+	return snap;
+}

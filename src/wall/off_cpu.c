@@ -1,0 +1,386 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * The wall clock's samples of threads that are off the CPU; the timer takes
+ * those of threads that are on one.
+ *
+ * Each thread keeps totals of the time that it has been blocked and runnable.  It
+ * is owed a sample whenever one of them passes a multiple of the period, so the
+ * samples add up to the time, and their number follows the rate and not the
+ * switches.  A thread pays what it owes when it next runs, within the session's
+ * budget; each event's own sweeps (sweep.c) collect from those that stay away.
+ */
+#include <linux/math64.h>
+
+#include "compat/irq_work.h"
+#include "counter/context.h"
+#include "counter/period.h"
+#include "cpu/owner.h"
+#include "encode/sample.h"
+#include "event/budget.h"
+#include "event/visibility.h"
+#include "wall/off_cpu.h"
+
+#define MAX_WAIT_COST	NSEC_PER_MSEC
+
+unsigned int pmutap_nr_wall_events __read_mostly;
+
+/* A wait that has just ended, until its thread is current and can be sampled. */
+struct ended_wait {
+	struct pmutap_context *ctx;	/* the CPU's owner's, like the rest */
+	struct pmutap_wait wait;
+	u64 end;
+	u64 walk_cost;
+	struct pmutap_wait_stacks stacks;
+	u64 frames[PMUTAP_WALL_KERNEL_FRAMES];
+	struct irq_work work;
+};
+
+static struct ended_wait __percpu *ended_waits;
+
+/* When a wait that has lasted until @end stopped being blocked. */
+static u64 woken_by(const struct pmutap_wait *wait, u64 end)
+{
+	return wait->woken ? clamp(wait->woken, wait->since, end) : end;
+}
+
+/* The time in @state, after @swept and up to @end, that @counter is owed; in whole periods. */
+static u64 owed(const struct pmutap_counter *counter, const struct pmutap_wait *wait,
+		enum pmutap_thread_state state, u64 swept, u64 end)
+{
+	bool blocked = state == PMUTAP_THREAD_BLOCKED;
+	u64 woken = woken_by(wait, end);
+	u64 began = blocked ? wait->since : woken;
+	u64 before = blocked ? wait->blocked : wait->runnable;
+	u64 from = max3(began, counter->enabled_since, swept);
+	u64 to = blocked ? woken : end;
+	u64 period = counter->meter.period;
+
+	if (from >= to)
+		return 0;
+	return ((before + to - began) / period - (before + from - began) / period) * period;
+}
+
+/*
+ * How far the sweeps of @counter's event have accounted for @wait.  What is left
+ * there from an earlier wait, or by a slot's last owner, is too old to matter.
+ */
+static u64 *swept_until(struct pmutap_counter *counter, struct pmutap_wait *wait)
+{
+	return counter->sweep_slot ? &wait->swept_until[counter->sweep_slot - 1] :
+				     &counter->swept_until;
+}
+
+/* A list has no more wall clocks than there are slots. */
+static void take_slot(struct pmutap_counter *counter)
+{
+	unsigned long taken = BIT(0);
+
+	pmutap_for_each_on(other, counter->ctx, counter->event->cpu)
+		taken |= BIT(other->sweep_slot);
+	counter->sweep_slot = ffz(taken);
+}
+
+static enum pmutap_outcome write_wait(struct pmutap_counter *counter, struct pmutap_context *ctx,
+				      const struct pmutap_wait_stacks *stacks,
+				      enum pmutap_thread_state state, u64 weight)
+{
+	struct pmutap_event *event = counter->event;
+	struct pmutap_sample_extra extra = {
+		.task		= ctx->task,
+		.cpu		= ctx->last_cpu,
+		.weight		= state,
+		.kernel		= stacks->kernel,
+		.nr_kernel	= stacks->nr_kernel,
+		.snapshot	= stacks->user,
+	};
+	struct pt_regs kernel_regs = {}, *regs = &kernel_regs;
+
+	if (!pmutap_may_see(event, ctx->task))
+		return PMUTAP_FILTERED_TASK;
+
+	pmutap_arch_kernel_regs(regs, stacks->nr_kernel ? stacks->kernel[0] : 0);
+	if (event->attr.exclude_kernel) {
+		regs = stacks->user ? &stacks->user->regs :
+		       ctx->task == current ? pmutap_user_regs(current) : NULL;
+		if (!regs || !user_mode(regs))
+			return PMUTAP_FILTERED_MODE;
+	}
+	return pmutap_sample_write(&event->stream, &counter->author, regs, weight, &extra);
+}
+
+static const enum pmutap_thread_state wait_states[] = {
+	PMUTAP_THREAD_BLOCKED, PMUTAP_THREAD_RUNNABLE
+};
+
+/* With no @stacks, the samples are skipped for the budget.  Returns how many were written. */
+static unsigned int settle(struct pmutap_counter *counter, struct pmutap_context *ctx,
+			   struct pmutap_wait *wait, u64 end,
+			   const struct pmutap_wait_stacks *stacks)
+{
+	bool brief = end - wait->since < counter->event->options.min_wait;
+	unsigned int written = 0;
+
+	for (unsigned int i = 0; i < ARRAY_SIZE(wait_states); i++) {
+		u64 weight = owed(counter, wait, wait_states[i], *swept_until(counter, wait), end);
+		enum pmutap_outcome outcome = brief ? PMUTAP_FILTERED_SHORT : PMUTAP_SKIPPED_THROTTLED;
+
+		if (!weight)
+			continue;
+		if (stacks && !brief) {
+			outcome = write_wait(counter, ctx, stacks, wait_states[i], weight);
+			written++;
+		}
+		WRITE_ONCE(counter->meter.count, counter->meter.count + weight);
+		counter->author.hits_kernel++;
+		pmutap_author_count(&counter->author, outcome, 1);
+	}
+	return written;
+}
+
+static bool is_owed(struct pmutap_counter *counter, struct pmutap_wait *wait, u64 end)
+{
+	for (unsigned int i = 0; i < ARRAY_SIZE(wait_states); i++)
+		if (owed(counter, wait, wait_states[i], *swept_until(counter, wait), end))
+			return true;
+	return false;
+}
+
+static bool observes(const struct pmutap_counter *counter, const struct pmutap_context *ctx)
+{
+	return counter->event->wall && counter->state == PMUTAP_ON &&
+	       pmutap_in_cgroup(counter->event, ctx->task);
+}
+
+/* The wall clock after @counter, or the first, that sees @ctx: its CPU's, then its own. */
+static struct pmutap_counter *next_observer(struct pmutap_counter *counter,
+					    struct pmutap_context *ctx)
+{
+	unsigned int cpu = ctx->last_cpu;
+	struct pmutap_context *from = counter ? counter->ctx : per_cpu(pmutap_cpu_context, cpu);
+
+	for (;;) {
+		if (from->needs & PMUTAP_NEED_WALL)
+			counter = counter ? pmutap_next_on(counter, cpu) : pmutap_first_on(from, cpu);
+		if (counter ? observes(counter, ctx) : from == ctx)
+			return counter;
+		if (!counter)
+			from = ctx;
+	}
+}
+
+#define for_each_observer(counter, ctx) \
+	for (struct pmutap_counter *counter = next_observer(NULL, ctx); counter; \
+	     counter = next_observer(counter, ctx))
+
+void pmutap_wall_sweep_one(const struct pmutap_event *event, struct pmutap_context *ctx,
+			   const struct pmutap_wait_stacks *stacks, u64 now)
+{
+	struct pmutap_wait wait = ctx->wait;
+
+	/* The clocks of two CPUs may differ by a little, and no time may be reported twice. */
+	now = max(now, wait.reported);
+	for_each_observer(counter, ctx) {
+		if (counter->event != event)
+			continue;
+		if (!counter->ctx->task && !counter->sweep_slot)
+			take_slot(counter);
+		/* From a copy, since a waker may change the wait meanwhile. */
+		settle(counter, ctx, &wait, now, stacks);
+		*swept_until(counter, &ctx->wait) = now;
+		ctx->wait.reported = now;
+	}
+}
+
+static struct pmutap_budget *budget_here(const struct pmutap_counter *counter)
+{
+	return this_cpu_ptr(counter->event->session->budgets);
+}
+
+/* Until when the budget stops its samples of waits, or zero if it does not. */
+static u64 paused_until(const struct pmutap_counter *counter, u64 now)
+{
+	struct pmutap_budget *budget = budget_here(counter);
+	u64 pause = 0;
+
+	if (now < counter->waits_resume)
+		return counter->waits_resume;
+	if (budget->balance < 0)
+		pause = pmutap_budget_debt(budget, counter->event->options.budget, now);
+	return pause ? now + pause : 0;
+}
+
+/* As in overflow.c, one sample pays for a batch, at the lesser of the last two costs. */
+static void pay(struct pmutap_counter *counter, u64 spent)
+{
+	struct pmutap_event *event = counter->event;
+	u32 cost = min_t(u64, spent, MAX_WAIT_COST);
+
+	pmutap_budget_pay(budget_here(counter), event->options.budget,
+			  min_t(u32, cost, READ_ONCE(event->wait_cost) ?: cost), local_clock());
+	WRITE_ONCE(event->wait_cost, cost);
+}
+
+static void report_to(struct pmutap_counter *counter, struct pmutap_context *ctx,
+		      struct ended_wait *ended)
+{
+	u64 began = local_clock(), resume = paused_until(counter, began);
+
+	if (!resume != !counter->waits_resume)
+		pmutap_period_halt(&counter->meter, resume);
+	counter->waits_resume = resume;
+
+	if (settle(counter, ctx, &ended->wait, ended->end, resume ? NULL : &ended->stacks) &&
+	    --budget_here(counter)->unpaid < 0)
+		pay(counter, local_clock() - began + ended->walk_cost);
+}
+
+/* A CPU that is going offline no longer holds its context, nor its rings. */
+static bool cpu_may_write(void)
+{
+	return READ_ONCE(this_cpu_read(pmutap_cpu_context)->cpu) >= 0;
+}
+
+/* The context is compared before it is used: it may have been dropped since. */
+static void report_ended(struct ended_wait *ended)
+{
+	struct pmutap_context *ctx = ended->ctx;
+
+	ended->ctx = NULL;
+	if (!ctx || ctx != pmutap_context_find(current) || ctx->cpu != smp_processor_id() ||
+	    !cpu_may_write())
+		return;
+	for_each_observer(counter, ctx)
+		if (is_owed(counter, &ended->wait, ended->end))
+			report_to(counter, ctx, ended);
+}
+
+static void report_ended_irq(struct irq_work *work)
+{
+	pmutap_cpu_own();
+	report_ended(this_cpu_ptr(ended_waits));
+	pmutap_cpu_disown();
+}
+
+void pmutap_wall_switch_out(struct pmutap_context *ctx, bool runnable)
+{
+	u64 now = ktime_get_mono_fast_ns();
+
+	report_ended(this_cpu_ptr(ended_waits));
+	ctx->wait.since = now;
+	ctx->wait.reported = now;
+	WRITE_ONCE(ctx->wait.woken, runnable ? now : 0);
+}
+
+/* Its kernel stack is still as it left it; its user memory is not mapped yet. */
+static void report_later(struct pmutap_context *ctx, u64 end)
+{
+	struct ended_wait *ended = this_cpu_ptr(ended_waits);
+	struct pmutap_walk walk = {
+		.next	= ended->frames,
+		.end	= ended->frames + ARRAY_SIZE(ended->frames),
+	};
+	u64 began = local_clock();
+
+	pmutap_arch_walk_parked(&walk, ctx->task);
+	ended->stacks.nr_kernel = walk.next - ended->frames;
+	ended->ctx = ctx;
+	ended->wait = ctx->wait;
+	ended->end = end;
+	irq_work_queue(&ended->work);
+	ended->walk_cost = local_clock() - began;
+}
+
+/* Counters that stay throttled have nothing to write, so for them no stack is walked. */
+static void end_wait(struct pmutap_context *ctx, u64 end)
+{
+	bool skipping = false;
+
+	for_each_observer(counter, ctx) {
+		if (!is_owed(counter, &ctx->wait, end))
+			continue;
+		if (!counter->waits_resume || !paused_until(counter, local_clock())) {
+			report_later(ctx, end);
+			return;
+		}
+		skipping = true;
+	}
+	if (skipping)
+		for_each_observer(counter, ctx)
+			settle(counter, ctx, &ctx->wait, end, NULL);
+}
+
+void pmutap_wall_switch_in(struct pmutap_context *ctx, u64 end)
+{
+	struct pmutap_wait *wait = &ctx->wait;
+	u64 now = max(end, wait->since);
+	u64 woken = woken_by(wait, now);
+
+	if (cpu_may_write())
+		end_wait(ctx, now);
+	wait->blocked += woken - wait->since;
+	wait->runnable += now - woken;
+}
+
+/* The run queue's lock orders this with both switches. */
+void pmutap_wall_wakeup(struct task_struct *task)
+{
+	struct pmutap_context *ctx = pmutap_context_find(task);
+
+	if (ctx && !READ_ONCE(ctx->wait.woken))
+		WRITE_ONCE(ctx->wait.woken, ktime_get_mono_fast_ns());
+}
+
+static void guess_wait(void *ctx)
+{
+	pmutap_context_guess_wait(ctx);
+}
+
+static void restart_wait(struct pmutap_context *ctx)
+{
+	pmutap_context_call(ctx, guess_wait, ctx);
+}
+
+int pmutap_wall_get(void)
+{
+	int err;
+
+	WRITE_ONCE(pmutap_nr_wall_events, pmutap_nr_wall_events + 1);
+	if (pmutap_nr_wall_events > 1)
+		return 0;
+
+	/* Nobody has kept track of the contexts that other events made. */
+	err = pmutap_contexts_visit(restart_wait);
+	if (err)
+		pmutap_wall_put();
+	return err;
+}
+
+void pmutap_wall_put(void)
+{
+	WRITE_ONCE(pmutap_nr_wall_events, pmutap_nr_wall_events - 1);
+}
+
+int pmutap_wall_init(void)
+{
+	unsigned int cpu;
+
+	ended_waits = alloc_percpu(struct ended_wait);
+	if (!ended_waits)
+		return -ENOMEM;
+	for_each_possible_cpu(cpu) {
+		struct ended_wait *ended = per_cpu_ptr(ended_waits, cpu);
+
+		ended->stacks.kernel = ended->frames;
+		ended->work = IRQ_WORK_INIT_HARD(report_ended_irq);
+	}
+	return 0;
+}
+
+void pmutap_wall_exit(void)
+{
+	unsigned int cpu;
+
+	for_each_possible_cpu(cpu)
+		irq_work_sync(&per_cpu_ptr(ended_waits, cpu)->work);
+	free_percpu(ended_waits);
+}
