@@ -26,7 +26,7 @@
 #define PMUTAP_MAX_WALL_PER_LIST 4
 
 /* Waiting threads' stacks that the wall clock keeps for all users without privilege. */
-#define PMUTAP_MAX_PARKED_BYTES	SZ_64M
+#define PMUTAP_MAX_SAVED_STACK_BYTES	SZ_64M
 
 #define PMUTAP_MIN_CYCLES	1000
 #define PMUTAP_MIN_TIMER_NS	(10 * NSEC_PER_USEC)

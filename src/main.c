@@ -17,11 +17,11 @@ static const struct part {
 } parts[] = {
 	{ pmutap_command_init,	pmutap_command_exit },
 	{ pmutap_outputs_init,	pmutap_outputs_exit },
-	{ pmutap_sweep_init,	pmutap_sweep_exit },
-	{ pmutap_reap_init,	pmutap_reap_exit },
+	{ pmutap_scan_init,	pmutap_scan_exit },
+	{ pmutap_exit_worker_init,	pmutap_exit_worker_exit },
 	{ pmutap_core_init,	pmutap_core_exit },
 	{ pmutap_source_init,	pmutap_source_exit },
-	{ pmutap_core_start,	pmutap_core_stop },
+	{ pmutap_callbacks_start,	pmutap_callbacks_stop },
 	{ pmutap_access_init,	pmutap_access_exit },
 	{ pmutap_device_init,	pmutap_device_exit },
 };

@@ -52,8 +52,8 @@ static __poll_t event_poll(struct file *file, poll_table *wait)
 {
 	struct pmutap_event *event = file->private_data;
 
-	poll_wait(file, &event->stream.output.waiters, wait);
-	return pmutap_event_has_ended(event) ? EPOLLHUP : pmutap_output_poll(&event->stream.output);
+	poll_wait(file, &event->encoder.output.waiters, wait);
+	return pmutap_event_has_ended(event) ? EPOLLHUP : pmutap_output_poll(&event->encoder.output);
 }
 
 static int set_output(struct pmutap_event *event, int fd)
@@ -119,11 +119,11 @@ static long event_ioctl(struct file *file, unsigned int cmd, unsigned long arg)
 	case PERF_EVENT_IOC_PERIOD:
 		return set_user_period(event, user);
 	case PERF_EVENT_IOC_ID:
-		return copy_to_user(user, &event->stream.id, sizeof(u64)) ? -EFAULT : 0;
+		return copy_to_user(user, &event->encoder.id, sizeof(u64)) ? -EFAULT : 0;
 	case PERF_EVENT_IOC_SET_OUTPUT:
 		return set_output(event, arg);
 	case PERF_EVENT_IOC_PAUSE_OUTPUT:
-		return pmutap_output_pause(&event->stream.output, arg);
+		return pmutap_output_pause(&event->encoder.output, arg);
 	case PERF_EVENT_IOC_SET_BPF:
 		return set_bpf(event, arg);
 	case PMUTAP_IOC_STATS:
@@ -158,8 +158,8 @@ static int event_fasync(int fd, struct file *file, int on)
 {
 	struct pmutap_event *event = file->private_data;
 
-	WRITE_ONCE(event->stream.output.signals_groups, !event->restricted);
-	return fasync_helper(fd, file, on, &event->stream.output.fasync);
+	WRITE_ONCE(event->encoder.output.signals_groups, !event->restricted);
+	return fasync_helper(fd, file, on, &event->encoder.output.fasync);
 }
 
 static int event_file_release(struct inode *inode, struct file *file)

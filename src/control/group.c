@@ -91,10 +91,10 @@ static int pin_leader(struct pmutap_event *leader)
 	struct pmutap_shared *shared = leader->config.shared;
 
 	/* Once to take what its kernel counters have counted, and once to let go of them. */
-	pmutap_call_each(leader, update_counter, 0);
+	pmutap_event_call(leader, update_counter, 0);
 	if (!pmutap_shared_pin(shared))
 		return 0;
-	pmutap_call_each(leader, update_counter, 0);
+	pmutap_event_call(leader, update_counter, 0);
 	pmutap_shared_detach(shared);
 
 	pmutap_for_each_counter(counter, leader) {
@@ -112,7 +112,7 @@ int pmutap_group_join(struct pmutap_event *event, struct pmutap_event *leader,
 	int err;
 
 	if (leader->leader != leader || leader->task != event->task || leader->cpu != event->cpu ||
-	    leader->cgroup != event->cgroup || leader->stream.clock != event->stream.clock ||
+	    leader->cgroup != event->cgroup || leader->encoder.clock != event->encoder.clock ||
 	    (event->task && leader->attr.inherit != event->attr.inherit) ||
 	    (leader->options.flags ^ event->options.flags) & PMUTAP_F_PROCESS ||
 	    event->attr.pinned || event->attr.exclusive)

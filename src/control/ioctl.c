@@ -31,18 +31,18 @@ static void reset(struct pmutap_counter *counter, u64 unused)
 
 	pmutap_counter_refresh(counter, now);
 	WRITE_ONCE(counter->meter.count, 0);
-	pmutap_page_update(counter, now);
+	pmutap_user_page_update(counter, now);
 }
 
 /* Kernel counters follow the meters, so that a meter that starts can set its period in them. */
 static void switch_each(struct pmutap_event *event, pmutap_counter_fn *fn, u64 arg, bool enabled)
 {
 	if (!event->config.shared) {
-		pmutap_call_each(event, fn, arg);
+		pmutap_event_call(event, fn, arg);
 		return;
 	}
 	mutex_lock(&event->control_mutex);
-	pmutap_call_each(event, fn, arg);
+	pmutap_event_call(event, fn, arg);
 	pmutap_shared_enable(event->config.shared, enabled);
 	mutex_unlock(&event->control_mutex);
 }
@@ -55,10 +55,10 @@ static void control_one(struct pmutap_event *event, enum pmutap_action action)
 		break;
 	case PMUTAP_DISABLE:
 		switch_each(event, set_enabled, false, false);
-		pmutap_finish_cancel(event);
+		pmutap_deferred_cancel(event);
 		break;
 	case PMUTAP_RESET:
-		pmutap_call_each(event, reset, 0);
+		pmutap_event_call(event, reset, 0);
 		break;
 	}
 }
@@ -78,9 +78,9 @@ static void control_group(struct pmutap_event *leader, enum pmutap_action action
 
 void pmutap_event_control(struct pmutap_event *event, enum pmutap_action action, bool group)
 {
-	/* A sweep can take long, so it holds no lock that others need.  Its event has no group. */
+	/* A scan can take long, so it holds no lock that others need.  Its event has no group. */
 	if (action == PMUTAP_DISABLE)
-		pmutap_sweep_flush(event);
+		pmutap_scan_flush(event);
 
 	down_read(&event->group->sem);
 	if (group)
@@ -104,7 +104,7 @@ static void refresh(struct pmutap_counter *counter, u64 overflows)
 
 int pmutap_event_refresh(struct pmutap_event *event, int overflows)
 {
-	if (pmutap_has_copies(event) || !event->config.sampling)
+	if (pmutap_has_many_counters(event) || !event->config.sampling)
 		return -EINVAL;
 
 	down_read(&event->group->sem);
@@ -137,7 +137,7 @@ int pmutap_event_set_period(struct pmutap_event *event, u64 value)
 	if (event->config.shared)
 		pmutap_shared_set_period(event->config.shared,
 					 clamp(value, event->config.min_period, PMUTAP_MAX_PERIOD));
-	pmutap_call_each(event, set_period, value);
+	pmutap_event_call(event, set_period, value);
 	up_read(&event->group->sem);
 	return 0;
 }
@@ -178,20 +178,20 @@ int pmutap_event_set_bpf(struct pmutap_event *event, int prog_fd)
 /* A ring is written by one CPU at a time: always the same one, or the one that runs one task. */
 static bool has_one_writer(const struct pmutap_event *event)
 {
-	return event->cpu >= 0 || !pmutap_has_copies(event);
+	return event->cpu >= 0 || !pmutap_has_many_counters(event);
 }
 
 int pmutap_event_set_output(struct pmutap_event *event, struct pmutap_event *target)
 {
 	if (!target)
-		return pmutap_output_redirect(&event->stream.output, NULL);
+		return pmutap_output_redirect(&event->encoder.output, NULL);
 
 	if (target == event || target->cpu != event->cpu || !has_one_writer(event) ||
 	    (event->cpu < 0 && target->task != event->task) ||
-	    target->stream.clock != event->stream.clock ||
+	    target->encoder.clock != event->encoder.clock ||
 	    target->attr.write_backward != event->attr.write_backward)
 		return -EINVAL;
-	return pmutap_output_redirect(&event->stream.output, &target->stream.output);
+	return pmutap_output_redirect(&event->encoder.output, &target->encoder.output);
 }
 
 static void describe_in_page(void *counter)
@@ -199,7 +199,7 @@ static void describe_in_page(void *counter)
 	u64 now = local_clock();
 
 	pmutap_counter_refresh(counter, now);
-	pmutap_page_update(counter, now);
+	pmutap_user_page_update(counter, now);
 }
 
 int pmutap_event_mmap(struct pmutap_event *event, struct vm_area_struct *vma)
@@ -209,7 +209,7 @@ int pmutap_event_mmap(struct pmutap_event *event, struct vm_area_struct *vma)
 
 	if (!has_one_writer(event))
 		return -EINVAL;
-	err = pmutap_output_mmap(&event->stream.output, vma,
+	err = pmutap_output_mmap(&event->encoder.output, vma,
 				 attr->watermark ? attr->wakeup_watermark : 0, attr->write_backward);
 
 	/* No command may be awaited under mmap_lock; elsewhere the next start or stop does this. */

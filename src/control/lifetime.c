@@ -50,11 +50,11 @@ static unsigned long hooks_needed(const struct pmutap_event *event)
 		hooks |= HOOK(MAPPING);
 	if (attr->cgroup)
 		hooks |= HOOK(CGROUP_MADE);
-	if (pmutap_tracks_programs(event))
+	if (pmutap_wants_ksymbols(event))
 		hooks |= HOOK(PROGRAM);
 	if (attr->comm)
 		hooks |= HOOK(RENAME);
-	if (pmutap_tracks_tasks(attr))
+	if (pmutap_wants_task_records(attr))
 		hooks |= HOOK(FORK) | HOOK(EXIT);
 	return hooks;
 }
@@ -74,7 +74,7 @@ static void describe(struct pmutap_event *event, const struct pmutap_request *re
 	event->drop_idle = attr->exclude_idle || event->wall;
 	event->drop_guest = attr->exclude_guest && event->config.source->hardware;
 	event->skids = event->drop_kernel && !attr->exclude_user && pmutap_counts_on_pmu(&event->config);
-	event->shares_phase = attr->sample_period && req->cpu >= 0 && pmutap_has_copies(event) &&
+	event->shares_phase = attr->sample_period && req->cpu >= 0 && pmutap_has_many_counters(event) &&
 			      req->task && !event->wall;
 	event->special = event->restricted || event->wall || req->cgroup || event->config.detailed ||
 			 attr->sample_type & PERF_SAMPLE_READ;
@@ -96,7 +96,7 @@ static void take_references(struct pmutap_event *event, const struct pmutap_requ
 	struct pid_namespace *pid_ns = task_active_pid_ns(current);
 
 	if (pid_ns != &init_pid_ns)
-		event->stream.pid_ns = get_pid_ns(pid_ns);
+		event->encoder.pid_ns = get_pid_ns(pid_ns);
 	if (req->task)
 		event->task = get_task_struct(req->task);
 #ifdef CONFIG_CGROUPS
@@ -118,8 +118,8 @@ static void event_release(struct kref *ref)
 	mutex_unlock(&events_mutex);
 
 	pmutap_group_lock_put(event->group);
-	pmutap_output_destroy(&event->stream.output);
-	kfree(event->sweeper);
+	pmutap_output_destroy(&event->encoder.output);
+	kfree(event->scanner);
 	if (event->origin)
 		pmutap_counter_free(event->origin);
 	pmutap_hooks_put(event->hooks);
@@ -134,8 +134,8 @@ static void event_release(struct kref *ref)
 #endif
 	if (event->task)
 		put_task_struct(event->task);
-	if (event->stream.pid_ns)
-		put_pid_ns(event->stream.pid_ns);
+	if (event->encoder.pid_ns)
+		put_pid_ns(event->encoder.pid_ns);
 	kfree(event);
 }
 
@@ -200,9 +200,9 @@ struct pmutap_event *pmutap_event_create(struct pmutap_request *req, struct pmut
 	/* So that its CPUs' wall clocks do not all stagger a thread alike. */
 	atomic_set(&event->nr_staggered, get_random_u32());
 	take_references(event, req, session);
-	pmutap_stream_init(&event->stream, &req->attr, &req->options);
-	event->stream.id = pmutap_new_id();
-	event->stream.clock = clock;
+	pmutap_encoder_init(&event->encoder, &req->attr, &req->options);
+	event->encoder.id = pmutap_new_id();
+	event->encoder.clock = clock;
 
 	if (event->restricted)
 		err = charge_user(event, req);
@@ -239,7 +239,7 @@ static void stop_wall(struct pmutap_event *event)
 		pmutap_unwatch_all();
 	pmutap_wall_put();
 	if (!pmutap_nr_wall_events)
-		pmutap_sweep_forget();
+		pmutap_scan_forget();
 	mutex_unlock(&walls_mutex);
 }
 
@@ -254,7 +254,7 @@ int pmutap_event_install(struct pmutap_event *event, struct pmutap_event *leader
 	if (!err && event->wall)
 		err = start_wall(event);
 	if (!err) {
-		err = pmutap_attach(event, period) ?: pmutap_sweep_start(event, period);
+		err = pmutap_attach(event, period) ?: pmutap_scan_start(event, period);
 		if (err && event->config.shared)
 			err = pmutap_shared_refuse(event->config.shared, req, err);
 	}
@@ -290,10 +290,10 @@ static void remove_counters(struct pmutap_event *event)
 	struct pmutap_counter *counter, *next;
 
 	WRITE_ONCE(event->closing, true);
-	pmutap_call_each(event, unlink_counter, 0);
+	pmutap_event_call(event, unlink_counter, 0);
 
 	list_for_each_entry_safe(counter, next, &event->counters, event_node) {
-		if (counter->retired)
+		if (counter->detached)
 			continue;
 		list_del(&counter->event_node);
 		pmutap_context_prune(counter->ctx);
@@ -307,7 +307,7 @@ void pmutap_event_close(struct pmutap_event *event)
 {
 	struct pmutap_bpf *bpf;
 
-	pmutap_sweep_stop(event);
+	pmutap_scan_stop(event);
 
 	down_write(&event->group->sem);
 	remove_counters(event);
@@ -318,8 +318,8 @@ void pmutap_event_close(struct pmutap_event *event)
 	up_write(&event->group->sem);
 
 	/* No counter runs any more, so no handler can be using any of this. */
-	pmutap_finish_cancel(event);
-	pmutap_output_redirect(&event->stream.output, NULL);
+	pmutap_deferred_cancel(event);
+	pmutap_output_redirect(&event->encoder.output, NULL);
 	if (bpf)
 		pmutap_bpf_put(bpf);
 	if (event->config.shared)

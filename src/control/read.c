@@ -15,12 +15,12 @@ static void refresh_group(struct pmutap_counter *counter, u64 unused)
 
 static u64 sum_event(struct pmutap_event *event, struct pmutap_totals *totals)
 {
-	u64 lost = pmutap_author_lost(&event->reaped_author) + pmutap_author_lost(&event->finisher);
+	u64 lost = pmutap_tally_lost(&event->exited_tally) + pmutap_tally_lost(&event->finisher);
 
-	*totals = event->reaped;
+	*totals = event->exited_totals;
 	pmutap_for_each_counter(counter, event) {
 		pmutap_totals_add(totals, counter);
-		lost += pmutap_author_lost(&counter->author);
+		lost += pmutap_tally_lost(&counter->tally);
 	}
 	return lost;
 }
@@ -51,12 +51,12 @@ static noinline u64 *read_all(struct pmutap_event *event, u64 *values)
 
 	down_read(&event->group->sem);
 	if (event->attr.read_format & PERF_FORMAT_GROUP) {
-		pmutap_call_each(event->leader, refresh_group, 0);
+		pmutap_event_call(event->leader, refresh_group, 0);
 		end = read_group(event->leader, event->attr.read_format, values);
 	} else {
 		u64 lost;
 
-		pmutap_call_each(event, refresh_group, 0);
+		pmutap_event_call(event, refresh_group, 0);
 		lost = sum_event(event, &totals);
 		end = pmutap_put_single(values, event, &totals, lost);
 	}
@@ -88,7 +88,7 @@ static u64 *read_origin(struct pmutap_event *event, u64 *values)
 	pmutap_context_call(origin->ctx, refresh_one, origin);
 	pmutap_totals_add(&totals, origin);
 	if (event->attr.read_format & PERF_FORMAT_LOST)
-		lost = pmutap_author_lost(&origin->author) + pmutap_author_lost(&event->finisher);
+		lost = pmutap_tally_lost(&origin->tally) + pmutap_tally_lost(&event->finisher);
 	return pmutap_put_single(values, event, &totals, lost);
 }
 
@@ -112,13 +112,13 @@ unsigned int pmutap_event_read(struct pmutap_event *event, u64 *values)
 
 void pmutap_event_stats(struct pmutap_event *event, struct pmutap_stats *stats)
 {
-	struct pmutap_author sum = {};
+	struct pmutap_tally sum = {};
 
 	down_read(&event->group->sem);
-	pmutap_author_add(&sum, &event->reaped_author);
-	pmutap_author_add(&sum, &event->finisher);
+	pmutap_tally_add(&sum, &event->exited_tally);
+	pmutap_tally_add(&sum, &event->finisher);
 	pmutap_for_each_counter(counter, event)
-		pmutap_author_add(&sum, &counter->author);
+		pmutap_tally_add(&sum, &counter->tally);
 	up_read(&event->group->sem);
 
 	stats->triggers = sum.triggers;
@@ -132,5 +132,5 @@ void pmutap_event_stats(struct pmutap_event *event, struct pmutap_stats *stats)
 	stats->records_lost = sum.records_lost;
 	stats->inherit_failures = atomic64_read(&event->inherit_failures);
 	stats->flags = (event->config.shared ? PMUTAP_STATS_SHARED : 0) |
-		       (rcu_access_pointer(event->stream.output.ring) ? PMUTAP_STATS_MAPPED : 0);
+		       (rcu_access_pointer(event->encoder.output.ring) ? PMUTAP_STATS_MAPPED : 0);
 }

@@ -9,75 +9,75 @@
 
 #define STOCK	(256 + 32 * num_online_cpus())
 
-static void add_spare(struct pmutap_pool *pool, struct hlist_node *object)
+static void add_spare(struct pmutap_allocator *allocator, struct hlist_node *object)
 {
 	unsigned long flags;
 
-	raw_spin_lock_irqsave(&pool->lock, flags);
-	hlist_add_head(object, &pool->spare);
-	pool->nr_spare++;
-	raw_spin_unlock_irqrestore(&pool->lock, flags);
+	raw_spin_lock_irqsave(&allocator->lock, flags);
+	hlist_add_head(object, &allocator->spare);
+	allocator->nr_spare++;
+	raw_spin_unlock_irqrestore(&allocator->lock, flags);
 }
 
 static void refill(struct work_struct *work)
 {
-	struct pmutap_pool *pool = container_of(work, struct pmutap_pool, refill);
+	struct pmutap_allocator *allocator = container_of(work, struct pmutap_allocator, refill);
 
-	while (READ_ONCE(pool->nr_spare) < STOCK) {
-		struct hlist_node *object = kzalloc(pool->size, GFP_KERNEL);
+	while (READ_ONCE(allocator->nr_spare) < STOCK) {
+		struct hlist_node *object = kzalloc(allocator->size, GFP_KERNEL);
 
 		if (!object)
 			return;
-		add_spare(pool, object);
+		add_spare(allocator, object);
 	}
 }
 
-static void *take_spare(struct pmutap_pool *pool)
+static void *take_spare(struct pmutap_allocator *allocator)
 {
 	struct hlist_node *object;
 	unsigned long flags;
 
-	raw_spin_lock_irqsave(&pool->lock, flags);
-	object = pool->spare.first;
+	raw_spin_lock_irqsave(&allocator->lock, flags);
+	object = allocator->spare.first;
 	if (object) {
 		hlist_del_init(object);
-		pool->nr_spare--;
+		allocator->nr_spare--;
 	}
-	raw_spin_unlock_irqrestore(&pool->lock, flags);
+	raw_spin_unlock_irqrestore(&allocator->lock, flags);
 	return object;
 }
 
-void *pmutap_pool_alloc(struct pmutap_pool *pool, bool atomic)
+void *pmutap_alloc(struct pmutap_allocator *allocator, bool atomic)
 {
 	if (!atomic)
-		return kzalloc(pool->size, GFP_KERNEL_ACCOUNT);
+		return kzalloc(allocator->size, GFP_KERNEL_ACCOUNT);
 	if (!IS_ENABLED(CONFIG_PREEMPT_RT))
-		return kzalloc(pool->size, GFP_ATOMIC | __GFP_ACCOUNT | __GFP_NOWARN);
+		return kzalloc(allocator->size, GFP_ATOMIC | __GFP_ACCOUNT | __GFP_NOWARN);
 
-	queue_work(system_highpri_wq, &pool->refill);
-	return take_spare(pool);
+	queue_work(system_highpri_wq, &allocator->refill);
+	return take_spare(allocator);
 }
 
-void pmutap_pool_free(struct pmutap_pool *pool, void *object)
+void pmutap_free(struct pmutap_allocator *allocator, void *object)
 {
 	if (IS_ENABLED(CONFIG_PREEMPT_RT) && !preemptible())
-		add_spare(pool, memset(object, 0, pool->size));
+		add_spare(allocator, memset(object, 0, allocator->size));
 	else
 		kfree(object);
 }
 
-void pmutap_pool_init(struct pmutap_pool *pool, size_t size)
+void pmutap_allocator_init(struct pmutap_allocator *allocator, size_t size)
 {
-	pool->size = size;
-	raw_spin_lock_init(&pool->lock);
-	INIT_WORK(&pool->refill, refill);
+	allocator->size = size;
+	raw_spin_lock_init(&allocator->lock);
+	INIT_WORK(&allocator->refill, refill);
 	if (IS_ENABLED(CONFIG_PREEMPT_RT))
-		refill(&pool->refill);
+		refill(&allocator->refill);
 }
 
-void pmutap_pool_exit(struct pmutap_pool *pool)
+void pmutap_allocator_exit(struct pmutap_allocator *allocator)
 {
-	cancel_work_sync(&pool->refill);
-	while (pool->nr_spare)
-		kfree(take_spare(pool));
+	cancel_work_sync(&allocator->refill);
+	while (allocator->nr_spare)
+		kfree(take_spare(allocator));
 }

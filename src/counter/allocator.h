@@ -7,7 +7,7 @@
 #include <linux/workqueue.h>
 
 /* Zeroed objects of one size, which the fork hook can get too. */
-struct pmutap_pool {
+struct pmutap_allocator {
 	size_t size;
 	raw_spinlock_t lock;
 	struct hlist_head spare;	/* lock */
@@ -16,12 +16,12 @@ struct pmutap_pool {
 };
 
 /* With @atomic it does not sleep, and may be called with interrupts off. */
-void *pmutap_pool_alloc(struct pmutap_pool *pool, bool atomic);
+void *pmutap_alloc(struct pmutap_allocator *allocator, bool atomic);
 
 /* Any context but an NMI or a switch.  Where it may sleep, kfree() does as well. */
-void pmutap_pool_free(struct pmutap_pool *pool, void *object);
+void pmutap_free(struct pmutap_allocator *allocator, void *object);
 
-void pmutap_pool_init(struct pmutap_pool *pool, size_t size);
-void pmutap_pool_exit(struct pmutap_pool *pool);
+void pmutap_allocator_init(struct pmutap_allocator *allocator, size_t size);
+void pmutap_allocator_exit(struct pmutap_allocator *allocator);
 
 #endif /* PMUTAP_COUNTER_ALLOCATOR_H */

@@ -20,11 +20,11 @@ DEFINE_PER_CPU(struct pmutap_context *, pmutap_cpu_context);
 static DEFINE_RAW_SPINLOCK(table_lock);
 static LIST_HEAD(task_contexts);
 static unsigned int nr_task_contexts;
-static struct pmutap_pool context_pool;
+static struct pmutap_allocator context_allocator;
 
 static struct pmutap_context *context_alloc(bool atomic)
 {
-	struct pmutap_context *ctx = pmutap_pool_alloc(&context_pool, atomic);
+	struct pmutap_context *ctx = pmutap_alloc(&context_allocator, atomic);
 
 	if (ctx) {
 		raw_spin_lock_init(&ctx->lock);
@@ -40,7 +40,7 @@ static void context_free(struct rcu_head *rcu)
 
 	if (ctx->task)
 		put_task_struct(ctx->task);
-	pmutap_parked_free(ctx->parked);
+	pmutap_saved_stacks_free(ctx->saved_stacks);
 	kfree(ctx);
 }
 
@@ -156,7 +156,7 @@ int pmutap_contexts_visit(void (*visit)(struct pmutap_context *ctx))
 }
 
 /* For a CPU's owner. */
-static int hold_and_run(struct pmutap_context *ctx, pmutap_command_fn *fn, void *arg)
+static int own_and_run(struct pmutap_context *ctx, pmutap_command_fn *fn, void *arg)
 {
 	int cpu;
 
@@ -182,7 +182,7 @@ int pmutap_context_try(struct pmutap_context *ctx, pmutap_command_fn *fn, void *
 
 	local_irq_save(flags);
 	pmutap_cpu_own();
-	cpu = hold_and_run(ctx, fn, arg);
+	cpu = own_and_run(ctx, fn, arg);
 	if (cpu < 0)
 		pmutap_command_count_local();
 	pmutap_cpu_disown();
@@ -194,7 +194,7 @@ static void run_call(void *arg)
 {
 	struct pmutap_context_call *call = arg;
 
-	call->cpu = hold_and_run(call->ctx, call->fn, call->arg);
+	call->cpu = own_and_run(call->ctx, call->fn, call->arg);
 }
 
 /* A CPU that went offline has let go of its contexts, so this one will do. */
@@ -241,7 +241,7 @@ int pmutap_contexts_init(void)
 	struct pmutap_context *ctx;
 	unsigned int cpu;
 
-	pmutap_pool_init(&context_pool, struct_size(ctx, lists, 1 + nr_cpu_ids));
+	pmutap_allocator_init(&context_allocator, struct_size(ctx, lists, 1 + nr_cpu_ids));
 	for_each_possible_cpu(cpu) {
 		ctx = context_alloc(false);
 		if (!ctx) {
@@ -263,5 +263,5 @@ void pmutap_contexts_exit(void)
 	rcu_barrier();
 	for_each_possible_cpu(cpu)
 		kfree(per_cpu(pmutap_cpu_context, cpu));
-	pmutap_pool_exit(&context_pool);
+	pmutap_allocator_exit(&context_allocator);
 }

@@ -72,15 +72,15 @@ u64 *pmutap_put_single(u64 *p, const struct pmutap_event *event,
 /* One counter's own values in its event's read format, as they stand; returns the words. */
 unsigned int pmutap_counter_values(const struct pmutap_counter *counter, u64 *values);
 
-void __pmutap_page_update(struct pmutap_counter *counter, u64 now);
+void __pmutap_user_page_update(struct pmutap_counter *counter, u64 now);
 
 /* Rewrites the ring's first page, if this is the counter that it describes. */
-static inline void pmutap_page_update(struct pmutap_counter *counter, u64 now)
+static inline void pmutap_user_page_update(struct pmutap_counter *counter, u64 now)
 {
-	if (READ_ONCE(counter->event->stream.output.owns_page) && counter == counter->event->origin)
-		__pmutap_page_update(counter, now);
+	if (READ_ONCE(counter->event->encoder.output.owns_page) && counter == counter->event->origin)
+		__pmutap_user_page_update(counter, now);
 }
 
-void pmutap_values_init(void);
+void pmutap_user_page_init(void);
 
 #endif /* PMUTAP_COUNTER_COUNT_H */

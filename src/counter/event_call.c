@@ -50,7 +50,7 @@ static bool begin_visit(struct visit *visit, struct pmutap_counter *counter,
 	return true;
 }
 
-void pmutap_call_each(struct pmutap_event *event, pmutap_counter_fn *fn, u64 arg)
+void pmutap_event_call(struct pmutap_event *event, pmutap_counter_fn *fn, u64 arg)
 {
 	unsigned int room = min_t(unsigned int, atomic_read(&event->nr_live), num_online_cpus());
 	struct pmutap_counter *last = NULL, *counter;

@@ -20,6 +20,6 @@ typedef void pmutap_counter_fn(struct pmutap_counter *counter, u64 arg);
  * that is made meanwhile is either visited too or made after @fn ran on its
  * original.  May sleep, and takes cpus_read_lock().
  */
-void pmutap_call_each(struct pmutap_event *event, pmutap_counter_fn *fn, u64 arg);
+void pmutap_event_call(struct pmutap_event *event, pmutap_counter_fn *fn, u64 arg);
 
 #endif /* PMUTAP_COUNTER_EVENT_CALL_H */

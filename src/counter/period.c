@@ -35,7 +35,7 @@ void pmutap_period_set(struct pmutap_counter *counter, u64 period)
 	counter->meter.period = period;
 	counter->meter.left = period ?: S64_MAX;
 	counter->meter.weight = period;
-	counter->periods_owed = 0;
+	counter->periods_pending = 0;
 }
 
 /*
@@ -159,14 +159,14 @@ u64 __pmutap_period_end(struct pmutap_counter *counter)
 	/* A thread's samples must add up to its time, so there late periods are weight. */
 	if (counter->event->wall)
 		return weight + late * meter->period;
-	pmutap_author_count(&counter->author, PMUTAP_SKIPPED_LATE, late);
+	pmutap_tally_count(&counter->tally, PMUTAP_SKIPPED_LATE, late);
 	return weight;
 }
 
-static void count_owed(struct pmutap_counter *counter)
+static void count_pending(struct pmutap_counter *counter)
 {
-	pmutap_author_count(&counter->author, PMUTAP_SKIPPED_THROTTLED, counter->periods_owed);
-	counter->periods_owed = 0;
+	pmutap_tally_count(&counter->tally, PMUTAP_SKIPPED_THROTTLED, counter->periods_pending);
+	counter->periods_pending = 0;
 }
 
 /* The time that periods without samples took says nothing of the next sample's. */
@@ -182,8 +182,8 @@ void pmutap_period_skip(struct pmutap_meter *meter, enum pmutap_outcome cause)
 {
 	struct pmutap_counter *counter = container_of(meter, struct pmutap_counter, meter);
 
-	count_owed(counter);
-	pmutap_author_count(&counter->author, cause, 1 + advance(counter));
+	count_pending(counter);
+	pmutap_tally_count(&counter->tally, cause, 1 + advance(counter));
 	restart_tuning(counter, local_clock());
 }
 
@@ -195,8 +195,8 @@ void pmutap_period_halt(struct pmutap_meter *meter, bool halted)
 	/* The reader has been told, if the budget has throttled it too. */
 	if (counter->throttled)
 		return;
-	counter->author.throttles += halted;
-	pmutap_write_throttle(&counter->event->stream, &counter->author,
+	counter->tally.throttles += halted;
+	pmutap_write_throttle(&counter->event->encoder, &counter->tally,
 			      halted ? PERF_RECORD_THROTTLE : PERF_RECORD_UNTHROTTLE);
 }
 
@@ -204,10 +204,10 @@ void pmutap_period_halt(struct pmutap_meter *meter, bool halted)
 void pmutap_throttle(struct pmutap_counter *counter, u64 pause, u64 now)
 {
 	struct pmutap_meter *meter = &counter->meter;
-	u64 periods = counter->author.triggers - counter->checked_triggers;
+	u64 periods = counter->tally.triggers - counter->checked_triggers;
 	u64 elapsed = now - counter->checked_at;
 
-	counter->checked_triggers = counter->author.triggers;
+	counter->checked_triggers = counter->tally.triggers;
 	counter->checked_at = now;
 	if (!pause)
 		return;
@@ -220,12 +220,12 @@ void pmutap_throttle(struct pmutap_counter *counter, u64 pause, u64 now)
 	if (!periods)
 		return;
 
-	counter->periods_owed = periods;
+	counter->periods_pending = periods;
 	meter->left += periods * meter->period;
 	if (!counter->throttled) {
 		counter->throttled = true;
-		counter->author.throttles++;
-		pmutap_write_throttle(&counter->event->stream, &counter->author,
+		counter->tally.throttles++;
+		pmutap_write_throttle(&counter->event->encoder, &counter->tally,
 				      PERF_RECORD_THROTTLE);
 	}
 }
@@ -237,22 +237,22 @@ void pmutap_unthrottle(struct pmutap_counter *counter, u64 now)
 
 	pmutap_period_skip(&counter->meter, PMUTAP_SKIPPED_THROTTLED);
 	pmutap_throttle(counter, pause, now);
-	if (counter->periods_owed)
+	if (counter->periods_pending)
 		return;
 
 	counter->throttled = false;
-	pmutap_write_throttle(&event->stream, &counter->author, PERF_RECORD_UNTHROTTLE);
+	pmutap_write_throttle(&event->encoder, &counter->tally, PERF_RECORD_UNTHROTTLE);
 }
 
 void pmutap_throttle_settle(struct pmutap_counter *counter)
 {
 	struct pmutap_meter *meter = &counter->meter;
 
-	if (counter->periods_owed && meter->left > 0) {
-		u64 unused = min(counter->periods_owed, (meter->left - 1) / meter->period);
+	if (counter->periods_pending && meter->left > 0) {
+		u64 unused = min(counter->periods_pending, (meter->left - 1) / meter->period);
 
 		meter->left -= unused * meter->period;
-		counter->periods_owed -= unused;
+		counter->periods_pending -= unused;
 	}
-	count_owed(counter);
+	count_pending(counter);
 }

@@ -20,7 +20,7 @@ u64 *pmutap_put_times(u64 *p, u64 format, const struct pmutap_totals *totals)
 u64 *pmutap_put_ids(u64 *p, u64 format, const struct pmutap_event *event, u64 lost)
 {
 	if (format & PERF_FORMAT_ID)
-		*p++ = event->stream.id;
+		*p++ = event->encoder.id;
 	if (format & PERF_FORMAT_LOST)
 		*p++ = lost;
 	return p;
@@ -42,14 +42,14 @@ unsigned int pmutap_counter_values(const struct pmutap_counter *counter, u64 *va
 	pmutap_totals_add(&totals, counter);
 	if (!(format & PERF_FORMAT_GROUP))
 		return pmutap_put_single(values, counter->event, &totals,
-					 pmutap_author_lost(&counter->author)) - values;
+					 pmutap_tally_lost(&counter->tally)) - values;
 
 	values[0] = 0;
 	p = pmutap_put_times(values + 1, format, &totals);
 	pmutap_for_each_member(member, counter->leader) {
 		values[0]++;
 		*p++ = member->meter.count;
-		p = pmutap_put_ids(p, format, member->event, pmutap_author_lost(&member->author));
+		p = pmutap_put_ids(p, format, member->event, pmutap_tally_lost(&member->tally));
 	}
 	return p - values;
 }
@@ -70,13 +70,13 @@ static void put_clock(struct perf_event_mmap_page *page, const struct pmutap_eve
 	page->time_offset = zero - stamp;
 	page->cap_user_time = 1;
 	/* That promises the times in the records, which may be by another clock. */
-	page->cap_user_time_zero = !event->stream.clock;
+	page->cap_user_time_zero = !event->encoder.clock;
 }
 
-void __pmutap_page_update(struct pmutap_counter *counter, u64 now)
+void __pmutap_user_page_update(struct pmutap_counter *counter, u64 now)
 {
 	struct pmutap_event *event = counter->event;
-	struct pmutap_ring *ring = pmutap_output_ring(&event->stream.output);
+	struct pmutap_ring *ring = pmutap_output_ring(&event->encoder.output);
 	bool readable = event->config.user_read && counter->running;
 	struct perf_event_mmap_page *page;
 	struct pmutap_totals totals = {};
@@ -104,7 +104,7 @@ void __pmutap_page_update(struct pmutap_counter *counter, u64 now)
 	WRITE_ONCE(page->lock, ++event->page_seq);
 }
 
-void pmutap_values_init(void)
+void pmutap_user_page_init(void)
 {
 	u64 cycles;
 	u32 khz;

@@ -5,13 +5,13 @@
 
 DEFINE_PER_CPU(u64 *, pmutap_scratch);
 
-void pmutap_author_add(struct pmutap_author *sum, const struct pmutap_author *author)
+void pmutap_tally_add(struct pmutap_tally *sum, const struct pmutap_tally *tally)
 {
-	const u64 *from = (const u64 *)author;
+	const u64 *from = (const u64 *)tally;
 	u64 *to = (u64 *)sum;
 
 	/* Every field before the stream id is a count. */
-	for (size_t i = 0; i < offsetof(struct pmutap_author, stream_id) / sizeof(u64); i++)
+	for (size_t i = 0; i < offsetof(struct pmutap_tally, stream_id) / sizeof(u64); i++)
 		to[i] += READ_ONCE(from[i]);
 }
 
@@ -22,36 +22,36 @@ u64 pmutap_ids_in(struct pid_namespace *ns, struct task_struct *task)
 	return pmutap_pair(task_tgid_nr_ns(task, ns), task_pid_nr_ns(task, ns));
 }
 
-u64 *pmutap_put_sample_id(u64 *p, const struct pmutap_stream *stream,
-			  const struct pmutap_author *author, struct task_struct *task)
+u64 *pmutap_put_sample_id(u64 *p, const struct pmutap_encoder *encoder,
+			  const struct pmutap_tally *tally, struct task_struct *task)
 {
-	u64 type = stream->sample_id_all ? stream->sample_type : 0;
+	u64 type = encoder->sample_id_all ? encoder->sample_type : 0;
 
 	if (type & PERF_SAMPLE_TID)
-		*p++ = pmutap_stream_ids(stream, task);
+		*p++ = pmutap_encoder_ids(encoder, task);
 	if (type & PERF_SAMPLE_TIME)
-		*p++ = pmutap_stream_time(stream);
+		*p++ = pmutap_encoder_time(encoder);
 	if (type & PERF_SAMPLE_ID)
-		*p++ = stream->id;
+		*p++ = encoder->id;
 	if (type & PERF_SAMPLE_STREAM_ID)
-		*p++ = author->stream_id;
+		*p++ = tally->stream_id;
 	if (type & PERF_SAMPLE_CPU)
 		*p++ = pmutap_pair(raw_smp_processor_id(), 0);
 	if (type & PERF_SAMPLE_IDENTIFIER)
-		*p++ = stream->id;
+		*p++ = encoder->id;
 	return p;
 }
 
-void pmutap_record_wake(struct pmutap_stream *stream, struct pmutap_ring *ring)
+void pmutap_record_wake(struct pmutap_encoder *encoder, struct pmutap_ring *ring)
 {
 	pmutap_ring_raise_watermark(ring);
-	pmutap_output_wake(&stream->output, ring);
+	pmutap_output_wake(&encoder->output, ring);
 }
 
-enum pmutap_outcome pmutap_record_copy(struct pmutap_stream *stream, struct pmutap_ring *ring,
-				       const struct pmutap_author *author, size_t size)
+enum pmutap_outcome pmutap_record_copy(struct pmutap_encoder *encoder, struct pmutap_ring *ring,
+				       const struct pmutap_tally *tally, size_t size)
 {
-	u64 lost[3 + PMUTAP_MAX_SAMPLE_ID / sizeof(u64)] = { 0, stream->id, ring->lost };
+	u64 lost[3 + PMUTAP_MAX_SAMPLE_ID / sizeof(u64)] = { 0, encoder->id, ring->lost };
 	bool paused = READ_ONCE(ring->paused);
 	size_t lost_size = 0;
 
@@ -60,7 +60,7 @@ enum pmutap_outcome pmutap_record_copy(struct pmutap_stream *stream, struct pmut
 
 	if (ring->lost)
 		lost_size = pmutap_record_seal(lost,
-					       pmutap_put_sample_id(lost + 3, stream, author, current),
+					       pmutap_put_sample_id(lost + 3, encoder, tally, current),
 					       PERF_RECORD_LOST, 0);
 	if (paused || !pmutap_ring_has_room(ring, lost_size + size)) {
 		pmutap_ring_drop(ring);
@@ -76,7 +76,7 @@ enum pmutap_outcome pmutap_record_copy(struct pmutap_stream *stream, struct pmut
 	ring->lost = 0;
 
 	if (pmutap_ring_past_watermark(ring))
-		pmutap_record_wake(stream, ring);
+		pmutap_record_wake(encoder, ring);
 	return PMUTAP_DELIVERED;
 }
 

@@ -3,7 +3,7 @@
  * What all records share.  A record is built in the ring itself when its
  * largest possible size fits there, and otherwise in this CPU's scratch buffer,
  * from which it is copied whole or counted as lost.  Everything here is for
- * the owner of a CPU that may write to the stream's ring, and is safe in an NMI.
+ * the owner of a CPU that may write to the encoder's ring, and is safe in an NMI.
  */
 #ifndef PMUTAP_ENCODE_RECORD_H
 #define PMUTAP_ENCODE_RECORD_H
@@ -16,7 +16,7 @@
 #include "ring/output.h"
 
 /* How one event's records look and where they go.  Constant after open. */
-struct pmutap_stream {
+struct pmutap_encoder {
 	u64 sample_type;
 	u32 max_sample;			/* bytes, without SAMPLE_READ's values or raw data */
 	u32 wakeup_events;
@@ -35,8 +35,8 @@ struct pmutap_stream {
 	bool finish_stacks;
 };
 
-/* One of those who write to a stream, and what became of its records. */
-struct pmutap_author {
+/* One of those who write to a encoder, and what became of its records. */
+struct pmutap_tally {
 	u64 triggers;
 	u64 hits_user, hits_kernel, hits_idle;
 	u64 outcomes[PMUTAP_NR_OUTCOMES];
@@ -47,21 +47,21 @@ struct pmutap_author {
 };
 
 /* Counts @nr triggers that all met the same end. */
-static __always_inline void pmutap_author_count(struct pmutap_author *author,
-						enum pmutap_outcome outcome, u64 nr)
+static __always_inline void pmutap_tally_count(struct pmutap_tally *tally,
+					       enum pmutap_outcome outcome, u64 nr)
 {
-	author->triggers += nr;
-	author->outcomes[outcome] += nr;
+	tally->triggers += nr;
+	tally->outcomes[outcome] += nr;
 }
 
 /* What PERF_FORMAT_LOST reports. */
-static inline u64 pmutap_author_lost(const struct pmutap_author *author)
+static inline u64 pmutap_tally_lost(const struct pmutap_tally *tally)
 {
-	return READ_ONCE(author->outcomes[PMUTAP_LOST_FULL]) +
-	       READ_ONCE(author->outcomes[PMUTAP_LOST_PAUSED]) + READ_ONCE(author->records_lost);
+	return READ_ONCE(tally->outcomes[PMUTAP_LOST_FULL]) +
+	       READ_ONCE(tally->outcomes[PMUTAP_LOST_PAUSED]) + READ_ONCE(tally->records_lost);
 }
 
-void pmutap_author_add(struct pmutap_author *sum, const struct pmutap_author *author);
+void pmutap_tally_add(struct pmutap_tally *sum, const struct pmutap_tally *tally);
 
 /* Two 32-bit fields in the order that they have in memory. */
 static __always_inline u64 pmutap_pair(u32 first, u32 second)
@@ -71,26 +71,26 @@ static __always_inline u64 pmutap_pair(u32 first, u32 second)
 	return (u64)second << 32 | first;
 }
 
-static __always_inline u64 pmutap_stream_time(const struct pmutap_stream *stream)
+static __always_inline u64 pmutap_encoder_time(const struct pmutap_encoder *encoder)
 {
-	return unlikely(stream->clock) ? stream->clock() : local_clock();
+	return unlikely(encoder->clock) ? encoder->clock() : local_clock();
 }
 
 u64 pmutap_ids_in(struct pid_namespace *ns, struct task_struct *task);
 
 /* A pid and a tid. */
-static __always_inline u64 pmutap_stream_ids(const struct pmutap_stream *stream,
-					     struct task_struct *task)
+static __always_inline u64 pmutap_encoder_ids(const struct pmutap_encoder *encoder,
+					      struct task_struct *task)
 {
-	if (unlikely(stream->pid_ns))
-		return pmutap_ids_in(stream->pid_ns, task);
+	if (unlikely(encoder->pid_ns))
+		return pmutap_ids_in(encoder->pid_ns, task);
 	return pmutap_pair(task->tgid, task->pid);
 }
 
 #define PMUTAP_MAX_SAMPLE_ID	(6 * sizeof(u64))
 
-u64 *pmutap_put_sample_id(u64 *p, const struct pmutap_stream *stream,
-			  const struct pmutap_author *author, struct task_struct *task);
+u64 *pmutap_put_sample_id(u64 *p, const struct pmutap_encoder *encoder,
+			  const struct pmutap_tally *tally, struct task_struct *task);
 
 DECLARE_PER_CPU(u64 *, pmutap_scratch);
 
@@ -105,21 +105,21 @@ static __always_inline size_t pmutap_record_seal(u64 *record, const u64 *end, u3
 	return size;
 }
 
-enum pmutap_outcome pmutap_record_copy(struct pmutap_stream *stream, struct pmutap_ring *ring,
-				       const struct pmutap_author *author, size_t size);
-void pmutap_record_wake(struct pmutap_stream *stream, struct pmutap_ring *ring);
+enum pmutap_outcome pmutap_record_copy(struct pmutap_encoder *encoder, struct pmutap_ring *ring,
+				       const struct pmutap_tally *tally, size_t size);
+void pmutap_record_wake(struct pmutap_encoder *encoder, struct pmutap_ring *ring);
 
 /* Hands over the @size bytes in @window, or in the scratch buffer if that is NULL. */
 static __always_inline enum pmutap_outcome
-pmutap_record_commit(struct pmutap_stream *stream, struct pmutap_ring *ring,
-		     const struct pmutap_author *author, const void *window, size_t size)
+pmutap_record_commit(struct pmutap_encoder *encoder, struct pmutap_ring *ring,
+		     const struct pmutap_tally *tally, const void *window, size_t size)
 {
 	if (unlikely(!window))
-		return pmutap_record_copy(stream, ring, author, size);
+		return pmutap_record_copy(encoder, ring, tally, size);
 
 	pmutap_ring_publish(ring, size);
 	if (unlikely(pmutap_ring_past_watermark(ring)))
-		pmutap_record_wake(stream, ring);
+		pmutap_record_wake(encoder, ring);
 	return PMUTAP_DELIVERED;
 }
 

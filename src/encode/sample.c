@@ -14,38 +14,38 @@
 #define NO_DATA_SOURCE	(PERF_MEM_S(OP, NA) | PERF_MEM_S(LVL, NA) | PERF_MEM_S(SNOOP, NA) | \
 			 PERF_MEM_S(LOCK, NA) | PERF_MEM_S(TLB, NA) | PERF_MEM_S(LVLNUM, NA))
 
-static u32 max_sample_size(const struct pmutap_stream *stream)
+static u32 max_sample_size(const struct pmutap_encoder *encoder)
 {
 	/* The header, and one word of every field. */
-	size_t words = 1 + hweight64(stream->sample_type);
+	size_t words = 1 + hweight64(encoder->sample_type);
 
-	if (stream->sample_type & PERF_SAMPLE_CALLCHAIN)
-		words += stream->max_stack + CHAIN_OVERHEAD;
-	words += hweight64(stream->regs_user) + hweight64(stream->regs_intr);
-	if (stream->stack_user)
-		words += stream->stack_user / sizeof(u64) + 1;
+	if (encoder->sample_type & PERF_SAMPLE_CALLCHAIN)
+		words += encoder->max_stack + CHAIN_OVERHEAD;
+	words += hweight64(encoder->regs_user) + hweight64(encoder->regs_intr);
+	if (encoder->stack_user)
+		words += encoder->stack_user / sizeof(u64) + 1;
 	return min(words * sizeof(u64), PMUTAP_MAX_RECORD);
 }
 
-void pmutap_stream_init(struct pmutap_stream *stream, const struct pmutap_attr *attr,
-			const struct pmutap_options *options)
+void pmutap_encoder_init(struct pmutap_encoder *encoder, const struct pmutap_attr *attr,
+			 const struct pmutap_options *options)
 {
 	u64 type = attr->sample_type;
 
-	stream->sample_type = type;
-	stream->wakeup_events = attr->watermark ? 0 : attr->wakeup_events;
-	stream->regs_user = type & PERF_SAMPLE_REGS_USER ? attr->sample_regs_user : 0;
-	stream->regs_intr = type & PERF_SAMPLE_REGS_INTR ? attr->sample_regs_intr : 0;
-	stream->stack_user = type & PERF_SAMPLE_STACK_USER ? attr->sample_stack_user : 0;
+	encoder->sample_type = type;
+	encoder->wakeup_events = attr->watermark ? 0 : attr->wakeup_events;
+	encoder->regs_user = type & PERF_SAMPLE_REGS_USER ? attr->sample_regs_user : 0;
+	encoder->regs_intr = type & PERF_SAMPLE_REGS_INTR ? attr->sample_regs_intr : 0;
+	encoder->stack_user = type & PERF_SAMPLE_STACK_USER ? attr->sample_stack_user : 0;
 	if (type & PERF_SAMPLE_CALLCHAIN)
-		stream->max_stack = attr->sample_max_stack ?: PMUTAP_DEFAULT_STACK;
-	stream->sample_id_all = attr->sample_id_all;
-	stream->kernel_chain = !attr->exclude_callchain_kernel;
-	stream->user_chain = !attr->exclude_callchain_user;
-	stream->mark_cut = options->flags & PMUTAP_F_MARK_CUT;
-	stream->finish_stacks = options->flags & PMUTAP_F_FINISH_STACKS;
-	stream->max_sample = max_sample_size(stream);
-	pmutap_output_init(&stream->output);
+		encoder->max_stack = attr->sample_max_stack ?: PMUTAP_DEFAULT_STACK;
+	encoder->sample_id_all = attr->sample_id_all;
+	encoder->kernel_chain = !attr->exclude_callchain_kernel;
+	encoder->user_chain = !attr->exclude_callchain_user;
+	encoder->mark_cut = options->flags & PMUTAP_F_MARK_CUT;
+	encoder->finish_stacks = options->flags & PMUTAP_F_FINISH_STACKS;
+	encoder->max_sample = max_sample_size(encoder);
+	pmutap_output_init(&encoder->output);
 }
 
 /* Context markers do not count against the depth. */
@@ -63,34 +63,34 @@ static void add_frames(struct pmutap_walk *walk, const u64 *frames, unsigned int
 		;
 }
 
-static noinline void note_cut(struct pmutap_walk *walk, const struct pmutap_stream *stream,
-			      struct pmutap_author *author)
+static noinline void note_cut(struct pmutap_walk *walk, const struct pmutap_encoder *encoder,
+			      struct pmutap_tally *tally)
 {
 	bool depth = walk->cut == PMUTAP_CUT_DEPTH;
 
 	if (depth)
-		author->cut_depth++;
+		tally->cut_depth++;
 	else
-		author->cut_fault++;
-	if (stream->mark_cut)
+		tally->cut_fault++;
+	if (encoder->mark_cut)
 		*walk->next++ = depth ? PMUTAP_FRAME_CUT_DEPTH : PMUTAP_FRAME_CUT_FAULT;
 }
 
-static u64 *put_chain(u64 *p, const struct pmutap_stream *stream, struct pmutap_author *author,
+static u64 *put_chain(u64 *p, const struct pmutap_encoder *encoder, struct pmutap_tally *tally,
 		      struct pt_regs *regs, struct pt_regs *user_regs,
 		      const struct pmutap_sample_extra *extra)
 {
-	struct pmutap_walk walk = { .next = p + 1, .end = p + 1 + stream->max_stack };
+	struct pmutap_walk walk = { .next = p + 1, .end = p + 1 + encoder->max_stack };
 	const struct pmutap_snapshot *snap = extra ? extra->snapshot : NULL;
 
-	if (!user_mode(regs) && stream->kernel_chain) {
+	if (!user_mode(regs) && encoder->kernel_chain) {
 		add_marker(&walk, PERF_CONTEXT_KERNEL);
 		if (extra && extra->kernel)
 			add_frames(&walk, extra->kernel, extra->nr_kernel, PMUTAP_CUT_NONE);
 		else
 			pmutap_arch_walk_kernel(&walk, regs);
 	}
-	if (user_regs && stream->user_chain && !walk.cut) {
+	if (user_regs && encoder->user_chain && !walk.cut) {
 		add_marker(&walk, PERF_CONTEXT_USER);
 		if (snap)
 			add_frames(&walk, snap->data, snap->nr_frames, snap->cut);
@@ -98,10 +98,10 @@ static u64 *put_chain(u64 *p, const struct pmutap_stream *stream, struct pmutap_
 			pmutap_user_walk(&walk, user_regs);
 	}
 	if (unlikely(walk.cut)) {
-		if (walk.cut == PMUTAP_CUT_FAULT && stream->finish_stacks && !extra &&
+		if (walk.cut == PMUTAP_CUT_FAULT && encoder->finish_stacks && !extra &&
 		    user_mode(regs))
 			return NULL;
-		note_cut(&walk, stream, author);
+		note_cut(&walk, encoder, tally);
 	}
 	*p = walk.next - p - 1;
 	return walk.next;
@@ -164,28 +164,28 @@ static struct pt_regs *find_user_regs(struct pt_regs *regs, const struct pmutap_
 	return !extra || extra->task == current ? pmutap_user_regs(current) : NULL;
 }
 
-u64 *pmutap_sample_put_tail(u64 *p, u64 *record, const struct pmutap_stream *stream,
-			    struct pmutap_author *author, struct pt_regs *regs,
+u64 *pmutap_sample_put_tail(u64 *p, u64 *record, const struct pmutap_encoder *encoder,
+			    struct pmutap_tally *tally, struct pt_regs *regs,
 			    const struct pmutap_sample_extra *extra)
 {
 	struct pt_regs *user_regs = find_user_regs(regs, extra);
-	const u64 type = stream->sample_type;
+	const u64 type = encoder->sample_type;
 
 	if (type & PERF_SAMPLE_READ) {
 		memcpy(p, extra->values, extra->nr_values * sizeof(u64));
 		p += extra->nr_values;
 	}
 	if (type & PERF_SAMPLE_CALLCHAIN) {
-		p = put_chain(p, stream, author, regs, user_regs, extra);
+		p = put_chain(p, encoder, tally, regs, user_regs, extra);
 		if (!p)
 			return NULL;
 	}
 	if (type & PERF_SAMPLE_RAW)
 		p = put_raw(p, extra ? extra->raw : NULL, extra ? extra->raw_size : 0);
 	if (type & PERF_SAMPLE_REGS_USER)
-		p = put_regs(p, user_regs, stream->regs_user);
+		p = put_regs(p, user_regs, encoder->regs_user);
 	if (type & PERF_SAMPLE_STACK_USER)
-		p = put_stack(p, record, stream->stack_user, user_regs,
+		p = put_stack(p, record, encoder->stack_user, user_regs,
 			      extra ? extra->snapshot : NULL);
 	if (type & PERF_SAMPLE_WEIGHT_TYPE)
 		*p++ = extra ? extra->weight : 0;
@@ -194,15 +194,15 @@ u64 *pmutap_sample_put_tail(u64 *p, u64 *record, const struct pmutap_stream *str
 	if (type & PERF_SAMPLE_TRANSACTION)
 		*p++ = 0;
 	if (type & PERF_SAMPLE_REGS_INTR)
-		p = put_regs(p, regs, stream->regs_intr);
+		p = put_regs(p, regs, encoder->regs_intr);
 	if (type & PERF_SAMPLE_CGROUP)
 		*p++ = pmutap_sampled_cgroup_id(extra ? extra->task : current);
 	return p;
 }
 
-enum pmutap_outcome pmutap_sample_write(struct pmutap_stream *stream, struct pmutap_author *author,
+enum pmutap_outcome pmutap_sample_write(struct pmutap_encoder *encoder, struct pmutap_tally *tally,
 					struct pt_regs *regs, u64 period,
 					const struct pmutap_sample_extra *extra)
 {
-	return __pmutap_sample_write(stream, author, regs, period, extra);
+	return __pmutap_sample_write(encoder, tally, regs, period, extra);
 }

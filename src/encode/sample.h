@@ -49,36 +49,36 @@ struct pmutap_sample_extra {
 	struct pmutap_snapshot *snapshot;
 };
 
-/* Sets all of @stream but its id, clock and namespace.  For open. */
-void pmutap_stream_init(struct pmutap_stream *stream, const struct pmutap_attr *attr,
-			const struct pmutap_options *options);
+/* Sets all of @encoder but its id, clock and namespace.  For open. */
+void pmutap_encoder_init(struct pmutap_encoder *encoder, const struct pmutap_attr *attr,
+			 const struct pmutap_options *options);
 
 /* Returns the record's end, or NULL for PMUTAP_NEEDS_STACK. */
-u64 *pmutap_sample_put_tail(u64 *p, u64 *record, const struct pmutap_stream *stream,
-			    struct pmutap_author *author, struct pt_regs *regs,
+u64 *pmutap_sample_put_tail(u64 *p, u64 *record, const struct pmutap_encoder *encoder,
+			    struct pmutap_tally *tally, struct pt_regs *regs,
 			    const struct pmutap_sample_extra *extra);
 
-static __always_inline u64 *pmutap_sample_put_head(u64 *p, const struct pmutap_stream *stream,
-						   const struct pmutap_author *author,
+static __always_inline u64 *pmutap_sample_put_head(u64 *p, const struct pmutap_encoder *encoder,
+						   const struct pmutap_tally *tally,
 						   struct pt_regs *regs, u64 period,
 						   const struct pmutap_sample_extra *extra)
 {
-	const u64 type = stream->sample_type;
+	const u64 type = encoder->sample_type;
 
 	if (type & PERF_SAMPLE_IDENTIFIER)
-		*p++ = stream->id;
+		*p++ = encoder->id;
 	if (likely(type & PERF_SAMPLE_IP))
 		*p++ = instruction_pointer(regs);
 	if (likely(type & PERF_SAMPLE_TID))
-		*p++ = pmutap_stream_ids(stream, extra ? extra->task : current);
+		*p++ = pmutap_encoder_ids(encoder, extra ? extra->task : current);
 	if (likely(type & PERF_SAMPLE_TIME))
-		*p++ = pmutap_stream_time(stream);
+		*p++ = pmutap_encoder_time(encoder);
 	if (type & PERF_SAMPLE_ADDR)
 		*p++ = extra ? extra->addr : 0;
 	if (type & PERF_SAMPLE_ID)
-		*p++ = stream->id;
+		*p++ = encoder->id;
 	if (type & PERF_SAMPLE_STREAM_ID)
-		*p++ = author->stream_id;
+		*p++ = tally->stream_id;
 	if (type & PERF_SAMPLE_CPU)
 		*p++ = pmutap_pair(extra ? extra->cpu : raw_smp_processor_id(), 0);
 	if (likely(type & PERF_SAMPLE_PERIOD))
@@ -91,13 +91,13 @@ static __always_inline u64 *pmutap_sample_put_head(u64 *p, const struct pmutap_s
  * without those tests.  Only that path is ever told PMUTAP_NEEDS_STACK.
  */
 static __always_inline enum pmutap_outcome
-__pmutap_sample_write(struct pmutap_stream *stream, struct pmutap_author *author,
+__pmutap_sample_write(struct pmutap_encoder *encoder, struct pmutap_tally *tally,
 		      struct pt_regs *regs, u64 period, const struct pmutap_sample_extra *extra)
 {
-	struct pmutap_ring *ring = pmutap_output_ring(&stream->output);
+	struct pmutap_ring *ring = pmutap_output_ring(&encoder->output);
 	enum pmutap_outcome outcome;
 	u64 *window, *record, *end;
-	size_t size = stream->max_sample;
+	size_t size = encoder->max_sample;
 
 	if (unlikely(!ring))
 		return PMUTAP_LOST_NO_RING;
@@ -107,25 +107,25 @@ __pmutap_sample_write(struct pmutap_stream *stream, struct pmutap_author *author
 	window = pmutap_ring_window(ring, size);
 	record = likely(window) ? window : raw_cpu_read(pmutap_scratch);
 
-	end = pmutap_sample_put_head(record + 1, stream, author, regs, period, extra);
-	if (stream->sample_type & PMUTAP_SAMPLE_TAIL) {
-		end = pmutap_sample_put_tail(end, record, stream, author, regs, extra);
+	end = pmutap_sample_put_head(record + 1, encoder, tally, regs, period, extra);
+	if (encoder->sample_type & PMUTAP_SAMPLE_TAIL) {
+		end = pmutap_sample_put_tail(end, record, encoder, tally, regs, extra);
 		if (unlikely(!end))
 			return PMUTAP_NEEDS_STACK;
 	}
 	size = pmutap_record_seal(record, end, PERF_RECORD_SAMPLE, (extra ? extra->misc : 0) |
 				  (user_mode(regs) ? PERF_RECORD_MISC_USER : PERF_RECORD_MISC_KERNEL));
-	outcome = pmutap_record_commit(stream, ring, author, window, size);
+	outcome = pmutap_record_commit(encoder, ring, tally, window, size);
 
-	if (unlikely(stream->wakeup_events) && outcome == PMUTAP_DELIVERED &&
-	    ++ring->samples >= stream->wakeup_events) {
+	if (unlikely(encoder->wakeup_events) && outcome == PMUTAP_DELIVERED &&
+	    ++ring->samples >= encoder->wakeup_events) {
 		ring->samples = 0;
-		pmutap_output_wake(&stream->output, ring);
+		pmutap_output_wake(&encoder->output, ring);
 	}
 	return outcome;
 }
 
-enum pmutap_outcome pmutap_sample_write(struct pmutap_stream *stream, struct pmutap_author *author,
+enum pmutap_outcome pmutap_sample_write(struct pmutap_encoder *encoder, struct pmutap_tally *tally,
 					struct pt_regs *regs, u64 period,
 					const struct pmutap_sample_extra *extra);
 

@@ -10,21 +10,21 @@ static u64 *begin(void)
 	return raw_cpu_read(pmutap_scratch) + 1;
 }
 
-static void submit(struct pmutap_stream *stream, struct pmutap_author *author,
+static void submit(struct pmutap_encoder *encoder, struct pmutap_tally *tally,
 		   struct task_struct *task, u32 type, u16 misc, u64 *end)
 {
-	struct pmutap_ring *ring = pmutap_output_ring(&stream->output);
+	struct pmutap_ring *ring = pmutap_output_ring(&encoder->output);
 	enum pmutap_outcome outcome;
 	size_t size;
 
 	if (!ring)
 		return;
 
-	end = pmutap_put_sample_id(end, stream, author, task);
+	end = pmutap_put_sample_id(end, encoder, tally, task);
 	size = pmutap_record_seal(raw_cpu_read(pmutap_scratch), end, type, misc);
-	outcome = pmutap_record_copy(stream, ring, author, size);
+	outcome = pmutap_record_copy(encoder, ring, tally, size);
 	if (outcome == PMUTAP_LOST_FULL || outcome == PMUTAP_LOST_PAUSED)
-		author->records_lost++;
+		tally->records_lost++;
 }
 
 /* Terminated, and padded with zeroes. */
@@ -38,30 +38,30 @@ static u64 *put_string(u64 *p, const char *string, size_t max_len)
 	return p + words;
 }
 
-void pmutap_write_comm(struct pmutap_stream *stream, struct pmutap_author *author,
+void pmutap_write_comm(struct pmutap_encoder *encoder, struct pmutap_tally *tally,
 		       struct task_struct *task, const char *comm, bool exec)
 {
 	u64 *p = begin();
 
-	*p++ = pmutap_stream_ids(stream, task);
+	*p++ = pmutap_encoder_ids(encoder, task);
 	p = put_string(p, comm, TASK_COMM_LEN - 1);
-	submit(stream, author, current, PERF_RECORD_COMM, exec ? PERF_RECORD_MISC_COMM_EXEC : 0, p);
+	submit(encoder, tally, current, PERF_RECORD_COMM, exec ? PERF_RECORD_MISC_COMM_EXEC : 0, p);
 }
 
-void pmutap_write_task(struct pmutap_stream *stream, struct pmutap_author *author,
+void pmutap_write_task(struct pmutap_encoder *encoder, struct pmutap_tally *tally,
 		       u32 type, struct task_struct *task, struct task_struct *parent)
 {
 	union {
 		u64 both;
 		struct { u32 pid, tid; };
-	} own = { pmutap_stream_ids(stream, task) }, up = { pmutap_stream_ids(stream, parent) };
+	} own = { pmutap_encoder_ids(encoder, task) }, up = { pmutap_encoder_ids(encoder, parent) };
 	u64 *p = begin();
 
 	*p++ = pmutap_pair(own.pid, up.pid);
 	/* An exit names the parent process twice, as perf's does. */
 	*p++ = pmutap_pair(own.tid, type == PERF_RECORD_EXIT ? up.pid : up.tid);
-	*p++ = pmutap_stream_time(stream);
-	submit(stream, author, current, type, 0, p);
+	*p++ = pmutap_encoder_time(encoder);
+	submit(encoder, tally, current, type, 0, p);
 }
 
 static u64 *put_build_id(u64 *p, const struct pmutap_mapping *map)
@@ -77,7 +77,7 @@ static u64 *put_build_id(u64 *p, const struct pmutap_mapping *map)
 	return p + sizeof(id) / sizeof(u64);
 }
 
-void pmutap_write_mapping(struct pmutap_stream *stream, struct pmutap_author *author,
+void pmutap_write_mapping(struct pmutap_encoder *encoder, struct pmutap_tally *tally,
 			  const struct pmutap_mapping *map, bool mmap2, bool build_id)
 {
 	u16 misc = PERF_RECORD_MISC_USER;
@@ -86,7 +86,7 @@ void pmutap_write_mapping(struct pmutap_stream *stream, struct pmutap_author *au
 	if (!(map->prot & PROT_EXEC))
 		misc |= PERF_RECORD_MISC_MMAP_DATA;
 
-	*p++ = pmutap_stream_ids(stream, current);
+	*p++ = pmutap_encoder_ids(encoder, current);
 	*p++ = map->start;
 	*p++ = map->length;
 	*p++ = map->offset;
@@ -102,20 +102,20 @@ void pmutap_write_mapping(struct pmutap_stream *stream, struct pmutap_author *au
 		*p++ = pmutap_pair(map->prot, map->flags);
 	}
 	p = put_string(p, map->name, PATH_MAX - 1);
-	submit(stream, author, current, mmap2 ? PERF_RECORD_MMAP2 : PERF_RECORD_MMAP, misc, p);
+	submit(encoder, tally, current, mmap2 ? PERF_RECORD_MMAP2 : PERF_RECORD_MMAP, misc, p);
 }
 
-void pmutap_write_cgroup(struct pmutap_stream *stream, struct pmutap_author *author,
+void pmutap_write_cgroup(struct pmutap_encoder *encoder, struct pmutap_tally *tally,
 			 u64 id, const char *path)
 {
 	u64 *p = begin();
 
 	*p++ = id;
 	p = put_string(p, path, PATH_MAX - 1);
-	submit(stream, author, current, PERF_RECORD_CGROUP, 0, p);
+	submit(encoder, tally, current, PERF_RECORD_CGROUP, 0, p);
 }
 
-void pmutap_write_ksymbol(struct pmutap_stream *stream, struct pmutap_author *author,
+void pmutap_write_ksymbol(struct pmutap_encoder *encoder, struct pmutap_tally *tally,
 			  const struct pmutap_ksymbol *symbol)
 {
 	const struct {
@@ -130,36 +130,36 @@ void pmutap_write_ksymbol(struct pmutap_stream *stream, struct pmutap_author *au
 	*p++ = symbol->address;
 	memcpy(p++, &middle, sizeof(middle));
 	p = put_string(p, symbol->name, KSYM_NAME_LEN - 1);
-	submit(stream, author, current, PERF_RECORD_KSYMBOL, 0, p);
+	submit(encoder, tally, current, PERF_RECORD_KSYMBOL, 0, p);
 }
 
-void pmutap_write_switch(struct pmutap_stream *stream, struct pmutap_author *author,
+void pmutap_write_switch(struct pmutap_encoder *encoder, struct pmutap_tally *tally,
 			 u16 misc, struct task_struct *task, struct task_struct *other)
 {
 	u64 *p = begin();
 
 	if (other)
-		*p++ = pmutap_stream_ids(stream, other);
-	submit(stream, author, task, other ? PERF_RECORD_SWITCH_CPU_WIDE : PERF_RECORD_SWITCH,
+		*p++ = pmutap_encoder_ids(encoder, other);
+	submit(encoder, tally, task, other ? PERF_RECORD_SWITCH_CPU_WIDE : PERF_RECORD_SWITCH,
 	       misc, p);
 }
 
-void pmutap_write_throttle(struct pmutap_stream *stream, struct pmutap_author *author, u32 type)
+void pmutap_write_throttle(struct pmutap_encoder *encoder, struct pmutap_tally *tally, u32 type)
 {
 	u64 *p = begin();
 
-	*p++ = pmutap_stream_time(stream);
-	*p++ = stream->id;
-	*p++ = author->stream_id;
-	submit(stream, author, current, type, 0, p);
+	*p++ = pmutap_encoder_time(encoder);
+	*p++ = encoder->id;
+	*p++ = tally->stream_id;
+	submit(encoder, tally, current, type, 0, p);
 }
 
-void pmutap_write_read(struct pmutap_stream *stream, struct pmutap_author *author,
+void pmutap_write_read(struct pmutap_encoder *encoder, struct pmutap_tally *tally,
 		       struct task_struct *task, const u64 *values, unsigned int nr_values)
 {
 	u64 *p = begin();
 
-	*p++ = pmutap_stream_ids(stream, task);
+	*p++ = pmutap_encoder_ids(encoder, task);
 	memcpy(p, values, nr_values * sizeof(u64));
-	submit(stream, author, task, PERF_RECORD_READ, 0, p + nr_values);
+	submit(encoder, tally, task, PERF_RECORD_READ, 0, p + nr_values);
 }

@@ -23,9 +23,9 @@
 struct pmutap_wait {
 	u64 since;
 	u64 woken;		/* zero while it is blocked; set by the waker */
-	u64 reported;		/* its beginning, or the latest sweep of any event */
+	u64 reported;		/* its beginning, or the latest scan of any event */
 	/* A CPU's wall clocks have no counter here to keep their "swept_until" in. */
-	u64 swept_until[PMUTAP_MAX_WALL_PER_LIST];
+	u64 scanned_until[PMUTAP_MAX_WALL_PER_LIST];
 	u64 blocked, runnable;	/* totals before this wait */
 };
 
@@ -34,7 +34,7 @@ enum pmutap_need {
 	PMUTAP_NEED_SWITCH_RECORDS	= BIT(0),
 	PMUTAP_NEED_SOFT		= BIT(1),
 	PMUTAP_NEED_CGROUP		= BIT(2),
-	PMUTAP_NEED_WALL		= BIT(3),
+	PMUTAP_NEED_WAITS		= BIT(3),
 };
 
 struct pmutap_context {
@@ -54,7 +54,7 @@ struct pmutap_context {
 	u64 time;			/* on a CPU, up to "stamp" */
 	u64 stamp;
 	struct pmutap_wait wait;
-	struct pmutap_parked *parked;	/* its stacks during a wait; "lock" */
+	struct pmutap_saved_stacks *saved_stacks;	/* its stacks during a wait; "lock" */
 
 	refcount_t refs;
 	struct list_head node;		/* RCU; the table's lock */
@@ -87,7 +87,7 @@ struct pmutap_counter {
 	bool probing;			/* for a livelock, with its next sample */
 	bool running;
 	u8 state;
-	struct pmutap_author author;
+	struct pmutap_tally tally;
 
 	struct pmutap_context *ctx;
 	struct hlist_node node;
@@ -114,17 +114,17 @@ struct pmutap_counter {
 	bool slowed;
 	u64 sampled_at;
 	u64 checked_at, checked_triggers;
-	u64 periods_owed;
+	u64 periods_pending;
 
 	/* These belong to wall.c. */
-	u64 swept_until;		/* its sweeps have accounted for its task up to here */
+	u64 scanned_until;		/* its scans have accounted for its task up to here */
 	u64 waits_resume;		/* while the budget stops samples of waits: until when */
-	u8 sweep_slot;			/* a CPU's: from 1, in pmutap_wait::swept_until */
+	u8 scan_slot;			/* a CPU's: from 1, in pmutap_wait::scanned_until */
 
-	bool owes_read;			/* it was enabled when its task exited, */
+	bool read_pending;		/* it was enabled when its task exited, */
 	int exit_epoch;			/* and this was its event's epoch */
-	bool retired;			/* on its way to the reaper */
-	struct llist_node retired_node;
+	bool detached;			/* on its way to the reaper */
+	struct llist_node detached_node;
 	struct list_head event_node;	/* see pmutap_event::counters */
 };
 
@@ -149,7 +149,7 @@ struct pmutap_group_lock {
 
 /* Constant after open, unless a guard is named. */
 struct pmutap_event {
-	struct pmutap_stream stream;
+	struct pmutap_encoder encoder;
 	bool drop_user, drop_kernel, drop_idle, drop_guest;
 	bool special;			/* a sample needs more than those four tests */
 	bool varies;			/* its periods are not all the same */
@@ -170,7 +170,7 @@ struct pmutap_event {
 	struct pmutap_session *session;
 	struct pmutap_account *account;	/* NULL unless restricted */
 	unsigned long hooks;
-	struct pmutap_sweeper *sweeper;
+	struct pmutap_scanner *scanner;
 	u32 wait_cost;			/* of the last sample of a wait that was timed; no guard */
 	struct mutex control_mutex;	/* keeps kernel counters in step with the meters */
 
@@ -195,8 +195,8 @@ struct pmutap_event {
 	bool wall_started;
 	struct pmutap_event *leader;
 	struct list_head members;	/* a ring of the group, in the order of opening */
-	struct pmutap_totals reaped;
-	struct pmutap_author reaped_author;
+	struct pmutap_totals exited_totals;
+	struct pmutap_tally exited_tally;
 
 	struct pmutap_phase phase;	/* the owner of its CPU */
 	atomic_t nr_staggered;		/* see period.c */
@@ -204,12 +204,12 @@ struct pmutap_event {
 
 	/* These belong to finish.c. */
 	atomic_t epoch;
-	struct pmutap_author finisher;
+	struct pmutap_tally finisher;
 
 	struct kref ref;
 };
 
-static inline bool pmutap_has_copies(const struct pmutap_event *event)
+static inline bool pmutap_has_many_counters(const struct pmutap_event *event)
 {
 	return event->attr.inherit || event->options.flags & PMUTAP_F_PROCESS;
 }

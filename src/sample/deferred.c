@@ -56,10 +56,10 @@ static void write_sample(void *arg)
 
 	event->finisher.stream_id = slot->stream_id;
 	if (slot->snapshot && slot->epoch == atomic_read(&event->epoch))
-		outcome = pmutap_sample_write(&event->stream, &event->finisher, &slot->regs,
+		outcome = pmutap_sample_write(&event->encoder, &event->finisher, &slot->regs,
 					      slot->weight, &extra);
 	event->finisher.hits_user++;
-	pmutap_author_count(&event->finisher, outcome, 1);
+	pmutap_tally_count(&event->finisher, outcome, 1);
 }
 
 static void finish(struct callback_head *work)
@@ -70,8 +70,8 @@ static void finish(struct callback_head *work)
 	/* It may be a worker that runs this, or the task may have been killed meanwhile. */
 	slot->snapshot = NULL;
 	if (current == slot->task && current->mm)
-		slot->snapshot = pmutap_snapshot_take(current, &slot->regs, event->stream.max_stack,
-						      event->stream.stack_user, true);
+		slot->snapshot = pmutap_snapshot_take(current, &slot->regs, event->encoder.max_stack,
+						      event->encoder.stack_user, true);
 	pmutap_context_call(ring_context(event), write_sample, slot);
 
 	kvfree(slot->snapshot);
@@ -94,7 +94,7 @@ static void hand_to_task(struct irq_work *work)
 		schedule_work(&slot->orphan);
 }
 
-bool pmutap_finish_later(struct pmutap_counter *counter, struct pt_regs *regs, u64 weight)
+bool pmutap_defer_sample(struct pmutap_counter *counter, struct pt_regs *regs, u64 weight)
 {
 	unsigned long free = ~READ_ONCE(slots_taken);
 	struct slot *slot;
@@ -114,7 +114,7 @@ bool pmutap_finish_later(struct pmutap_counter *counter, struct pt_regs *regs, u
 	slot->task = get_task_struct(current);
 	slot->regs = *regs;
 	slot->weight = weight;
-	slot->stream_id = counter->author.stream_id;
+	slot->stream_id = counter->tally.stream_id;
 	slot->cpu = raw_smp_processor_id();
 
 	if (in_nmi())
@@ -129,15 +129,15 @@ static void next_epoch(void *event)
 	atomic_inc(&((struct pmutap_event *)event)->epoch);
 }
 
-void pmutap_finish_cancel(struct pmutap_event *event)
+void pmutap_deferred_cancel(struct pmutap_event *event)
 {
 	/* The READ records of retire.c are written late too. */
-	if ((event->stream.finish_stacks || event->attr.inherit_stat) &&
+	if ((event->encoder.finish_stacks || event->attr.inherit_stat) &&
 	    (event->cpu >= 0 || event->origin))
 		pmutap_context_call(ring_context(event), next_epoch, event);
 }
 
-void pmutap_finish_init(void (*put)(struct pmutap_event *event))
+void pmutap_deferred_init(void (*put)(struct pmutap_event *event))
 {
 	put_event = put;
 	for (unsigned int i = 0; i < NR_SLOTS; i++) {
@@ -147,7 +147,7 @@ void pmutap_finish_init(void (*put)(struct pmutap_event *event))
 	}
 }
 
-void pmutap_finish_exit(void)
+void pmutap_deferred_exit(void)
 {
 	if (!ever_used)
 		return;

@@ -8,13 +8,13 @@
  * Takes over a sample of the current task, interrupted in user mode, whose stack
  * is not all in memory.  Returns false if it cannot.  Safe in an NMI.
  */
-bool pmutap_finish_later(struct pmutap_counter *counter, struct pt_regs *regs, u64 weight);
+bool pmutap_defer_sample(struct pmutap_counter *counter, struct pt_regs *regs, u64 weight);
 
 /* No sample that was taken over before this call is written after it.  May sleep. */
-void pmutap_finish_cancel(struct pmutap_event *event);
+void pmutap_deferred_cancel(struct pmutap_event *event);
 
 /* @put drops a reference to an event, and may sleep. */
-void pmutap_finish_init(void (*put)(struct pmutap_event *event));
-void pmutap_finish_exit(void);
+void pmutap_deferred_init(void (*put)(struct pmutap_event *event));
+void pmutap_deferred_exit(void);
 
 #endif /* PMUTAP_SAMPLE_DEFERRED_H */

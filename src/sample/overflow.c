@@ -33,14 +33,14 @@ static __always_inline enum pmutap_outcome filter(struct pmutap_counter *counter
 	const struct pmutap_event *event = counter->event;
 
 	if (likely(user_mode(regs))) {
-		counter->author.hits_user++;
+		counter->tally.hits_user++;
 		return unlikely(event->drop_user) ? PMUTAP_FILTERED_MODE : PMUTAP_DELIVERED;
 	}
 
 	if (is_idle_task(current))
-		counter->author.hits_idle++;
+		counter->tally.hits_idle++;
 	else
-		counter->author.hits_kernel++;
+		counter->tally.hits_kernel++;
 
 	/* A switch starts the next task's counters while the last one is still current. */
 	if (counter->meter.task && counter->meter.task != current)
@@ -89,22 +89,22 @@ static noinline enum pmutap_outcome write_with_extras(struct pmutap_counter *cou
 	}
 	if (event->wall)
 		extra.weight = PMUTAP_THREAD_RUNNING;
-	if (event->stream.sample_type & PERF_SAMPLE_READ) {
+	if (event->encoder.sample_type & PERF_SAMPLE_READ) {
 		u64 *values = raw_cpu_ptr(read_values);
 
 		pmutap_group_refresh(counter->leader);
 		extra.values = values;
 		extra.nr_values = pmutap_counter_values(counter, values);
 	}
-	return pmutap_sample_write(&event->stream, &counter->author, regs, weight, &extra);
+	return pmutap_sample_write(&event->encoder, &counter->tally, regs, weight, &extra);
 }
 
 static noinline enum pmutap_outcome finish_stack(struct pmutap_counter *counter,
 						 struct pt_regs *regs, u64 weight)
 {
-	if (!pmutap_finish_later(counter, regs, weight))
+	if (!pmutap_defer_sample(counter, regs, weight))
 		return write_with_extras(counter, regs, weight);
-	counter->author.hits_user--;
+	counter->tally.hits_user--;
 	return HANDED_OVER;
 }
 
@@ -134,9 +134,9 @@ static noinline enum pmutap_outcome take_special(struct pmutap_counter *counter,
 		return outcome;
 
 	if (event->wall || regs != interrupted || counter->meter.detail ||
-	    event->stream.sample_type & PERF_SAMPLE_READ)
+	    event->encoder.sample_type & PERF_SAMPLE_READ)
 		return write_with_extras(counter, regs, weight);
-	return pmutap_sample_write(&event->stream, &counter->author, regs, weight, NULL);
+	return pmutap_sample_write(&event->encoder, &counter->tally, regs, weight, NULL);
 }
 
 /* Overflows are signalled, and count against REFRESH, with or without a ring. */
@@ -150,7 +150,7 @@ static noinline void announce_outcome(struct pmutap_counter *counter, enum pmuta
 		band = POLL_HUP;
 		pmutap_counter_spend(counter);
 	}
-	pmutap_output_signal(&counter->event->stream.output, band);
+	pmutap_output_signal(&counter->event->encoder.output, band);
 }
 
 static __always_inline void take(struct pmutap_counter *counter, struct pt_regs *regs)
@@ -163,7 +163,7 @@ static __always_inline void take(struct pmutap_counter *counter, struct pt_regs 
 		if (unlikely(READ_ONCE(event->special)))
 			outcome = take_special(counter, regs, weight);
 		else
-			outcome = __pmutap_sample_write(&event->stream, &counter->author, regs,
+			outcome = __pmutap_sample_write(&event->encoder, &counter->tally, regs,
 							weight, NULL);
 		if (unlikely(outcome == PMUTAP_NEEDS_STACK))
 			outcome = finish_stack(counter, regs, weight);
@@ -171,8 +171,8 @@ static __always_inline void take(struct pmutap_counter *counter, struct pt_regs 
 		outcome = take_special(counter, regs, weight);
 	}
 	if (likely(outcome != HANDED_OVER))
-		pmutap_author_count(&counter->author, outcome, 1);
-	if (unlikely(counter->overflows_left || READ_ONCE(event->stream.output.fasync)))
+		pmutap_tally_count(&counter->tally, outcome, 1);
+	if (unlikely(counter->overflows_left || READ_ONCE(event->encoder.output.fasync)))
 		announce_outcome(counter, outcome);
 }
 

@@ -64,7 +64,7 @@ static void group_stop(struct pmutap_cpu *cpu, struct pmutap_counter *leader, u6
 			counter->state = PMUTAP_OFF;
 			pmutap_period_set(counter, counter->meter.period);
 		}
-		pmutap_page_update(counter, now);
+		pmutap_user_page_update(counter, now);
 	}
 }
 
@@ -104,7 +104,7 @@ static int group_start(struct pmutap_cpu *cpu, struct pmutap_counter *leader, u6
 		counter->running = true;
 	}
 	pmutap_for_each_member(counter, leader)
-		pmutap_page_update(counter, now);
+		pmutap_user_page_update(counter, now);
 	if (leader->hardware) {
 		cpu->nr_hardware++;
 		cpu->exclusive = exclusive;

@@ -120,7 +120,7 @@ static int attach_context(struct pmutap_event *event, struct pmutap_context *ctx
 		return PTR_ERR(in.counter);
 	if (!(event->options.flags & PMUTAP_F_PROCESS)) {
 		event->origin = in.counter;
-		in.counter->author.stream_id = event->stream.id;
+		in.counter->tally.stream_id = event->encoder.id;
 	}
 
 	pmutap_context_call(ctx, install, &in);

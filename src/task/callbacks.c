@@ -28,10 +28,10 @@ static const struct pmutap_hook_ops hook_ops = {
 	.rename		= pmutap_on_rename,
 	.exec		= pmutap_on_exec,
 	.exit		= pmutap_on_exit,
-	.mapping	= pmutap_track_mapping,
+	.mapping	= pmutap_sideband_mapping,
 	.cgroup_move	= pmutap_on_cgroup_move,
-	.cgroup_made	= pmutap_track_cgroup,
-	.program	= pmutap_track_program,
+	.cgroup_made	= pmutap_sideband_cgroup,
+	.program	= pmutap_sideband_program,
 	.perf_exit	= pmutap_shared_last_count,
 };
 
@@ -54,7 +54,7 @@ int pmutap_core_init(void)
 	err = pmutap_overflow_init();
 	if (err)
 		goto contexts;
-	err = pmutap_track_init();
+	err = pmutap_sideband_init();
 	if (err)
 		goto overflow;
 	err = pmutap_wall_init();
@@ -63,13 +63,13 @@ int pmutap_core_init(void)
 
 	pmutap_cgroups_init();
 	pmutap_counters_init();
-	pmutap_values_init();
+	pmutap_user_page_init();
 	pmutap_schedule_init();
-	pmutap_finish_init(pmutap_event_put);
+	pmutap_deferred_init(pmutap_event_put);
 	return 0;
 
 track:
-	pmutap_track_exit();
+	pmutap_sideband_exit();
 overflow:
 	pmutap_overflow_exit();
 contexts:
@@ -82,13 +82,13 @@ void pmutap_core_exit(void)
 	pmutap_schedule_exit();
 	pmutap_counters_exit();
 	pmutap_wall_exit();
-	pmutap_track_exit();
+	pmutap_sideband_exit();
 	pmutap_overflow_exit();
 	pmutap_contexts_exit();
 	pmutap_record_exit();
 }
 
-int pmutap_core_start(void)
+int pmutap_callbacks_start(void)
 {
 	return pmutap_hooks_init(&hook_ops) ?: pmutap_power_init(&power_ops);
 }
@@ -97,11 +97,11 @@ int pmutap_core_start(void)
  * Every event has been closed, but an exit hook may still be handing counters to
  * the reaper, whose last reference to an event lets go of that event's hooks.
  */
-void pmutap_core_stop(void)
+void pmutap_callbacks_stop(void)
 {
-	pmutap_finish_exit();
+	pmutap_deferred_exit();
 	pmutap_hooks_sync();
-	pmutap_reap_flush();
+	pmutap_exit_worker_flush();
 	pmutap_hooks_exit();
 	pmutap_cgroups_exit();
 	pmutap_power_exit();

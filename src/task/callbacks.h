@@ -5,7 +5,7 @@
 /* The core's memory; then its connection to CPUs and to tasks. */
 int pmutap_core_init(void);
 void pmutap_core_exit(void);
-int pmutap_core_start(void);
-void pmutap_core_stop(void);
+int pmutap_callbacks_start(void);
+void pmutap_callbacks_stop(void);
 
 #endif /* PMUTAP_TASK_CALLBACKS_H */

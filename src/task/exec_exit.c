@@ -17,7 +17,7 @@
 #include "task/sideband.h"
 
 /**
- * struct farewell - one exec or exit, taken in steps that each have interrupts off
+ * struct departure - one exec or exit, taken in steps that each have interrupts off
  * @task: who is renamed
  * @comm: to what
  * @exec: by an exec
@@ -25,32 +25,32 @@
  * @exiting: the task goes too
  * @observed: it has a context, so there is more to do
  * @list: of that context, for the next step
- * @retired: the counters that went
+ * @detached: the counters that went
  */
-struct farewell {
+struct departure {
 	struct task_struct *task;
 	const char *comm;
 	bool exec, all, exiting;
 	bool observed;
 	unsigned int list;
-	struct llist_head retired;
+	struct llist_head detached;
 };
 
-static void retire_counter(struct pmutap_counter *counter, struct farewell *farewell, u64 now)
+static void detach_counter(struct pmutap_counter *counter, struct departure *departure, u64 now)
 {
 	struct pmutap_event *event = counter->event;
 
-	counter->owes_read = event->attr.inherit_stat && event->cpu >= 0 &&
+	counter->read_pending = event->attr.inherit_stat && event->cpu >= 0 &&
 			     counter != event->origin && counter->state == PMUTAP_ON;
 	counter->exit_epoch = atomic_read(&event->epoch);
 	pmutap_counter_unlink(counter, now);
-	counter->retired = true;
+	counter->detached = true;
 	kref_get(&event->ref);
-	llist_add(&counter->retired_node, &farewell->retired);
+	llist_add(&counter->detached_node, &departure->detached);
 }
 
 /* Members before their leaders, which spares them a moment of running alone. */
-static void retire_list(struct hlist_head *list, struct farewell *farewell, u64 now)
+static void detach_list(struct hlist_head *list, struct departure *departure, u64 now)
 {
 	for (int leaders = false; leaders <= true; leaders++) {
 		struct pmutap_counter *counter;
@@ -58,8 +58,8 @@ static void retire_list(struct hlist_head *list, struct farewell *farewell, u64 
 
 		hlist_for_each_entry_safe(counter, next, list, node)
 			if ((counter->leader == counter) == leaders &&
-			    (farewell->all || counter->event->attr.remove_on_exec))
-				retire_counter(counter, farewell, now);
+			    (departure->all || counter->event->attr.remove_on_exec))
+				detach_counter(counter, departure, now);
 	}
 }
 
@@ -79,42 +79,42 @@ static void enable_on_exec(struct hlist_head *list, u64 now)
 	}
 }
 
-static void treat_list(struct hlist_head *list, struct farewell *farewell)
+static void treat_list(struct hlist_head *list, struct departure *departure)
 {
 	u64 now;
 
 	if (hlist_empty(list))
 		return;
 	now = local_clock();
-	if (farewell->exec)
+	if (departure->exec)
 		enable_on_exec(list, now);
-	retire_list(list, farewell, now);
+	detach_list(list, departure, now);
 }
 
 /* The counters that can run here go in the step that writes the record, so no sample parts them. */
-static void treat_lists_here(struct pmutap_context *ctx, struct farewell *farewell)
+static void treat_lists_here(struct pmutap_context *ctx, struct departure *departure)
 {
-	farewell->observed = true;
-	treat_list(&ctx->lists[0], farewell);
-	treat_list(&ctx->lists[1 + smp_processor_id()], farewell);
+	departure->observed = true;
+	treat_list(&ctx->lists[0], departure);
+	treat_list(&ctx->lists[1 + smp_processor_id()], departure);
 }
 
 /* Between steps, a close may have dropped the context and an open made another. */
 static void treat_next_list(void *arg)
 {
-	struct farewell *farewell = arg;
+	struct departure *departure = arg;
 	struct pmutap_context *ctx = pmutap_current_context();
 
-	farewell->observed = ctx && ctx->nr_counters;
+	departure->observed = ctx && ctx->nr_counters;
 	if (ctx)
-		treat_list(&ctx->lists[farewell->list], farewell);
+		treat_list(&ctx->lists[departure->list], departure);
 }
 
 /* One list at a time, to let interrupts in. */
-static void treat_all_lists(struct farewell *farewell)
+static void treat_all_lists(struct departure *departure)
 {
-	for (farewell->list = 0; farewell->observed && farewell->list <= nr_cpu_ids; farewell->list++)
-		pmutap_command_run(treat_next_list, farewell);
+	for (departure->list = 0; departure->observed && departure->list <= nr_cpu_ids; departure->list++)
+		pmutap_command_run(treat_next_list, departure);
 }
 
 /* A disable or a close that came since the counter was stopped has begun a new epoch. */
@@ -125,7 +125,7 @@ static void write_read(void *arg)
 
 	if (this_cpu_ptr(&pmutap_cpu)->own &&
 	    counter->exit_epoch == atomic_read(&counter->event->epoch))
-		pmutap_write_read(&counter->event->stream, &counter->author, counter->ctx->task,
+		pmutap_write_read(&counter->event->encoder, &counter->tally, counter->ctx->task,
 				  values, pmutap_counter_values(counter, values));
 }
 
@@ -135,92 +135,92 @@ static void write_read_here(void *counter)
 }
 
 /* Interrupts are on again: a READ record has to be written by its ring's CPU. */
-static void hand_to_reaper(struct farewell *farewell)
+static void hand_to_worker(struct departure *departure)
 {
 	struct pmutap_counter *counter, *next;
 
-	llist_for_each_entry_safe(counter, next, farewell->retired.first, retired_node) {
-		if (counter->owes_read)
+	llist_for_each_entry_safe(counter, next, departure->detached.first, detached_node) {
+		if (counter->read_pending)
 			smp_call_function_single(counter->event->cpu, write_read_here, counter, 1);
-		pmutap_reap_later(counter, farewell->exiting);
+		pmutap_exit_worker_add(counter, departure->exiting);
 	}
 }
 
 /* This is where an exec begins for us: its own hook comes after the program is mapped. */
 static void renamed(void *arg)
 {
-	struct farewell *farewell = arg;
+	struct departure *departure = arg;
 	struct pmutap_context *ctx = pmutap_current_context();
 
-	if (ctx && farewell->exec)
-		treat_lists_here(ctx, farewell);
-	pmutap_track_comm(farewell->task, farewell->comm, farewell->exec);
+	if (ctx && departure->exec)
+		treat_lists_here(ctx, departure);
+	pmutap_sideband_comm(departure->task, departure->comm, departure->exec);
 }
 
 void pmutap_on_rename(struct task_struct *task, const char *comm, bool exec)
 {
-	struct farewell farewell = { .task = task, .comm = comm, .exec = exec };
+	struct departure departure = { .task = task, .comm = comm, .exec = exec };
 
-	pmutap_command_run(renamed, &farewell);
-	treat_all_lists(&farewell);
-	hand_to_reaper(&farewell);
+	pmutap_command_run(renamed, &departure);
+	treat_all_lists(&departure);
+	hand_to_worker(&departure);
 }
 
-static void end_observation(void *farewell)
+static void end_observation(void *departure)
 {
 	struct pmutap_context *ctx = pmutap_current_context();
 
 	if (ctx) {
-		pmutap_track_death(true);
-		treat_lists_here(ctx, farewell);
+		pmutap_sideband_task_exit(true);
+		treat_lists_here(ctx, departure);
 	}
 }
 
 void pmutap_on_exec(bool gained_privilege)
 {
-	struct farewell farewell = { .all = true };
+	struct departure departure = { .all = true };
 
 	if (!gained_privilege)
 		return;
-	pmutap_command_run(end_observation, &farewell);
-	treat_all_lists(&farewell);
-	hand_to_reaper(&farewell);
+	pmutap_command_run(end_observation, &departure);
+	treat_all_lists(&departure);
+	hand_to_worker(&departure);
 }
 
 /* Only once it is empty: an open that saw no PF_EXITING may have come between two steps. */
 static void drop_if_empty(void *arg)
 {
 	struct pmutap_context *ctx = pmutap_current_context();
-	struct farewell *farewell = arg;
+	struct departure *departure = arg;
 
-	farewell->observed = ctx && ctx->nr_counters;
-	if (!ctx || farewell->observed)
+	departure->observed = ctx && ctx->nr_counters;
+	if (!ctx || departure->observed)
 		return;
 	pmutap_context_remove(ctx);
 	pmutap_context_leave(this_cpu_ptr(&pmutap_cpu), ctx, local_clock());
 }
 
-static void exited(void *farewell)
+static void exited(void *departure)
 {
 	struct pmutap_context *ctx = pmutap_current_context();
 
-	pmutap_track_death(false);
+	pmutap_sideband_task_exit(false);
 	if (!ctx)
 		return;
-	treat_lists_here(ctx, farewell);
-	drop_if_empty(farewell);
+	treat_lists_here(ctx, departure);
+	drop_if_empty(departure);
 }
 
 void pmutap_on_exit(void)
 {
-	struct farewell farewell = { .all = true, .exiting = true };
+	struct departure departure = { .all = true, .exiting = true };
 
 	/* An open that we miss below sees PF_EXITING.  Pairs with watch_task(). */
 	smp_mb();
-	pmutap_command_run(exited, &farewell);
-	while (farewell.observed) {
-		treat_all_lists(&farewell);
-		pmutap_command_run(drop_if_empty, &farewell);
+	pmutap_command_run(exited, &departure);
+	while (departure.observed) {
+		treat_all_lists(&departure);
+		pmutap_command_run(drop_if_empty, &departure);
 	}
-	hand_to_reaper(&farewell);
+	hand_to_worker(&departure);
 }

@@ -7,16 +7,16 @@
 #include "task/exit_worker.h"
 #include "task/link.h"
 
-#define LONGEST_VIGIL_PAUSE	(HZ / 10)
+#define MAX_RECHECK_DELAY	(HZ / 10)
 
-static struct workqueue_struct *reap_wq;
-static LLIST_HEAD(retired_counters);
+static struct workqueue_struct *exit_wq;
+static LLIST_HEAD(detached_counters);
 /* Events' last counters, whose tasks have yet to finish exiting. */
 static LLIST_HEAD(dying_counters);
-static unsigned long vigil_pause;
+static unsigned long recheck_delay;
 
-static void keep_vigil(struct work_struct *work);
-static DECLARE_DELAYED_WORK(vigil, keep_vigil);
+static void recheck_dying(struct work_struct *work);
+static DECLARE_DELAYED_WORK(recheck_work, recheck_dying);
 
 /*
  * After the exit hook a task still closes its files, which can sleep, and only
@@ -41,7 +41,7 @@ bool pmutap_event_has_ended(struct pmutap_event *event)
 }
 
 /* Returns false if its event still needs it, to tell when its task has gone. */
-static bool may_reap(struct pmutap_counter *counter)
+static bool may_collect(struct pmutap_counter *counter)
 {
 	struct pmutap_event *event = counter->event;
 	bool needed;
@@ -62,8 +62,8 @@ static void fold_in(struct pmutap_counter *counter)
 	pmutap_context_prune(counter->ctx);
 	if (counter == event->origin)
 		return;
-	pmutap_totals_add(&event->reaped, counter);
-	pmutap_author_add(&event->reaped_author, &counter->author);
+	pmutap_totals_add(&event->exited_totals, counter);
+	pmutap_tally_add(&event->exited_tally, &counter->tally);
 	raw_spin_lock_irq(&event->lock);
 	list_del(&counter->event_node);
 	raw_spin_unlock_irq(&event->lock);
@@ -71,13 +71,13 @@ static void fold_in(struct pmutap_counter *counter)
 }
 
 /* The work holds a reference to the event, and so does each counter. */
-static void reap_busy_event(struct work_struct *work)
+static void collect_busy_event(struct work_struct *work)
 {
 	struct pmutap_event *event = container_of(work, struct pmutap_event, reaper);
 	struct pmutap_counter *counter, *next;
 
 	down_write(&event->group->sem);
-	llist_for_each_entry_safe(counter, next, llist_del_all(&event->unreaped), retired_node) {
+	llist_for_each_entry_safe(counter, next, llist_del_all(&event->unreaped), detached_node) {
 		fold_in(counter);
 		pmutap_event_put(event);
 		cond_resched();
@@ -87,37 +87,37 @@ static void reap_busy_event(struct work_struct *work)
 }
 
 /* An event whose lock is taken gets a worker of its own, so that the others do not wait. */
-static void reap_one(struct pmutap_counter *counter)
+static void collect_one(struct pmutap_counter *counter)
 {
 	struct pmutap_event *event = counter->event;
 
 	if (pmutap_event_has_ended(event))
-		wake_up_all(&event->stream.output.waiters);
+		wake_up_all(&event->encoder.output.waiters);
 
 	if (down_write_trylock(&event->group->sem)) {
 		fold_in(counter);
 		up_write(&event->group->sem);
 	} else {
 		kref_get(&event->ref);
-		llist_add(&counter->retired_node, &event->unreaped);
-		if (queue_work(reap_wq, &event->reaper))
+		llist_add(&counter->detached_node, &event->unreaped);
+		if (queue_work(exit_wq, &event->reaper))
 			return;
 	}
 	pmutap_event_put(event);
 }
 
 /* Returns whether any was left among the dying. */
-static bool reap_list(struct llist_head *head)
+static bool collect_list(struct llist_head *head)
 {
 	struct llist_node *list = llist_del_all(head);
 	struct pmutap_counter *counter, *next;
 	bool left = false;
 
-	llist_for_each_entry_safe(counter, next, list, retired_node) {
-		if (may_reap(counter)) {
-			reap_one(counter);
+	llist_for_each_entry_safe(counter, next, list, detached_node) {
+		if (may_collect(counter)) {
+			collect_one(counter);
 		} else {
-			llist_add(&counter->retired_node, &dying_counters);
+			llist_add(&counter->detached_node, &dying_counters);
 			left = true;
 		}
 		cond_resched();
@@ -126,58 +126,58 @@ static bool reap_list(struct llist_head *head)
 }
 
 /* No hook sees the end of an exit.  One that takes long is looked at less and less often. */
-static void keep_vigil(struct work_struct *work)
+static void recheck_dying(struct work_struct *work)
 {
-	unsigned long pause = min_t(unsigned long, 2 * READ_ONCE(vigil_pause), LONGEST_VIGIL_PAUSE);
+	unsigned long pause = min_t(unsigned long, 2 * READ_ONCE(recheck_delay), MAX_RECHECK_DELAY);
 
-	WRITE_ONCE(vigil_pause, pause);
-	if (reap_list(&dying_counters))
-		queue_delayed_work(reap_wq, &vigil, pause);
+	WRITE_ONCE(recheck_delay, pause);
+	if (collect_list(&dying_counters))
+		queue_delayed_work(exit_wq, &recheck_work, pause);
 }
 
-static void reap(struct work_struct *work)
+static void collect_detached(struct work_struct *work)
 {
-	if (!reap_list(&retired_counters))
+	if (!collect_list(&detached_counters))
 		return;
-	WRITE_ONCE(vigil_pause, 1);
-	mod_delayed_work(reap_wq, &vigil, 1);
+	WRITE_ONCE(recheck_delay, 1);
+	mod_delayed_work(exit_wq, &recheck_work, 1);
 }
 
-static DECLARE_WORK(reaper, reap);
+static DECLARE_WORK(exit_work, collect_detached);
 
-void pmutap_reap_later(struct pmutap_counter *counter, bool exiting)
+void pmutap_exit_worker_add(struct pmutap_counter *counter, bool exiting)
 {
 	struct pmutap_event *event = counter->event;
 	unsigned long flags;
 
 	raw_spin_lock_irqsave(&event->lock, flags);
 	if (!event->reaper.func)
-		INIT_WORK(&event->reaper, reap_busy_event);
+		INIT_WORK(&event->reaper, collect_busy_event);
 	/* Pairs with pmutap_event_hung_up(). */
 	if (!atomic_dec_return_release(&event->nr_live) && exiting)
 		event->dying = counter;
 	raw_spin_unlock_irqrestore(&event->lock, flags);
 
-	if (llist_add(&counter->retired_node, &retired_counters))
-		queue_work(reap_wq, &reaper);
+	if (llist_add(&counter->detached_node, &detached_counters))
+		queue_work(exit_wq, &exit_work);
 }
 
-int pmutap_reap_init(void)
+int pmutap_exit_worker_init(void)
 {
-	reap_wq = alloc_workqueue("pmutap_reap", WQ_UNBOUND, 0);
-	return reap_wq ? 0 : -ENOMEM;
+	exit_wq = alloc_workqueue("pmutap_reap", WQ_UNBOUND, 0);
+	return exit_wq ? 0 : -ENOMEM;
 }
 
-/* Every event is closed, so no counter is kept for another vigil. */
-void pmutap_reap_flush(void)
+/* Every event is closed, so no counter is kept for another recheck_work. */
+void pmutap_exit_worker_flush(void)
 {
-	flush_work(&reaper);
-	cancel_delayed_work_sync(&vigil);
-	WARN_ON(reap_list(&dying_counters));
-	flush_workqueue(reap_wq);
+	flush_work(&exit_work);
+	cancel_delayed_work_sync(&recheck_work);
+	WARN_ON(collect_list(&dying_counters));
+	flush_workqueue(exit_wq);
 }
 
-void pmutap_reap_exit(void)
+void pmutap_exit_worker_exit(void)
 {
-	destroy_workqueue(reap_wq);
+	destroy_workqueue(exit_wq);
 }

@@ -5,14 +5,14 @@
 #include "event/event.h"
 
 /* Takes a counter that is unlinked, with a reference to its event.  Does not sleep. */
-void pmutap_reap_later(struct pmutap_counter *counter, bool exiting);
+void pmutap_exit_worker_add(struct pmutap_counter *counter, bool exiting);
 
 /* Whether every task that it observed has gone, and can be waited for.  Interrupts are on. */
 bool pmutap_event_has_ended(struct pmutap_event *event);
 
-int pmutap_reap_init(void);
+int pmutap_exit_worker_init(void);
 /* Waits for the reaper.  No hook may be running. */
-void pmutap_reap_flush(void);
-void pmutap_reap_exit(void);
+void pmutap_exit_worker_flush(void);
+void pmutap_exit_worker_exit(void);
 
 #endif /* PMUTAP_TASK_EXIT_WORKER_H */

@@ -127,7 +127,7 @@ static void announce(void *arg)
 	struct birth *birth = arg;
 
 	birth->observed = pmutap_current_context();
-	pmutap_track_fork(birth->child);
+	pmutap_sideband_fork(birth->child);
 	if (pmutap_watching_all())
 		watch_child(birth->child);
 }

@@ -16,7 +16,7 @@
 /* Far from the kernel's own ids, since one client may use events of both. */
 static atomic64_t last_id = ATOMIC64_INIT(1ULL << 40);
 static atomic64_t nr_alive;
-static struct pmutap_pool counter_pool;
+static struct pmutap_allocator counter_allocator;
 
 u64 pmutap_new_id(void)
 {
@@ -25,7 +25,7 @@ u64 pmutap_new_id(void)
 
 static void counter_reloaded(struct pmutap_meter *meter)
 {
-	pmutap_page_update(container_of(meter, struct pmutap_counter, meter), local_clock());
+	pmutap_user_page_update(container_of(meter, struct pmutap_counter, meter), local_clock());
 }
 
 struct pmutap_counter *pmutap_counter_alloc(struct pmutap_event *event, u64 period, bool enabled,
@@ -35,7 +35,7 @@ struct pmutap_counter *pmutap_counter_alloc(struct pmutap_event *event, u64 peri
 
 	if (event->account && !pmutap_account_add_counter(event->account))
 		return ERR_PTR(-EMFILE);
-	counter = pmutap_pool_alloc(&counter_pool, atomic);
+	counter = pmutap_alloc(&counter_allocator, atomic);
 	if (!counter) {
 		if (event->account)
 			pmutap_account_sub_counter(event->account);
@@ -46,7 +46,7 @@ struct pmutap_counter *pmutap_counter_alloc(struct pmutap_event *event, u64 peri
 	counter->event = event;
 	counter->leader = counter;
 	counter->on_exec = event->attr.enable_on_exec;
-	counter->author.stream_id = pmutap_new_id();
+	counter->tally.stream_id = pmutap_new_id();
 	counter->meter.config = &event->config;
 	counter->meter.expire = pmutap_overflow;
 	counter->meter.skip = pmutap_period_skip;
@@ -68,7 +68,7 @@ void pmutap_counter_free(struct pmutap_counter *counter)
 		pmutap_account_sub_counter(counter->event->account);
 	if (counter->ctx)
 		pmutap_context_put(counter->ctx);
-	pmutap_pool_free(&counter_pool, counter);
+	pmutap_free(&counter_allocator, counter);
 	atomic64_dec(&nr_alive);
 }
 
@@ -139,7 +139,7 @@ static void note_needs(struct pmutap_context *ctx, const struct pmutap_event *ev
 	if (event->cgroup)
 		needs |= PMUTAP_NEED_CGROUP;
 	if (event->wall)
-		needs |= PMUTAP_NEED_WALL;
+		needs |= PMUTAP_NEED_WAITS;
 	WRITE_ONCE(ctx->needs, needs);
 }
 
@@ -256,10 +256,10 @@ void pmutap_counter_unlink(struct pmutap_counter *counter, u64 now)
 
 void pmutap_counters_init(void)
 {
-	pmutap_pool_init(&counter_pool, sizeof(struct pmutap_counter));
+	pmutap_allocator_init(&counter_allocator, sizeof(struct pmutap_counter));
 }
 
 void pmutap_counters_exit(void)
 {
-	pmutap_pool_exit(&counter_pool);
+	pmutap_allocator_exit(&counter_allocator);
 }

@@ -36,41 +36,41 @@ static struct pmutap_counter *next_listener(struct pmutap_counter *counter)
 	for (struct pmutap_counter *counter = next_listener(NULL); counter; \
 	     counter = next_listener(counter))
 
-static void track_task(u32 type, struct task_struct *task, struct task_struct *parent,
-		       bool own_only)
+static void report_task(u32 type, struct task_struct *task, struct task_struct *parent,
+			bool own_only)
 {
 	/* Pids are no secret, so these go even to events that may not see the task. */
 	for_each_listener(counter)
-		if (pmutap_tracks_tasks(&counter->event->attr) && (counter->ctx->task || !own_only))
-			pmutap_write_task(&counter->event->stream, &counter->author, type, task,
+		if (pmutap_wants_task_records(&counter->event->attr) && (counter->ctx->task || !own_only))
+			pmutap_write_task(&counter->event->encoder, &counter->tally, type, task,
 					  parent);
 }
 
-void pmutap_track_fork(struct task_struct *child)
+void pmutap_sideband_fork(struct task_struct *child)
 {
-	track_task(PERF_RECORD_FORK, child, current, false);
+	report_task(PERF_RECORD_FORK, child, current, false);
 }
 
-void pmutap_track_death(bool own_only)
+void pmutap_sideband_task_exit(bool own_only)
 {
 	rcu_read_lock();
-	track_task(PERF_RECORD_EXIT, current, rcu_dereference(current->real_parent), own_only);
+	report_task(PERF_RECORD_EXIT, current, rcu_dereference(current->real_parent), own_only);
 	rcu_read_unlock();
 }
 
-void pmutap_track_comm(struct task_struct *task, const char *comm, bool exec)
+void pmutap_sideband_comm(struct task_struct *task, const char *comm, bool exec)
 {
 	for_each_listener(counter)
 		if (counter->event->attr.comm && pmutap_may_see(counter->event, current))
-			pmutap_write_comm(&counter->event->stream, &counter->author, task, comm,
+			pmutap_write_comm(&counter->event->encoder, &counter->tally, task, comm,
 					  exec);
 }
 
-void pmutap_track_switch(u16 misc, struct task_struct *task, struct task_struct *other)
+void pmutap_sideband_switch(u16 misc, struct task_struct *task, struct task_struct *other)
 {
 	for_each_listener(counter)
 		if (counter->event->attr.context_switch && pmutap_may_see(counter->event, task))
-			pmutap_write_switch(&counter->event->stream, &counter->author, misc, task,
+			pmutap_write_switch(&counter->event->encoder, &counter->tally, misc, task,
 					    counter->ctx->task ? NULL : other);
 }
 
@@ -82,7 +82,7 @@ static bool wants_mapping(const struct pmutap_event *event, const struct vm_area
 	       pmutap_may_see(event, current);
 }
 
-static void track_mapping(void *vma)
+static void report_mapping(void *vma)
 {
 	bool wanted = false, build_id = false;
 	struct pmutap_mapping map;
@@ -102,14 +102,14 @@ static void track_mapping(void *vma)
 		struct pmutap_event *event = counter->event;
 
 		if (wants_mapping(event, vma))
-			pmutap_write_mapping(&event->stream, &counter->author, &map,
+			pmutap_write_mapping(&event->encoder, &counter->tally, &map,
 					     event->attr.mmap2, event->attr.build_id);
 	}
 }
 
-void pmutap_track_mapping(struct vm_area_struct *vma)
+void pmutap_sideband_mapping(struct vm_area_struct *vma)
 {
-	pmutap_command_run(track_mapping, vma);
+	pmutap_command_run(report_mapping, vma);
 }
 
 struct new_cgroup {
@@ -117,33 +117,33 @@ struct new_cgroup {
 	const char *path;
 };
 
-static void track_cgroup(void *arg)
+static void report_cgroup(void *arg)
 {
 	const struct new_cgroup *cgroup = arg;
 
 	pmutap_current_context();
 	for_each_listener(counter)
 		if (counter->event->attr.cgroup && pmutap_may_see(counter->event, current))
-			pmutap_write_cgroup(&counter->event->stream, &counter->author, cgroup->id,
+			pmutap_write_cgroup(&counter->event->encoder, &counter->tally, cgroup->id,
 					    cgroup->path);
 }
 
-void pmutap_track_cgroup(struct cgroup *cgroup, const char *path)
+void pmutap_sideband_cgroup(struct cgroup *cgroup, const char *path)
 {
 	if (pmutap_cgroup_is_sampled(cgroup))
-		pmutap_command_run(track_cgroup, &(struct new_cgroup){ cgroup_id(cgroup), path });
+		pmutap_command_run(report_cgroup, &(struct new_cgroup){ cgroup_id(cgroup), path });
 }
 
-static void track_symbol(void *symbol)
+static void report_symbol(void *symbol)
 {
 	pmutap_current_context();
 	for_each_listener(counter)
-		if (pmutap_tracks_programs(counter->event))
-			pmutap_write_ksymbol(&counter->event->stream, &counter->author, symbol);
+		if (pmutap_wants_ksymbols(counter->event))
+			pmutap_write_ksymbol(&counter->event->encoder, &counter->tally, symbol);
 }
 
 /* A program with functions has the name for the first of them, but not always its length. */
-void pmutap_track_program(const struct bpf_prog *prog, bool unloaded)
+void pmutap_sideband_program(const struct bpf_prog *prog, bool unloaded)
 {
 	for (u32 i = 0; prog->jited && i < max(prog->aux->func_cnt, 1U); i++) {
 		const struct bpf_prog *function = prog->aux->func_cnt ? prog->aux->func[i] : prog;
@@ -154,18 +154,18 @@ void pmutap_track_program(const struct bpf_prog *prog, bool unloaded)
 			.name		= (i ? function : prog)->aux->ksym.name,
 		};
 
-		pmutap_command_run(track_symbol, &symbol);
+		pmutap_command_run(report_symbol, &symbol);
 	}
 }
 
-int pmutap_track_init(void)
+int pmutap_sideband_init(void)
 {
 	pmutap_path_init();
 	path_buffers = __alloc_percpu(PATH_MAX, 1);
 	return path_buffers ? 0 : -ENOMEM;
 }
 
-void pmutap_track_exit(void)
+void pmutap_sideband_exit(void)
 {
 	free_percpu(path_buffers);
 }

@@ -12,31 +12,31 @@ struct bpf_prog;
 struct vm_area_struct;
 
 /* Whether an event gets FORK and EXIT records. */
-static inline bool pmutap_tracks_tasks(const struct pmutap_attr *attr)
+static inline bool pmutap_wants_task_records(const struct pmutap_attr *attr)
 {
 	return attr->task || attr->comm || attr->mmap || attr->mmap2 || attr->mmap_data;
 }
 
 /* And KSYMBOL records, which hold kernel addresses. */
-static inline bool pmutap_tracks_programs(const struct pmutap_event *event)
+static inline bool pmutap_wants_ksymbols(const struct pmutap_event *event)
 {
 	return IS_ENABLED(CONFIG_BPF_JIT) && event->attr.ksymbol && !event->restricted;
 }
 
 /* For the CPU's owner. */
-void pmutap_track_fork(struct task_struct *child);
+void pmutap_sideband_fork(struct task_struct *child);
 /* With @own_only the task lives on, and only its own events are told that it has gone. */
-void pmutap_track_death(bool own_only);
-void pmutap_track_comm(struct task_struct *task, const char *comm, bool exec);
+void pmutap_sideband_task_exit(bool own_only);
+void pmutap_sideband_comm(struct task_struct *task, const char *comm, bool exec);
 /* @task leaves or enters, as @misc says, and @other does the opposite. */
-void pmutap_track_switch(u16 misc, struct task_struct *task, struct task_struct *other);
+void pmutap_sideband_switch(u16 misc, struct task_struct *task, struct task_struct *other);
 
 /* The hooks of the same names. */
-void pmutap_track_mapping(struct vm_area_struct *vma);
-void pmutap_track_cgroup(struct cgroup *cgroup, const char *path);
-void pmutap_track_program(const struct bpf_prog *prog, bool unloaded);
+void pmutap_sideband_mapping(struct vm_area_struct *vma);
+void pmutap_sideband_cgroup(struct cgroup *cgroup, const char *path);
+void pmutap_sideband_program(const struct bpf_prog *prog, bool unloaded);
 
-int pmutap_track_init(void);
-void pmutap_track_exit(void);
+int pmutap_sideband_init(void);
+void pmutap_sideband_exit(void);
 
 #endif /* PMUTAP_TASK_SIDEBAND_H */

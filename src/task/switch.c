@@ -21,9 +21,9 @@ static noinline void before_switch(struct pmutap_cpu *cpu, struct task_struct *n
 	if (needs & PMUTAP_NEED_SOFT)
 		pmutap_soft_switch_out();
 	if (needs & PMUTAP_NEED_SWITCH_RECORDS)
-		pmutap_track_switch(PERF_RECORD_MISC_SWITCH_OUT |
-				    (runnable ? PERF_RECORD_MISC_SWITCH_OUT_PREEMPT : 0),
-				    current, next);
+		pmutap_sideband_switch(PERF_RECORD_MISC_SWITCH_OUT |
+				       (runnable ? PERF_RECORD_MISC_SWITCH_OUT_PREEMPT : 0),
+				       current, next);
 	if (cpu->task && READ_ONCE(pmutap_nr_wall_events))
 		pmutap_wall_switch_out(cpu->task, runnable);
 }
@@ -38,7 +38,7 @@ static noinline void after_switch(struct pmutap_cpu *cpu, struct task_struct *ne
 	if (needs & PMUTAP_NEED_SOFT)
 		pmutap_soft_switch_in(next, migrated);
 	if (needs & PMUTAP_NEED_SWITCH_RECORDS)
-		pmutap_track_switch(0, next, current);
+		pmutap_sideband_switch(0, next, current);
 	if (cpu->task && waited_until)
 		pmutap_wall_switch_in(cpu->task, waited_until);
 }

@@ -58,7 +58,7 @@ u64 pmutap_arch_reg(struct pt_regs *regs, unsigned int index);
 /* The current task's kernel stack, from where it was interrupted. */
 void pmutap_arch_walk_kernel(struct pmutap_walk *walk, struct pt_regs *regs);
 /* The kernel stack of a task that the caller keeps from running and from exiting. */
-void pmutap_arch_walk_parked(struct pmutap_walk *walk, struct task_struct *task);
+void pmutap_arch_walk_off_cpu(struct pmutap_walk *walk, struct task_struct *task);
 
 /* Makes zeroed registers say "in the kernel, at @ip". */
 void pmutap_arch_kernel_regs(struct pt_regs *regs, u64 ip);

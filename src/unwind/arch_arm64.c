@@ -97,7 +97,7 @@ void pmutap_arch_walk_kernel(struct pmutap_walk *walk, struct pt_regs *regs)
 		walk_task_stack(walk, current, walk_irq_stack(walk, regs->regs[29]));
 }
 
-void pmutap_arch_walk_parked(struct pmutap_walk *walk, struct task_struct *task)
+void pmutap_arch_walk_off_cpu(struct pmutap_walk *walk, struct task_struct *task)
 {
 	if (add_return(walk, thread_saved_pc(task)))
 		walk_task_stack(walk, task, thread_saved_fp(task));

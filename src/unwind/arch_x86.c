@@ -65,7 +65,7 @@ void pmutap_arch_walk_kernel(struct pmutap_walk *walk, struct pt_regs *regs)
 		unwind(walk, current, regs, NULL);
 }
 
-void pmutap_arch_walk_parked(struct pmutap_walk *walk, struct task_struct *task)
+void pmutap_arch_walk_off_cpu(struct pmutap_walk *walk, struct task_struct *task)
 {
 	unwind(walk, task, NULL, NULL);
 }

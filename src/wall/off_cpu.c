@@ -7,7 +7,7 @@
  * is owed a sample whenever one of them passes a multiple of the period, so the
  * samples add up to the time, and their number follows the rate and not the
  * switches.  A thread pays what it owes when it next runs, within the session's
- * budget; each event's own sweeps (sweep.c) collect from those that stay away.
+ * budget; each event's own scans (scan.c) collect from those that stay away.
  */
 #include <linux/math64.h>
 
@@ -43,15 +43,15 @@ static u64 woken_by(const struct pmutap_wait *wait, u64 end)
 	return wait->woken ? clamp(wait->woken, wait->since, end) : end;
 }
 
-/* The time in @state, after @swept and up to @end, that @counter is owed; in whole periods. */
-static u64 owed(const struct pmutap_counter *counter, const struct pmutap_wait *wait,
-		enum pmutap_thread_state state, u64 swept, u64 end)
+/* The time in @state, after @scanned and up to @end, that @counter is owed; in whole periods. */
+static u64 earned(const struct pmutap_counter *counter, const struct pmutap_wait *wait,
+		  enum pmutap_thread_state state, u64 scanned, u64 end)
 {
 	bool blocked = state == PMUTAP_THREAD_BLOCKED;
 	u64 woken = woken_by(wait, end);
 	u64 began = blocked ? wait->since : woken;
 	u64 before = blocked ? wait->blocked : wait->runnable;
-	u64 from = max3(began, counter->enabled_since, swept);
+	u64 from = max3(began, counter->enabled_since, scanned);
 	u64 to = blocked ? woken : end;
 	u64 period = counter->meter.period;
 
@@ -61,13 +61,13 @@ static u64 owed(const struct pmutap_counter *counter, const struct pmutap_wait *
 }
 
 /*
- * How far the sweeps of @counter's event have accounted for @wait.  What is left
+ * How far the scans of @counter's event have accounted for @wait.  What is left
  * there from an earlier wait, or by a slot's last owner, is too old to matter.
  */
-static u64 *swept_until(struct pmutap_counter *counter, struct pmutap_wait *wait)
+static u64 *scanned_until(struct pmutap_counter *counter, struct pmutap_wait *wait)
 {
-	return counter->sweep_slot ? &wait->swept_until[counter->sweep_slot - 1] :
-				     &counter->swept_until;
+	return counter->scan_slot ? &wait->scanned_until[counter->scan_slot - 1] :
+				     &counter->scanned_until;
 }
 
 /* A list has no more wall clocks than there are slots. */
@@ -76,8 +76,8 @@ static void take_slot(struct pmutap_counter *counter)
 	unsigned long taken = BIT(0);
 
 	pmutap_for_each_on(other, counter->ctx, counter->event->cpu)
-		taken |= BIT(other->sweep_slot);
-	counter->sweep_slot = ffz(taken);
+		taken |= BIT(other->scan_slot);
+	counter->scan_slot = ffz(taken);
 }
 
 static enum pmutap_outcome write_wait(struct pmutap_counter *counter, struct pmutap_context *ctx,
@@ -105,7 +105,7 @@ static enum pmutap_outcome write_wait(struct pmutap_counter *counter, struct pmu
 		if (!regs || !user_mode(regs))
 			return PMUTAP_FILTERED_MODE;
 	}
-	return pmutap_sample_write(&event->stream, &counter->author, regs, weight, &extra);
+	return pmutap_sample_write(&event->encoder, &counter->tally, regs, weight, &extra);
 }
 
 static const enum pmutap_thread_state wait_states[] = {
@@ -121,7 +121,7 @@ static unsigned int settle(struct pmutap_counter *counter, struct pmutap_context
 	unsigned int written = 0;
 
 	for (unsigned int i = 0; i < ARRAY_SIZE(wait_states); i++) {
-		u64 weight = owed(counter, wait, wait_states[i], *swept_until(counter, wait), end);
+		u64 weight = earned(counter, wait, wait_states[i], *scanned_until(counter, wait), end);
 		enum pmutap_outcome outcome = brief ? PMUTAP_FILTERED_SHORT : PMUTAP_SKIPPED_THROTTLED;
 
 		if (!weight)
@@ -131,16 +131,16 @@ static unsigned int settle(struct pmutap_counter *counter, struct pmutap_context
 			written++;
 		}
 		WRITE_ONCE(counter->meter.count, counter->meter.count + weight);
-		counter->author.hits_kernel++;
-		pmutap_author_count(&counter->author, outcome, 1);
+		counter->tally.hits_kernel++;
+		pmutap_tally_count(&counter->tally, outcome, 1);
 	}
 	return written;
 }
 
-static bool is_owed(struct pmutap_counter *counter, struct pmutap_wait *wait, u64 end)
+static bool has_earned(struct pmutap_counter *counter, struct pmutap_wait *wait, u64 end)
 {
 	for (unsigned int i = 0; i < ARRAY_SIZE(wait_states); i++)
-		if (owed(counter, wait, wait_states[i], *swept_until(counter, wait), end))
+		if (earned(counter, wait, wait_states[i], *scanned_until(counter, wait), end))
 			return true;
 	return false;
 }
@@ -159,7 +159,7 @@ static struct pmutap_counter *next_observer(struct pmutap_counter *counter,
 	struct pmutap_context *from = counter ? counter->ctx : per_cpu(pmutap_cpu_context, cpu);
 
 	for (;;) {
-		if (from->needs & PMUTAP_NEED_WALL)
+		if (from->needs & PMUTAP_NEED_WAITS)
 			counter = counter ? pmutap_next_on(counter, cpu) : pmutap_first_on(from, cpu);
 		if (counter ? observes(counter, ctx) : from == ctx)
 			return counter;
@@ -172,8 +172,8 @@ static struct pmutap_counter *next_observer(struct pmutap_counter *counter,
 	for (struct pmutap_counter *counter = next_observer(NULL, ctx); counter; \
 	     counter = next_observer(counter, ctx))
 
-void pmutap_wall_sweep_one(const struct pmutap_event *event, struct pmutap_context *ctx,
-			   const struct pmutap_wait_stacks *stacks, u64 now)
+void pmutap_wall_sample_waiting(const struct pmutap_event *event, struct pmutap_context *ctx,
+				const struct pmutap_wait_stacks *stacks, u64 now)
 {
 	struct pmutap_wait wait = ctx->wait;
 
@@ -182,11 +182,11 @@ void pmutap_wall_sweep_one(const struct pmutap_event *event, struct pmutap_conte
 	for_each_observer(counter, ctx) {
 		if (counter->event != event)
 			continue;
-		if (!counter->ctx->task && !counter->sweep_slot)
+		if (!counter->ctx->task && !counter->scan_slot)
 			take_slot(counter);
 		/* From a copy, since a waker may change the wait meanwhile. */
 		settle(counter, ctx, &wait, now, stacks);
-		*swept_until(counter, &ctx->wait) = now;
+		*scanned_until(counter, &ctx->wait) = now;
 		ctx->wait.reported = now;
 	}
 }
@@ -250,7 +250,7 @@ static void report_ended(struct ended_wait *ended)
 	    !cpu_may_write())
 		return;
 	for_each_observer(counter, ctx)
-		if (is_owed(counter, &ended->wait, ended->end))
+		if (has_earned(counter, &ended->wait, ended->end))
 			report_to(counter, ctx, ended);
 }
 
@@ -281,7 +281,7 @@ static void report_later(struct pmutap_context *ctx, u64 end)
 	};
 	u64 began = local_clock();
 
-	pmutap_arch_walk_parked(&walk, ctx->task);
+	pmutap_arch_walk_off_cpu(&walk, ctx->task);
 	ended->stacks.nr_kernel = walk.next - ended->frames;
 	ended->ctx = ctx;
 	ended->wait = ctx->wait;
@@ -296,7 +296,7 @@ static void end_wait(struct pmutap_context *ctx, u64 end)
 	bool skipping = false;
 
 	for_each_observer(counter, ctx) {
-		if (!is_owed(counter, &ctx->wait, end))
+		if (!has_earned(counter, &ctx->wait, end))
 			continue;
 		if (!counter->waits_resume || !paused_until(counter, local_clock())) {
 			report_later(ctx, end);

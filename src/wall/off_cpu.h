@@ -21,8 +21,8 @@ struct pmutap_wait_stacks {
  * Samples the wait of @ctx up to @now for @event alone.  The caller
  * holds @ctx and the context of the CPU where its task last ran.
  */
-void pmutap_wall_sweep_one(const struct pmutap_event *event, struct pmutap_context *ctx,
-			   const struct pmutap_wait_stacks *stacks, u64 now);
+void pmutap_wall_sample_waiting(const struct pmutap_event *event, struct pmutap_context *ctx,
+				const struct pmutap_wait_stacks *stacks, u64 now);
 
 /* For the switch hook, while there are wall events: before @ctx leaves, and after it enters. */
 void pmutap_wall_switch_out(struct pmutap_context *ctx, bool runnable);

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * The wall clock's sweep over threads that stay off the CPU.  It stops none of
+ * The wall clock's scan over threads that stay off the CPU.  It stops none of
  * them: a context's lock keeps its thread from running or exiting only while the
  * kernel stack is read.  The user stack is read afterwards, thrown away if the
  * thread ran meanwhile, and otherwise kept until it does.
@@ -23,7 +23,7 @@
 #define BATCH_TIME	(100 * NSEC_PER_USEC)
 
 /*
- * A user can open any number of events, so those without privilege sweep one at a
+ * A user can open any number of events, so those without privilege scan one at a
  * time between them, and rest for as long as they have worked.
  */
 static struct workqueue_struct *restricted_wq;
@@ -37,7 +37,7 @@ struct sleeper {
 	struct pmutap_depth depth;
 };
 
-struct pmutap_sweeper {
+struct pmutap_scanner {
 	struct pmutap_event *event;
 	struct hrtimer timer;
 	struct work_struct work;
@@ -57,7 +57,7 @@ struct pmutap_sweeper {
  * Whether the task is off every CPU, and cannot come back while we have the lock.
  * A context that was made after the exit hook is not dead, but its stack may be gone.
  */
-static bool is_parked(struct pmutap_context *ctx)
+static bool is_off_cpu(struct pmutap_context *ctx)
 {
 	lockdep_assert_held(&ctx->lock);
 	/* Pair with pmutap_context_leave(), and with the scheduler's end of that switch. */
@@ -65,9 +65,9 @@ static bool is_parked(struct pmutap_context *ctx)
 	       ctx->seen && !ctx->dead && !(READ_ONCE(ctx->task->flags) & PF_EXITING);
 }
 
-static bool is_current(const struct pmutap_parked *parked, const struct pmutap_context *ctx)
+static bool is_current(const struct pmutap_saved_stacks *saved, const struct pmutap_context *ctx)
 {
-	return parked && parked->since == ctx->wait.since;
+	return saved && saved->since == ctx->wait.since;
 }
 
 static bool is_observed(const struct pmutap_event *event, struct pmutap_context *ctx)
@@ -78,19 +78,19 @@ static bool is_observed(const struct pmutap_event *event, struct pmutap_context 
 	return counter && READ_ONCE(counter->state) == PMUTAP_ON;
 }
 
-static bool reaches(const struct pmutap_parked *parked, struct pmutap_depth depth)
+static bool reaches(const struct pmutap_saved_stacks *saved, struct pmutap_depth depth)
 {
-	return parked->depth.frames >= depth.frames && parked->depth.bytes >= depth.bytes;
+	return saved->depth.frames >= depth.frames && saved->depth.bytes >= depth.bytes;
 }
 
 static bool has_stacks(const struct pmutap_context *ctx, struct pmutap_depth depth)
 {
-	return is_current(ctx->parked, ctx) && reaches(ctx->parked, depth);
+	return is_current(ctx->saved_stacks, ctx) && reaches(ctx->saved_stacks, depth);
 }
 
-static bool met_a_fault(const struct pmutap_parked *parked)
+static bool met_a_fault(const struct pmutap_saved_stacks *saved)
 {
-	return parked->stacks.user && parked->stacks.user->cut == PMUTAP_CUT_FAULT;
+	return saved->stacks.user && saved->stacks.user->cut == PMUTAP_CUT_FAULT;
 }
 
 /*
@@ -99,246 +99,246 @@ static bool met_a_fault(const struct pmutap_parked *parked)
  */
 static struct pmutap_depth deepened(struct pmutap_depth depth, const struct pmutap_context *ctx)
 {
-	if (is_current(ctx->parked, ctx)) {
-		depth.frames = max(depth.frames, ctx->parked->depth.frames);
-		depth.bytes = max(depth.bytes, ctx->parked->depth.bytes);
+	if (is_current(ctx->saved_stacks, ctx)) {
+		depth.frames = max(depth.frames, ctx->saved_stacks->depth.frames);
+		depth.bytes = max(depth.bytes, ctx->saved_stacks->depth.bytes);
 	}
 	return depth;
 }
 
-/* Takes over @parked.  Returns false if another event has meanwhile kept what this lacks. */
-static bool keep_stacks(struct pmutap_context *ctx, struct pmutap_parked *parked)
+/* Takes over @saved.  Returns false if another event has meanwhile kept what this lacks. */
+static bool keep_stacks(struct pmutap_context *ctx, struct pmutap_saved_stacks *saved)
 {
 	bool settled = true;
 
 	raw_spin_lock_irq(&ctx->lock);
-	if (is_parked(ctx) && is_current(parked, ctx)) {
-		settled = reaches(parked, deepened(parked->depth, ctx));
+	if (is_off_cpu(ctx) && is_current(saved, ctx)) {
+		settled = reaches(saved, deepened(saved->depth, ctx));
 		if (settled)
-			swap(ctx->parked, parked);
+			swap(ctx->saved_stacks, saved);
 	}
 	raw_spin_unlock_irq(&ctx->lock);
-	pmutap_parked_free(parked);
+	pmutap_saved_stacks_free(saved);
 	return settled;
 }
 
 /* Returns 1 if the event has a sample of this thread to take, 0 if not, or -EAGAIN. */
-static int try_unwind(struct pmutap_sweeper *sweeper, const struct sleeper *sleeper)
+static int try_unwind(struct pmutap_scanner *scanner, const struct sleeper *sleeper)
 {
-	const struct pmutap_event *event = sweeper->event;
+	const struct pmutap_event *event = scanner->event;
 	struct pmutap_context *ctx = sleeper->ctx;
 	struct pmutap_walk walk = {
-		.next	= sweeper->frames,
-		.end	= sweeper->frames + ARRAY_SIZE(sweeper->frames),
+		.next	= scanner->frames,
+		.end	= scanner->frames + ARRAY_SIZE(scanner->frames),
 	};
-	struct pmutap_parked *parked;
+	struct pmutap_saved_stacks *saved;
 	struct pmutap_depth depth;
 	struct pt_regs *regs = NULL;
 	u64 since = 0;
 	bool wanted;
 
 	raw_spin_lock_irq(&ctx->lock);
-	wanted = is_parked(ctx) && is_observed(event, ctx);
-	if (wanted && (!has_stacks(ctx, sleeper->depth) || met_a_fault(ctx->parked))) {
+	wanted = is_off_cpu(ctx) && is_observed(event, ctx);
+	if (wanted && (!has_stacks(ctx, sleeper->depth) || met_a_fault(ctx->saved_stacks))) {
 		since = ctx->wait.since;
 		depth = deepened(sleeper->depth, ctx);
-		pmutap_arch_walk_parked(&walk, ctx->task);
+		pmutap_arch_walk_off_cpu(&walk, ctx->task);
 		regs = pmutap_user_regs(ctx->task);
 		if (regs)
-			sweeper->user_regs = *regs;
+			scanner->user_regs = *regs;
 	}
 	raw_spin_unlock_irq(&ctx->lock);
 	if (!since)
 		return wanted;
 
-	parked = pmutap_parked_create(event, depth, ctx->task, regs ? &sweeper->user_regs : NULL,
-				      sweeper->frames, walk.next - sweeper->frames);
-	if (!parked)
+	saved = pmutap_saved_stacks_create(event, depth, ctx->task, regs ? &scanner->user_regs : NULL,
+					   scanner->frames, walk.next - scanner->frames);
+	if (!saved)
 		return 0;
-	parked->since = since;
-	return keep_stacks(ctx, parked) ? 1 : -EAGAIN;
+	saved->since = since;
+	return keep_stacks(ctx, saved) ? 1 : -EAGAIN;
 }
 
 /* Each try that fails has lost to one of the few other wall clocks on the thread. */
-static bool unwind_sleeper(struct pmutap_sweeper *sweeper, const struct sleeper *sleeper)
+static bool unwind_sleeper(struct pmutap_scanner *scanner, const struct sleeper *sleeper)
 {
 	int ret = -EAGAIN;
 
 	for (unsigned int i = 0; ret == -EAGAIN && i < 3 * PMUTAP_MAX_WALL_PER_LIST; i++)
-		ret = try_unwind(sweeper, sleeper);
+		ret = try_unwind(scanner, sleeper);
 	return ret > 0;
 }
 
 /* A thread that is passed over loses nothing: it still owes the time. */
 static void write_some(void *arg)
 {
-	struct pmutap_sweeper *sweeper = arg;
+	struct pmutap_scanner *scanner = arg;
 	u64 began = ktime_get_mono_fast_ns(), now = began;
 
-	while (sweeper->batch_size && now - began < BATCH_TIME) {
-		const struct sleeper *sleeper = &sweeper->batch[--sweeper->batch_size];
+	while (scanner->batch_size && now - began < BATCH_TIME) {
+		const struct sleeper *sleeper = &scanner->batch[--scanner->batch_size];
 		struct pmutap_context *ctx = sleeper->ctx;
 
 		raw_spin_lock(&ctx->lock);
-		if (is_parked(ctx) && ctx->last_cpu == sweeper->batch_cpu &&
+		if (is_off_cpu(ctx) && ctx->last_cpu == scanner->batch_cpu &&
 		    has_stacks(ctx, sleeper->depth))
-			pmutap_wall_sweep_one(sweeper->event, ctx, &ctx->parked->stacks, now);
+			pmutap_wall_sample_waiting(scanner->event, ctx, &ctx->saved_stacks->stacks, now);
 		raw_spin_unlock(&ctx->lock);
 		now = ktime_get_mono_fast_ns();
 	}
 }
 
-static void take_rest(struct pmutap_sweeper *sweeper)
+static void take_rest(struct pmutap_scanner *scanner)
 {
 	u64 now;
 
 	cond_resched();
-	if (!sweeper->event->restricted)
+	if (!scanner->event->restricted)
 		return;
 
 	now = ktime_get_ns();
-	restricted_work += now - sweeper->resumed;
+	restricted_work += now - scanner->resumed;
 	if (restricted_work > BATCH_TIME) {
 		fsleep(min_t(u64, restricted_work, MAX_REST) / NSEC_PER_USEC);
 		restricted_work = 0;
 		now = ktime_get_ns();
 	}
-	sweeper->resumed = now;
+	scanner->resumed = now;
 }
 
-static void write_batch(struct pmutap_sweeper *sweeper)
+static void write_batch(struct pmutap_scanner *scanner)
 {
-	while (sweeper->batch_size) {
-		pmutap_context_call(per_cpu(pmutap_cpu_context, sweeper->batch_cpu), write_some,
-				    sweeper);
-		take_rest(sweeper);
+	while (scanner->batch_size) {
+		pmutap_context_call(per_cpu(pmutap_cpu_context, scanner->batch_cpu), write_some,
+				    scanner);
+		take_rest(scanner);
 	}
 }
 
-static void sweep_contexts(struct pmutap_sweeper *sweeper, struct pmutap_context **ctx)
+static void scan_contexts(struct pmutap_scanner *scanner, struct pmutap_context **ctx)
 {
-	for (; *ctx && !READ_ONCE(sweeper->stopping) && !fatal_signal_pending(current); ctx++) {
-		struct sleeper sleeper = { *ctx, pmutap_parked_depth(sweeper->event) };
+	for (; *ctx && !READ_ONCE(scanner->stopping) && !fatal_signal_pending(current); ctx++) {
+		struct sleeper sleeper = { *ctx, pmutap_saved_stacks_depth(scanner->event) };
 		int cpu = READ_ONCE((*ctx)->last_cpu);
 
-		take_rest(sweeper);
-		if (!unwind_sleeper(sweeper, &sleeper))
+		take_rest(scanner);
+		if (!unwind_sleeper(scanner, &sleeper))
 			continue;
-		if (sweeper->batch_size == BATCH || sweeper->batch_cpu != cpu)
-			write_batch(sweeper);
-		sweeper->batch_cpu = cpu;
-		sweeper->batch[sweeper->batch_size++] = sleeper;
+		if (scanner->batch_size == BATCH || scanner->batch_cpu != cpu)
+			write_batch(scanner);
+		scanner->batch_cpu = cpu;
+		scanner->batch[scanner->batch_size++] = sleeper;
 	}
-	write_batch(sweeper);
+	write_batch(scanner);
 }
 
-static void sweep(struct pmutap_sweeper *sweeper)
+static void scan(struct pmutap_scanner *scanner)
 {
-	struct mutex *mutex = sweeper->event->restricted ? &restricted_mutex : &sweeper->pass_mutex;
+	struct mutex *mutex = scanner->event->restricted ? &restricted_mutex : &scanner->pass_mutex;
 	struct pmutap_context **list;
 
 	if (mutex_lock_killable(mutex))
 		return;
-	sweeper->resumed = ktime_get_ns();
-	list = pmutap_contexts_collect(sweeper->event->cpu);
+	scanner->resumed = ktime_get_ns();
+	list = pmutap_contexts_collect(scanner->event->cpu);
 	if (list) {
-		sweep_contexts(sweeper, list);
+		scan_contexts(scanner, list);
 		pmutap_contexts_release(list);
 	}
-	take_rest(sweeper);
+	take_rest(scanner);
 	mutex_unlock(mutex);
 }
 
 /* Passes keep to a grid.  One that is too slow for the budget makes the next skip some. */
-static void sweep_worker(struct work_struct *work)
+static void scan_worker(struct work_struct *work)
 {
-	struct pmutap_sweeper *sweeper = container_of(work, struct pmutap_sweeper, work);
+	struct pmutap_scanner *scanner = container_of(work, struct pmutap_scanner, work);
 	u64 began = ktime_get_ns(), next;
 
-	sweep(sweeper);
-	if (READ_ONCE(sweeper->stopping) || pmutap_event_hung_up(sweeper->event))
+	scan(scanner);
+	if (READ_ONCE(scanner->stopping) || pmutap_event_hung_up(scanner->event))
 		return;
 
 	next = began + min_t(u64, ktime_get_ns() - began, NSEC_PER_SEC) * 1000000 /
-		       sweeper->event->options.budget;
-	hrtimer_forward(&sweeper->timer, next, sweeper->interval);
-	hrtimer_start_expires(&sweeper->timer, HRTIMER_MODE_ABS);
+		       scanner->event->options.budget;
+	hrtimer_forward(&scanner->timer, next, scanner->interval);
+	hrtimer_start_expires(&scanner->timer, HRTIMER_MODE_ABS);
 }
 
-static enum hrtimer_restart sweep_due(struct hrtimer *timer)
+static enum hrtimer_restart scan_due(struct hrtimer *timer)
 {
-	struct pmutap_sweeper *sweeper = container_of(timer, struct pmutap_sweeper, timer);
+	struct pmutap_scanner *scanner = container_of(timer, struct pmutap_scanner, timer);
 
-	if (!READ_ONCE(sweeper->stopping))
-		queue_work(sweeper->event->restricted ? restricted_wq : system_dfl_wq,
-			   &sweeper->work);
+	if (!READ_ONCE(scanner->stopping))
+		queue_work(scanner->event->restricted ? restricted_wq : system_dfl_wq,
+			   &scanner->work);
 	return HRTIMER_NORESTART;
 }
 
-int pmutap_sweep_start(struct pmutap_event *event, u64 period)
+int pmutap_scan_start(struct pmutap_event *event, u64 period)
 {
-	struct pmutap_sweeper *sweeper;
+	struct pmutap_scanner *scanner;
 
 	if (!event->wall || event->options.flags & PMUTAP_F_WALL_LIGHT)
 		return 0;
-	sweeper = kzalloc(sizeof(*sweeper), GFP_KERNEL_ACCOUNT);
-	if (!sweeper)
+	scanner = kzalloc(sizeof(*scanner), GFP_KERNEL_ACCOUNT);
+	if (!scanner)
 		return -ENOMEM;
 
-	sweeper->event = event;
-	sweeper->interval = clamp_t(u64, max(event->options.idle_period, period),
+	scanner->event = event;
+	scanner->interval = clamp_t(u64, max(event->options.idle_period, period),
 				    event->config.min_period, PMUTAP_MAX_PERIOD);
-	mutex_init(&sweeper->pass_mutex);
-	INIT_WORK(&sweeper->work, sweep_worker);
-	hrtimer_setup(&sweeper->timer, sweep_due, CLOCK_MONOTONIC, HRTIMER_MODE_ABS);
-	event->sweeper = sweeper;
-	hrtimer_start(&sweeper->timer, ktime_get_ns() + sweeper->interval, HRTIMER_MODE_ABS);
+	mutex_init(&scanner->pass_mutex);
+	INIT_WORK(&scanner->work, scan_worker);
+	hrtimer_setup(&scanner->timer, scan_due, CLOCK_MONOTONIC, HRTIMER_MODE_ABS);
+	event->scanner = scanner;
+	hrtimer_start(&scanner->timer, ktime_get_ns() + scanner->interval, HRTIMER_MODE_ABS);
 	return 0;
 }
 
-void pmutap_sweep_stop(struct pmutap_event *event)
+void pmutap_scan_stop(struct pmutap_event *event)
 {
-	struct pmutap_sweeper *sweeper = event->sweeper;
+	struct pmutap_scanner *scanner = event->scanner;
 
-	if (!sweeper)
+	if (!scanner)
 		return;
 
 	/* The timer and the worker start each other, but neither once it has seen this. */
-	WRITE_ONCE(sweeper->stopping, true);
-	hrtimer_cancel(&sweeper->timer);
-	cancel_work_sync(&sweeper->work);
-	hrtimer_cancel(&sweeper->timer);
+	WRITE_ONCE(scanner->stopping, true);
+	hrtimer_cancel(&scanner->timer);
+	cancel_work_sync(&scanner->work);
+	hrtimer_cancel(&scanner->timer);
 }
 
-void pmutap_sweep_flush(struct pmutap_event *event)
+void pmutap_scan_flush(struct pmutap_event *event)
 {
-	if (event->sweeper)
-		sweep(event->sweeper);
+	if (event->scanner)
+		scan(event->scanner);
 }
 
-static void forget_parked(struct pmutap_context *ctx)
+static void forget_stacks(struct pmutap_context *ctx)
 {
-	struct pmutap_parked *parked = NULL;
+	struct pmutap_saved_stacks *saved = NULL;
 
 	raw_spin_lock_irq(&ctx->lock);
-	swap(ctx->parked, parked);
+	swap(ctx->saved_stacks, saved);
 	raw_spin_unlock_irq(&ctx->lock);
-	pmutap_parked_free(parked);
+	pmutap_saved_stacks_free(saved);
 }
 
-/* If memory is short they stay, until their threads are swept again or exit. */
-void pmutap_sweep_forget(void)
+/* If memory is short they stay, until their threads are scanned again or exit. */
+void pmutap_scan_forget(void)
 {
-	pmutap_contexts_visit(forget_parked);
+	pmutap_contexts_visit(forget_stacks);
 }
 
-int pmutap_sweep_init(void)
+int pmutap_scan_init(void)
 {
 	restricted_wq = alloc_ordered_workqueue("pmutap_sweep", 0);
 	return restricted_wq ? 0 : -ENOMEM;
 }
 
-void pmutap_sweep_exit(void)
+void pmutap_scan_exit(void)
 {
 	destroy_workqueue(restricted_wq);
 }

@@ -24,27 +24,27 @@
 #include "source/x86/nmi.h"
 
 #define NAME		"pmutap"
-#define MAX_CREDITS	8	/* every counter may have an NMI on its way */
+#define MAX_EXPECTED	8	/* every counter may have an NMI on its way */
 /* The handler stays this long after the last event, well beyond any credit. */
 #define NMI_LINGER	(2 * HZ * PMUTAP_NMI_MAX_LATENCY / NSEC_PER_SEC)
 
 /**
- * struct ledger - the unknown NMIs that a CPU may absorb
+ * struct expected_nmis - the unknown NMIs that a CPU may absorb
  * @lapse: a ring of credits: when each lapses, by local_clock(); zero if spent
- * @earned: how many there have been; this and @lapse change only on that CPU
+ * @total: how many there have been; this and @lapse change only on that CPU
  * @last_ip: what its last NMI interrupted
  * @senders: CPUs in the middle of sending it one
  * @sent_at: when the last of them finished, by its clock
  */
-struct ledger {
-	u64 lapse[MAX_CREDITS];
-	atomic_t earned;
+struct expected_nmis {
+	u64 lapse[MAX_EXPECTED];
+	atomic_t total;
 	unsigned long last_ip;
 	atomic_t senders;
 	u64 sent_at;
 };
 
-static DEFINE_PER_CPU(struct ledger, ledgers);
+static DEFINE_PER_CPU(struct expected_nmis, expected_nmis);
 
 /* Guards what follows; NMIs read @handlers and @latencies without it. */
 static DEFINE_MUTEX(chain_lock);
@@ -56,12 +56,12 @@ static bool registered;
 
 void pmutap_nmi_expect(enum pmutap_nmi_client client, unsigned int nr)
 {
-	struct ledger *ledger = this_cpu_ptr(&ledgers);
+	struct expected_nmis *expected = this_cpu_ptr(&expected_nmis);
 	u64 until = local_clock() + READ_ONCE(latencies[client]);
 
 	while (nr--) {
-		unsigned int credit = atomic_inc_return(&ledger->earned);
-		u64 *lapse = &ledger->lapse[credit % MAX_CREDITS];
+		unsigned int slot = atomic_inc_return(&expected->total);
+		u64 *lapse = &expected->lapse[slot % MAX_EXPECTED];
 
 		/* The clock's short credits must not push out a counter's long one. */
 		WRITE_ONCE(*lapse, max(READ_ONCE(*lapse), until));
@@ -70,14 +70,14 @@ void pmutap_nmi_expect(enum pmutap_nmi_client client, unsigned int nr)
 
 void pmutap_nmi_send(unsigned int cpu)
 {
-	struct ledger *ledger = per_cpu_ptr(&ledgers, cpu);
+	struct expected_nmis *expected = per_cpu_ptr(&expected_nmis, cpu);
 
-	atomic_inc(&ledger->senders);
+	atomic_inc(&expected->senders);
 	/* The driver's pointers are exported by every kernel; its static calls are not. */
 	apic->send_IPI_mask(cpumask_of(cpu), NMI_VECTOR);
-	WRITE_ONCE(ledger->sent_at, cpu_clock(cpu));
-	/* Pairs with the acquire in spend_credit(). */
-	atomic_dec_return_release(&ledger->senders);
+	WRITE_ONCE(expected->sent_at, cpu_clock(cpu));
+	/* Pairs with the acquire in claim_expected(). */
+	atomic_dec_return_release(&expected->senders);
 }
 
 /*
@@ -85,17 +85,17 @@ void pmutap_nmi_send(unsigned int cpu)
  * newest credit holds, whatever its age, while a sender is or was just at work,
  * and for an NMI that follows the last with no instruction between.
  */
-static bool spend_credit(struct ledger *ledger, bool back_to_back)
+static bool claim_expected(struct expected_nmis *expected, bool back_to_back)
 {
-	unsigned int i, earned = atomic_read(&ledger->earned);
+	unsigned int i, total = atomic_read(&expected->total);
 	u64 now = local_clock();
-	bool delayed = back_to_back || atomic_read_acquire(&ledger->senders) ||
-		       now < READ_ONCE(ledger->sent_at) + PMUTAP_NMI_LATENCY;
+	bool delayed = back_to_back || atomic_read_acquire(&expected->senders) ||
+		       now < READ_ONCE(expected->sent_at) + PMUTAP_NMI_LATENCY;
 
-	for (i = 1; i <= MAX_CREDITS; i++) {
-		u64 *lapse = &ledger->lapse[(earned + i) % MAX_CREDITS];
+	for (i = 1; i <= MAX_EXPECTED; i++) {
+		u64 *lapse = &expected->lapse[(total + i) % MAX_EXPECTED];
 
-		if (now < *lapse || (*lapse && delayed && i == MAX_CREDITS)) {
+		if (now < *lapse || (*lapse && delayed && i == MAX_EXPECTED)) {
 			*lapse = 0;
 			return true;
 		}
@@ -105,8 +105,8 @@ static bool spend_credit(struct ledger *ledger, bool back_to_back)
 
 static int on_local_nmi(unsigned int type, struct pt_regs *regs)
 {
-	struct ledger *ledger = this_cpu_ptr(&ledgers);
-	bool back_to_back = regs->ip == ledger->last_ip;
+	struct expected_nmis *expected = this_cpu_ptr(&expected_nmis);
+	bool back_to_back = regs->ip == expected->last_ip;
 	unsigned int client, found = 0;
 
 	for (client = 0; client < PMUTAP_NR_NMI_CLIENTS; client++) {
@@ -117,8 +117,8 @@ static int on_local_nmi(unsigned int type, struct pt_regs *regs)
 			pmutap_nmi_expect(client, causes);
 		found += causes;
 	}
-	ledger->last_ip = regs->ip;
-	return found ?: spend_credit(ledger, back_to_back);
+	expected->last_ip = regs->ip;
+	return found ?: claim_expected(expected, back_to_back);
 }
 
 /* Leaves the chain if nobody needs it, or says in how many jiffies to try again. */
@@ -146,7 +146,7 @@ static unsigned long try_to_leave_chain(void)
 }
 
 /* In the background, so that closing an event does not wait for the credits. */
-static void retire(struct work_struct *work)
+static void leave_chain(struct work_struct *work)
 {
 	unsigned long wait;
 
@@ -156,7 +156,7 @@ static void retire(struct work_struct *work)
 	if (wait)
 		queue_delayed_work(system_dfl_wq, to_delayed_work(work), wait);
 }
-static DECLARE_DELAYED_WORK(retirement, retire);
+static DECLARE_DELAYED_WORK(leave_work, leave_chain);
 
 int pmutap_nmi_get(enum pmutap_nmi_client client, pmutap_nmi_fn *handler, u32 latency)
 {
@@ -181,14 +181,14 @@ void pmutap_nmi_put(enum pmutap_nmi_client client)
 	__clear_bit(client, &clients);
 	put_at = jiffies;
 	mutex_unlock(&chain_lock);
-	mod_delayed_work(system_dfl_wq, &retirement, NMI_LINGER);
+	mod_delayed_work(system_dfl_wq, &leave_work, NMI_LINGER);
 }
 
 void pmutap_nmi_exit(void)
 {
 	unsigned long wait;
 
-	cancel_delayed_work_sync(&retirement);
+	cancel_delayed_work_sync(&leave_work);
 	while ((wait = try_to_leave_chain()))
 		schedule_timeout_uninterruptible(wait);
 }

@@ -2,14 +2,14 @@
 /*
  * Pacers: the CPUs that send the NMI clock's interrupts.
  *
- * Each CPU posts its next deadline.  A pacer makes rounds from a timer, and
+ * Each CPU posts its next deadline.  A pacer makes polls from a timer, and
  * sends an NMI to those of its targets whose deadline has passed.  It cannot
  * sample itself, and stalls while its own interrupts are off, so every target
  * has two pacers, of which at most one is the target itself.
  *
- * Rounds are not aimed at deadlines.  Those move at every context switch, far
+ * Polls are not aimed at deadlines.  Those move at every context switch, far
  * too often to reprogram another CPU's timer; and two pacers with one deadline
- * would only ever catch each other pacing.  Rounds come at random instead,
+ * would only ever catch each other pacing.  Polls come at random instead,
  * never more than half a period apart.  A meter carries each delay over into
  * its next period, so the rate is exact.
  */
@@ -30,8 +30,8 @@
 #define CPUS_PER_PACER	8
 /* Longer periods are paced as this one, which bounds a sample's delay. */
 #define SLOWEST_PACE	(8 * NSEC_PER_MSEC)
-/* A pacer slows down, or stops, once it has seen no need for so many rounds. */
-#define PATIENT_ROUNDS	32
+/* A pacer slows down, or stops, once it has seen no need for so many polls. */
+#define PATIENT_POLLS	32
 
 /**
  * struct target - what a CPU and its pacers tell each other
@@ -51,15 +51,15 @@ struct target {
 
 /**
  * struct pacer - a CPU in its other role
- * @pace: the period that its rounds suit, or PMUTAP_NEVER if it makes none.
+ * @pace: the period that its polls suit, or PMUTAP_NEVER if it makes none.
  *	Anyone may lower it and then kick; only the pacer raises it.
  * @elected: written under election_lock
  * @kicked: bit 0 guards @kick while that is in flight
  * @kick: has it restart @timer
  * @timer: from here on, the pacer's own, with interrupts off
- * @needed: the quickest pace that a target posted in the last @rounds
- * @rounds: since @pace was last reviewed
- * @random: spaces the rounds
+ * @needed: the quickest pace that a target posted in the last @polls
+ * @polls: since @pace was last reviewed
+ * @random: spaces the polls
  */
 struct pacer {
 	u64 pace;
@@ -68,7 +68,7 @@ struct pacer {
 	call_single_data_t kick;
 	struct hrtimer timer ____cacheline_aligned;
 	u64 needed;
-	unsigned int rounds;
+	unsigned int polls;
 	struct rnd_state random;
 };
 
@@ -139,16 +139,16 @@ static u64 random_gap(struct pacer *pacer, u64 pace)
 
 static void review_pace(struct pacer *pacer)
 {
-	if (++pacer->rounds < PATIENT_ROUNDS)
+	if (++pacer->polls < PATIENT_POLLS)
 		return;
 
 	/* Pairs with summon(): it sees us slow down, or the next visit sees its post. */
 	smp_store_mb(pacer->pace, pacer->needed);
 	pacer->needed = PMUTAP_NEVER;
-	pacer->rounds = 0;
+	pacer->polls = 0;
 }
 
-static enum hrtimer_restart make_round(struct hrtimer *timer)
+static enum hrtimer_restart poll_targets(struct hrtimer *timer)
 {
 	struct pacer *pacer = container_of(timer, struct pacer, timer);
 	u64 start = local_clock(), asked, pace, rest;
@@ -184,7 +184,7 @@ static void on_kick(void *arg)
 	if (!READ_ONCE(pacer->elected) || pace == PMUTAP_NEVER)
 		return;
 
-	pacer->rounds = 0;
+	pacer->polls = 0;
 	hrtimer_start(&pacer->timer, random_gap(pacer, pace), HRTIMER_MODE_REL_PINNED_HARD);
 }
 
@@ -408,7 +408,7 @@ void pmutap_pacer_init(void)
 		pacer->needed = PMUTAP_NEVER;
 		prandom_seed_state(&pacer->random, get_random_u64());
 		INIT_CSD(&pacer->kick, on_kick, pacer);
-		hrtimer_setup(&pacer->timer, make_round, CLOCK_MONOTONIC,
+		hrtimer_setup(&pacer->timer, poll_targets, CLOCK_MONOTONIC,
 			      HRTIMER_MODE_REL_PINNED_HARD);
 	}
 }
