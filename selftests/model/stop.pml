@@ -2,7 +2,8 @@
 /*
  * The stop gate: a task's context passes between the CPU that runs the task
  * (src/sched/schedule.c) and a thread on another that disables its counter
- * (src/counter/context.c).  Once the disable has returned, no record may appear.
+ * (src/counter/context_call.c).  Once the disable has returned, no record
+ * may appear.
  */
 #include "memory.pml"
 

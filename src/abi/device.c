@@ -10,10 +10,10 @@
 #include "compat/task_work.h"
 #include "compat/timekeeping.h"
 #include "control/ioctl.h"
-#include "control/lifetime.h"
+#include "counter/counter.h"
 #include "cpu/command.h"
-#include "event/budget.h"
-#include "task/link.h"
+#include "event/event.h"
+#include "event/session.h"
 
 static u64 features(void)
 {

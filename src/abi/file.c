@@ -13,7 +13,8 @@
 #include "control/ioctl.h"
 #include "control/lifetime.h"
 #include "control/read.h"
-#include "counter/count.h"
+#include "event/event.h"
+#include "event/read_format.h"
 #include "task/exit_worker.h"
 
 static __always_inline ssize_t read_through(struct pmutap_event *event, u64 *values,

@@ -10,6 +10,8 @@
 #include "abi/sized.h"
 #include "control/ioctl.h"
 #include "control/lifetime.h"
+#include "event/event.h"
+#include "event/session.h"
 
 #define KNOWN_FLAGS	(PERF_FLAG_FD_NO_GROUP | PERF_FLAG_FD_OUTPUT | PERF_FLAG_PID_CGROUP | \
 			 PERF_FLAG_FD_CLOEXEC)

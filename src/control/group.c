@@ -1,40 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Which events may form a group, and what it takes for them to count together. */
-#include <linux/slab.h>
-
 #include "bounds.h"
 #include "control/group.h"
 #include "counter/count.h"
+#include "counter/counter.h"
 #include "counter/event_call.h"
+#include "event/event.h"
 #include "event/visibility.h"
 #include "source/shared/shared.h"
-
-struct pmutap_group_lock *pmutap_group_lock_get(struct pmutap_event *leader)
-{
-	struct pmutap_group_lock *lock;
-
-	if (leader) {
-		kref_get(&leader->group->ref);
-		return leader->group;
-	}
-	lock = kmalloc(sizeof(*lock), GFP_KERNEL_ACCOUNT);
-	if (lock) {
-		init_rwsem(&lock->sem);
-		kref_init(&lock->ref);
-	}
-	return lock;
-}
-
-static void free_group_lock(struct kref *ref)
-{
-	kfree(container_of(ref, struct pmutap_group_lock, ref));
-}
-
-void pmutap_group_lock_put(struct pmutap_group_lock *lock)
-{
-	if (lock)
-		kref_put(&lock->ref, free_group_lock);
-}
+#include "wall/wall.h"
 
 static int check_room(struct pmutap_event *event, struct pmutap_event *leader,
 		      struct pmutap_request *req)
@@ -120,10 +94,7 @@ int pmutap_group_join(struct pmutap_event *event, struct pmutap_event *leader,
 	/* The core copies a group as its leader says, and perf each kernel counter as that says. */
 	if (event->config.shared && leader->attr.inherit_thread != event->attr.inherit_thread)
 		return -EINVAL;
-	if (leader->wall || event->wall)
-		return pmutap_refuse(req, -EOPNOTSUPP,
-				     "wall-clock cannot be part of a group; open it by itself");
-	err = check_room(event, leader, req);
+	err = pmutap_wall_check_group(event, leader, req) ?: check_room(event, leader, req);
 	if (!err && leader->config.shared)
 		err = pin_leader(leader);
 	if (err)

@@ -5,12 +5,6 @@
 
 #include "event/event.h"
 
-/* That of @leader, or a new one if that is NULL.  Returns NULL if memory is short. */
-struct pmutap_group_lock *pmutap_group_lock_get(struct pmutap_event *leader);
-void pmutap_group_lock_put(struct pmutap_group_lock *lock);
-
-/* For the rest, the caller holds the group's lock: for writing, to change the group. */
-
 /* Before @event has counters. */
 int pmutap_group_join(struct pmutap_event *event, struct pmutap_event *leader,
 		      struct pmutap_request *req);

@@ -3,16 +3,18 @@
 
 #include "bpf/verdict.h"
 #include "control/ioctl.h"
-#include "control/lifetime.h"
-#include "counter/context.h"
+#include "counter/context_call.h"
 #include "counter/count.h"
+#include "counter/counter.h"
 #include "counter/event_call.h"
 #include "counter/period.h"
+#include "counter/user_page.h"
+#include "event/event.h"
 #include "sample/deferred.h"
 #include "sched/schedule.h"
 #include "source/shared/shared.h"
 #include "task/link.h"
-#include "wall/scan.h"
+#include "wall/wall.h"
 
 static void set_enabled(struct pmutap_counter *counter, u64 enabled)
 {
@@ -20,9 +22,7 @@ static void set_enabled(struct pmutap_counter *counter, u64 enabled)
 
 	if (enabled ? counter->state == PMUTAP_ON && !counter->spent : counter->state != PMUTAP_ON)
 		return;
-	pmutap_group_pause(counter->leader, now);
-	pmutap_counter_set_enabled(counter, enabled);
-	pmutap_group_resume(counter->leader, now);
+	pmutap_counter_set_enabled(counter, enabled, now);
 }
 
 static void reset(struct pmutap_counter *counter, u64 unused)
@@ -80,7 +80,7 @@ void pmutap_event_control(struct pmutap_event *event, enum pmutap_action action,
 {
 	/* A scan can take long, so it holds no lock that others need.  Its event has no group. */
 	if (action == PMUTAP_DISABLE)
-		pmutap_scan_flush(event);
+		pmutap_wall_flush(event);
 
 	down_read(&event->group->sem);
 	if (group)
@@ -147,8 +147,7 @@ int pmutap_event_set_bpf(struct pmutap_event *event, int prog_fd)
 	struct pmutap_bpf *bpf = NULL, *old;
 
 	if (prog_fd >= 0) {
-		/* A tracepoint takes programs of another type, and fires inside maps' locks. */
-		if (event->wall || event->attr.type == PERF_TYPE_TRACEPOINT)
+		if (!event->takes_bpf)
 			return -EOPNOTSUPP;
 		bpf = pmutap_bpf_get(prog_fd, &event->attr);
 		if (IS_ERR(bpf))

@@ -20,14 +20,4 @@ int pmutap_event_install(struct pmutap_event *event, struct pmutap_event *leader
 /* No record of the event appears after this. */
 void pmutap_event_close(struct pmutap_event *event);
 
-void pmutap_event_put(struct pmutap_event *event);
-
-/*
- * Of the events that the calling thread opened, a reference to the one after @last, or
- * to the first if that is NULL.  Drops the reference to @last.  They may be closing.
- */
-struct pmutap_event *pmutap_next_own_event(struct pmutap_event *last);
-
-u64 pmutap_events_opened(void);
-
 #endif /* PMUTAP_CONTROL_LIFETIME_H */

@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "control/group.h"
 #include "control/read.h"
-#include "counter/context.h"
+#include "counter/context_call.h"
 #include "counter/count.h"
+#include "counter/counter.h"
 #include "counter/event_call.h"
+#include "event/event.h"
+#include "event/read_format.h"
 #include "source/shared/shared.h"
 
 #define FORMAT_TIMES	(PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)
@@ -15,9 +18,9 @@ static void refresh_group(struct pmutap_counter *counter, u64 unused)
 
 static u64 sum_event(struct pmutap_event *event, struct pmutap_totals *totals)
 {
-	u64 lost = pmutap_tally_lost(&event->exited_tally) + pmutap_tally_lost(&event->finisher);
+	u64 lost = pmutap_tally_lost(&event->exited.tally) + pmutap_tally_lost(&event->deferred_tally);
 
-	*totals = event->exited_totals;
+	*totals = event->exited.totals;
 	pmutap_for_each_counter(counter, event) {
 		pmutap_totals_add(totals, counter);
 		lost += pmutap_tally_lost(&counter->tally);
@@ -88,7 +91,7 @@ static u64 *read_origin(struct pmutap_event *event, u64 *values)
 	pmutap_context_call(origin->ctx, refresh_one, origin);
 	pmutap_totals_add(&totals, origin);
 	if (event->attr.read_format & PERF_FORMAT_LOST)
-		lost = pmutap_tally_lost(&origin->tally) + pmutap_tally_lost(&event->finisher);
+		lost = pmutap_tally_lost(&origin->tally) + pmutap_tally_lost(&event->deferred_tally);
 	return pmutap_put_single(values, event, &totals, lost);
 }
 
@@ -115,8 +118,8 @@ void pmutap_event_stats(struct pmutap_event *event, struct pmutap_stats *stats)
 	struct pmutap_tally sum = {};
 
 	down_read(&event->group->sem);
-	pmutap_tally_add(&sum, &event->exited_tally);
-	pmutap_tally_add(&sum, &event->finisher);
+	pmutap_tally_add(&sum, &event->exited.tally);
+	pmutap_tally_add(&sum, &event->deferred_tally);
 	pmutap_for_each_counter(counter, event)
 		pmutap_tally_add(&sum, &counter->tally);
 	up_read(&event->group->sem);

@@ -5,9 +5,6 @@
 
 #include "event/event.h"
 
-/* Words in a read without PERF_FORMAT_GROUP. */
-#define PMUTAP_MAX_SINGLE_VALUES	5
-
 /*
  * Fills @values in the event's read format, and returns how many words that
  * took: at most PMUTAP_MAX_VALUES, and none for an event in error.
@@ -15,12 +12,5 @@
 unsigned int pmutap_event_read(struct pmutap_event *event, u64 *values);
 
 void pmutap_event_stats(struct pmutap_event *event, struct pmutap_stats *stats);
-
-/* Whether every task that it observed has gone. */
-static inline bool pmutap_event_hung_up(const struct pmutap_event *event)
-{
-	/* Pairs with the decrement in the exit hook, which follows the last record. */
-	return !atomic_read_acquire(&event->nr_live);
-}
 
 #endif /* PMUTAP_CONTROL_READ_H */

@@ -4,15 +4,14 @@
  * to task_struct, so a table maps tasks to contexts.  Its key is the referenced
  * task and not the pid, which an exec from a second thread changes.
  */
-#include <linux/cpu.h>
+#include <linux/mm.h>
 #include <linux/sched/task.h>
 #include <linux/slab.h>
 
-#include "compat/sched.h"
 #include "counter/allocator.h"
 #include "counter/context.h"
-#include "cpu/owner.h"
 #include "wait/saved_stacks.h"
+#include "wait/wait.h"
 
 struct hlist_head pmutap_context_table[1 << PMUTAP_CONTEXT_BITS];
 DEFINE_PER_CPU(struct pmutap_context *, pmutap_cpu_context);
@@ -50,20 +49,6 @@ void pmutap_context_put(struct pmutap_context *ctx)
 		call_rcu(&ctx->rcu, context_free);
 }
 
-void pmutap_context_guess_wait(struct pmutap_context *ctx)
-{
-	struct pmutap_wait *wait = &ctx->wait;
-	u64 now = ktime_get_mono_fast_ns();
-	unsigned int state = pmutap_task_state(ctx->task);
-
-	wait->since = now;
-	wait->reported = now;
-	wait->woken = state == TASK_RUNNING || state == TASK_NEW ? now : 0;
-	/* A random phase, so that rounding to whole periods favours nothing. */
-	wait->blocked = (now ^ (unsigned long)ctx) * GOLDEN_RATIO_64 >> 16;
-	wait->runnable = wait->blocked * GOLDEN_RATIO_64 >> 16;
-}
-
 /* Adds @fresh, if there is one, unless @task has a context already. */
 static struct pmutap_context *find_or_add(struct task_struct *task, struct pmutap_context *fresh)
 {
@@ -76,7 +61,7 @@ static struct pmutap_context *find_or_add(struct task_struct *task, struct pmuta
 		ctx = fresh;
 		ctx->task = get_task_struct(task);
 		ctx->last_cpu = task_cpu(task);
-		pmutap_context_guess_wait(ctx);
+		pmutap_wait_guess(&ctx->wait, task);
 		hlist_add_head_rcu(&ctx->hash,
 				   &pmutap_context_table[hash_ptr(task, PMUTAP_CONTEXT_BITS)]);
 		list_add_tail_rcu(&ctx->node, &task_contexts);
@@ -153,85 +138,6 @@ int pmutap_contexts_visit(void (*visit)(struct pmutap_context *ctx))
 	}
 	pmutap_contexts_release(list);
 	return 0;
-}
-
-/* For a CPU's owner. */
-static int own_and_run(struct pmutap_context *ctx, pmutap_command_fn *fn, void *arg)
-{
-	int cpu;
-
-	/* Only this CPU can make that true, or make it false again. */
-	if (READ_ONCE(ctx->cpu) == smp_processor_id()) {
-		fn(arg);
-		return -1;
-	}
-
-	raw_spin_lock(&ctx->lock);
-	/* Pairs with the release in pmutap_context_leave(). */
-	cpu = smp_load_acquire(&ctx->cpu);
-	if (cpu < 0)
-		fn(arg);
-	raw_spin_unlock(&ctx->lock);
-	return cpu;
-}
-
-int pmutap_context_try(struct pmutap_context *ctx, pmutap_command_fn *fn, void *arg)
-{
-	unsigned long flags;
-	int cpu;
-
-	local_irq_save(flags);
-	pmutap_cpu_own();
-	cpu = own_and_run(ctx, fn, arg);
-	if (cpu < 0)
-		pmutap_command_count_local();
-	pmutap_cpu_disown();
-	local_irq_restore(flags);
-	return cpu;
-}
-
-static void run_call(void *arg)
-{
-	struct pmutap_context_call *call = arg;
-
-	call->cpu = own_and_run(call->ctx, call->fn, call->arg);
-}
-
-/* A CPU that went offline has let go of its contexts, so this one will do. */
-void pmutap_context_submit(struct pmutap_context_call *call)
-{
-	pmutap_command_submit(&call->command,
-			      cpu_online(call->cpu) ? call->cpu : raw_smp_processor_id(),
-			      run_call, call);
-}
-
-void pmutap_context_wait(struct pmutap_context_call *call)
-{
-	for (;;) {
-		pmutap_command_wait(&call->command);
-		if (call->cpu < 0)
-			return;
-		pmutap_context_submit(call);
-	}
-}
-
-static noinline void call_remotely(struct pmutap_context *ctx, pmutap_command_fn *fn, void *arg,
-				   int cpu)
-{
-	struct pmutap_context_call call = { .ctx = ctx, .fn = fn, .arg = arg, .cpu = cpu };
-
-	cpus_read_lock();
-	pmutap_context_submit(&call);
-	pmutap_context_wait(&call);
-	cpus_read_unlock();
-}
-
-void pmutap_context_call(struct pmutap_context *ctx, pmutap_command_fn *fn, void *arg)
-{
-	int cpu = pmutap_context_try(ctx, fn, arg);
-
-	if (cpu >= 0)
-		call_remotely(ctx, fn, arg, cpu);
 }
 
 int pmutap_contexts_init(void)

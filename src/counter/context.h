@@ -1,12 +1,53 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * A context holds all the counters of one task or of one CPU.
+ *
+ * It has one owner at a time, and owning it guards it and all its counters.  While the
+ * context is on a CPU, its owner is the owner of that CPU (see cpu/owner.h), who needs
+ * no lock.  While it is on none, its owner is whoever holds its lock.  context_call.h
+ * says how to become the owner, and Documentation/architecture.md has the whole
+ * account.
+ */
 #ifndef PMUTAP_COUNTER_CONTEXT_H
 #define PMUTAP_COUNTER_CONTEXT_H
 
 #include <linux/hash.h>
 #include <linux/rculist.h>
+#include <linux/refcount.h>
+#include <linux/spinlock.h>
 
-#include "cpu/command.h"
-#include "event/event.h"
+#include "cpu/owner.h"
+#include "wait/wait.h"
+
+struct pmutap_saved_stacks;
+struct pmutap_source;
+
+struct pmutap_context {
+	struct hlist_node hash;		/* RCU; the table's lock */
+	struct task_struct *task;	/* NULL for a CPU's context */
+	raw_spinlock_t lock;
+	int cpu;			/* the CPU that it is on, or -1 */
+
+	/* Guarded by owning the context. */
+	int last_cpu;
+	unsigned int nr_counters;
+	unsigned int needs;		/* its events' enum pmutap_need; cleared when it empties */
+	bool contended;			/* its groups did not all fit on the PMU last time */
+	bool dead;			/* it has left the table, and takes no counter */
+	bool seen;			/* the hooks know it, so "cpu" can be trusted */
+	const struct pmutap_source *user_source; /* whose registers the task may read */
+	u64 time;			/* spent on a CPU, up to "stamp" */
+	u64 stamp;			/* local_clock() when it last entered a CPU */
+	struct pmutap_wait wait;
+	struct pmutap_saved_stacks *saved_stacks;	/* of that wait, or an older one; "lock" */
+
+	refcount_t refs;
+	struct list_head node;		/* RCU; the table's lock */
+	struct rcu_head rcu;
+
+	/* The counters for any CPU, then those for CPU 0, CPU 1 and so on.  Owner only. */
+	struct hlist_head lists[];
+};
 
 #define PMUTAP_CONTEXT_BITS	13
 
@@ -25,48 +66,32 @@ static inline struct pmutap_context *pmutap_context_find(const struct task_struc
 	return NULL;
 }
 
-/* Finds or makes the context of @task, and takes a reference.  NULL if memory is short. */
-struct pmutap_context *pmutap_context_get(struct task_struct *task, bool atomic);
-/* Any context but an NMI or a switch. */
-void pmutap_context_put(struct pmutap_context *ctx);
-
-/* For its holder: marks it dead, and takes it out of the table with that one's reference. */
-void pmutap_context_remove(struct pmutap_context *ctx);
-
-/* Starts a wait for a task that is not on a CPU, as far as can be told from outside. */
-void pmutap_context_guess_wait(struct pmutap_context *ctx);
+/* How long it has been on a CPU, as of @now by local_clock().  For its owner. */
+static inline u64 pmutap_context_time(const struct pmutap_context *ctx, u64 now)
+{
+	return ctx->time + (ctx->cpu < 0 ? 0 : now - ctx->stamp);
+}
 
 /*
- * References to the task contexts that last ran on @cpu, or to all if that is
- * -1, ended by NULL.  Returns NULL if memory is short.  Both may sleep.
+ * Finds or makes the context of @task, and takes a reference.  With @atomic it does not
+ * sleep.  Returns NULL if memory is short.
+ */
+struct pmutap_context *pmutap_context_get(struct task_struct *task, bool atomic);
+/* May be called anywhere but in an NMI or a context switch. */
+void pmutap_context_put(struct pmutap_context *ctx);
+
+/* For its owner: marks it dead, takes it out of the table, and drops the table's reference. */
+void pmutap_context_remove(struct pmutap_context *ctx);
+
+/*
+ * Returns references to the task contexts that last ran on @cpu, or to all if @cpu is -1,
+ * in an array that ends with NULL.  Returns NULL if memory is short.  Both calls may sleep.
  */
 struct pmutap_context **pmutap_contexts_collect(int cpu);
 void pmutap_contexts_release(struct pmutap_context **list);
 
 /* Calls @visit, which may sleep, for every task context; or for none, and returns -ENOMEM. */
 int pmutap_contexts_visit(void (*visit)(struct pmutap_context *ctx));
-
-/*
- * Runs @fn as the holder of @ctx if that needs no other CPU, and returns -1.
- * Otherwise returns the CPU that the context is on.
- */
-int pmutap_context_try(struct pmutap_context *ctx, pmutap_command_fn *fn, void *arg);
-
-/* A call that has gone to another CPU, which the context may have left by then. */
-struct pmutap_context_call {
-	struct pmutap_command command;
-	struct pmutap_context *ctx;
-	pmutap_command_fn *fn;
-	void *arg;
-	int cpu;
-};
-
-/* Under cpus_read_lock(); @call->ctx, fn, arg and cpu are set.  The wait follows the context. */
-void pmutap_context_submit(struct pmutap_context_call *call);
-void pmutap_context_wait(struct pmutap_context_call *call);
-
-/* Runs @fn as the holder of @ctx, wherever that is.  May sleep, and take cpus_read_lock(). */
-void pmutap_context_call(struct pmutap_context *ctx, pmutap_command_fn *fn, void *arg);
 
 int pmutap_contexts_init(void);
 void pmutap_contexts_exit(void);

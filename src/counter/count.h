@@ -3,19 +3,9 @@
 #ifndef PMUTAP_COUNTER_COUNT_H
 #define PMUTAP_COUNTER_COUNT_H
 
-#include "bounds.h"
-#include "event/event.h"
+#include <linux/sched/clock.h>
 
-/* Words in the largest result of a read. */
-#define PMUTAP_MAX_VALUES	(3 + 3 * PMUTAP_MAX_GROUP)
-
-/* All that follows is for the holder of the context, and safe in an NMI. */
-
-/* A context's time runs while it is on a CPU. */
-static inline u64 pmutap_context_time(const struct pmutap_context *ctx, u64 now)
-{
-	return ctx->time + (ctx->cpu < 0 ? 0 : now - ctx->stamp);
-}
+#include "counter/counter.h"
 
 static inline bool pmutap_counter_enabled(const struct pmutap_counter *counter)
 {
@@ -63,24 +53,7 @@ static inline void pmutap_totals_add(struct pmutap_totals *sum, const struct pmu
 	sum->waiting += READ_ONCE(counter->time_waiting) + stalled;
 }
 
-/* The parts of a read, in @format: what is given once, and what each event gives. */
-u64 *pmutap_put_times(u64 *p, u64 format, const struct pmutap_totals *totals);
-u64 *pmutap_put_ids(u64 *p, u64 format, const struct pmutap_event *event, u64 lost);
-u64 *pmutap_put_single(u64 *p, const struct pmutap_event *event,
-		       const struct pmutap_totals *totals, u64 lost);
-
 /* One counter's own values in its event's read format, as they stand; returns the words. */
 unsigned int pmutap_counter_values(const struct pmutap_counter *counter, u64 *values);
-
-void __pmutap_user_page_update(struct pmutap_counter *counter, u64 now);
-
-/* Rewrites the ring's first page, if this is the counter that it describes. */
-static inline void pmutap_user_page_update(struct pmutap_counter *counter, u64 now)
-{
-	if (READ_ONCE(counter->event->encoder.output.owns_page) && counter == counter->event->origin)
-		__pmutap_user_page_update(counter, now);
-}
-
-void pmutap_user_page_init(void);
 
 #endif /* PMUTAP_COUNTER_COUNT_H */

@@ -2,8 +2,10 @@
 #include <linux/cpu.h>
 #include <linux/slab.h>
 
-#include "counter/context.h"
+#include "counter/context_call.h"
+#include "counter/counter.h"
 #include "counter/event_call.h"
+#include "event/event.h"
 
 struct visit {
 	struct pmutap_context_call call;

@@ -3,7 +3,7 @@
 #ifndef PMUTAP_COUNTER_EVENT_CALL_H
 #define PMUTAP_COUNTER_EVENT_CALL_H
 
-#include "event/event.h"
+#include "counter/counter.h"
 
 /* The counter after @counter, or the first if that is NULL; NULL at the end. */
 struct pmutap_counter *pmutap_next_counter(struct pmutap_event *event,

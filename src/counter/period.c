@@ -7,10 +7,14 @@
 #include <linux/hash.h>
 #include <linux/math64.h>
 
+#include "counter/context.h"
 #include "counter/count.h"
+#include "counter/counter.h"
 #include "counter/period.h"
 #include "encode/sideband.h"
 #include "event/budget.h"
+#include "event/event.h"
+#include "event/phase.h"
 
 /* In frequency mode, so that a period times an interval fits in 64 bits. */
 #define MAX_TUNED_PERIOD	BIT_ULL(33)
@@ -35,7 +39,7 @@ void pmutap_period_set(struct pmutap_counter *counter, u64 period)
 	counter->meter.period = period;
 	counter->meter.left = period ?: S64_MAX;
 	counter->meter.weight = period;
-	counter->periods_pending = 0;
+	counter->period.pending = 0;
 }
 
 /*
@@ -55,8 +59,8 @@ void pmutap_period_take_over(struct pmutap_counter *counter)
 	meter->period = phase->period;
 	meter->weight = phase->weight;
 	meter->left = phase->left;
-	counter->sampled_at = counter->time_running - phase->since_sample;
-	counter->slowed = phase->slowed;
+	counter->period.sampled_at = counter->time_running - phase->since_sample;
+	counter->period.slowed = phase->slowed;
 }
 
 void pmutap_period_hand_on(struct pmutap_counter *counter)
@@ -67,8 +71,8 @@ void pmutap_period_hand_on(struct pmutap_counter *counter)
 		.period		= counter->meter.period,
 		.weight		= counter->meter.weight,
 		.left		= counter->meter.left,
-		.since_sample	= counter->time_running - counter->sampled_at,
-		.slowed		= counter->slowed,
+		.since_sample	= counter->time_running - counter->period.sampled_at,
+		.slowed		= counter->period.slowed,
 	};
 }
 
@@ -81,7 +85,9 @@ void pmutap_period_stagger(struct pmutap_counter *counter)
 {
 	struct pmutap_event *event = counter->event;
 
-	if (!event->shares_phase)
+	if (event->stagger == PMUTAP_STAGGER_ALL ||
+	    (event->stagger == PMUTAP_STAGGER_ALL_BUT_FIRST &&
+	     (event->origin || !list_empty(&event->counters))))
 		counter->meter.left -= mul_u64_u32_shr(counter->meter.period, GOLDEN_RATIO_32 *
 						       atomic_inc_return(&event->nr_staggered), 32);
 }
@@ -112,19 +118,19 @@ static void tune(struct pmutap_counter *counter, u64 counted)
 	bool fell;
 
 	pmutap_counter_advance_time(counter, pmutap_context_time(counter->ctx, local_clock()));
-	elapsed = counter->time_running - counter->sampled_at;
-	counter->sampled_at = counter->time_running;
+	elapsed = counter->time_running - counter->period.sampled_at;
+	counter->period.sampled_at = counter->time_running;
 
 	ideal = min(counted, 2 * MAX_TUNED_PERIOD) * READ_ONCE(counter->event->interval) /
 		(elapsed ?: 1);
 	ideal = clamp(ideal, meter->config->min_period, MAX_TUNED_PERIOD);
 
 	fell = ideal < meter->period / 2;
-	if (ideal > 2 * meter->period || (fell && counter->slowed))
+	if (ideal > 2 * meter->period || (fell && counter->period.slowed))
 		meter->period = ideal;
 	else if (!fell)
 		meter->period = (meter->period + 3 * ideal + 2) / 4;
-	counter->slowed = fell;
+	counter->period.slowed = fell;
 }
 
 /* Begins the next period, and returns how many more have ended meanwhile. */
@@ -143,9 +149,9 @@ static u64 advance(struct pmutap_counter *counter)
 	return late;
 }
 
-u64 __pmutap_period_end(struct pmutap_counter *counter)
+u64 __pmutap_period_end(struct pmutap_meter *meter)
 {
-	struct pmutap_meter *meter = &counter->meter;
+	struct pmutap_counter *counter = container_of(meter, struct pmutap_counter, meter);
 	u64 weight = meter->weight, late;
 
 	/* With no fixed grid to keep to, the overshoot is simply part of this sample. */
@@ -156,8 +162,7 @@ u64 __pmutap_period_end(struct pmutap_counter *counter)
 	}
 
 	late = advance(counter);
-	/* A thread's samples must add up to its time, so there late periods are weight. */
-	if (counter->event->wall)
+	if (counter->event->keeps_late_periods)
 		return weight + late * meter->period;
 	pmutap_tally_count(&counter->tally, PMUTAP_SKIPPED_LATE, late);
 	return weight;
@@ -165,8 +170,8 @@ u64 __pmutap_period_end(struct pmutap_counter *counter)
 
 static void count_pending(struct pmutap_counter *counter)
 {
-	pmutap_tally_count(&counter->tally, PMUTAP_SKIPPED_THROTTLED, counter->periods_pending);
-	counter->periods_pending = 0;
+	pmutap_tally_count(&counter->tally, PMUTAP_SKIPPED_THROTTLED, counter->period.pending);
+	counter->period.pending = 0;
 }
 
 /* The time that periods without samples took says nothing of the next sample's. */
@@ -175,7 +180,7 @@ static void restart_tuning(struct pmutap_counter *counter, u64 now)
 	if (!counter->event->interval)
 		return;
 	pmutap_counter_advance_time(counter, pmutap_context_time(counter->ctx, now));
-	counter->sampled_at = counter->time_running;
+	counter->period.sampled_at = counter->time_running;
 }
 
 void pmutap_period_skip(struct pmutap_meter *meter, enum pmutap_outcome cause)
@@ -204,11 +209,11 @@ void pmutap_period_halt(struct pmutap_meter *meter, bool halted)
 void pmutap_throttle(struct pmutap_counter *counter, u64 pause, u64 now)
 {
 	struct pmutap_meter *meter = &counter->meter;
-	u64 periods = counter->tally.triggers - counter->checked_triggers;
-	u64 elapsed = now - counter->checked_at;
+	u64 periods = counter->tally.triggers - counter->period.checked_triggers;
+	u64 elapsed = now - counter->period.checked_at;
 
-	counter->checked_triggers = counter->tally.triggers;
-	counter->checked_at = now;
+	counter->period.checked_triggers = counter->tally.triggers;
+	counter->period.checked_at = now;
 	if (!pause)
 		return;
 
@@ -220,7 +225,7 @@ void pmutap_throttle(struct pmutap_counter *counter, u64 pause, u64 now)
 	if (!periods)
 		return;
 
-	counter->periods_pending = periods;
+	counter->period.pending = periods;
 	meter->left += periods * meter->period;
 	if (!counter->throttled) {
 		counter->throttled = true;
@@ -237,7 +242,7 @@ void pmutap_unthrottle(struct pmutap_counter *counter, u64 now)
 
 	pmutap_period_skip(&counter->meter, PMUTAP_SKIPPED_THROTTLED);
 	pmutap_throttle(counter, pause, now);
-	if (counter->periods_pending)
+	if (counter->period.pending)
 		return;
 
 	counter->throttled = false;
@@ -248,11 +253,11 @@ void pmutap_throttle_settle(struct pmutap_counter *counter)
 {
 	struct pmutap_meter *meter = &counter->meter;
 
-	if (counter->periods_pending && meter->left > 0) {
-		u64 unused = min(counter->periods_pending, (meter->left - 1) / meter->period);
+	if (counter->period.pending && meter->left > 0) {
+		u64 unused = min(counter->period.pending, (meter->left - 1) / meter->period);
 
 		meter->left -= unused * meter->period;
-		counter->periods_pending -= unused;
+		counter->period.pending -= unused;
 	}
 	count_pending(counter);
 }

@@ -2,57 +2,16 @@
 #include <linux/clocksource.h>
 #include <linux/math64.h>
 
+#include "counter/context.h"
 #include "counter/count.h"
+#include "counter/counter.h"
+#include "counter/user_page.h"
+#include "event/event.h"
+#include "event/read_format.h"
 #include "unwind/arch.h"
 
 /* From the user-readable clock to nanoseconds; zero if there is none. */
 static u32 clock_mult, clock_shift;
-
-u64 *pmutap_put_times(u64 *p, u64 format, const struct pmutap_totals *totals)
-{
-	if (format & PERF_FORMAT_TOTAL_TIME_ENABLED)
-		*p++ = totals->running + totals->waiting;
-	if (format & PERF_FORMAT_TOTAL_TIME_RUNNING)
-		*p++ = totals->running;
-	return p;
-}
-
-u64 *pmutap_put_ids(u64 *p, u64 format, const struct pmutap_event *event, u64 lost)
-{
-	if (format & PERF_FORMAT_ID)
-		*p++ = event->encoder.id;
-	if (format & PERF_FORMAT_LOST)
-		*p++ = lost;
-	return p;
-}
-
-u64 *pmutap_put_single(u64 *p, const struct pmutap_event *event,
-		       const struct pmutap_totals *totals, u64 lost)
-{
-	*p++ = totals->count;
-	p = pmutap_put_times(p, event->attr.read_format, totals);
-	return pmutap_put_ids(p, event->attr.read_format, event, lost);
-}
-
-unsigned int pmutap_counter_values(const struct pmutap_counter *counter, u64 *values)
-{
-	u64 format = counter->event->attr.read_format, *p;
-	struct pmutap_totals totals = {};
-
-	pmutap_totals_add(&totals, counter);
-	if (!(format & PERF_FORMAT_GROUP))
-		return pmutap_put_single(values, counter->event, &totals,
-					 pmutap_tally_lost(&counter->tally)) - values;
-
-	values[0] = 0;
-	p = pmutap_put_times(values + 1, format, &totals);
-	pmutap_for_each_member(member, counter->leader) {
-		values[0]++;
-		*p++ = member->meter.count;
-		p = pmutap_put_ids(p, format, member->event, pmutap_tally_lost(&member->tally));
-	}
-	return p - values;
-}
 
 /* The kernel does not export its own conversion, so it is pinned to the present each time. */
 static void put_clock(struct perf_event_mmap_page *page, const struct pmutap_event *event, u64 stamp)
@@ -104,17 +63,18 @@ void __pmutap_user_page_update(struct pmutap_counter *counter, u64 now)
 	WRITE_ONCE(page->lock, ++event->page_seq);
 }
 
-void pmutap_user_page_init(void)
+int pmutap_user_page_init(void)
 {
 	u64 cycles;
 	u32 khz;
 
 	if (!pmutap_arch_user_clock(&cycles, &khz))
-		return;
+		return 0;
 	clocks_calc_mult_shift(&clock_mult, &clock_shift, khz, NSEC_PER_MSEC, 0);
 	/* Readers shift a 32-bit one by this. */
 	if (clock_shift == 32) {
 		clock_shift--;
 		clock_mult /= 2;
 	}
+	return 0;
 }

@@ -4,8 +4,8 @@
  * that passes, and can save a little.  So an overload ends when the load does,
  * and never touches another session.
  */
-#include <linux/random.h>
-#include <linux/slab.h>
+#include <linux/kernel.h>
+#include <linux/time64.h>
 
 #include "event/budget.h"
 
@@ -65,35 +65,4 @@ u64 pmutap_budget_pay(struct pmutap_budget *budget, u32 share, u32 cost, u64 now
 	budget->batch = pause ? 0 : MAX_BATCH / 2 + pmutap_budget_random(budget) % (MAX_BATCH / 2);
 	budget->unpaid = budget->batch;
 	return pause;
-}
-
-struct pmutap_session *pmutap_session_create(void)
-{
-	struct pmutap_session *session = kzalloc(sizeof(*session), GFP_KERNEL_ACCOUNT);
-	unsigned int cpu;
-
-	if (!session)
-		return NULL;
-	session->budgets = alloc_percpu_gfp(struct pmutap_budget, GFP_KERNEL_ACCOUNT);
-	if (!session->budgets) {
-		kfree(session);
-		return NULL;
-	}
-	for_each_possible_cpu(cpu)
-		per_cpu_ptr(session->budgets, cpu)->random = get_random_u64();
-	kref_init(&session->ref);
-	return session;
-}
-
-static void session_release(struct kref *ref)
-{
-	struct pmutap_session *session = container_of(ref, struct pmutap_session, ref);
-
-	free_percpu(session->budgets);
-	kfree(session);
-}
-
-void pmutap_session_put(struct pmutap_session *session)
-{
-	kref_put(&session->ref, session_release);
 }

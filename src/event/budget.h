@@ -3,7 +3,6 @@
 #define PMUTAP_EVENT_BUDGET_H
 
 #include <linux/hash.h>
-#include <linux/kref.h>
 #include <linux/percpu.h>
 
 /* What a session may still spend on one CPU.  It belongs to that CPU's owner. */
@@ -22,14 +21,17 @@ static inline u32 pmutap_budget_random(struct pmutap_budget *budget)
 	return (budget->random ^ budget->random >> 31) * (GOLDEN_RATIO_64 >> 1 | 1) >> 32;
 }
 
-struct pmutap_session {
-	struct kref ref;
-	struct pmutap_budget __percpu *budgets;
+/**
+ * struct pmutap_sample_cost - what one counter's samples take, in nanoseconds
+ * @last: the last one that was timed
+ * @hidden: time outside the handler that a livelock revealed; charged with the next
+ * @fingerprint: a hash of the interrupted registers, by which a livelock is recognised
+ */
+struct pmutap_sample_cost {
+	u32 last;
+	u32 hidden;
+	u32 fingerprint;
 };
-
-/* These may sleep. */
-struct pmutap_session *pmutap_session_create(void);
-void pmutap_session_put(struct pmutap_session *session);
 
 /*
  * Pays for the samples since the last payment, one of which took @cost

@@ -2,6 +2,7 @@
 #ifndef PMUTAP_HOOK_HOOK_H
 #define PMUTAP_HOOK_HOOK_H
 
+#include <linux/bits.h>
 #include <linux/types.h>
 
 struct bpf_prog;
@@ -24,6 +25,11 @@ enum pmutap_hook {
 	PMUTAP_HOOK_PERF_EXIT,
 	PMUTAP_NR_HOOKS,
 };
+
+/* The hooks that it takes to follow a task through its life. */
+#define PMUTAP_TASK_HOOKS	(BIT(PMUTAP_HOOK_SWITCH) | BIT(PMUTAP_HOOK_FORK) | \
+				 BIT(PMUTAP_HOOK_RENAME) | BIT(PMUTAP_HOOK_EXEC) | \
+				 BIT(PMUTAP_HOOK_EXIT))
 
 /**
  * struct pmutap_hook_ops - what tasks do

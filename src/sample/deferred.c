@@ -12,8 +12,10 @@
 #include "compat/irq_work.h"
 #include "compat/rcu.h"
 #include "compat/task_work.h"
-#include "counter/context.h"
+#include "counter/context_call.h"
+#include "counter/counter.h"
 #include "encode/sample.h"
+#include "event/event.h"
 #include "sample/deferred.h"
 
 #define NR_SLOTS	BITS_PER_LONG
@@ -35,13 +37,6 @@ struct slot {
 static struct slot slots[NR_SLOTS];
 static unsigned long slots_taken;
 static bool ever_used;
-static void (*put_event)(struct pmutap_event *event);
-
-/* Whose holder may write to the event's ring.  One that follows a task has no copies. */
-static struct pmutap_context *ring_context(const struct pmutap_event *event)
-{
-	return event->cpu < 0 ? event->origin->ctx : per_cpu(pmutap_cpu_context, event->cpu);
-}
 
 static void write_sample(void *arg)
 {
@@ -54,12 +49,12 @@ static void write_sample(void *arg)
 	};
 	enum pmutap_outcome outcome = PMUTAP_SKIPPED_LATE;
 
-	event->finisher.stream_id = slot->stream_id;
+	event->deferred_tally.stream_id = slot->stream_id;
 	if (slot->snapshot && slot->epoch == atomic_read(&event->epoch))
-		outcome = pmutap_sample_write(&event->encoder, &event->finisher, &slot->regs,
+		outcome = pmutap_sample_write(&event->encoder, &event->deferred_tally, &slot->regs,
 					      slot->weight, &extra);
-	event->finisher.hits_user++;
-	pmutap_tally_count(&event->finisher, outcome, 1);
+	event->deferred_tally.hits_user++;
+	pmutap_tally_count(&event->deferred_tally, outcome, 1);
 }
 
 static void finish(struct callback_head *work)
@@ -72,12 +67,12 @@ static void finish(struct callback_head *work)
 	if (current == slot->task && current->mm)
 		slot->snapshot = pmutap_snapshot_take(current, &slot->regs, event->encoder.max_stack,
 						      event->encoder.stack_user, true);
-	pmutap_context_call(ring_context(event), write_sample, slot);
+	pmutap_context_call(pmutap_ring_context(event), write_sample, slot);
 
 	kvfree(slot->snapshot);
 	put_task_struct(slot->task);
 	clear_bit_unlock(slot - slots, &slots_taken);
-	put_event(event);
+	pmutap_event_put(event);
 	module_put(THIS_MODULE);
 }
 
@@ -134,12 +129,11 @@ void pmutap_deferred_cancel(struct pmutap_event *event)
 	/* The READ records of retire.c are written late too. */
 	if ((event->encoder.finish_stacks || event->attr.inherit_stat) &&
 	    (event->cpu >= 0 || event->origin))
-		pmutap_context_call(ring_context(event), next_epoch, event);
+		pmutap_context_call(pmutap_ring_context(event), next_epoch, event);
 }
 
-void pmutap_deferred_init(void (*put)(struct pmutap_event *event))
+void pmutap_deferred_init(void)
 {
-	put_event = put;
 	for (unsigned int i = 0; i < NR_SLOTS; i++) {
 		init_task_work(&slots[i].work, finish);
 		slots[i].from_nmi = IRQ_WORK_INIT_HARD(hand_to_task);

@@ -2,7 +2,7 @@
 #ifndef PMUTAP_SAMPLE_DEFERRED_H
 #define PMUTAP_SAMPLE_DEFERRED_H
 
-#include "event/event.h"
+#include "counter/counter.h"
 
 /*
  * Takes over a sample of the current task, interrupted in user mode, whose stack
@@ -13,8 +13,7 @@ bool pmutap_defer_sample(struct pmutap_counter *counter, struct pt_regs *regs, u
 /* No sample that was taken over before this call is written after it.  May sleep. */
 void pmutap_deferred_cancel(struct pmutap_event *event);
 
-/* @put drops a reference to an event, and may sleep. */
-void pmutap_deferred_init(void (*put)(struct pmutap_event *event));
+void pmutap_deferred_init(void);
 void pmutap_deferred_exit(void);
 
 #endif /* PMUTAP_SAMPLE_DEFERRED_H */

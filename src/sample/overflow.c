@@ -9,10 +9,13 @@
 #include "bpf/verdict.h"
 #include "compat/uaccess.h"
 #include "counter/count.h"
+#include "counter/counter.h"
 #include "counter/period.h"
 #include "cpu/owner.h"
 #include "encode/sample.h"
 #include "event/budget.h"
+#include "event/event.h"
+#include "event/read_format.h"
 #include "event/visibility.h"
 #include "sample/deferred.h"
 #include "sample/overflow.h"
@@ -87,8 +90,7 @@ static noinline enum pmutap_outcome write_with_extras(struct pmutap_counter *cou
 		extra.nr_kernel = detail->nr_kernel;
 		extra.misc = detail->exact ? PERF_RECORD_MISC_EXACT_IP : 0;
 	}
-	if (event->wall)
-		extra.weight = PMUTAP_THREAD_RUNNING;
+	extra.weight = event->thread_state;
 	if (event->encoder.sample_type & PERF_SAMPLE_READ) {
 		u64 *values = raw_cpu_ptr(read_values);
 
@@ -133,7 +135,7 @@ static noinline enum pmutap_outcome take_special(struct pmutap_counter *counter,
 	if (outcome != PMUTAP_DELIVERED)
 		return outcome;
 
-	if (event->wall || regs != interrupted || counter->meter.detail ||
+	if (event->thread_state || regs != interrupted || counter->meter.detail ||
 	    event->encoder.sample_type & PERF_SAMPLE_READ)
 		return write_with_extras(counter, regs, weight);
 	return pmutap_sample_write(&event->encoder, &counter->tally, regs, weight, NULL);
@@ -156,7 +158,7 @@ static noinline void announce_outcome(struct pmutap_counter *counter, enum pmuta
 static __always_inline void take(struct pmutap_counter *counter, struct pt_regs *regs)
 {
 	struct pmutap_event *event = counter->event;
-	u64 weight = pmutap_period_end(counter);
+	u64 weight = pmutap_period_end(&counter->meter, event->varies);
 	enum pmutap_outcome outcome = filter(counter, regs);
 
 	if (likely(outcome == PMUTAP_DELIVERED)) {
@@ -199,8 +201,8 @@ static bool may_be_livelocked(const struct pmutap_counter *counter, struct pt_re
 static void take_probe(struct pmutap_counter *counter, struct pt_regs *regs, u64 now)
 {
 	counter->probing = false;
-	if (may_be_livelocked(counter, regs) && fingerprint(regs) == counter->fingerprint)
-		counter->hidden_cost = min_t(u64, now - counter->checked_at, MAX_COST);
+	if (may_be_livelocked(counter, regs) && fingerprint(regs) == counter->cost.fingerprint)
+		counter->cost.hidden = min_t(u64, now - counter->period.checked_at, MAX_COST);
 	take(counter, regs);
 }
 
@@ -212,18 +214,18 @@ static void take_and_pay(struct pmutap_counter *counter, struct pt_regs *regs, u
 
 	counter->probing = may_be_livelocked(counter, regs);
 	if (counter->probing)
-		counter->fingerprint = fingerprint(regs);
+		counter->cost.fingerprint = fingerprint(regs);
 	take(counter, regs);
 
 	now = local_clock();
-	cost = min_t(u64, now - began + counter->hidden_cost, MAX_COST);
-	counter->hidden_cost = 0;
+	cost = min_t(u64, now - began + counter->cost.hidden, MAX_COST);
+	counter->cost.hidden = 0;
 	if (source->interrupt_cost)
 		cost += source->interrupt_cost();
 	/* The lesser of two, since a hypervisor can take the CPU away in the middle of one. */
 	pause = pmutap_budget_pay(counter->budget, counter->event->options.budget,
-				  min_t(u32, cost, counter->last_cost ?: FIRST_COST_LIMIT), now);
-	counter->last_cost = cost;
+				  min_t(u32, cost, counter->cost.last ?: FIRST_COST_LIMIT), now);
+	counter->cost.last = cost;
 	pmutap_throttle(counter, counter->spent ? 0 : pause, now);
 }
 

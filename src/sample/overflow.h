@@ -2,7 +2,7 @@
 #ifndef PMUTAP_SAMPLE_OVERFLOW_H
 #define PMUTAP_SAMPLE_OVERFLOW_H
 
-#include "event/event.h"
+#include "source/source.h"
 
 /* A meter's expire callback. */
 void pmutap_overflow(struct pmutap_meter *meter, struct pt_regs *regs);

@@ -6,6 +6,7 @@
 
 #include "compat/smp.h"
 #include "counter/context.h"
+#include "counter/counter.h"
 #include "cpu/command.h"
 #include "event/visibility.h"
 #include "sched/cgroup.h"

@@ -8,10 +8,12 @@
 #include "compat/irq_work.h"
 #include "counter/context.h"
 #include "counter/count.h"
+#include "counter/counter.h"
 #include "counter/period.h"
+#include "counter/user_page.h"
 #include "cpu/owner.h"
-#include "event/budget.h"
 #include "sched/schedule.h"
+#include "wait/wait.h"
 
 #define ROTATION_PERIOD	(2 * NSEC_PER_MSEC)
 
@@ -400,12 +402,12 @@ void pmutap_schedule_dead(unsigned int dead)
 	if (!ctx)
 		return;
 	cpu->task = NULL;
-	pmutap_context_guess_wait(ctx);
+	pmutap_wait_guess(&ctx->wait, ctx->task);
 	/* As in pmutap_context_leave(); its counters stopped when the CPU went down. */
 	smp_store_release(&ctx->cpu, -1);
 }
 
-void pmutap_schedule_init(void)
+int pmutap_schedule_init(void)
 {
 	unsigned int i;
 
@@ -416,6 +418,7 @@ void pmutap_schedule_init(void)
 			      HRTIMER_MODE_REL_PINNED_HARD);
 		cpu->spent = IRQ_WORK_INIT_HARD(stop_spent);
 	}
+	return 0;
 }
 
 void pmutap_schedule_exit(void)

@@ -2,7 +2,10 @@
 #ifndef PMUTAP_SCHED_SCHEDULE_H
 #define PMUTAP_SCHED_SCHEDULE_H
 
-#include "event/event.h"
+#include <linux/hrtimer.h>
+#include <linux/irq_work.h>
+
+#include "counter/counter.h"
 
 /* What runs on one CPU.  It belongs to that CPU's owner. */
 struct pmutap_cpu {
@@ -46,7 +49,7 @@ void pmutap_schedule_down(void);
 void pmutap_schedule_offline(bool suspending);
 void pmutap_schedule_dead(unsigned int cpu);
 
-void pmutap_schedule_init(void);
+int pmutap_schedule_init(void);
 void pmutap_schedule_exit(void);
 
 #endif /* PMUTAP_SCHED_SCHEDULE_H */

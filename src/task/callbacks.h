@@ -1,11 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Connects the module to what tasks and CPUs do.  hook/ and cpu/ include nothing above
+ * them, so they are handed their callbacks from here.
+ */
 #ifndef PMUTAP_TASK_CALLBACKS_H
 #define PMUTAP_TASK_CALLBACKS_H
 
-/* The core's memory; then its connection to CPUs and to tasks. */
-int pmutap_core_init(void);
-void pmutap_core_exit(void);
 int pmutap_callbacks_start(void);
+/* Every event is closed.  Returns once no callback, nor any work that one began, is running. */
 void pmutap_callbacks_stop(void);
 
 #endif /* PMUTAP_TASK_CALLBACKS_H */

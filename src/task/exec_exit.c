@@ -6,11 +6,15 @@
 #include <linux/sched/signal.h>
 #include <linux/smp.h>
 
-#include "control/read.h"
 #include "counter/context.h"
 #include "counter/count.h"
+#include "counter/counter.h"
+#include "cpu/command.h"
 #include "encode/sideband.h"
+#include "event/event.h"
+#include "event/read_format.h"
 #include "sched/schedule.h"
+#include "sched/watch.h"
 #include "task/exec_exit.h"
 #include "task/exit_worker.h"
 #include "task/link.h"
@@ -71,11 +75,8 @@ static void enable_on_exec(struct hlist_head *list, u64 now)
 		if (!counter->on_exec)
 			continue;
 		counter->on_exec = false;
-		if (counter->state != PMUTAP_OFF)
-			continue;
-		pmutap_group_pause(counter->leader, now);
-		pmutap_counter_set_enabled(counter, true);
-		pmutap_group_resume(counter->leader, now);
+		if (counter->state == PMUTAP_OFF)
+			pmutap_counter_set_enabled(counter, true, now);
 	}
 }
 
@@ -194,10 +195,8 @@ static void drop_if_empty(void *arg)
 	struct departure *departure = arg;
 
 	departure->observed = ctx && ctx->nr_counters;
-	if (!ctx || departure->observed)
-		return;
-	pmutap_context_remove(ctx);
-	pmutap_context_leave(this_cpu_ptr(&pmutap_cpu), ctx, local_clock());
+	if (ctx && !departure->observed)
+		pmutap_context_drop(ctx);
 }
 
 static void exited(void *departure)
@@ -215,7 +214,7 @@ void pmutap_on_exit(void)
 {
 	struct departure departure = { .all = true, .exiting = true };
 
-	/* An open that we miss below sees PF_EXITING.  Pairs with watch_task(). */
+	/* An open that we miss below sees PF_EXITING.  Pairs with pmutap_watch_task(). */
 	smp_mb();
 	pmutap_command_run(exited, &departure);
 	while (departure.observed) {

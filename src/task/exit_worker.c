@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The reaper adds the counters that an exit or an exec has stopped to their events, and frees them. */
-#include "control/lifetime.h"
-#include "control/read.h"
 #include "counter/count.h"
-#include "task/attach.h"
+#include "counter/counter.h"
+#include "event/event.h"
+#include "sched/watch.h"
 #include "task/exit_worker.h"
-#include "task/link.h"
 
 #define MAX_RECHECK_DELAY	(HZ / 10)
 
@@ -25,7 +24,7 @@ static DECLARE_DELAYED_WORK(recheck_work, recheck_dying);
 static bool is_ending(const struct pmutap_event *event)
 {
 	lockdep_assert_held(&event->lock);
-	return event->dying && !READ_ONCE(event->dying->ctx->task->exit_state);
+	return event->exited.last && !READ_ONCE(event->exited.last->ctx->task->exit_state);
 }
 
 bool pmutap_event_has_ended(struct pmutap_event *event)
@@ -47,9 +46,9 @@ static bool may_collect(struct pmutap_counter *counter)
 	bool needed;
 
 	raw_spin_lock_irq(&event->lock);
-	needed = event->dying == counter && is_ending(event) && !READ_ONCE(event->closing);
-	if (!needed && event->dying == counter)
-		event->dying = NULL;
+	needed = event->exited.last == counter && is_ending(event) && !READ_ONCE(event->closing);
+	if (!needed && event->exited.last == counter)
+		event->exited.last = NULL;
 	raw_spin_unlock_irq(&event->lock);
 	return !needed;
 }
@@ -62,8 +61,8 @@ static void fold_in(struct pmutap_counter *counter)
 	pmutap_context_prune(counter->ctx);
 	if (counter == event->origin)
 		return;
-	pmutap_totals_add(&event->exited_totals, counter);
-	pmutap_tally_add(&event->exited_tally, &counter->tally);
+	pmutap_totals_add(&event->exited.totals, counter);
+	pmutap_tally_add(&event->exited.tally, &counter->tally);
 	raw_spin_lock_irq(&event->lock);
 	list_del(&counter->event_node);
 	raw_spin_unlock_irq(&event->lock);
@@ -73,11 +72,11 @@ static void fold_in(struct pmutap_counter *counter)
 /* The work holds a reference to the event, and so does each counter. */
 static void collect_busy_event(struct work_struct *work)
 {
-	struct pmutap_event *event = container_of(work, struct pmutap_event, reaper);
+	struct pmutap_event *event = container_of(work, struct pmutap_event, exited.work);
 	struct pmutap_counter *counter, *next;
 
 	down_write(&event->group->sem);
-	llist_for_each_entry_safe(counter, next, llist_del_all(&event->unreaped), detached_node) {
+	llist_for_each_entry_safe(counter, next, llist_del_all(&event->exited.queue), detached_node) {
 		fold_in(counter);
 		pmutap_event_put(event);
 		cond_resched();
@@ -99,8 +98,8 @@ static void collect_one(struct pmutap_counter *counter)
 		up_write(&event->group->sem);
 	} else {
 		kref_get(&event->ref);
-		llist_add(&counter->detached_node, &event->unreaped);
-		if (queue_work(exit_wq, &event->reaper))
+		llist_add(&counter->detached_node, &event->exited.queue);
+		if (queue_work(exit_wq, &event->exited.work))
 			return;
 	}
 	pmutap_event_put(event);
@@ -151,11 +150,11 @@ void pmutap_exit_worker_add(struct pmutap_counter *counter, bool exiting)
 	unsigned long flags;
 
 	raw_spin_lock_irqsave(&event->lock, flags);
-	if (!event->reaper.func)
-		INIT_WORK(&event->reaper, collect_busy_event);
+	if (!event->exited.work.func)
+		INIT_WORK(&event->exited.work, collect_busy_event);
 	/* Pairs with pmutap_event_hung_up(). */
 	if (!atomic_dec_return_release(&event->nr_live) && exiting)
-		event->dying = counter;
+		event->exited.last = counter;
 	raw_spin_unlock_irqrestore(&event->lock, flags);
 
 	if (llist_add(&counter->detached_node, &detached_counters))

@@ -2,7 +2,7 @@
 #ifndef PMUTAP_TASK_EXIT_WORKER_H
 #define PMUTAP_TASK_EXIT_WORKER_H
 
-#include "event/event.h"
+#include "counter/counter.h"
 
 /* Takes a counter that is unlinked, with a reference to its event.  Does not sleep. */
 void pmutap_exit_worker_add(struct pmutap_counter *counter, bool exiting);

@@ -7,12 +7,16 @@
 #include <linux/sched/signal.h>
 
 #include "counter/context.h"
+#include "counter/counter.h"
+#include "cpu/command.h"
+#include "event/event.h"
 #include "sched/schedule.h"
+#include "sched/watch.h"
 #include "source/shared/shared.h"
-#include "task/attach.h"
 #include "task/inherit.h"
 #include "task/link.h"
 #include "task/sideband.h"
+#include "wall/off_cpu.h"
 
 struct birth {
 	struct task_struct *child;
@@ -73,7 +77,7 @@ static bool copy_counter(struct pmutap_counter *from, struct task_struct *child)
 	struct pmutap_counter *copy;
 	int err;
 
-	copy = pmutap_counter_alloc(from->event, from->meter.period, from->state == PMUTAP_ON, true);
+	copy = pmutap_counter_create(from->event, from->meter.period, from->state == PMUTAP_ON, true);
 	if (IS_ERR(copy))
 		return false;
 	copy->on_exec = from->on_exec;
@@ -111,25 +115,14 @@ static void copy_list(void *arg)
 	}
 }
 
-static void watch_child(struct task_struct *child)
-{
-	struct pmutap_context *own = this_cpu_ptr(&pmutap_cpu)->own;
-
-	if (!give(child, NULL, NULL) || !own)
-		return;
-	pmutap_for_each_on(counter, own, smp_processor_id())
-		if (counter->event->wall)
-			atomic64_inc(&counter->event->inherit_failures);
-}
-
 static void announce(void *arg)
 {
 	struct birth *birth = arg;
 
 	birth->observed = pmutap_current_context();
 	pmutap_sideband_fork(birth->child);
-	if (pmutap_watching_all())
-		watch_child(birth->child);
+	if (pmutap_watching_all() && give(birth->child, NULL, NULL))
+		pmutap_off_cpu_missed_task();
 }
 
 void pmutap_inherit(struct task_struct *child)

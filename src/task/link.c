@@ -1,50 +1,35 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A counter's life: made, linked into a context and a group, unlinked, freed. */
-#include <linux/slab.h>
-
-#include "counter/allocator.h"
 #include "counter/context.h"
-#include "counter/count.h"
+#include "counter/counter.h"
 #include "counter/period.h"
+#include "counter/user_page.h"
+#include "event/event.h"
 #include "event/visibility.h"
-#include "hook/hook.h"
-#include "ring/account.h"
 #include "sample/overflow.h"
 #include "sched/schedule.h"
 #include "task/link.h"
-
-/* Far from the kernel's own ids, since one client may use events of both. */
-static atomic64_t last_id = ATOMIC64_INIT(1ULL << 40);
-static atomic64_t nr_alive;
-static struct pmutap_allocator counter_allocator;
-
-u64 pmutap_new_id(void)
-{
-	return atomic64_inc_return(&last_id);
-}
 
 static void counter_reloaded(struct pmutap_meter *meter)
 {
 	pmutap_user_page_update(container_of(meter, struct pmutap_counter, meter), local_clock());
 }
 
-struct pmutap_counter *pmutap_counter_alloc(struct pmutap_event *event, u64 period, bool enabled,
-					    bool atomic)
+static void set_counter_state(struct pmutap_counter *counter, bool enabled)
 {
-	struct pmutap_counter *counter;
+	if (!enabled)
+		pmutap_throttle_settle(counter);
+	else if (counter->event->needs & PMUTAP_NEED_WAITS)
+		counter->waits.enabled_since = ktime_get_mono_fast_ns();
+	counter->state = enabled ? PMUTAP_ON : PMUTAP_OFF;
+}
 
-	if (event->account && !pmutap_account_add_counter(event->account))
-		return ERR_PTR(-EMFILE);
-	counter = pmutap_alloc(&counter_allocator, atomic);
-	if (!counter) {
-		if (event->account)
-			pmutap_account_sub_counter(event->account);
-		return ERR_PTR(-ENOMEM);
-	}
-	atomic64_inc(&nr_alive);
+struct pmutap_counter *pmutap_counter_create(struct pmutap_event *event, u64 period, bool enabled,
+					     bool atomic)
+{
+	struct pmutap_counter *counter = pmutap_counter_alloc(event, atomic);
 
-	counter->event = event;
-	counter->leader = counter;
+	if (IS_ERR(counter))
+		return counter;
 	counter->on_exec = event->attr.enable_on_exec;
 	counter->tally.stream_id = pmutap_new_id();
 	counter->meter.config = &event->config;
@@ -55,92 +40,37 @@ struct pmutap_counter *pmutap_counter_alloc(struct pmutap_event *event, u64 peri
 	if (event->config.user_read)
 		counter->meter.reloaded = counter_reloaded;
 	pmutap_period_set(counter, period);
-	/* The first counter is exact, but a thread's time is spread over a wall clock for each CPU. */
-	if (event->wall ? event->cpu >= 0 : event->origin || !list_empty(&event->counters))
-		pmutap_period_stagger(counter);
-	pmutap_counter_set_enabled(counter, enabled);
+	pmutap_period_stagger(counter);
+	set_counter_state(counter, enabled);
 	return counter;
 }
 
-void pmutap_counter_free(struct pmutap_counter *counter)
+void pmutap_counter_set_enabled(struct pmutap_counter *counter, bool enabled, u64 now)
 {
-	if (counter->event->account)
-		pmutap_account_sub_counter(counter->event->account);
-	if (counter->ctx)
-		pmutap_context_put(counter->ctx);
-	pmutap_free(&counter_allocator, counter);
-	atomic64_dec(&nr_alive);
-}
-
-u64 pmutap_counters_alive(void)
-{
-	return atomic64_read(&nr_alive);
-}
-
-void pmutap_counter_set_enabled(struct pmutap_counter *counter, bool enabled)
-{
-	if (!enabled)
-		pmutap_throttle_settle(counter);
-	else if (counter->event->wall)
-		counter->enabled_since = ktime_get_mono_fast_ns();
-	counter->state = enabled ? PMUTAP_ON : PMUTAP_OFF;
-}
-
-static struct hlist_head *list_for(struct pmutap_context *ctx, const struct pmutap_event *event)
-{
-	return &ctx->lists[1 + event->cpu];
-}
-
-struct pmutap_counter *pmutap_counter_find(struct pmutap_context *ctx,
-					   const struct pmutap_event *event)
-{
-	struct pmutap_counter *counter;
-
-	hlist_for_each_entry(counter, list_for(ctx, event), node)
-		if (counter->event == event)
-			break;
-	return counter;
-}
-
-static bool is_plain_shared(const struct pmutap_event *event)
-{
-	return event->restricted && event->config.shared;
+	pmutap_group_pause(counter->leader, now);
+	set_counter_state(counter, enabled);
+	pmutap_group_resume(counter->leader, now);
 }
 
 int pmutap_counter_admit(struct pmutap_context *ctx, const struct pmutap_event *event)
 {
-	unsigned int length = 0, walls = 0, shared = 0;
+	static const unsigned int quotas[] = {
+		[PMUTAP_QUOTA_NONE]	= PMUTAP_MAX_PER_LIST,
+		[PMUTAP_QUOTA_SHARED]	= PMUTAP_MAX_SHARED_PER_LIST,
+		[PMUTAP_QUOTA_WAITS]	= PMUTAP_MAX_WALL_PER_LIST,
+	};
+	unsigned int length = 0, alike = 0;
 	struct pmutap_counter *counter;
 
 	if (ctx->dead)
 		return -ESRCH;
-	hlist_for_each_entry(counter, list_for(ctx, event), node) {
+	hlist_for_each_entry(counter, pmutap_list_for(ctx, event), node) {
 		if (counter->event == event)
 			return -EEXIST;
 		length++;
-		walls += counter->event->wall;
-		shared += is_plain_shared(counter->event);
+		alike += counter->event->quota == event->quota;
 	}
-	if (is_plain_shared(event) && shared == PMUTAP_MAX_SHARED_PER_LIST)
-		return -ENOSPC;
-	if (event->wall && walls == PMUTAP_MAX_WALL_PER_LIST)
-		return -ENOSPC;
-	return length < PMUTAP_MAX_PER_LIST ? 0 : -ENOSPC;
-}
-
-static void note_needs(struct pmutap_context *ctx, const struct pmutap_event *event)
-{
-	unsigned int needs = ctx->needs;
-
-	if (event->attr.context_switch)
-		needs |= PMUTAP_NEED_SWITCH_RECORDS;
-	if (event->config.hooks & BIT(PMUTAP_HOOK_SWITCH))
-		needs |= PMUTAP_NEED_SOFT;
-	if (event->cgroup)
-		needs |= PMUTAP_NEED_CGROUP;
-	if (event->wall)
-		needs |= PMUTAP_NEED_WAITS;
-	WRITE_ONCE(ctx->needs, needs);
+	return length < PMUTAP_MAX_PER_LIST && alike < quotas[event->quota] ? 0 : -ENOSPC;
 }
 
 /* The task may read counters for as long as it has an event that asked for that. */
@@ -174,7 +104,7 @@ void pmutap_counter_link(struct pmutap_counter *counter, struct pmutap_context *
 	counter->ctx = ctx;
 	counter->meter.task = ctx->task;
 	counter->stamp = pmutap_context_time(ctx, now);
-	note_needs(ctx, event);
+	WRITE_ONCE(ctx->needs, ctx->needs | event->needs);
 	if (event->cgroup)
 		smp_mb();	/* pairs with pmutap_on_cgroup_move() */
 	counter->outside = ctx->cpu >= 0 && !pmutap_in_cgroup(event, current);
@@ -190,7 +120,7 @@ void pmutap_counter_link(struct pmutap_counter *counter, struct pmutap_context *
 	}
 	update_group(counter->leader);
 
-	hlist_add_tail_rcu(&counter->node, list_for(ctx, event));
+	hlist_add_tail_rcu(&counter->node, pmutap_list_for(ctx, event));
 	ctx->nr_counters++;
 	if (event->config.user_read)
 		update_user_access(ctx, event->config.source);
@@ -252,14 +182,4 @@ void pmutap_counter_unlink(struct pmutap_counter *counter, u64 now)
 	if (config->user_read)
 		update_user_access(ctx, config->source);
 	counter->state = PMUTAP_GONE;
-}
-
-void pmutap_counters_init(void)
-{
-	pmutap_allocator_init(&counter_allocator, sizeof(struct pmutap_counter));
-}
-
-void pmutap_counters_exit(void)
-{
-	pmutap_allocator_exit(&counter_allocator);
 }

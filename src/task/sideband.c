@@ -2,10 +2,13 @@
 #include <linux/filter.h>
 #include <linux/mm.h>
 
+#include "counter/context.h"
+#include "counter/counter.h"
 #include "cpu/command.h"
 #include "encode/cgroup_id.h"
 #include "encode/path.h"
 #include "encode/sideband.h"
+#include "event/event.h"
 #include "event/visibility.h"
 #include "sched/schedule.h"
 #include "task/sideband.h"

@@ -24,8 +24,8 @@ static noinline void before_switch(struct pmutap_cpu *cpu, struct task_struct *n
 		pmutap_sideband_switch(PERF_RECORD_MISC_SWITCH_OUT |
 				       (runnable ? PERF_RECORD_MISC_SWITCH_OUT_PREEMPT : 0),
 				       current, next);
-	if (cpu->task && READ_ONCE(pmutap_nr_wall_events))
-		pmutap_wall_switch_out(cpu->task, runnable);
+	if (cpu->task && pmutap_off_cpu_active())
+		pmutap_off_cpu_switch_out(cpu->task, runnable);
 }
 
 static noinline void after_switch(struct pmutap_cpu *cpu, struct task_struct *next, bool migrated,
@@ -40,22 +40,22 @@ static noinline void after_switch(struct pmutap_cpu *cpu, struct task_struct *ne
 	if (needs & PMUTAP_NEED_SWITCH_RECORDS)
 		pmutap_sideband_switch(0, next, current);
 	if (cpu->task && waited_until)
-		pmutap_wall_switch_in(cpu->task, waited_until);
+		pmutap_off_cpu_switch_in(cpu->task, waited_until);
 }
 
 static noinline void switch_contexts(struct pmutap_cpu *cpu, struct pmutap_context *in,
 				     struct task_struct *next, bool runnable)
 {
 	bool migrated = in && READ_ONCE(in->last_cpu) != smp_processor_id();
-	bool wall = READ_ONCE(pmutap_nr_wall_events);
+	bool waits = pmutap_off_cpu_active();
 	u64 now, waited_until = 0;
 
 	pmutap_cpu_own();
-	if (unlikely(needs_of(cpu) || wall))
+	if (unlikely(needs_of(cpu) || waits))
 		before_switch(cpu, next, runnable);
 
 	/* Before the next task's period starts, or part of the switch would be charged twice. */
-	if (unlikely(wall))
+	if (unlikely(waits))
 		waited_until = ktime_get_mono_fast_ns();
 	/* Only now: a sample of the switch may have read the clock, and none may run backwards. */
 	now = local_clock();
@@ -64,7 +64,7 @@ static noinline void switch_contexts(struct pmutap_cpu *cpu, struct pmutap_conte
 	if (in)
 		pmutap_context_enter(cpu, in, now);
 
-	if (unlikely(needs_of(cpu) || wall))
+	if (unlikely(needs_of(cpu) || waits))
 		after_switch(cpu, next, migrated, now, waited_until);
 	pmutap_cpu_disown();
 }

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The stacks that the wall clock keeps of a thread for as long as it stays off the CPU. */
 #include <linux/slab.h>
 
 #include "bounds.h"
@@ -28,22 +27,20 @@ static struct pmutap_saved_stacks *pack(const u64 *kernel, unsigned int nr_kerne
 	return saved;
 }
 
-struct pmutap_depth pmutap_saved_stacks_depth(const struct pmutap_event *event)
+struct pmutap_depth pmutap_saved_stacks_limit(struct pmutap_depth depth, bool restricted)
 {
-	struct pmutap_depth depth = { event->encoder.max_stack, event->encoder.stack_user };
-
 	/* What is left is small beside the kernel stack of the thread that it is for. */
-	if (event->restricted && atomic_long_read(&restricted_bytes) >= PMUTAP_MAX_SAVED_STACK_BYTES) {
+	if (restricted && atomic_long_read(&restricted_bytes) >= PMUTAP_MAX_SAVED_STACK_BYTES) {
 		depth.frames = min_t(unsigned int, depth.frames, PMUTAP_DEFAULT_STACK);
 		depth.bytes = 0;
 	}
 	return depth;
 }
 
-struct pmutap_saved_stacks *pmutap_saved_stacks_create(const struct pmutap_event *event,
-						       struct pmutap_depth depth,
-						       struct task_struct *task, struct pt_regs *regs,
-						       const u64 *kernel, unsigned int nr_kernel)
+struct pmutap_saved_stacks *pmutap_saved_stacks_create(struct task_struct *task,
+						       struct pt_regs *regs,
+						       const u64 *kernel, unsigned int nr_kernel,
+						       struct pmutap_depth depth, bool restricted)
 {
 	struct pmutap_snapshot *user = NULL;
 	struct pmutap_saved_stacks *saved;
@@ -53,7 +50,7 @@ struct pmutap_saved_stacks *pmutap_saved_stacks_create(const struct pmutap_event
 		if (!user)
 			return NULL;
 	}
-	saved = pack(kernel, nr_kernel, user, event->restricted);
+	saved = pack(kernel, nr_kernel, user, restricted);
 	kvfree(user);
 	if (saved)
 		saved->depth = depth;

@@ -1,36 +1,43 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The stacks of a thread that stays off the CPU.  They cannot change until it runs
+ * again, so the wall clock reads them once in each wait and saves them for later
+ * samples.
+ */
 #ifndef PMUTAP_WAIT_SAVED_STACKS_H
 #define PMUTAP_WAIT_SAVED_STACKS_H
 
-#include "wall/off_cpu.h"
+#include "unwind/user_stack.h"
+#include "wait/wait.h"
 
-/* How much of a user stack is asked for. */
+/* How much of a user stack an event asks for: call chain entries, and bytes to copy. */
 struct pmutap_depth {
 	unsigned int frames;
 	unsigned int bytes;
 };
 
-/* A waiting thread's stacks.  One allocation: the user snapshot follows the kernel frames. */
+/* One allocation: the snapshot of the user stack follows the kernel frames. */
 struct pmutap_saved_stacks {
-	u64 since;			/* names the wait that they belong to */
+	u64 since;			/* the start of the wait that they belong to */
 	struct pmutap_depth depth;	/* enough for every event that has scanned it */
-	size_t charged;
+	size_t charged;			/* bytes, against PMUTAP_MAX_SAVED_STACK_BYTES */
 	struct pmutap_wait_stacks stacks;
 	u64 frames[];
 };
 
-/* What @event wants of a waiting thread, and may have at present. */
-struct pmutap_depth pmutap_saved_stacks_depth(const struct pmutap_event *event);
+/* How much of @depth an event may have at present.  It is @restricted if it lacks privilege. */
+struct pmutap_depth pmutap_saved_stacks_limit(struct pmutap_depth depth, bool restricted);
 
 /*
- * Keeps, at the expense of @event, @nr_kernel frames of @kernel and @depth of
- * @task's user stack; @regs is NULL if it has none.  NULL if memory is short.
+ * Saves @nr_kernel frames of @kernel, and @depth of @task's user stack.  @regs are the
+ * task's user registers, or NULL if it has no user side.  May sleep.  Returns NULL if
+ * memory is short.
  */
-struct pmutap_saved_stacks *pmutap_saved_stacks_create(const struct pmutap_event *event,
-						       struct pmutap_depth depth,
-						       struct task_struct *task, struct pt_regs *regs,
-						       const u64 *kernel, unsigned int nr_kernel);
-/* Takes NULL too.  For a task or an RCU callback. */
+struct pmutap_saved_stacks *pmutap_saved_stacks_create(struct task_struct *task,
+						       struct pt_regs *regs,
+						       const u64 *kernel, unsigned int nr_kernel,
+						       struct pmutap_depth depth, bool restricted);
+/* Accepts NULL.  Call it from a task or an RCU callback. */
 void pmutap_saved_stacks_free(struct pmutap_saved_stacks *saved);
 
 #endif /* PMUTAP_WAIT_SAVED_STACKS_H */

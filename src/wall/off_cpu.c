@@ -13,16 +13,22 @@
 
 #include "compat/irq_work.h"
 #include "counter/context.h"
+#include "counter/context_call.h"
+#include "counter/counter.h"
 #include "counter/period.h"
 #include "cpu/owner.h"
 #include "encode/sample.h"
 #include "event/budget.h"
+#include "event/event.h"
 #include "event/visibility.h"
+#include "sched/schedule.h"
+#include "wait/wait.h"
 #include "wall/off_cpu.h"
+#include "wall/wall_event.h"
 
 #define MAX_WAIT_COST	NSEC_PER_MSEC
 
-unsigned int pmutap_nr_wall_events __read_mostly;
+unsigned int pmutap_off_cpu_users __read_mostly;
 
 /* A wait that has just ended, until its thread is current and can be sampled. */
 struct ended_wait {
@@ -31,27 +37,22 @@ struct ended_wait {
 	u64 end;
 	u64 walk_cost;
 	struct pmutap_wait_stacks stacks;
-	u64 frames[PMUTAP_WALL_KERNEL_FRAMES];
+	u64 frames[PMUTAP_WAIT_KERNEL_FRAMES];
 	struct irq_work work;
 };
 
 static struct ended_wait __percpu *ended_waits;
 
-/* When a wait that has lasted until @end stopped being blocked. */
-static u64 woken_by(const struct pmutap_wait *wait, u64 end)
-{
-	return wait->woken ? clamp(wait->woken, wait->since, end) : end;
-}
-
-/* The time in @state, after @scanned and up to @end, that @counter is owed; in whole periods. */
-static u64 earned(const struct pmutap_counter *counter, const struct pmutap_wait *wait,
-		  enum pmutap_thread_state state, u64 scanned, u64 end)
+/* The time in @state, up to @end, that has earned @counter a sample; in whole periods. */
+static u64 earned(struct pmutap_counter *counter, struct pmutap_wait *wait,
+		  enum pmutap_thread_state state, u64 end)
 {
 	bool blocked = state == PMUTAP_THREAD_BLOCKED;
-	u64 woken = woken_by(wait, end);
+	u64 woken = pmutap_wait_woken(wait, end);
 	u64 began = blocked ? wait->since : woken;
 	u64 before = blocked ? wait->blocked : wait->runnable;
-	u64 from = max3(began, counter->enabled_since, scanned);
+	u64 scanned = *pmutap_wait_scanned_until(wait, &counter->waits);
+	u64 from = max3(began, counter->waits.enabled_since, scanned);
 	u64 to = blocked ? woken : end;
 	u64 period = counter->meter.period;
 
@@ -60,24 +61,14 @@ static u64 earned(const struct pmutap_counter *counter, const struct pmutap_wait
 	return ((before + to - began) / period - (before + from - began) / period) * period;
 }
 
-/*
- * How far the scans of @counter's event have accounted for @wait.  What is left
- * there from an earlier wait, or by a slot's last owner, is too old to matter.
- */
-static u64 *scanned_until(struct pmutap_counter *counter, struct pmutap_wait *wait)
-{
-	return counter->scan_slot ? &wait->scanned_until[counter->scan_slot - 1] :
-				     &counter->scanned_until;
-}
-
 /* A list has no more wall clocks than there are slots. */
 static void take_slot(struct pmutap_counter *counter)
 {
 	unsigned long taken = BIT(0);
 
 	pmutap_for_each_on(other, counter->ctx, counter->event->cpu)
-		taken |= BIT(other->scan_slot);
-	counter->scan_slot = ffz(taken);
+		taken |= BIT(other->waits.scan_slot);
+	counter->waits.scan_slot = ffz(taken);
 }
 
 static enum pmutap_outcome write_wait(struct pmutap_counter *counter, struct pmutap_context *ctx,
@@ -121,7 +112,7 @@ static unsigned int settle(struct pmutap_counter *counter, struct pmutap_context
 	unsigned int written = 0;
 
 	for (unsigned int i = 0; i < ARRAY_SIZE(wait_states); i++) {
-		u64 weight = earned(counter, wait, wait_states[i], *scanned_until(counter, wait), end);
+		u64 weight = earned(counter, wait, wait_states[i], end);
 		enum pmutap_outcome outcome = brief ? PMUTAP_FILTERED_SHORT : PMUTAP_SKIPPED_THROTTLED;
 
 		if (!weight)
@@ -140,7 +131,7 @@ static unsigned int settle(struct pmutap_counter *counter, struct pmutap_context
 static bool has_earned(struct pmutap_counter *counter, struct pmutap_wait *wait, u64 end)
 {
 	for (unsigned int i = 0; i < ARRAY_SIZE(wait_states); i++)
-		if (earned(counter, wait, wait_states[i], *scanned_until(counter, wait), end))
+		if (earned(counter, wait, wait_states[i], end))
 			return true;
 	return false;
 }
@@ -172,8 +163,8 @@ static struct pmutap_counter *next_observer(struct pmutap_counter *counter,
 	for (struct pmutap_counter *counter = next_observer(NULL, ctx); counter; \
 	     counter = next_observer(counter, ctx))
 
-void pmutap_wall_sample_waiting(const struct pmutap_event *event, struct pmutap_context *ctx,
-				const struct pmutap_wait_stacks *stacks, u64 now)
+void pmutap_off_cpu_sample(const struct pmutap_event *event, struct pmutap_context *ctx,
+			   const struct pmutap_wait_stacks *stacks, u64 now)
 {
 	struct pmutap_wait wait = ctx->wait;
 
@@ -182,11 +173,11 @@ void pmutap_wall_sample_waiting(const struct pmutap_event *event, struct pmutap_
 	for_each_observer(counter, ctx) {
 		if (counter->event != event)
 			continue;
-		if (!counter->ctx->task && !counter->scan_slot)
+		if (!counter->ctx->task && !counter->waits.scan_slot)
 			take_slot(counter);
 		/* From a copy, since a waker may change the wait meanwhile. */
 		settle(counter, ctx, &wait, now, stacks);
-		*scanned_until(counter, &ctx->wait) = now;
+		*pmutap_wait_scanned_until(&ctx->wait, &counter->waits) = now;
 		ctx->wait.reported = now;
 	}
 }
@@ -202,8 +193,8 @@ static u64 paused_until(const struct pmutap_counter *counter, u64 now)
 	struct pmutap_budget *budget = budget_here(counter);
 	u64 pause = 0;
 
-	if (now < counter->waits_resume)
-		return counter->waits_resume;
+	if (now < counter->waits.throttled_until)
+		return counter->waits.throttled_until;
 	if (budget->balance < 0)
 		pause = pmutap_budget_debt(budget, counter->event->options.budget, now);
 	return pause ? now + pause : 0;
@@ -216,8 +207,8 @@ static void pay(struct pmutap_counter *counter, u64 spent)
 	u32 cost = min_t(u64, spent, MAX_WAIT_COST);
 
 	pmutap_budget_pay(budget_here(counter), event->options.budget,
-			  min_t(u32, cost, READ_ONCE(event->wait_cost) ?: cost), local_clock());
-	WRITE_ONCE(event->wait_cost, cost);
+			  min_t(u32, cost, READ_ONCE(event->wall->wait_cost) ?: cost), local_clock());
+	WRITE_ONCE(event->wall->wait_cost, cost);
 }
 
 static void report_to(struct pmutap_counter *counter, struct pmutap_context *ctx,
@@ -225,9 +216,9 @@ static void report_to(struct pmutap_counter *counter, struct pmutap_context *ctx
 {
 	u64 began = local_clock(), resume = paused_until(counter, began);
 
-	if (!resume != !counter->waits_resume)
+	if (!resume != !counter->waits.throttled_until)
 		pmutap_period_halt(&counter->meter, resume);
-	counter->waits_resume = resume;
+	counter->waits.throttled_until = resume;
 
 	if (settle(counter, ctx, &ended->wait, ended->end, resume ? NULL : &ended->stacks) &&
 	    --budget_here(counter)->unpaid < 0)
@@ -261,14 +252,12 @@ static void report_ended_irq(struct irq_work *work)
 	pmutap_cpu_disown();
 }
 
-void pmutap_wall_switch_out(struct pmutap_context *ctx, bool runnable)
+void pmutap_off_cpu_switch_out(struct pmutap_context *ctx, bool runnable)
 {
 	u64 now = ktime_get_mono_fast_ns();
 
 	report_ended(this_cpu_ptr(ended_waits));
-	ctx->wait.since = now;
-	ctx->wait.reported = now;
-	WRITE_ONCE(ctx->wait.woken, runnable ? now : 0);
+	pmutap_wait_begin(&ctx->wait, now, runnable);
 }
 
 /* Its kernel stack is still as it left it; its user memory is not mapped yet. */
@@ -298,7 +287,7 @@ static void end_wait(struct pmutap_context *ctx, u64 end)
 	for_each_observer(counter, ctx) {
 		if (!has_earned(counter, &ctx->wait, end))
 			continue;
-		if (!counter->waits_resume || !paused_until(counter, local_clock())) {
+		if (!counter->waits.throttled_until || !paused_until(counter, local_clock())) {
 			report_later(ctx, end);
 			return;
 		}
@@ -309,30 +298,40 @@ static void end_wait(struct pmutap_context *ctx, u64 end)
 			settle(counter, ctx, &ctx->wait, end, NULL);
 }
 
-void pmutap_wall_switch_in(struct pmutap_context *ctx, u64 end)
+void pmutap_off_cpu_switch_in(struct pmutap_context *ctx, u64 end)
 {
-	struct pmutap_wait *wait = &ctx->wait;
-	u64 now = max(end, wait->since);
-	u64 woken = woken_by(wait, now);
+	u64 now = max(end, ctx->wait.since);
 
 	if (cpu_may_write())
 		end_wait(ctx, now);
-	wait->blocked += woken - wait->since;
-	wait->runnable += now - woken;
+	pmutap_wait_end(&ctx->wait, now);
 }
 
 /* The run queue's lock orders this with both switches. */
-void pmutap_wall_wakeup(struct task_struct *task)
+void pmutap_off_cpu_wakeup(struct task_struct *task)
 {
 	struct pmutap_context *ctx = pmutap_context_find(task);
 
-	if (ctx && !READ_ONCE(ctx->wait.woken))
-		WRITE_ONCE(ctx->wait.woken, ktime_get_mono_fast_ns());
+	if (ctx)
+		pmutap_wait_wake(&ctx->wait);
 }
 
-static void guess_wait(void *ctx)
+void pmutap_off_cpu_missed_task(void)
 {
-	pmutap_context_guess_wait(ctx);
+	struct pmutap_context *own = this_cpu_ptr(&pmutap_cpu)->own;
+
+	if (!own)
+		return;
+	pmutap_for_each_on(counter, own, smp_processor_id())
+		if (counter->event->wall)
+			atomic64_inc(&counter->event->inherit_failures);
+}
+
+static void guess_wait(void *arg)
+{
+	struct pmutap_context *ctx = arg;
+
+	pmutap_wait_guess(&ctx->wait, ctx->task);
 }
 
 static void restart_wait(struct pmutap_context *ctx)
@@ -340,27 +339,27 @@ static void restart_wait(struct pmutap_context *ctx)
 	pmutap_context_call(ctx, guess_wait, ctx);
 }
 
-int pmutap_wall_get(void)
+int pmutap_off_cpu_get(void)
 {
 	int err;
 
-	WRITE_ONCE(pmutap_nr_wall_events, pmutap_nr_wall_events + 1);
-	if (pmutap_nr_wall_events > 1)
+	WRITE_ONCE(pmutap_off_cpu_users, pmutap_off_cpu_users + 1);
+	if (pmutap_off_cpu_users > 1)
 		return 0;
 
 	/* Nobody has kept track of the contexts that other events made. */
 	err = pmutap_contexts_visit(restart_wait);
 	if (err)
-		pmutap_wall_put();
+		pmutap_off_cpu_put();
 	return err;
 }
 
-void pmutap_wall_put(void)
+void pmutap_off_cpu_put(void)
 {
-	WRITE_ONCE(pmutap_nr_wall_events, pmutap_nr_wall_events - 1);
+	WRITE_ONCE(pmutap_off_cpu_users, pmutap_off_cpu_users - 1);
 }
 
-int pmutap_wall_init(void)
+int pmutap_off_cpu_init(void)
 {
 	unsigned int cpu;
 
@@ -376,7 +375,7 @@ int pmutap_wall_init(void)
 	return 0;
 }
 
-void pmutap_wall_exit(void)
+void pmutap_off_cpu_exit(void)
 {
 	unsigned int cpu;
 

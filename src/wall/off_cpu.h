@@ -1,39 +1,43 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
+/* The wall clock's samples of the time that threads spend off the CPU. */
 #ifndef PMUTAP_WALL_OFF_CPU_H
 #define PMUTAP_WALL_OFF_CPU_H
 
-#include "event/event.h"
-#include "unwind/user_stack.h"
+#include "counter/counter.h"
 
-/* No kernel stack is this deep. */
-#define PMUTAP_WALL_KERNEL_FRAMES	128
+extern unsigned int pmutap_off_cpu_users;
 
-extern unsigned int pmutap_nr_wall_events;
-
-/* A thread's stacks during a wait. */
-struct pmutap_wait_stacks {
-	const u64 *kernel;
-	unsigned int nr_kernel;
-	struct pmutap_snapshot *user;	/* NULL if it has none, or is current */
-};
+/* Whether any wall clock is open, so that a context switch has to be reported here. */
+static inline bool pmutap_off_cpu_active(void)
+{
+	return READ_ONCE(pmutap_off_cpu_users);
+}
 
 /*
- * Samples the wait of @ctx up to @now for @event alone.  The caller
- * holds @ctx and the context of the CPU where its task last ran.
+ * For the switch hook, as the CPU's owner: before @ctx leaves the CPU, and after it has
+ * entered.  @end is when its wait ended, in CLOCK_MONOTONIC.
  */
-void pmutap_wall_sample_waiting(const struct pmutap_event *event, struct pmutap_context *ctx,
-				const struct pmutap_wait_stacks *stacks, u64 now);
+void pmutap_off_cpu_switch_out(struct pmutap_context *ctx, bool runnable);
+void pmutap_off_cpu_switch_in(struct pmutap_context *ctx, u64 end);
+/* The wake-up hook. */
+void pmutap_off_cpu_wakeup(struct task_struct *task);
+/* For the fork hook, as the CPU's owner: a new task got no context, so its waits go unseen. */
+void pmutap_off_cpu_missed_task(void);
 
-/* For the switch hook, while there are wall events: before @ctx leaves, and after it enters. */
-void pmutap_wall_switch_out(struct pmutap_context *ctx, bool runnable);
-void pmutap_wall_switch_in(struct pmutap_context *ctx, u64 end);
-void pmutap_wall_wakeup(struct task_struct *task);
+/* The rest is for this folder. */
 
-/* Serialised, as each wall event comes and goes. */
-int pmutap_wall_get(void);
-void pmutap_wall_put(void);
+/*
+ * Writes the samples that the wait of @ctx has earned up to @now, for @event alone.  The
+ * caller owns @ctx, and the context of the CPU where its task last ran.
+ */
+void pmutap_off_cpu_sample(const struct pmutap_event *event, struct pmutap_context *ctx,
+			   const struct pmutap_wait_stacks *stacks, u64 now);
 
-int pmutap_wall_init(void);
-void pmutap_wall_exit(void);
+/* One of each for every wall clock.  They may sleep, and the caller serialises them. */
+int pmutap_off_cpu_get(void);
+void pmutap_off_cpu_put(void);
+
+int pmutap_off_cpu_init(void);
+void pmutap_off_cpu_exit(void);
 
 #endif /* PMUTAP_WALL_OFF_CPU_H */

@@ -12,10 +12,13 @@
 #include "bounds.h"
 #include "compat/hrtimer.h"
 #include "compat/workqueue.h"
-#include "control/read.h"
 #include "counter/context.h"
-#include "task/link.h"
+#include "counter/context_call.h"
+#include "counter/counter.h"
+#include "event/event.h"
 #include "wait/saved_stacks.h"
+#include "wait/wait.h"
+#include "wall/off_cpu.h"
 #include "wall/scan.h"
 
 /* The most threads, and about the longest, that one command writes samples for. */
@@ -50,7 +53,7 @@ struct pmutap_scanner {
 	unsigned int batch_size;
 	int batch_cpu;
 	struct pt_regs user_regs;
-	u64 frames[PMUTAP_WALL_KERNEL_FRAMES];
+	u64 frames[PMUTAP_WAIT_KERNEL_FRAMES];
 };
 
 /*
@@ -151,8 +154,9 @@ static int try_unwind(struct pmutap_scanner *scanner, const struct sleeper *slee
 	if (!since)
 		return wanted;
 
-	saved = pmutap_saved_stacks_create(event, depth, ctx->task, regs ? &scanner->user_regs : NULL,
-					   scanner->frames, walk.next - scanner->frames);
+	saved = pmutap_saved_stacks_create(ctx->task, regs ? &scanner->user_regs : NULL,
+					   scanner->frames, walk.next - scanner->frames, depth,
+					   event->restricted);
 	if (!saved)
 		return 0;
 	saved->since = since;
@@ -182,7 +186,7 @@ static void write_some(void *arg)
 		raw_spin_lock(&ctx->lock);
 		if (is_off_cpu(ctx) && ctx->last_cpu == scanner->batch_cpu &&
 		    has_stacks(ctx, sleeper->depth))
-			pmutap_wall_sample_waiting(scanner->event, ctx, &ctx->saved_stacks->stacks, now);
+			pmutap_off_cpu_sample(scanner->event, ctx, &ctx->saved_stacks->stacks, now);
 		raw_spin_unlock(&ctx->lock);
 		now = ktime_get_mono_fast_ns();
 	}
@@ -217,8 +221,11 @@ static void write_batch(struct pmutap_scanner *scanner)
 
 static void scan_contexts(struct pmutap_scanner *scanner, struct pmutap_context **ctx)
 {
+	const struct pmutap_event *event = scanner->event;
+	const struct pmutap_depth depth = { event->encoder.max_stack, event->encoder.stack_user };
+
 	for (; *ctx && !READ_ONCE(scanner->stopping) && !fatal_signal_pending(current); ctx++) {
-		struct sleeper sleeper = { *ctx, pmutap_saved_stacks_depth(scanner->event) };
+		struct sleeper sleeper = { *ctx, pmutap_saved_stacks_limit(depth, event->restricted) };
 		int cpu = READ_ONCE((*ctx)->last_cpu);
 
 		take_rest(scanner);
@@ -232,7 +239,7 @@ static void scan_contexts(struct pmutap_scanner *scanner, struct pmutap_context 
 	write_batch(scanner);
 }
 
-static void scan(struct pmutap_scanner *scanner)
+void pmutap_scan(struct pmutap_scanner *scanner)
 {
 	struct mutex *mutex = scanner->event->restricted ? &restricted_mutex : &scanner->pass_mutex;
 	struct pmutap_context **list;
@@ -255,7 +262,7 @@ static void scan_worker(struct work_struct *work)
 	struct pmutap_scanner *scanner = container_of(work, struct pmutap_scanner, work);
 	u64 began = ktime_get_ns(), next;
 
-	scan(scanner);
+	pmutap_scan(scanner);
 	if (READ_ONCE(scanner->stopping) || pmutap_event_hung_up(scanner->event))
 		return;
 
@@ -275,15 +282,12 @@ static enum hrtimer_restart scan_due(struct hrtimer *timer)
 	return HRTIMER_NORESTART;
 }
 
-int pmutap_scan_start(struct pmutap_event *event, u64 period)
+struct pmutap_scanner *pmutap_scan_start(struct pmutap_event *event, u64 period)
 {
-	struct pmutap_scanner *scanner;
+	struct pmutap_scanner *scanner = kzalloc(sizeof(*scanner), GFP_KERNEL_ACCOUNT);
 
-	if (!event->wall || event->options.flags & PMUTAP_F_WALL_LIGHT)
-		return 0;
-	scanner = kzalloc(sizeof(*scanner), GFP_KERNEL_ACCOUNT);
 	if (!scanner)
-		return -ENOMEM;
+		return NULL;
 
 	scanner->event = event;
 	scanner->interval = clamp_t(u64, max(event->options.idle_period, period),
@@ -291,29 +295,17 @@ int pmutap_scan_start(struct pmutap_event *event, u64 period)
 	mutex_init(&scanner->pass_mutex);
 	INIT_WORK(&scanner->work, scan_worker);
 	hrtimer_setup(&scanner->timer, scan_due, CLOCK_MONOTONIC, HRTIMER_MODE_ABS);
-	event->scanner = scanner;
 	hrtimer_start(&scanner->timer, ktime_get_ns() + scanner->interval, HRTIMER_MODE_ABS);
-	return 0;
+	return scanner;
 }
 
-void pmutap_scan_stop(struct pmutap_event *event)
+void pmutap_scan_stop(struct pmutap_scanner *scanner)
 {
-	struct pmutap_scanner *scanner = event->scanner;
-
-	if (!scanner)
-		return;
-
 	/* The timer and the worker start each other, but neither once it has seen this. */
 	WRITE_ONCE(scanner->stopping, true);
 	hrtimer_cancel(&scanner->timer);
 	cancel_work_sync(&scanner->work);
 	hrtimer_cancel(&scanner->timer);
-}
-
-void pmutap_scan_flush(struct pmutap_event *event)
-{
-	if (event->scanner)
-		scan(event->scanner);
 }
 
 static void forget_stacks(struct pmutap_context *ctx)

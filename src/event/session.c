@@ -1,0 +1,37 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <linux/random.h>
+#include <linux/slab.h>
+
+#include "event/budget.h"
+#include "event/session.h"
+
+struct pmutap_session *pmutap_session_create(void)
+{
+	struct pmutap_session *session = kzalloc(sizeof(*session), GFP_KERNEL_ACCOUNT);
+	unsigned int cpu;
+
+	if (!session)
+		return NULL;
+	session->budgets = alloc_percpu_gfp(struct pmutap_budget, GFP_KERNEL_ACCOUNT);
+	if (!session->budgets) {
+		kfree(session);
+		return NULL;
+	}
+	for_each_possible_cpu(cpu)
+		per_cpu_ptr(session->budgets, cpu)->random = get_random_u64();
+	kref_init(&session->ref);
+	return session;
+}
+
+static void session_release(struct kref *ref)
+{
+	struct pmutap_session *session = container_of(ref, struct pmutap_session, ref);
+
+	free_percpu(session->budgets);
+	kfree(session);
+}
+
+void pmutap_session_put(struct pmutap_session *session)
+{
+	kref_put(&session->ref, session_release);
+}

@@ -1,0 +1,112 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The time that a thread spends off the CPU, as the wall clock accounts for it.  A wait
+ * runs from the switch that takes the thread off a CPU to the one that puts it back.
+ * The thread is blocked until it is woken, and runnable from then on.
+ *
+ * Each thread has a total of its blocked time and, separately, of its runnable time.
+ * Each full period in either total earns a sample.  With a 10 ms period, three 4 ms
+ * sleeps give one sample, and 2 ms carry over.
+ *
+ * All times are in CLOCK_MONOTONIC.  They are kept only while a wall clock is open.
+ */
+#ifndef PMUTAP_WAIT_WAIT_H
+#define PMUTAP_WAIT_WAIT_H
+
+#include <linux/kernel.h>
+#include <linux/ktime.h>
+#include <uapi/linux/pmutap.h>
+
+#include "bounds.h"
+
+struct pmutap_snapshot;
+struct task_struct;
+
+/* No kernel stack is this deep. */
+#define PMUTAP_WAIT_KERNEL_FRAMES	128
+
+/**
+ * struct pmutap_wait - a thread's current or latest wait
+ * @since: when it began
+ * @woken: when the thread became runnable, or zero while it is blocked
+ * @reported: when the latest scan of any event sampled it, or else @since
+ * @scanned_until: see pmutap_wait_scanned_until()
+ * @blocked: the thread's total blocked time before this wait
+ * @runnable: its total runnable time before this wait
+ *
+ * The waker sets @woken.  The rest is guarded by owning the thread's context.
+ */
+struct pmutap_wait {
+	u64 since;
+	u64 woken;
+	u64 reported;
+	u64 scanned_until[PMUTAP_MAX_WALL_PER_LIST];
+	u64 blocked, runnable;
+};
+
+/**
+ * struct pmutap_wait_cursor - how far one counter has got in sampling waits
+ * @enabled_since: when it was last enabled; earlier time earns it nothing
+ * @scanned_until: see pmutap_wait_scanned_until()
+ * @throttled_until: when the budget allows samples of waits again; zero if it does now
+ * @scan_slot: for a CPU's counter, one more than its index in pmutap_wait::scanned_until
+ */
+struct pmutap_wait_cursor {
+	u64 enabled_since;
+	u64 scanned_until;
+	u64 throttled_until;
+	u8 scan_slot;
+};
+
+/* A thread's stacks during a wait. */
+struct pmutap_wait_stacks {
+	const u64 *kernel;
+	unsigned int nr_kernel;
+	struct pmutap_snapshot *user;	/* NULL if it has no user side, or is current */
+};
+
+/* Begins a wait for a @task that was not seen to leave its CPU, judging by its state now. */
+void pmutap_wait_guess(struct pmutap_wait *wait, struct task_struct *task);
+
+static inline void pmutap_wait_begin(struct pmutap_wait *wait, u64 now, bool runnable)
+{
+	wait->since = now;
+	wait->reported = now;
+	WRITE_ONCE(wait->woken, runnable ? now : 0);
+}
+
+static inline void pmutap_wait_wake(struct pmutap_wait *wait)
+{
+	if (!READ_ONCE(wait->woken))
+		WRITE_ONCE(wait->woken, ktime_get_mono_fast_ns());
+}
+
+/* When a wait that has lasted until @end stopped being blocked. */
+static inline u64 pmutap_wait_woken(const struct pmutap_wait *wait, u64 end)
+{
+	return wait->woken ? clamp(wait->woken, wait->since, end) : end;
+}
+
+/* Adds the wait to the thread's totals. */
+static inline void pmutap_wait_end(struct pmutap_wait *wait, u64 end)
+{
+	u64 woken = pmutap_wait_woken(wait, end);
+
+	wait->blocked += woken - wait->since;
+	wait->runnable += end - woken;
+}
+
+/*
+ * Where a counter notes how far its event's scans have sampled @wait.  A task's counter
+ * sees one thread, and keeps that in its cursor.  A CPU's counter sees many, so it has
+ * a slot in each thread's wait.  A time that was left there during an earlier wait, or
+ * by the slot's previous user, is too old to matter.
+ */
+static inline u64 *pmutap_wait_scanned_until(struct pmutap_wait *wait,
+					     struct pmutap_wait_cursor *cursor)
+{
+	return cursor->scan_slot ? &wait->scanned_until[cursor->scan_slot - 1] :
+				   &cursor->scanned_until;
+}
+
+#endif /* PMUTAP_WAIT_WAIT_H */
