@@ -7,6 +7,8 @@
  *	writer -> irq_work -> signal
  */
 #include <linux/poll.h>
+#include <linux/slab.h>
+#include <linux/workqueue.h>
 
 #include "bounds.h"
 #include "compat/fs.h"
@@ -14,9 +16,29 @@
 #include "ring/account.h"
 #include "ring/output.h"
 
+/* A ring, with what it takes to wake its readers and to know when it can go. */
+struct mapped_ring {
+	struct pmutap_ring ring;
+
+	atomic_t readable;		/* what poll will say next */
+	atomic_t polled;		/* since the notify worker was last queued */
+	struct irq_work wake_irq;
+	struct work_struct wake_work;
+
+	struct list_head outputs;	/* those that write to it; outputs_mutex */
+	unsigned int mappings;		/* outputs_mutex */
+	struct pmutap_account *account;
+	struct rcu_work free_work;
+};
+
 /* Nests inside mmap_lock, so nothing under it may touch user memory. */
 static DEFINE_MUTEX(outputs_mutex);
 static struct workqueue_struct *notify_wq;
+
+static struct mapped_ring *to_mapped(struct pmutap_ring *ring)
+{
+	return container_of(ring, struct mapped_ring, ring);
+}
 
 static struct pmutap_ring *ring_of(const struct pmutap_output *output)
 {
@@ -25,11 +47,11 @@ static struct pmutap_ring *ring_of(const struct pmutap_output *output)
 
 static void notify_worker(struct work_struct *work)
 {
-	struct pmutap_ring *ring = container_of(work, struct pmutap_ring, wake_work);
+	struct mapped_ring *mapped = container_of(work, struct mapped_ring, wake_work);
 	struct pmutap_output *output;
 
 	mutex_lock(&outputs_mutex);
-	list_for_each_entry(output, &ring->outputs, node)
+	list_for_each_entry(output, &mapped->outputs, node)
 		wake_up_all(&output->waiters);
 	mutex_unlock(&outputs_mutex);
 }
@@ -40,11 +62,11 @@ static void notify_worker(struct work_struct *work)
  */
 static void notify_irq(struct irq_work *work)
 {
-	struct pmutap_ring *ring = container_of(work, struct pmutap_ring, wake_irq);
+	struct mapped_ring *mapped = container_of(work, struct mapped_ring, wake_irq);
 
 	/* Pairs with the exchange in pmutap_output_poll(): one of us sees the other. */
-	if (atomic_xchg(&ring->polled, 0))
-		queue_work(notify_wq, &ring->wake_work);
+	if (atomic_xchg(&mapped->polled, 0))
+		queue_work(notify_wq, &mapped->wake_work);
 }
 
 static bool owner_is_group(struct pmutap_output *output)
@@ -92,8 +114,8 @@ void pmutap_output_signal(struct pmutap_output *output, int band)
 void pmutap_output_wake(struct pmutap_output *output, struct pmutap_ring *ring)
 {
 	/* Pairs with pmutap_output_poll(): who is told of records can see them. */
-	atomic_set_release(&ring->readable, 1);
-	irq_work_queue(&ring->wake_irq);
+	atomic_set_release(&to_mapped(ring)->readable, 1);
+	irq_work_queue(&to_mapped(ring)->wake_irq);
 	pmutap_output_signal(output, POLL_IN);
 }
 
@@ -105,8 +127,8 @@ __poll_t pmutap_output_poll(struct pmutap_output *output)
 	rcu_read_lock();
 	ring = rcu_dereference(output->ring);
 	if (ring) {
-		atomic_set(&ring->polled, 1);
-		events = atomic_xchg(&ring->readable, 0) ? EPOLLIN : 0;
+		atomic_set(&to_mapped(ring)->polled, 1);
+		events = atomic_xchg(&to_mapped(ring)->readable, 0) ? EPOLLIN : 0;
 	}
 	rcu_read_unlock();
 	return events;
@@ -117,7 +139,7 @@ static void attach(struct pmutap_output *output, struct pmutap_ring *ring)
 	WRITE_ONCE(output->owns_page, false);
 	list_del_init(&output->node);
 	if (ring)
-		list_add_tail(&output->node, &ring->outputs);
+		list_add_tail(&output->node, &to_mapped(ring)->outputs);
 	rcu_assign_pointer(output->ring, ring);
 	wake_up_all(&output->waiters);
 }
@@ -125,17 +147,18 @@ static void attach(struct pmutap_output *output, struct pmutap_ring *ring)
 /* After a grace period no writer is left, so nothing raises the notification again. */
 static void free_worker(struct work_struct *work)
 {
-	struct pmutap_ring *ring = container_of(to_rcu_work(work), struct pmutap_ring, free_work);
+	struct mapped_ring *mapped = container_of(to_rcu_work(work), struct mapped_ring, free_work);
 
-	irq_work_sync(&ring->wake_irq);
-	cancel_work_sync(&ring->wake_work);
-	pmutap_ring_free(ring);
+	irq_work_sync(&mapped->wake_irq);
+	cancel_work_sync(&mapped->wake_work);
+	pmutap_ring_destroy(&mapped->ring);
+	kfree(mapped);
 }
 
 static struct pmutap_ring *create_ring(struct vm_area_struct *vma, u32 watermark, bool backward)
 {
 	struct pmutap_account *account = pmutap_account_get();
-	struct pmutap_ring *ring;
+	struct mapped_ring *mapped;
 	int err = -EPERM;
 
 	if (!account)
@@ -143,21 +166,22 @@ static struct pmutap_ring *create_ring(struct vm_area_struct *vma, u32 watermark
 	if (!pmutap_account_add_pages(account, vma_pages(vma)))
 		goto put;
 
-	err = -ENOMEM;
-	ring = pmutap_ring_alloc(vma_pages(vma) - 1, watermark, backward,
-				 !(vma->vm_flags & VM_WRITE));
-	if (!ring)
+	mapped = kzalloc(sizeof(*mapped), GFP_KERNEL_ACCOUNT);
+	err = mapped ? pmutap_ring_init(&mapped->ring, vma_pages(vma) - 1, watermark, backward,
+					!(vma->vm_flags & VM_WRITE)) : -ENOMEM;
+	if (err)
 		goto uncharge;
 
-	ring->account = account;
-	ring->mappings = 1;
-	INIT_LIST_HEAD(&ring->outputs);
-	init_irq_work(&ring->wake_irq, notify_irq);
-	INIT_WORK(&ring->wake_work, notify_worker);
-	INIT_RCU_WORK(&ring->free_work, free_worker);
-	return ring;
+	mapped->account = account;
+	mapped->mappings = 1;
+	INIT_LIST_HEAD(&mapped->outputs);
+	init_irq_work(&mapped->wake_irq, notify_irq);
+	INIT_WORK(&mapped->wake_work, notify_worker);
+	INIT_RCU_WORK(&mapped->free_work, free_worker);
+	return &mapped->ring;
 
 uncharge:
+	kfree(mapped);
 	pmutap_account_sub_pages(account, vma_pages(vma));
 put:
 	pmutap_account_put(account);
@@ -166,17 +190,18 @@ put:
 
 static void put_ring(struct pmutap_ring *ring)
 {
+	struct mapped_ring *mapped = to_mapped(ring);
 	struct pmutap_output *output, *next;
 
 	lockdep_assert_held(&outputs_mutex);
-	if (--ring->mappings)
+	if (--mapped->mappings)
 		return;
 
-	list_for_each_entry_safe(output, next, &ring->outputs, node)
+	list_for_each_entry_safe(output, next, &mapped->outputs, node)
 		attach(output, NULL);
-	pmutap_account_sub_pages(ring->account, ring->nr_pages);
-	pmutap_account_put(ring->account);
-	queue_rcu_work(notify_wq, &ring->free_work);
+	pmutap_account_sub_pages(mapped->account, ring->nr_pages);
+	pmutap_account_put(mapped->account);
+	queue_rcu_work(notify_wq, &mapped->free_work);
 }
 
 /* A mapping holds the file, and a mapped output cannot be redirected. */
@@ -186,7 +211,7 @@ static void mapping_open(struct vm_area_struct *vma)
 
 	mutex_lock(&outputs_mutex);
 	output->mappings++;
-	ring_of(output)->mappings++;
+	to_mapped(ring_of(output))->mappings++;
 	mutex_unlock(&outputs_mutex);
 }
 
@@ -240,7 +265,7 @@ static struct pmutap_ring *get_ring(struct pmutap_output *output, unsigned long 
 	if (ring && ring->nr_pages != nr_pages) {
 		ring = ERR_PTR(-EINVAL);
 	} else if (ring) {
-		ring->mappings++;
+		to_mapped(ring)->mappings++;
 		output->mappings++;
 	}
 	if (fresh)

@@ -3,6 +3,7 @@
 #define PMUTAP_RING_OUTPUT_H
 
 #include <linux/fs.h>
+#include <linux/irq_work.h>
 #include <linux/wait.h>
 
 #include "ring/ring.h"

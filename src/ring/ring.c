@@ -78,19 +78,14 @@ static int map_pages(struct pmutap_ring *ring)
 	return ring->page ? 0 : -ENOMEM;
 }
 
-struct pmutap_ring *pmutap_ring_alloc(unsigned long data_pages, u32 watermark,
-				      bool backward, bool overwrite)
+int pmutap_ring_init(struct pmutap_ring *ring, unsigned long data_pages, u32 watermark,
+		     bool backward, bool overwrite)
 {
-	struct pmutap_ring *ring = kzalloc(sizeof(*ring), GFP_KERNEL_ACCOUNT);
-
-	if (!ring)
-		return NULL;
-
 	ring->nr_pages = 1 + data_pages;
 	ring->size = data_pages * PAGE_SIZE;
 	if (map_pages(ring)) {
-		pmutap_ring_free(ring);
-		return NULL;
+		pmutap_ring_destroy(ring);
+		return -ENOMEM;
 	}
 	ring->data = (void *)ring->page + PAGE_SIZE;
 	ring->mask = ring->size - 1;
@@ -103,15 +98,14 @@ struct pmutap_ring *pmutap_ring_alloc(unsigned long data_pages, u32 watermark,
 	ring->page->size = offsetof(struct perf_event_mmap_page, __reserved);
 	ring->page->data_offset = PAGE_SIZE;
 	ring->page->data_size = ring->size;
-	return ring;
+	return 0;
 }
 
-void pmutap_ring_free(struct pmutap_ring *ring)
+void pmutap_ring_destroy(struct pmutap_ring *ring)
 {
 	if (ring->page)
 		vunmap(ring->page);
 	for (unsigned long i = 0; ring->pages && i < ring->nr_pages && ring->pages[i]; i++)
 		put_page(ring->pages[i]);
 	kvfree(ring->pages);
-	kfree(ring);
 }

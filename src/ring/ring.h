@@ -19,10 +19,10 @@
 #ifndef PMUTAP_RING_RING_H
 #define PMUTAP_RING_RING_H
 
-#include <linux/irq_work.h>
 #include <linux/sizes.h>
-#include <linux/workqueue.h>
+#include <linux/types.h>
 #include <uapi/linux/perf_event.h>
+#include <asm/barrier.h>
 
 /* The largest multiple of eight that a record's header can give as its size. */
 #define PMUTAP_MAX_RECORD	(SZ_64K - sizeof(u64))
@@ -43,24 +43,17 @@ struct pmutap_ring {
 	u64 size;
 	u64 watermark;
 
-	atomic_t readable;	/* what poll will say next */
-	atomic_t polled;	/* since the notify worker was last queued */
-	struct irq_work wake_irq;
-	struct work_struct wake_work;
-
 	struct page **pages;
 	unsigned long nr_pages;	/* the first page included */
-
-	/* These belong to output.c. */
-	struct list_head outputs;
-	unsigned int mappings;
-	struct pmutap_account *account;
-	struct rcu_work free_work;
 };
 
-struct pmutap_ring *pmutap_ring_alloc(unsigned long data_pages, u32 watermark,
-				      bool backward, bool overwrite);
-void pmutap_ring_free(struct pmutap_ring *ring);
+/*
+ * Gives a zeroed @ring its pages.  A @watermark of zero means half of the ring.  These
+ * may sleep, and a ring that failed to initialise need not be destroyed.
+ */
+int pmutap_ring_init(struct pmutap_ring *ring, unsigned long data_pages, u32 watermark,
+		     bool backward, bool overwrite);
+void pmutap_ring_destroy(struct pmutap_ring *ring);
 
 /* The rest is for the ring's writer, and safe in an NMI. */
 

@@ -10,9 +10,9 @@
 #include <linux/list.h>
 #include <linux/types.h>
 #include <uapi/linux/pmutap.h>
-#include <asm/local.h>
 
 #include "compat/perf_abi.h"
+#include "source/shared/link.h"
 
 struct cgroup;
 struct cpumask;
@@ -70,21 +70,6 @@ struct pmutap_detail {
 	const u64 *kernel;	/* the kernel call chain, if it cannot be walked */
 	unsigned int nr_kernel;
 	bool exact;		/* the address is that of the event's own instruction */
-};
-
-/* A meter's hold on a kernel counter; see shared/hardware.c. */
-struct pmutap_link {
-	struct perf_event *counter;
-	u64 key;		/* "counter" is valid for as long as this is current */
-	u64 id;			/* perf's for it, which is never reused */
-	u64 waited;		/* its time off the PMU, as of "stamp" */
-	u64 stamp;
-	u64 count;		/* what it had counted by then */
-	u64 period_time;	/* while it is halted: how long its last periods took */
-	u64 inheritable;	/* the generation of counters that its task's children get */
-	local_t missed;		/* what came while the CPU was owned */
-	bool aligned;
-	bool halted;		/* perf is throttling it */
 };
 
 /**
