@@ -17,6 +17,7 @@
 
 #include "source/arm/regs.h"
 #include "source/arm/share.h"
+#include "source/core_pmu.h"
 
 /* Mixed cores have one driver for each kind. */
 #define MAX_DRIVERS	8
@@ -77,25 +78,17 @@ void pmutap_share_adopt(unsigned int cpu)
 
 int pmutap_share_find(unsigned int cpu)
 {
-	struct perf_event_attr attr = {
-		.size		= sizeof(attr),
-		.type		= PERF_TYPE_HARDWARE,
-		.config		= PERF_COUNT_HW_CPU_CYCLES,
-		.disabled	= 1,
-	};
-	struct perf_event *event;
 	struct arm_pmu *pmu;
+	struct pmu *core;
 
 	pmutap_share_adopt(cpu);
 	if (per_cpu(pmutap_builtin, cpu).used || nr_drivers == MAX_DRIVERS)
 		return 0;
 
-	/* The event never runs; it is only the exported way to its driver. */
-	event = perf_event_create_kernel_counter(&attr, cpu, NULL, NULL, NULL);
-	if (IS_ERR(event))
-		return PTR_ERR(event);
-	pmu = to_arm_pmu(event->pmu);
-	perf_event_release_kernel(event);
+	core = pmutap_core_pmu(cpu);
+	if (IS_ERR(core))
+		return PTR_ERR(core);
+	pmu = to_arm_pmu(core);
 
 	if (!driver_of(pmu)->pmu) {
 		drivers[nr_drivers] = (struct driver){

@@ -6,6 +6,7 @@
  */
 #include "bounds.h"
 #include "hook/hook.h"
+#include "source/core_pmu.h"
 #include "source/shared/request.h"
 
 /* A period of one would turn Intel's branch event into a trace, which skips the callback. */
@@ -23,23 +24,15 @@ static DEFINE_PER_CPU(u32, core_pmu_type);
 /* Its type number, or why the kernel cannot count cycles there. */
 static int core_pmu_of(unsigned int cpu)
 {
-	struct perf_event_attr attr = {
-		.size		= sizeof(attr),
-		.type		= PERF_TYPE_HARDWARE,
-		.config		= PERF_COUNT_HW_CPU_CYCLES,
-		.disabled	= 1,
-		.exclude_guest	= 1,
-	};
 	u32 *type = per_cpu_ptr(&core_pmu_type, cpu);
-	struct perf_event *counter;
+	struct pmu *pmu;
 
 	if (*type)
 		return *type;
-	counter = perf_event_create_kernel_counter(&attr, cpu, NULL, NULL, NULL);
-	if (IS_ERR(counter))
-		return PTR_ERR(counter);
-	*type = counter->pmu->type;
-	perf_event_release_kernel(counter);
+	pmu = pmutap_core_pmu(cpu);
+	if (IS_ERR(pmu))
+		return PTR_ERR(pmu);
+	*type = pmu->type;
 	return *type;
 }
 
