@@ -90,6 +90,7 @@ struct pmutap_context *pmutap_context_get(struct task_struct *task, bool atomic)
 
 void pmutap_context_remove(struct pmutap_context *ctx)
 {
+	pmutap_assert_context_owner(ctx);
 	raw_spin_lock(&table_lock);
 	ctx->dead = true;
 	hlist_del_rcu(&ctx->hash);

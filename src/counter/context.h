@@ -49,6 +49,20 @@ struct pmutap_context {
 	struct hlist_head lists[];
 };
 
+static __always_inline void pmutap_assert_context_owner(struct pmutap_context *ctx)
+{
+#ifdef CONFIG_PROVE_LOCKING
+	int cpu = READ_ONCE(ctx->cpu);
+
+	if (cpu < 0) {
+		lockdep_assert_held(&ctx->lock);
+	} else {
+		WARN_ON_ONCE(cpu != raw_smp_processor_id());
+		pmutap_assert_owner();
+	}
+#endif
+}
+
 #define PMUTAP_CONTEXT_BITS	13
 
 extern struct hlist_head pmutap_context_table[1 << PMUTAP_CONTEXT_BITS];

@@ -11,6 +11,7 @@ static __always_inline int own_and_run(struct pmutap_context *ctx, pmutap_comman
 {
 	int cpu;
 
+	pmutap_assert_owner();
 	/* Only this CPU can make that true, or make it false again. */
 	if (READ_ONCE(ctx->cpu) == smp_processor_id()) {
 		fn(arg);

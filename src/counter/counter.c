@@ -47,6 +47,7 @@ struct pmutap_counter *pmutap_counter_find(struct pmutap_context *ctx,
 {
 	struct pmutap_counter *counter;
 
+	pmutap_assert_context_owner(ctx);
 	hlist_for_each_entry(counter, pmutap_list_for(ctx, event), node)
 		if (counter->event == event)
 			break;

@@ -104,6 +104,14 @@ static inline struct pmutap_context *pmutap_ring_context(const struct pmutap_eve
 	return event->cpu < 0 ? event->origin->ctx : per_cpu(pmutap_cpu_context, event->cpu);
 }
 
+/* Building a record needs the CPU too, for its scratch buffer. */
+static __always_inline void pmutap_assert_ring_writer(const struct pmutap_event *event)
+{
+	pmutap_assert_owner();
+	if (IS_ENABLED(CONFIG_PROVE_LOCKING) && rcu_access_pointer(event->encoder.output.ring))
+		pmutap_assert_context_owner(pmutap_ring_context(event));
+}
+
 /* For the owner of @ctx: its counter of @event, or NULL. */
 struct pmutap_counter *pmutap_counter_find(struct pmutap_context *ctx,
 					   const struct pmutap_event *event);

@@ -52,6 +52,7 @@ void pmutap_period_take_over(struct pmutap_counter *counter)
 	const struct pmutap_phase *phase = &counter->event->phase;
 	struct pmutap_meter *meter = &counter->meter;
 
+	pmutap_assert_context_owner(pmutap_ring_context(counter->event));
 	/* A fixed period that differs has just been set. */
 	if (counter->throttled || !phase->period ||
 	    (!counter->event->interval && phase->period != meter->period))
@@ -65,6 +66,7 @@ void pmutap_period_take_over(struct pmutap_counter *counter)
 
 void pmutap_period_hand_on(struct pmutap_counter *counter)
 {
+	pmutap_assert_context_owner(pmutap_ring_context(counter->event));
 	if (counter->throttled)
 		return;
 	counter->event->phase = (struct pmutap_phase){
@@ -187,6 +189,7 @@ void pmutap_period_skip(struct pmutap_meter *meter, enum pmutap_outcome cause)
 {
 	struct pmutap_counter *counter = container_of(meter, struct pmutap_counter, meter);
 
+	pmutap_assert_context_owner(counter->ctx);
 	count_pending(counter);
 	pmutap_tally_count(&counter->tally, cause, 1 + advance(counter));
 	restart_tuning(counter, local_clock());
@@ -196,6 +199,7 @@ void pmutap_period_halt(struct pmutap_meter *meter, bool halted)
 {
 	struct pmutap_counter *counter = container_of(meter, struct pmutap_counter, meter);
 
+	pmutap_assert_ring_writer(counter->event);
 	restart_tuning(counter, local_clock());
 	/* The reader has been told, if the budget has throttled it too. */
 	if (counter->throttled)

@@ -40,6 +40,7 @@ void __pmutap_user_page_update(struct pmutap_counter *counter, u64 now)
 	struct perf_event_mmap_page *page;
 	struct pmutap_totals totals = {};
 
+	pmutap_assert_context_owner(counter->ctx);
 	if (!ring)
 		return;
 	page = ring->page;

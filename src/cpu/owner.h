@@ -11,15 +11,26 @@
 #define PMUTAP_CPU_OWNER_H
 
 #include <linux/bug.h>
+#include <linux/irqflags.h>
 #include <linux/lockdep.h>
 #include <linux/percpu.h>
+#include <linux/preempt.h>
 
 DECLARE_PER_CPU(bool, pmutap_cpu_owned);
+
+/* Like every assertion of ownership, this compiles to nothing without CONFIG_PROVE_LOCKING. */
+static __always_inline void pmutap_assert_owner(void)
+{
+	if (IS_ENABLED(CONFIG_PROVE_LOCKING))
+		WARN_ON_ONCE(!raw_cpu_read(pmutap_cpu_owned) || !(irqs_disabled() || in_nmi()));
+}
 
 /* For code that cannot have interrupted an owner: anything but an NMI. */
 static __always_inline void pmutap_cpu_own(void)
 {
 	lockdep_assert_irqs_disabled();
+	if (IS_ENABLED(CONFIG_PROVE_LOCKING))
+		WARN_ON_ONCE(raw_cpu_read(pmutap_cpu_owned));
 	raw_cpu_write(pmutap_cpu_owned, true);
 	barrier();
 }
@@ -38,14 +49,9 @@ static __always_inline bool pmutap_cpu_try_own(void)
 
 static __always_inline void pmutap_cpu_disown(void)
 {
+	pmutap_assert_owner();
 	barrier();
 	raw_cpu_write(pmutap_cpu_owned, false);
-}
-
-static __always_inline void pmutap_assert_owner(void)
-{
-	if (IS_ENABLED(CONFIG_PROVE_LOCKING))
-		WARN_ON_ONCE(!raw_cpu_read(pmutap_cpu_owned));
 }
 
 #endif /* PMUTAP_CPU_OWNER_H */

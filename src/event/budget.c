@@ -7,6 +7,7 @@
 #include <linux/kernel.h>
 #include <linux/time64.h>
 
+#include "cpu/owner.h"
 #include "event/budget.h"
 
 #define MILLION		1000000
@@ -40,6 +41,7 @@ static void settle_budget(struct pmutap_budget *budget, u32 share, u64 now, u64 
 	s64 most = earnings(MEMORY, share);
 	s64 balance = min(budget->balance + earnings(now - budget->stamp, share), most);
 
+	pmutap_assert_owner();
 	budget->balance = max_t(s64, balance - cost, -most);
 	budget->stamp = now;
 }

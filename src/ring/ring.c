@@ -18,6 +18,7 @@ static u64 room(const struct pmutap_ring *ring)
 
 void *pmutap_ring_reopen(struct pmutap_ring *ring, size_t max_size)
 {
+	pmutap_assert_owner();
 	if (ring->backward || ring->overwrite || ring->lost || READ_ONCE(ring->paused))
 		return NULL;
 
@@ -37,6 +38,7 @@ void pmutap_ring_copy(struct pmutap_ring *ring, const void *record, size_t size)
 {
 	u64 end = ring->written + size;
 
+	pmutap_assert_owner();
 	memcpy(ring->data + ((ring->backward ? -end : ring->written) & ring->mask), record, size);
 	ring->written = end;
 	/* B, which pairs with the reader's C. */
@@ -46,6 +48,7 @@ void pmutap_ring_copy(struct pmutap_ring *ring, const void *record, size_t size)
 /* Shuts the window too, so that the next record is preceded by a LOST record. */
 void pmutap_ring_drop(struct pmutap_ring *ring)
 {
+	pmutap_assert_owner();
 	ring->lost++;
 	ring->limit = 0;
 }

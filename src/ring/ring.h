@@ -24,6 +24,8 @@
 #include <uapi/linux/perf_event.h>
 #include <asm/barrier.h>
 
+#include "cpu/owner.h"
+
 /* The largest multiple of eight that a record's header can give as its size. */
 #define PMUTAP_MAX_RECORD	(SZ_64K - sizeof(u64))
 
@@ -73,6 +75,7 @@ static __always_inline void *pmutap_ring_window(struct pmutap_ring *ring, size_t
 
 static __always_inline void pmutap_ring_publish(struct pmutap_ring *ring, size_t size)
 {
+	pmutap_assert_owner();
 	ring->written += size;
 	/* B, which pairs with the reader's C. */
 	smp_store_release(&ring->page->data_head, ring->written);

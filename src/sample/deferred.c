@@ -49,6 +49,7 @@ static void write_sample(void *arg)
 	};
 	enum pmutap_outcome outcome = PMUTAP_SKIPPED_LATE;
 
+	pmutap_assert_ring_writer(event);
 	event->deferred_tally.stream_id = slot->stream_id;
 	if (slot->snapshot && slot->epoch == atomic_read(&event->epoch))
 		outcome = pmutap_sample_write(&event->encoder, &event->deferred_tally, &slot->regs,

@@ -246,7 +246,8 @@ void pmutap_overflow(struct pmutap_meter *meter, struct pt_regs *regs)
 {
 	struct pmutap_counter *counter = container_of(meter, struct pmutap_counter, meter);
 
-	pmutap_assert_owner();
+	pmutap_assert_context_owner(counter->ctx);
+	pmutap_assert_ring_writer(counter->event);
 	if (unlikely(--counter->budget->unpaid < 0 || counter->throttled || counter->probing))
 		take_slowly(counter, regs);
 	else

@@ -20,6 +20,7 @@ void pmutap_cgroups_follow(struct pmutap_context *ctx, struct task_struct *task,
 {
 	struct cgroup *cgroup;
 
+	pmutap_assert_context_owner(ctx);
 	rcu_read_lock();
 	cgroup = pmutap_cgroup_of(task);
 	for (int entering = false; entering <= true; entering++) {

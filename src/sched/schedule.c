@@ -52,6 +52,7 @@ static void counter_stop(struct pmutap_counter *counter, u64 now)
 
 static void group_stop(struct pmutap_cpu *cpu, struct pmutap_counter *leader, u64 now)
 {
+	pmutap_assert_context_owner(leader->ctx);
 	group_advance_time(leader, now);
 	if (leader->hardware) {
 		cpu->nr_hardware--;
@@ -85,6 +86,7 @@ static int group_start(struct pmutap_cpu *cpu, struct pmutap_counter *leader, u6
 {
 	bool exclusive = leader->event->attr.exclusive;
 
+	pmutap_assert_context_owner(leader->ctx);
 	if (leader->hardware && (cpu->exclusive || (exclusive && cpu->nr_hardware)))
 		return -EAGAIN;
 
@@ -170,6 +172,7 @@ static noinline void reschedule(struct pmutap_cpu *cpu, u64 now)
 {
 	bool contended;
 
+	pmutap_assert_owner();
 	pmutap_for_each_context(ctx, cpu) {
 		for_each_group(group, ctx) {
 			group->tried = !is_flexible(group);
@@ -271,7 +274,7 @@ bool pmutap_context_enter(struct pmutap_cpu *cpu, struct pmutap_context *ctx, u6
 
 void pmutap_context_leave(struct pmutap_cpu *cpu, struct pmutap_context *ctx, u64 now)
 {
-	pmutap_assert_owner();
+	pmutap_assert_context_owner(ctx);
 
 	context_stop(cpu, ctx, now);
 	if (unlikely(ctx->user_source))
@@ -290,6 +293,7 @@ struct pmutap_context *pmutap_current_context(void)
 	struct pmutap_cpu *cpu = this_cpu_ptr(&pmutap_cpu);
 	struct pmutap_context *ctx = cpu->task ? NULL : pmutap_context_find(current);
 
+	pmutap_assert_owner();
 	if (ctx)
 		pmutap_context_enter(cpu, ctx, local_clock());
 	return cpu->task;
@@ -308,6 +312,7 @@ void pmutap_group_resume(struct pmutap_counter *leader, u64 now)
 	struct pmutap_cpu *cpu = this_cpu_ptr(&pmutap_cpu);
 	int here = leader->ctx->cpu, only = leader->event->cpu;
 
+	pmutap_assert_context_owner(leader->ctx);
 	if (here < 0 || (only >= 0 && only != here) || !cpu->up || !wants_to_run(leader) ||
 	    group_start(cpu, leader, now) != -EAGAIN)
 		return;

@@ -47,6 +47,7 @@ static int soft_start(struct pmutap_meter *meter, u64 now)
 {
 	struct soft_cpu *cpu = this_cpu_ptr(&soft_cpus);
 
+	pmutap_assert_owner();
 	if (!meter->task && !cpu->switching)
 		cpu->arrivals_seen = atomic_read(&cpu->arrivals);
 	meter->prev = faults_of(meter, meter->task ?: current);
@@ -56,6 +57,7 @@ static int soft_start(struct pmutap_meter *meter, u64 now)
 
 static void soft_stop(struct pmutap_meter *meter, u64 now)
 {
+	pmutap_assert_owner();
 	soft_update(meter, now);
 	hlist_del(&meter->node);
 }

@@ -76,6 +76,7 @@ static int timer_start(struct pmutap_meter *meter, u64 now)
 {
 	struct timer_cpu *cpu = this_cpu_ptr(&timer_cpus);
 
+	pmutap_assert_owner();
 	meter->prev = now;
 	if (!meter->period)
 		return 0;
@@ -101,6 +102,7 @@ static void timer_update(struct pmutap_meter *meter, u64 now)
 /* The timer stays set: firing once for nothing is cheaper than reprogramming at each switch. */
 static void timer_stop(struct pmutap_meter *meter, u64 now)
 {
+	pmutap_assert_owner();
 	timer_update(meter, now);
 	if (!meter->period)
 		return;

@@ -124,10 +124,12 @@ static void write_read(void *arg)
 	struct pmutap_counter *counter = arg;
 	u64 values[PMUTAP_MAX_SINGLE_VALUES + 1];
 
-	if (this_cpu_ptr(&pmutap_cpu)->own &&
-	    counter->exit_epoch == atomic_read(&counter->event->epoch))
-		pmutap_write_read(&counter->event->encoder, &counter->tally, counter->ctx->task,
-				  values, pmutap_counter_values(counter, values));
+	if (!this_cpu_ptr(&pmutap_cpu)->own ||
+	    counter->exit_epoch != atomic_read(&counter->event->epoch))
+		return;
+	pmutap_assert_ring_writer(counter->event);
+	pmutap_write_read(&counter->event->encoder, &counter->tally, counter->ctx->task, values,
+			  pmutap_counter_values(counter, values));
 }
 
 static void write_read_here(void *counter)

@@ -62,6 +62,7 @@ int pmutap_counter_admit(struct pmutap_context *ctx, const struct pmutap_event *
 	unsigned int length = 0, alike = 0;
 	struct pmutap_counter *counter;
 
+	pmutap_assert_context_owner(ctx);
 	if (ctx->dead)
 		return -ESRCH;
 	hlist_for_each_entry(counter, pmutap_list_for(ctx, event), node) {
@@ -100,6 +101,7 @@ void pmutap_counter_link(struct pmutap_counter *counter, struct pmutap_context *
 	struct pmutap_event *event = counter->event;
 	u64 now = local_clock();
 
+	pmutap_assert_context_owner(ctx);
 	refcount_inc(&ctx->refs);
 	counter->ctx = ctx;
 	counter->meter.task = ctx->task;
@@ -170,6 +172,7 @@ void pmutap_counter_unlink(struct pmutap_counter *counter, u64 now)
 	struct pmutap_context *ctx = counter->ctx;
 	const struct pmutap_config *config = counter->meter.config;
 
+	pmutap_assert_context_owner(ctx);
 	pmutap_group_pause(counter->leader, now);
 	pmutap_throttle_settle(counter);
 	hlist_del(&counter->node);

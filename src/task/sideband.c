@@ -32,6 +32,8 @@ static struct pmutap_counter *next_listener(struct pmutap_counter *counter)
 			counter = pmutap_first_on(ctx, here);
 		}
 	} while (counter && (counter->state != PMUTAP_ON || counter->leader->outside));
+	if (counter)
+		pmutap_assert_ring_writer(counter->event);
 	return counter;
 }
 

@@ -86,6 +86,7 @@ static enum pmutap_outcome write_wait(struct pmutap_counter *counter, struct pmu
 	};
 	struct pt_regs kernel_regs = {}, *regs = &kernel_regs;
 
+	pmutap_assert_ring_writer(event);
 	if (!pmutap_may_see(event, ctx->task))
 		return PMUTAP_FILTERED_TASK;
 
@@ -111,6 +112,8 @@ static unsigned int settle(struct pmutap_counter *counter, struct pmutap_context
 	bool brief = end - wait->since < counter->event->options.min_wait;
 	unsigned int written = 0;
 
+	pmutap_assert_context_owner(ctx);
+	pmutap_assert_context_owner(counter->ctx);
 	for (unsigned int i = 0; i < ARRAY_SIZE(wait_states); i++) {
 		u64 weight = earned(counter, wait, wait_states[i], end);
 		enum pmutap_outcome outcome = brief ? PMUTAP_FILTERED_SHORT : PMUTAP_SKIPPED_THROTTLED;
@@ -256,6 +259,7 @@ void pmutap_off_cpu_switch_out(struct pmutap_context *ctx, bool runnable)
 {
 	u64 now = ktime_get_mono_fast_ns();
 
+	pmutap_assert_context_owner(ctx);
 	report_ended(this_cpu_ptr(ended_waits));
 	pmutap_wait_begin(&ctx->wait, now, runnable);
 }
@@ -302,6 +306,7 @@ void pmutap_off_cpu_switch_in(struct pmutap_context *ctx, u64 end)
 {
 	u64 now = max(end, ctx->wait.since);
 
+	pmutap_assert_context_owner(ctx);
 	if (cpu_may_write())
 		end_wait(ctx, now);
 	pmutap_wait_end(&ctx->wait, now);

@@ -86,6 +86,7 @@ int pmutap_pmuv3_start(struct pmutap_meter *meter, u64 now)
 	struct pmutap_pmuv3 *pmu = this_cpu_ptr(&pmutap_pmuv3);
 	u32 usable = pmutap_pmuv3_usable(meter->config, smp_processor_id());
 
+	pmutap_assert_owner();
 	for_each_counter(counter, usable & ~pmu->held) {
 		if (!pmutap_share_claim(counter))
 			continue;
@@ -102,6 +103,7 @@ void pmutap_pmuv3_stop(struct pmutap_meter *meter, u64 now)
 {
 	struct pmutap_pmuv3 *pmu = this_cpu_ptr(&pmutap_pmuv3);
 
+	pmutap_assert_owner();
 	halt(meter);
 	WRITE_ONCE(pmu->held, pmu->held & ~BIT(meter->slot));
 	pmutap_share_release(meter->slot);

@@ -26,12 +26,14 @@ static void skip_missed_hits(struct pmutap_meter *meter)
 
 static int software_start(struct pmutap_meter *meter, u64 now)
 {
+	pmutap_assert_owner();
 	hlist_add_head_rcu(&meter->node, this_cpu_ptr(&software_meters));
 	return 0;
 }
 
 static void software_stop(struct pmutap_meter *meter, u64 now)
 {
+	pmutap_assert_owner();
 	hlist_del_rcu(&meter->node);
 	skip_missed_hits(meter);
 }
