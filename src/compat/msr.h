@@ -17,6 +17,11 @@
 #define MSR_AMD64_PERF_CNTR_GLOBAL_STATUS_CLR	0xc0000302
 #endif
 
+/* Older kernels have a name for this bit only inside KVM. */
+#ifndef PERF_CAP_FW_WRITES
+#define PERF_CAP_FW_WRITES	BIT_ULL(13)
+#endif
+
 /* 6.16 renamed these. */
 #ifndef KERNEL_HAS_RDMSRQ
 #define rdmsrq		rdmsrl

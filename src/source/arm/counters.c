@@ -68,16 +68,16 @@ u32 pmutap_pmuv3_usable(const struct pmutap_config *config, unsigned int cpu)
 {
 	const struct pmutap_pmuv3 *pmu = per_cpu_ptr(&pmutap_pmuv3, cpu);
 	const struct pmutap_builtin *builtin = per_cpu_ptr(&pmutap_builtin, cpu);
-	u32 event = config->code & PMEVTYPER_EVENT, type = config->aux & PMUV3_AUX_TYPE;
+	u32 event = config->code & ARMV8_PMU_EVTYPE_EVENT, type = config->aux & PMUV3_AUX_TYPE;
 	u32 counters = pmu->present & ~builtin->off_limits;
 
 	if ((type && type != builtin->type) || !(builtin->used || pmutap_pmuv3_irq_owned()))
 		return 0;
-	if (event == PMUV3_CPU_CYCLES)
+	if (event == ARMV8_PMUV3_PERFCTR_CPU_CYCLES)
 		return counters;
 	if (config->aux & PMUV3_AUX_COMMON && !(pmu->implemented & BIT_ULL(event)))
 		return 0;
-	return counters & ~BIT(CYCLE_COUNTER);
+	return counters & ~BIT(ARMV8_PMU_CYCLE_IDX);
 }
 
 /* From the top down: the cycle counter if it will do, and away from perf's first choices. */
@@ -154,8 +154,8 @@ static __always_inline void serve(struct pmutap_pmuv3 *pmu, u32 overflowed)
 		irq_work_queue(&pmu->missed);
 		return;
 	}
-	if (likely(overflowed == BIT(CYCLE_COUNTER)))
-		serve_counter(pmu, CYCLE_COUNTER);
+	if (likely(overflowed == BIT(ARMV8_PMU_CYCLE_IDX)))
+		serve_counter(pmu, ARMV8_PMU_CYCLE_IDX);
 	else
 		serve_counters(pmu, overflowed);
 	pmutap_cpu_disown();
@@ -207,7 +207,7 @@ static void keep_user_access(const struct pmutap_pmuv3 *pmu)
  */
 static noinline irqreturn_t pass_on(struct pmutap_pmuv3 *pmu, struct arm_pmu *builtin)
 {
-	bool running = pmu->held && read_sysreg(pmcr_el0) & PMCR_ENABLE;
+	bool running = pmu->held && read_sysreg(pmcr_el0) & ARMV8_PMU_PMCR_E;
 	irqreturn_t handled;
 
 	if (running) {
@@ -270,21 +270,21 @@ static void reset_pmu(const struct pmutap_pmuv3 *pmu)
 	write_sysreg(pmu->present, pmcntenclr_el0);
 	write_sysreg(pmu->present, pmintenclr_el1);
 	write_sysreg(pmu->present, pmovsclr_el0);
-	write_sysreg(PMCR_LONG_CYCLES, pmcr_el0);
+	write_sysreg(ARMV8_PMU_PMCR_LC, pmcr_el0);
 	isb();
 }
 
 void pmutap_pmuv3_cpu_up(void)
 {
 	struct pmutap_pmuv3 *pmu = this_cpu_ptr(&pmutap_pmuv3);
-	u32 version = FIELD_GET(DFR0_PMU_VERSION, read_sysreg(id_aa64dfr0_el1));
+	u32 version = FIELD_GET(ID_AA64DFR0_EL1_PMUVer_MASK, read_sysreg(id_aa64dfr0_el1));
 
-	if (!version || version == PMU_VERSION_PRIVATE)
+	if (!version || version == ID_AA64DFR0_EL1_PMUVer_IMP_DEF)
 		return;
 
 	pmu->implemented = (u32)read_sysreg(pmceid0_el0) | read_sysreg(pmceid1_el0) << 32;
-	pmu->present = (BIT(FIELD_GET(PMCR_NR_COUNTERS, read_sysreg(pmcr_el0))) - 1) |
-		       BIT(CYCLE_COUNTER);
+	pmu->present = (BIT(FIELD_GET(ARMV8_PMU_PMCR_N, read_sysreg(pmcr_el0))) - 1) |
+		       BIT(ARMV8_PMU_CYCLE_IDX);
 	pmutap_share_adopt(smp_processor_id());
 	if (pmutap_pmuv3_irq_owned()) {
 		reset_pmu(pmu);

@@ -6,9 +6,6 @@
 
 struct pmutap_attr;
 
-#define PMUV3_CPU_CYCLES	0x11
-#define PMUV3_CHAIN		0x1e
-
 /*
  * The architectural event behind a generic or cache event, out of those whose
  * bits are set in @implemented.  -ENOENT if there is none, -EINVAL if @config

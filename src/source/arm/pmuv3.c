@@ -59,7 +59,7 @@ static int map_event(const struct pmutap_request *req, struct pmutap_config *con
 			return -ENOENT;
 		config->aux = req->attr.type;
 	}
-	return req->attr.config & PMEVTYPER_EVENT;
+	return req->attr.config & ARMV8_PMU_EVTYPE_EVENT;
 }
 
 /* -ENOENT if no CPU in question can count it, -EBUSY if others hold all that could. */
@@ -120,7 +120,8 @@ static int pmuv3_open(struct pmutap_request *req, struct pmutap_config *config)
 	if (err)
 		return err;
 
-	if (event == PMUV3_CHAIN || (attr->config1 & CONFIG1_USER_READ && !req->task))
+	if (event == ARMV8_PMUV3_PERFCTR_CHAIN ||
+	    (attr->config1 & CONFIG1_USER_READ && !req->task))
 		return -EINVAL;
 	if (attr->exclude_host)
 		return pmutap_refuse_guests_alone(req);
@@ -128,7 +129,7 @@ static int pmuv3_open(struct pmutap_request *req, struct pmutap_config *config)
 		return pmutap_refuse(req, -EOPNOTSUPP,
 				     "hardware events take neither exclude_idle nor a threshold here");
 
-	made.min_period = event == PMUV3_CPU_CYCLES ? PMUTAP_MIN_CYCLES : 1;
+	made.min_period = event == ARMV8_PMUV3_PERFCTR_CPU_CYCLES ? PMUTAP_MIN_CYCLES : 1;
 	/* The grant opens every counter of the CPU, other users' too, hence the privilege. */
 	made.user_read = attr->config1 & CONFIG1_USER_READ && req->privileged &&
 			 req->task == current && !attr->inherit &&

@@ -3,26 +3,15 @@
 #ifndef PMUTAP_SOURCE_ARM_REGS_H
 #define PMUTAP_SOURCE_ARM_REGS_H
 
-#include <linux/bits.h>
 #include <asm/barrier.h>
 #include <asm/sysreg.h>
 
-#define CYCLE_COUNTER		31
-#define NR_COUNTERS		32
+#include "compat/arm_pmuv3.h"
 
-#define PMCR_ENABLE		BIT(0)
-#define PMCR_LONG_CYCLES	BIT(6)
-#define PMCR_NR_COUNTERS	GENMASK(15, 11)
+#define NR_COUNTERS	(ARMV8_PMU_CYCLE_IDX + 1)
 
-#define PMEVTYPER_EVENT		GENMASK(15, 0)
-#define PMEVTYPER_WITH_EL2	BIT(27)
-#define PMEVTYPER_NO_EL0	BIT(30)
-#define PMEVTYPER_NO_EL1	BIT(31)
-
-#define PMUSERENR_READ		(BIT(2) | BIT(3))
-
-#define DFR0_PMU_VERSION	GENMASK(11, 8)
-#define PMU_VERSION_PRIVATE	0xf
+/* In PMUSERENR: user space may read every counter. */
+#define PMUSERENR_READ	(ARMV8_PMU_USERENR_CR | ARMV8_PMU_USERENR_ER)
 
 /*
  * A register's number is part of the instruction, and selecting one at run time costs
@@ -54,7 +43,7 @@ static __always_inline u32 pmu_read_counter(unsigned int counter)
 {
 	u32 value = 0;
 
-	if (likely(counter == CYCLE_COUNTER))
+	if (likely(counter == ARMV8_PMU_CYCLE_IDX))
 		return read_sysreg(pmccntr_el0);
 	ON_EVENT_COUNTER(counter, READ_COUNTER);
 	return value;
@@ -62,7 +51,7 @@ static __always_inline u32 pmu_read_counter(unsigned int counter)
 
 static __always_inline void pmu_write_counter(unsigned int counter, u64 value)
 {
-	if (likely(counter == CYCLE_COUNTER))
+	if (likely(counter == ARMV8_PMU_CYCLE_IDX))
 		write_sysreg(value, pmccntr_el0);
 	else
 		ON_EVENT_COUNTER(counter, WRITE_COUNTER);
@@ -70,8 +59,8 @@ static __always_inline void pmu_write_counter(unsigned int counter, u64 value)
 
 static __always_inline void pmu_write_type(unsigned int counter, u64 value)
 {
-	if (likely(counter == CYCLE_COUNTER))
-		write_sysreg(value & ~PMEVTYPER_EVENT, pmccfiltr_el0);
+	if (likely(counter == ARMV8_PMU_CYCLE_IDX))
+		write_sysreg(value & ~ARMV8_PMU_EVTYPE_EVENT, pmccfiltr_el0);
 	else
 		ON_EVENT_COUNTER(counter, WRITE_TYPE);
 }
@@ -80,8 +69,8 @@ static __always_inline void pmu_set_running(bool running)
 {
 	u64 pmcr = read_sysreg(pmcr_el0);
 
-	if (!!(pmcr & PMCR_ENABLE) != running)
-		write_sysreg(pmcr ^ PMCR_ENABLE, pmcr_el0);
+	if (!!(pmcr & ARMV8_PMU_PMCR_E) != running)
+		write_sysreg(pmcr ^ ARMV8_PMU_PMCR_E, pmcr_el0);
 }
 
 #endif /* PMUTAP_SOURCE_ARM_REGS_H */

@@ -52,7 +52,7 @@ static u32 off_limits(const struct arm_pmu *pmu)
 {
 	if (!pmutap_arm_pmu_can_share(pmu->pmuver))
 		return U32_MAX;
-	return pmutap_arm_pmu_avoids_cycle_counter(pmu) ? BIT(CYCLE_COUNTER) : 0;
+	return pmutap_arm_pmu_avoids_cycle_counter(pmu) ? BIT(ARMV8_PMU_CYCLE_IDX) : 0;
 }
 
 bool pmutap_share_is_safe(void)

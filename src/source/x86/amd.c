@@ -10,11 +10,10 @@
 
 #define LEAF_EXTENDED		0x80000000
 #define LEAF_FEATURES		0x80000001
-#define LEAF_EXT_PERFMON	0x80000022
 
-#define HAS_CORE_COUNTERS	BIT(23)	/* LEAF_FEATURES, ECX */
-#define HAS_PERFMON_V2		BIT(0)	/* LEAF_EXT_PERFMON, EAX */
-#define NR_CORE_COUNTERS	0xf	/* LEAF_EXT_PERFMON, EBX */
+#define HAS_CORE_COUNTERS	PMUTAP_CPUID_BIT(X86_FEATURE_PERFCTR_CORE)	/* LEAF_FEATURES, ECX */
+#define HAS_PERFMON_V2		BIT(0)	/* EXT_PERFMON_DEBUG_FEATURES, EAX */
+#define NR_CORE_COUNTERS	0xf	/* EXT_PERFMON_DEBUG_FEATURES, EBX */
 
 static const struct pmutap_x86_layout legacy = {
 	.select		= MSR_K7_EVNTSEL0,
@@ -103,8 +102,8 @@ static unsigned int find_amd_registers(struct pmutap_x86_pmu *pmu)
 	}
 
 	pmu->layout = extended;
-	if (pmutap_x86_cpuid(LEAF_EXTENDED, 0).eax >= LEAF_EXT_PERFMON)
-		perfmon = pmutap_x86_cpuid(LEAF_EXT_PERFMON, 0);
+	if (pmutap_x86_cpuid(LEAF_EXTENDED, 0).eax >= EXT_PERFMON_DEBUG_FEATURES)
+		perfmon = pmutap_x86_cpuid(EXT_PERFMON_DEBUG_FEATURES, 0);
 	if (!(perfmon.eax & HAS_PERFMON_V2))
 		return AMD64_NUM_COUNTERS_CORE;
 

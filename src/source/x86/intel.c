@@ -10,15 +10,13 @@
 
 #define LEAF_PERFMON		0x0a
 #define LEAF_CORE_TYPE		0x1a
-#define LEAF_PERFMON_EXT	0x23
 
-#define HAS_CAPABILITIES	BIT(15)	/* leaf 1, ECX */
-#define HAS_PERFMON_EXT		BIT(8)	/* leaf 7.1, EAX */
-#define IS_HYBRID		BIT(15)	/* leaf 7.0, EDX */
-#define RTM_ALWAYS_ABORTS	BIT(11)	/* likewise */
-#define HAS_TSX_FORCE_ABORT	BIT(13)	/* likewise */
-#define HAS_COUNTER_LIST	BIT(1)	/* LEAF_PERFMON_EXT, EAX */
-#define HAS_FULL_WRITES		BIT(13)	/* IA32_PERF_CAPABILITIES */
+#define HAS_CAPABILITIES	PMUTAP_CPUID_BIT(X86_FEATURE_PDCM)		/* leaf 1, ECX */
+#define HAS_PERFMON_EXT		PMUTAP_CPUID_BIT(X86_FEATURE_ARCH_PERFMON_EXT)	/* leaf 7.1, EAX */
+#define IS_HYBRID		PMUTAP_CPUID_BIT(X86_FEATURE_HYBRID_CPU)	/* leaf 7.0, EDX */
+#define RTM_ALWAYS_ABORTS	PMUTAP_CPUID_BIT(X86_FEATURE_RTM_ALWAYS_ABORT)	/* likewise */
+#define HAS_TSX_FORCE_ABORT	PMUTAP_CPUID_BIT(X86_FEATURE_TSX_FORCE_ABORT)	/* likewise */
+#define HAS_COUNTER_LIST	BIT(1)	/* ARCH_PERFMON_EXT_LEAF, EAX */
 #define CORE_TYPE_ATOM		0x20
 
 /* In the order of the bits with which CPUID denies them. */
@@ -47,9 +45,21 @@ static const struct pmutap_x86_rule rules[] = {
 	{ 0x0000, 0x0000, 0x00 },
 };
 
-static const u8 haswell[] = { 0x3c, 0x3f, 0x45, 0x46, 0 };
-static const u8 broadwell[] = { 0x3d, 0x47, 0x4f, 0x56, 0 };
-static const u8 goldmont[] = { 0x5c, 0x5f, 0x7a, 0 };
+/* Each list ends with zero. */
+static const u8 haswell[] = {
+	PMUTAP_INTEL_MODEL(HASWELL), PMUTAP_INTEL_MODEL(HASWELL_X),
+	PMUTAP_INTEL_MODEL(HASWELL_L), PMUTAP_INTEL_MODEL(HASWELL_G), 0
+};
+
+static const u8 broadwell[] = {
+	PMUTAP_INTEL_MODEL(BROADWELL), PMUTAP_INTEL_MODEL(BROADWELL_G),
+	PMUTAP_INTEL_MODEL(BROADWELL_X), PMUTAP_INTEL_MODEL(BROADWELL_D), 0
+};
+
+static const u8 goldmont[] = {
+	PMUTAP_INTEL_MODEL(ATOM_GOLDMONT), PMUTAP_INTEL_MODEL(ATOM_GOLDMONT_D),
+	PMUTAP_INTEL_MODEL(ATOM_GOLDMONT_PLUS), 0
+};
 
 static bool is_one_of(const u8 *models, unsigned int model)
 {
@@ -69,8 +79,9 @@ static struct pmutap_cpuid leaf(u32 number, u32 subleaf)
 /* The old leaf gives only what both kinds of core in a hybrid part have. */
 static u8 find_counters(unsigned int common)
 {
-	if (leaf(7, 1).eax & HAS_PERFMON_EXT && leaf(LEAF_PERFMON_EXT, 0).eax & HAS_COUNTER_LIST)
-		return leaf(LEAF_PERFMON_EXT, 1).eax;
+	if (leaf(7, 1).eax & HAS_PERFMON_EXT &&
+	    leaf(ARCH_PERFMON_EXT_LEAF, 0).eax & HAS_COUNTER_LIST)
+		return leaf(ARCH_PERFMON_EXT_LEAF, 1).eax;
 	return BIT(min_t(unsigned int, common, PMUTAP_X86_MAX_COUNTERS)) - 1;
 }
 
@@ -107,7 +118,7 @@ static void find_registers(struct pmutap_x86_pmu *pmu, unsigned int version)
 
 	if (leaf(1, 0).ecx & HAS_CAPABILITIES &&
 	    pmutap_x86_try_read(MSR_IA32_PERF_CAPABILITIES, &capabilities) &&
-	    capabilities & HAS_FULL_WRITES) {
+	    capabilities & PERF_CAP_FW_WRITES) {
 		pmu->load = MSR_IA32_PMC0;
 		pmu->load_width = pmu->width;
 	} else {

@@ -7,7 +7,11 @@
 
 #include <asm/apic.h>
 
+#include "compat/cpuid.h"
 #include "compat/msr.h"
+
+/* The bit in its CPUID register of an X86_FEATURE_* that the kernel does not renumber. */
+#define PMUTAP_CPUID_BIT(feature)	BIT((feature) % 32)
 
 struct pmutap_cpuid {
 	u32 eax, ebx, ecx, edx;
