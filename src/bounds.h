@@ -14,18 +14,27 @@
 
 /* Counters that one user without privilege may hold. */
 #define PMUTAP_MAX_PER_USER	65536
-/* Counters that one task or CPU may have for one CPU; they are walked with interrupts off. */
+/*
+ * Counters in one list of a context: those of one task or CPU that are bound to the
+ * same CPU, or to none.  The lists are walked with interrupts off.
+ */
 #define PMUTAP_MAX_PER_LIST	256
 
-/* Shared events without privilege among them; each looks through all of perf's for the task. */
+/*
+ * Of those, events on the kernel's counters that were opened without privilege.  Each
+ * has to search all of perf's events on the task for its own.
+ */
 #define PMUTAP_MAX_SHARED_PER_LIST 32
-/* Those that one such user may hold.  Perf copies them at a fork, and charges that to nobody. */
+/*
+ * Such events that one user may hold in all.  Perf makes new kernel counters for them
+ * at every fork, and charges those to nobody.
+ */
 #define PMUTAP_MAX_SHARED_PER_USER (PMUTAP_MAX_SHARED_PER_LIST + 8 * nr_cpu_ids)
 
-/* Wall clocks on one task or CPU, for one CPU; one switch may have to sample for all. */
+/* Wall clocks in one list.  A single context switch may have to take a sample for each. */
 #define PMUTAP_MAX_WALL_PER_LIST 4
 
-/* Waiting threads' stacks that the wall clock keeps for all users without privilege. */
+/* The stacks of waiting threads that the wall clock saves, for all users without privilege. */
 #define PMUTAP_MAX_SAVED_STACK_BYTES	SZ_64M
 
 #define PMUTAP_MIN_CYCLES	1000
@@ -33,7 +42,7 @@
 #define PMUTAP_MIN_NMI_NS	(100 * NSEC_PER_USEC)
 #define PMUTAP_MIN_WALL_NS	NSEC_PER_MSEC
 
-/* Longer periods are cut to this, which leaves the arithmetic room. */
+/* Longer periods are cut to this, so that sums of a few cannot overflow. */
 #define PMUTAP_MAX_PERIOD	(1ULL << 61)
 
 #endif /* PMUTAP_BOUNDS_H */

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Who may observe what.  The kernel's test for inspecting a task weighs ids,
- * capabilities, dumpability and the security modules, and is not exported.
- * Opening the task's "maps" as the caller runs that very test.  It is done in a
- * procfs of our own, since the caller may have mounted anything on /proc.
+ * The kernel's test of whether one task may inspect another weighs ids, capabilities,
+ * dumpability and the security modules, and is not exported.  Opening the task's "maps"
+ * file as the caller runs that very test.  The file is opened in a procfs mount of our
+ * own, since the caller may have mounted anything on /proc.
  */
 #include <linux/capability.h>
 #include <linux/file.h>

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
+/* Whether the caller may observe what it asks to. */
 #ifndef PMUTAP_ABI_ACCESS_H
 #define PMUTAP_ABI_ACCESS_H
 
@@ -7,7 +8,10 @@
 /* Whether the caller has CAP_PERFMON or CAP_SYS_ADMIN, in the initial user namespace. */
 bool pmutap_privileged(void);
 
-/* Decides what the caller may observe, and notes it in @req. */
+/*
+ * Refuses @req if the caller may not have it.  Otherwise sets @req->privileged, and for
+ * a caller without privilege excludes what that may not see.
+ */
 int pmutap_access_check(struct pmutap_request *req);
 
 int pmutap_access_init(void);

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * What may be asked for.  EINVAL is for requests that make no sense to the kernel
- * either: perf answers it by dropping good features, one after another.
+ * The choice of errno matters here.  The perf tool answers EINVAL by dropping good
+ * features one after another and trying again.  So EINVAL is only for requests that
+ * make no sense to the kernel's perf either.
  */
 #include <linux/uaccess.h>
 
@@ -32,7 +33,10 @@ static bool samples_malformed(const struct pmutap_attr *attr)
 	if (type & PERF_SAMPLE_STACK_USER &&
 	    (attr->sample_stack_user >= U16_MAX || !IS_ALIGNED(attr->sample_stack_user, sizeof(u64))))
 		return true;
-	/* Each copy gives its own values, which mean nothing without its thread. */
+	/*
+	 * Each thread's counter gives its own values, which mean nothing without the
+	 * thread's id.
+	 */
 	return attr->inherit && type & PERF_SAMPLE_READ && !(type & PERF_SAMPLE_TID);
 }
 

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
+/* Checks of an open call's perf_event_attr and options. */
 #ifndef PMUTAP_ABI_ATTR_H
 #define PMUTAP_ABI_ATTR_H
 

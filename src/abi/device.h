@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
+/* The character device, through which events are opened. */
 #ifndef PMUTAP_ABI_DEVICE_H
 #define PMUTAP_ABI_DEVICE_H
 

@@ -54,7 +54,9 @@ static __poll_t event_poll(struct file *file, poll_table *wait)
 	struct pmutap_event *event = file->private_data;
 
 	poll_wait(file, &event->encoder.output.waiters, wait);
-	return pmutap_event_has_ended(event) ? EPOLLHUP : pmutap_output_poll(&event->encoder.output);
+	if (pmutap_event_has_ended(event))
+		return EPOLLHUP;
+	return pmutap_output_poll(&event->encoder.output);
 }
 
 static int set_output(struct pmutap_event *event, int fd)

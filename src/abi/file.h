@@ -1,12 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
+/* The file behind an event's descriptor. */
 #ifndef PMUTAP_ABI_FILE_H
 #define PMUTAP_ABI_FILE_H
 
 struct file;
 
 /*
- * Returns an ERR_PTR() on failure.  The caller makes an event the private data
- * before it installs the file, whose release then closes that event.
+ * Makes a file with no event yet, or returns an ERR_PTR().  The caller stores the event
+ * in its private data before installing it.  Releasing the file closes that event.
  */
 struct file *pmutap_file_create(void);
 

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
+/* The module's counterpart of perf_event_open(2). */
 #ifndef PMUTAP_ABI_OPEN_H
 #define PMUTAP_ABI_OPEN_H
 

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The structures of <linux/pmutap.h>, which begin with their size and may grow. */
+/*
+ * Copying the structures of <linux/pmutap.h> in and out.  Each begins with its size, so
+ * a program and the module can be built with different versions of it.
+ */
 #ifndef PMUTAP_ABI_SIZED_H
 #define PMUTAP_ABI_SIZED_H
 

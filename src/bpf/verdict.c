@@ -1,21 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Running BPF programs that were verified for the perf core.
+ * The programs were verified for the kernel's perf, and rely on two things that it
+ * provides.
  *
- * Such a program relies on two things that the core provides.
+ * First, a program's context points to a perf_event and a perf_sample_data.  Each CPU
+ * has a stand-in for both, which only that CPU's owner touches.  The stand-in event is
+ * off, on no CPU and in an empty context, so perf_event_read_local() returns the count
+ * and times stored in it and never calls a PMU.  It asks for no call chain, so the
+ * stack helpers unwind from the sampled registers.  The data has no sample_flags, so
+ * there are no branch records.
  *
- * Its context points to a perf_event and a perf_sample_data.  Each CPU has a
- * stand-in for both, which only that CPU's owner touches.  The event is off,
- * on no CPU and in an empty context, so perf_event_read_local() returns the count
- * and times stored in it and never calls a PMU.  It asks for no call chain,
- * so the stack helpers unwind from the sampled registers.  The data has no
- * sample_flags, so there are no branch records.
- *
- * And bpf_prog_active is raised, which keeps it from nesting, either way
- * round, with a tracing program or a bpf(2) call that holds a map's lock.
- * Modules cannot reach that counter, but the exported entry for tracepoint
- * programs raises it for them.  So we go in that way, with a tracepoint of our
- * own whose only "program" is run_guarded() and which has no perf events.
+ * Second, bpf_prog_active is raised while a program runs.  That keeps it from
+ * interrupting, or being interrupted by, a tracing program or a bpf(2) call that holds
+ * a map's lock.  Modules cannot reach that variable, but the exported function that
+ * runs tracepoint programs raises it for them.  So we go in that way, with a tracepoint
+ * of our own that has no perf events and whose only "program" is run_guarded().
  */
 #include <linux/mutex.h>
 #include <linux/perf_event.h>
@@ -230,8 +229,8 @@ void pmutap_bpf_put(struct pmutap_bpf *bpf)
 
 /*
  * Networking and raw tracepoint programs take map locks without raising
- * bpf_prog_active, and the allocator has locks too.  All of these are held
- * with interrupts off, so an NMI that found them on has interrupted no holder.
+ * bpf_prog_active, and the allocator has locks too.  All of these are held with
+ * interrupts off, so if an NMI found interrupts on, none is held on this CPU.
  */
 static bool may_run(const struct pmutap_bpf *bpf, struct pt_regs *regs)
 {

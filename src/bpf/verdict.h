@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
+/* The BPF program of PERF_EVENT_IOC_SET_BPF, which decides whether a sample is written. */
 #ifndef PMUTAP_BPF_VERDICT_H
 #define PMUTAP_BPF_VERDICT_H
 
@@ -25,7 +26,7 @@ struct pmutap_bpf_sample {
 /* May sleep.  Returns an ERR_PTR(): -EOPNOTSUPP if the program is unsafe on this event. */
 struct pmutap_bpf *pmutap_bpf_get(int prog_fd, const struct pmutap_attr *attr);
 
-/* May sleep.  No sample that could find @bpf is still under way. */
+/* May sleep.  The caller has waited for every sample that could still be using @bpf. */
 void pmutap_bpf_put(struct pmutap_bpf *bpf);
 
 /*

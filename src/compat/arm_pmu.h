@@ -13,15 +13,19 @@
 #define LAST_KNOWN_HW_EVENTS_FIELD	irq
 #endif
 
-/* A driver that keeps more for each CPU than that of 7.3 may do anything with our counters' bits. */
+/*
+ * Whether the driver's per-CPU state is no larger than in 7.3.  One that keeps more may
+ * use the bits that we set in its map in ways that we do not know.
+ */
 #define PMUTAP_ARM_PMU_IS_KNOWN \
 	(sizeof(struct pmu_hw_events) == \
 	 ALIGN(offsetofend(struct pmu_hw_events, LAST_KNOWN_HW_EVENTS_FIELD), sizeof(long)))
 
 /*
  * Whether a bit of used_mask may be set without an event beside it, on a PMU of this
- * @version.  From 6.13 on the driver follows those pointers on a PMUv3.9, version 9.
- * The sign for that is 6.12's, below, since the build stops if that one is misjudged.
+ * @version.  From 6.13 on, the driver follows those event pointers on a PMUv3.9, which
+ * is version 9.  We take 6.12's cntr_mask as the sign of such a driver, since the build
+ * stops below if that probe is wrong.
  */
 static inline bool pmutap_arm_pmu_can_share(unsigned int version)
 {

@@ -1,8 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * The headers here make every kernel look like the newest, one facility each, and no
- * other file asks which kernel this is.  Vendors backport, so they do not ask for a
- * version either: probes.list has the questions, and kernel_has.h the answers.
+ * Each header in this folder makes one facility look as it does on the newest kernel,
+ * so that no other file has to ask which kernel this is.  Vendors backport, so these
+ * headers do not test the version either.  The build tries each line of probes.list
+ * against the kernel, and writes a KERNEL_HAS_* macro to kernel_has.h for each that
+ * holds.
  */
 #ifndef PMUTAP_COMPAT_KERNEL_H
 #define PMUTAP_COMPAT_KERNEL_H

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The one thing that the module reads of the private struct mount: the way up. */
+/* The only part of the kernel's private struct mount that the module reads: the parent mount. */
 #ifndef PMUTAP_COMPAT_MOUNT_H
 #define PMUTAP_COMPAT_MOUNT_H
 
@@ -7,7 +7,7 @@
 #include <linux/namei.h>
 #include <linux/uaccess.h>
 
-/* How it begins in 5.10 to 7.3.  No header says so, so pmutap_mount_is_known() must. */
+/* How struct mount begins in 5.10 to 7.3.  No header says so, so it is checked at load. */
 struct pmutap_mount {
 	struct hlist_node hash;
 	struct pmutap_mount *parent;
@@ -15,7 +15,7 @@ struct pmutap_mount {
 	struct vfsmount mnt;
 };
 
-/* Holds that guess against follow_up(), for the mount of @path.  May sleep. */
+/* Checks that layout against what follow_up() finds for the mount of @path.  May sleep. */
 static inline bool pmutap_mount_is_known(const struct path *path)
 {
 	struct path up = { .mnt = path->mnt, .dentry = path->mnt->mnt_root };

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * perf's ABI as of Linux 7.3.  The module speaks this one on every kernel, so it cannot
- * take from the build's header either the attribute, or what is known and what reserved.
+ * perf's ABI as of Linux 7.3.  The module offers that ABI on every kernel.  So it
+ * cannot take struct perf_event_attr from the header of the kernel that it is built
+ * for, nor learn there which bits are known and which reserved.
  */
 #ifndef PMUTAP_COMPAT_PERF_ABI_H
 #define PMUTAP_COMPAT_PERF_ABI_H

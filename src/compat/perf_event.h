@@ -7,7 +7,7 @@
 
 #include "compat/kernel.h"
 
-/* Before 5.13 child processes get a copy too.  No meter uses that one. */
+/* Before 5.13 child processes inherit the kernel counter too.  No meter uses theirs. */
 static inline void pmutap_perf_inherit_threads_only(struct perf_event_attr *attr, bool only)
 {
 #ifdef KERNEL_HAS_PERF_INHERIT_THREAD

@@ -10,8 +10,9 @@
 #endif
 
 /*
- * Around reads of user memory that may not fault.  While there is set_fs(), the task
- * may have been stopped with the kernel's address limit, where such a read is fatal.
+ * Begin and end a read of user memory that must not fault.  On a kernel that has
+ * set_fs(), the task may have been interrupted with the kernel's address limit, where
+ * such a read is fatal.
  */
 struct pmutap_nofault {
 #ifdef CONFIG_SET_FS

@@ -91,7 +91,10 @@ int pmutap_group_join(struct pmutap_event *event, struct pmutap_event *leader,
 	    (leader->options.flags ^ event->options.flags) & PMUTAP_F_PROCESS ||
 	    event->attr.pinned || event->attr.exclusive)
 		return -EINVAL;
-	/* The core copies a group as its leader says, and perf each kernel counter as that says. */
+	/*
+	 * At a fork we follow the leader's attributes, but perf follows each kernel
+	 * counter's own.
+	 */
 	if (event->config.shared && leader->attr.inherit_thread != event->attr.inherit_thread)
 		return -EINVAL;
 	err = pmutap_wall_check_group(event, leader, req) ?: check_room(event, leader, req);

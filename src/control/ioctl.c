@@ -34,7 +34,10 @@ static void reset(struct pmutap_counter *counter, u64 unused)
 	pmutap_user_page_update(counter, now);
 }
 
-/* Kernel counters follow the meters, so that a meter that starts can set its period in them. */
+/*
+ * Kernel counters are switched after the meters, so that a meter that starts can still
+ * set its period in a counter that is not running.
+ */
 static void switch_each(struct pmutap_event *event, pmutap_counter_fn *fn, u64 arg, bool enabled)
 {
 	if (!event->config.shared) {

@@ -129,7 +129,7 @@ static void unlink_counter(struct pmutap_counter *counter, u64 unused)
 	pmutap_counter_unlink(counter, local_clock());
 }
 
-/* Retired counters are the reaper's, and each keeps the event alive until it is done. */
+/* A detached counter is left to the exit worker, and keeps the event alive until it is freed. */
 static void remove_counters(struct pmutap_event *event)
 {
 	struct pmutap_counter *counter, *next;

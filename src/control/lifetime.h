@@ -1,14 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* An event's life.  All of these may sleep. */
+/* Opening and closing an event.  All of these may sleep. */
 #ifndef PMUTAP_CONTROL_LIFETIME_H
 #define PMUTAP_CONTROL_LIFETIME_H
 
 #include "event/event.h"
 
 /*
- * Makes an event that observes nothing yet, or returns an ERR_PTR().  It takes
- * its own references to what @req names.  @leader is that of the group that it
- * is to join, or NULL; @clock is NULL for the default.
+ * Makes an event that observes nothing yet, or returns an ERR_PTR().  It takes its own
+ * references to what @req names.  @leader leads the group that it is to join, or is
+ * NULL.  @clock times its records, and is NULL for the default.
  */
 struct pmutap_event *pmutap_event_create(struct pmutap_request *req, struct pmutap_event *leader,
 					 struct pmutap_session *session, u64 (*clock)(void));
@@ -17,7 +17,7 @@ struct pmutap_event *pmutap_event_create(struct pmutap_request *req, struct pmut
 int pmutap_event_install(struct pmutap_event *event, struct pmutap_event *leader,
 			 struct pmutap_request *req);
 
-/* No record of the event appears after this. */
+/* Stops it, and drops the caller's reference.  No record of the event appears after this. */
 void pmutap_event_close(struct pmutap_event *event);
 
 #endif /* PMUTAP_CONTROL_LIFETIME_H */

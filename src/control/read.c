@@ -18,7 +18,8 @@ static void refresh_group(struct pmutap_counter *counter, u64 unused)
 
 static u64 sum_event(struct pmutap_event *event, struct pmutap_totals *totals)
 {
-	u64 lost = pmutap_tally_lost(&event->exited.tally) + pmutap_tally_lost(&event->deferred_tally);
+	u64 lost = pmutap_tally_lost(&event->exited.tally) +
+		   pmutap_tally_lost(&event->deferred_tally);
 
 	*totals = event->exited.totals;
 	pmutap_for_each_counter(counter, event) {
@@ -81,7 +82,7 @@ static void refresh_one(void *arg)
 		source->update(&counter->meter, 0);
 }
 
-/* An event that is never copied is its origin, which needs no lock to stay. */
+/* The event has only the counter that it was opened on, which cannot be freed under us. */
 static u64 *read_origin(struct pmutap_event *event, u64 *values)
 {
 	struct pmutap_counter *origin = event->origin;
@@ -91,7 +92,8 @@ static u64 *read_origin(struct pmutap_event *event, u64 *values)
 	pmutap_context_call(origin->ctx, refresh_one, origin);
 	pmutap_totals_add(&totals, origin);
 	if (event->attr.read_format & PERF_FORMAT_LOST)
-		lost = pmutap_tally_lost(&origin->tally) + pmutap_tally_lost(&event->deferred_tally);
+		lost = pmutap_tally_lost(&origin->tally) +
+		       pmutap_tally_lost(&event->deferred_tally);
 	return pmutap_put_single(values, event, &totals, lost);
 }
 

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* What an event has counted, with all its copies, dead or alive.  These may sleep. */
+/*
+ * What an event has counted, summed over all its counters, including those of tasks
+ * that have exited.  These may sleep.
+ */
 #ifndef PMUTAP_CONTROL_READ_H
 #define PMUTAP_CONTROL_READ_H
 

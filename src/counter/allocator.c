@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * A tracepoint may use the allocator, except on PREEMPT_RT, where even
+ * A tracepoint may use the kernel's allocator, except on PREEMPT_RT, where even
  * GFP_ATOMIC can sleep.  There a worker keeps some objects in stock.
  */
 #include <linux/slab.h>

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
+/* Allocates zeroed objects of one size, even for the fork hook, which cannot sleep. */
 #ifndef PMUTAP_COUNTER_ALLOCATOR_H
 #define PMUTAP_COUNTER_ALLOCATOR_H
 
@@ -6,7 +7,6 @@
 #include <linux/spinlock.h>
 #include <linux/workqueue.h>
 
-/* Zeroed objects of one size, which the fork hook can get too. */
 struct pmutap_allocator {
 	size_t size;
 	raw_spinlock_t lock;
@@ -18,7 +18,10 @@ struct pmutap_allocator {
 /* With @atomic it does not sleep, and may be called with interrupts off. */
 void *pmutap_alloc(struct pmutap_allocator *allocator, bool atomic);
 
-/* Any context but an NMI or a switch.  Where it may sleep, kfree() does as well. */
+/*
+ * May be called anywhere but in an NMI or a context switch.  A caller that can sleep
+ * may use kfree() instead.
+ */
 void pmutap_free(struct pmutap_allocator *allocator, void *object);
 
 void pmutap_allocator_init(struct pmutap_allocator *allocator, size_t size);

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Contexts: finding them, and getting to hold one.  A module cannot add a field
- * to task_struct, so a table maps tasks to contexts.  Its key is the referenced
- * task and not the pid, which an exec from a second thread changes.
+ * A module cannot add a field to task_struct, so a hash table maps tasks to contexts.
+ * Its key is the task's address, which the context's reference keeps valid.  The pid
+ * would not do: an exec from a second thread changes it.
  */
 #include <linux/mm.h>
 #include <linux/sched/task.h>

@@ -6,7 +6,7 @@
 #include "cpu/command.h"
 #include "cpu/owner.h"
 
-/* For a CPU's owner. */
+/* For a CPU's owner.  Returns -1 if @fn has run, or else the CPU that the context is on. */
 static __always_inline int own_and_run(struct pmutap_context *ctx, pmutap_command_fn *fn, void *arg)
 {
 	int cpu;

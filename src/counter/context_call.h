@@ -10,15 +10,6 @@
 #include "counter/context.h"
 #include "cpu/command.h"
 
-/* Runs @fn as the owner of @ctx, wherever that is.  May sleep, and take cpus_read_lock(). */
-void pmutap_context_call(struct pmutap_context *ctx, pmutap_command_fn *fn, void *arg);
-
-/*
- * Runs @fn as the owner of @ctx if that needs no other CPU, and returns -1.  Otherwise
- * runs nothing, and returns the CPU that the context is on.  Does not sleep.
- */
-int pmutap_context_try(struct pmutap_context *ctx, pmutap_command_fn *fn, void *arg);
-
 /* A call that has been sent to another CPU. */
 struct pmutap_context_call {
 	struct pmutap_command command;
@@ -27,6 +18,15 @@ struct pmutap_context_call {
 	void *arg;
 	int cpu;
 };
+
+/* Runs @fn as the owner of @ctx, wherever that is.  May sleep, and take cpus_read_lock(). */
+void pmutap_context_call(struct pmutap_context *ctx, pmutap_command_fn *fn, void *arg);
+
+/*
+ * Runs @fn as the owner of @ctx if that needs no other CPU, and returns -1.  Otherwise
+ * runs nothing, and returns the CPU that the context is on.  Does not sleep.
+ */
+int pmutap_context_try(struct pmutap_context *ctx, pmutap_command_fn *fn, void *arg);
 
 /*
  * The two halves of a call, so that many can be under way at once.  The caller holds

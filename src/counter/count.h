@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* A counter's count and times, and the forms in which users get them. */
+/*
+ * Keeping a counter's count and its enabled and running times up to date.  Except where
+ * noted, these are for the owner of its context, and safe in an NMI.
+ */
 #ifndef PMUTAP_COUNTER_COUNT_H
 #define PMUTAP_COUNTER_COUNT_H
 
@@ -13,7 +16,10 @@ static inline bool pmutap_counter_enabled(const struct pmutap_counter *counter)
 	       !counter->leader->outside;
 }
 
-/* To be called before it starts, stops, or is enabled or disabled. */
+/*
+ * Adds the time up to @ctx_time to its running or its waiting time.  Call this before
+ * it starts, stops, or is enabled or disabled.
+ */
 static inline void pmutap_counter_advance_time(struct pmutap_counter *counter, u64 ctx_time)
 {
 	u64 passed = ctx_time - counter->stamp;
@@ -43,7 +49,7 @@ static inline void pmutap_group_refresh(struct pmutap_counter *leader)
 		pmutap_counter_refresh(member, now);
 }
 
-/* This much may be done from anywhere. */
+/* Adds its count and times, as they stand, to @sum.  This needs no ownership. */
 static inline void pmutap_totals_add(struct pmutap_totals *sum, const struct pmutap_counter *counter)
 {
 	u64 started = READ_ONCE(counter->time_running);
@@ -54,7 +60,7 @@ static inline void pmutap_totals_add(struct pmutap_totals *sum, const struct pmu
 	sum->waiting += READ_ONCE(counter->time_waiting) + stalled;
 }
 
-/* One counter's own values in its event's read format, as they stand; returns the words. */
+/* Writes this counter's own values in its event's read format; returns the number of words. */
 unsigned int pmutap_counter_values(const struct pmutap_counter *counter, u64 *values);
 
 #endif /* PMUTAP_COUNTER_COUNT_H */

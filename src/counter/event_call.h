@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Reaching all of an event's counters.  The caller holds the group's lock. */
+/* Reaching every counter of an event.  The caller holds the group's lock. */
 #ifndef PMUTAP_COUNTER_EVENT_CALL_H
 #define PMUTAP_COUNTER_EVENT_CALL_H
 
@@ -16,9 +16,9 @@ struct pmutap_counter *pmutap_next_counter(struct pmutap_event *event,
 typedef void pmutap_counter_fn(struct pmutap_counter *counter, u64 arg);
 
 /*
- * Runs @fn, as the holder of its context, on each counter that is not gone.  A copy
- * that is made meanwhile is either visited too or made after @fn ran on its
- * original.  May sleep, and takes cpus_read_lock().
+ * Runs @fn on each counter that is not gone, as the owner of that counter's context.
+ * If a fork makes a counter meanwhile, either @fn runs on that too, or it had already
+ * run on the parent's.  May sleep, and takes cpus_read_lock().
  */
 void pmutap_event_call(struct pmutap_event *event, pmutap_counter_fn *fn, u64 arg);
 

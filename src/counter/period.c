@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Fixed periods, jitter, frequency mode and throttling all come down to how much
- * is added to a meter's "left".  So none needs a timer or stops a counter, and
- * all work from an NMI and for every source.
+ * A meter's "left" is the number of events until its next sample.  Fixed periods,
+ * jitter, frequency mode and throttling differ only in how much they add to it.  So
+ * none of them needs a timer or stops a counter, and all work from an NMI and for every
+ * source.
  */
 #include <linux/hash.h>
 #include <linux/math64.h>
@@ -42,11 +43,7 @@ void pmutap_period_set(struct pmutap_counter *counter, u64 period)
 	counter->period.pending = 0;
 }
 
-/*
- * If every task began with a whole period, those that end sooner would never be
- * sampled.  So the tasks of an event that is bound to a CPU continue each other's
- * periods, as if they were one.  A counter that is throttled keeps to itself.
- */
+/* A throttled counter takes no part in this, as its "left" holds its pause too. */
 void pmutap_period_take_over(struct pmutap_counter *counter)
 {
 	const struct pmutap_phase *phase = &counter->event->phase;
@@ -79,9 +76,11 @@ void pmutap_period_hand_on(struct pmutap_counter *counter)
 }
 
 /*
- * Other events' tasks cannot: they may run at once, or each needs samples that add
- * up to its own time.  Their first periods are spread evenly from nothing to a
- * whole one, which gives a short task its fair chance of a sample.
+ * If every task began with a whole period, those that end sooner would never be
+ * sampled.  Tasks cannot always continue each other's periods: they may run at the same
+ * time, or each may need samples that add up to its own time.  Then their first periods
+ * are spread evenly from nothing to a whole one, which gives a short task its fair
+ * chance.
  */
 void pmutap_period_stagger(struct pmutap_counter *counter)
 {

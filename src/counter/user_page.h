@@ -11,10 +11,11 @@
 
 void __pmutap_user_page_update(struct pmutap_counter *counter, u64 now);
 
-/* Rewrites the ring's first page, if this is the counter that it describes. */
+/* For the owner of its context: rewrites the page, if this is the counter that it shows. */
 static inline void pmutap_user_page_update(struct pmutap_counter *counter, u64 now)
 {
-	if (READ_ONCE(counter->event->encoder.output.owns_page) && counter == counter->event->origin)
+	if (READ_ONCE(counter->event->encoder.output.owns_page) &&
+	    counter == counter->event->origin)
 		__pmutap_user_page_update(counter, now);
 }
 

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
+/* Running a function on a given CPU, as that CPU's owner (see owner.h). */
 #ifndef PMUTAP_CPU_COMMAND_H
 #define PMUTAP_CPU_COMMAND_H
 
@@ -7,7 +8,7 @@
 
 struct pmutap_info;
 
-/* Runs as the owner of its CPU (see owner.h), so it neither sleeps nor wakes. */
+/* It runs with interrupts off, and may neither sleep nor wake a task. */
 typedef void pmutap_command_fn(void *arg);
 
 struct pmutap_command {
@@ -19,24 +20,24 @@ struct pmutap_command {
 };
 
 /*
- * The caller may sleep, holds cpus_read_lock() and names an online CPU: a
- * parked thread would never answer.  To reach many CPUs, submit to all of
- * them before waiting for any.
+ * Submitting and waiting may sleep.  The caller holds cpus_read_lock() and names an
+ * online CPU, since the thread of an offline one is parked and would never answer.  To
+ * reach many CPUs, submit to all of them before waiting for any.
  */
 void pmutap_command_submit(struct pmutap_command *cmd, unsigned int cpu,
 			   pmutap_command_fn *run, void *arg);
 void pmutap_command_wait(struct pmutap_command *cmd);
 
-/* Likewise, and waits.  The command of an offline CPU runs on the caller's. */
+/* Submits and waits.  If @cpu is offline, the command runs on the caller's CPU instead. */
 void pmutap_command_call(unsigned int cpu, pmutap_command_fn *run, void *arg);
 
-/* Likewise, for every online CPU. */
+/* Submits to every online CPU, and waits for all. */
 void pmutap_command_call_all(pmutap_command_fn *run, void *arg);
 
-/* Runs a command on this CPU, at once.  Any context but an owner's or an NMI. */
+/* Runs a command on this CPU, at once.  Not for an NMI, or a caller that owns the CPU already. */
 void pmutap_command_run(pmutap_command_fn *run, void *arg);
 
-/* For a caller that found itself on the right CPU, and needed no command. */
+/* Counts, for PMUTAP_IOC_INFO, a call that found itself on the right CPU and sent no command. */
 void pmutap_command_count_local(void);
 
 void pmutap_command_info(struct pmutap_info *info);

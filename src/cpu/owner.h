@@ -1,11 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * A CPU's running counters and its rings have one owner at a time: code on
- * that CPU with interrupts off.  That does not hold off an NMI, so the owner
- * also raises a flag.  An NMI that finds the flag raised touches nothing that
- * the owner might, and has its trigger counted as skipped.
+ * Only one piece of code at a time may touch a CPU's running counters and its rings.
+ * We call it the CPU's owner.  It runs on that CPU with interrupts off.  That does not
+ * keep out an NMI, so the owner also raises a flag.  An NMI that finds the flag raised
+ * touches nothing that the owner might, and the sample that it came for is counted as
+ * skipped.
  *
- * The flag is only ever seen from its own CPU, so compiler barriers order it.
+ * The flag is only ever read on its own CPU, so compiler barriers are enough to order
+ * it.
  */
 #ifndef PMUTAP_CPU_OWNER_H
 #define PMUTAP_CPU_OWNER_H
@@ -25,7 +27,7 @@ static __always_inline void pmutap_assert_owner(void)
 		WARN_ON_ONCE(!raw_cpu_read(pmutap_cpu_owned) || !(irqs_disabled() || in_nmi()));
 }
 
-/* For code that cannot have interrupted an owner: anything but an NMI. */
+/* Becomes the owner.  For code that cannot have interrupted one, which is anything but an NMI. */
 static __always_inline void pmutap_cpu_own(void)
 {
 	lockdep_assert_irqs_disabled();
@@ -35,7 +37,7 @@ static __always_inline void pmutap_cpu_own(void)
 	barrier();
 }
 
-/* For a handler that may be an NMI. */
+/* The same for a handler that may be an NMI.  Returns false if it has interrupted the owner. */
 static __always_inline bool pmutap_cpu_try_own(void)
 {
 	bool *owned = raw_cpu_ptr(&pmutap_cpu_owned);

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
+/* Telling the rest of the module when CPUs go offline or are suspended, and when they return. */
 #ifndef PMUTAP_CPU_POWER_H
 #define PMUTAP_CPU_POWER_H
 
@@ -24,7 +25,10 @@ struct pmutap_power_ops {
 	void (*dead)(unsigned int cpu);
 };
 
-/* Keeps a suspend from starting; false if one has.  Not under cpus_read_lock(). */
+/*
+ * Keeps a suspend from starting, until the release.  Returns false, and holds nothing,
+ * if one has started already.  Do not call it under cpus_read_lock().
+ */
 bool pmutap_power_hold(void);
 void pmutap_power_release(void);
 

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Records name cgroups of the hierarchy that has the perf_event controller, as perf's do. */
+/*
+ * The cgroup ids in records.  As in perf, they name cgroups of the hierarchy that has
+ * the perf_event controller.
+ */
 #ifndef PMUTAP_ENCODE_CGROUP_ID_H
 #define PMUTAP_ENCODE_CGROUP_ID_H
 

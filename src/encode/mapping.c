@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* What an MMAP record says of a mapping, found without sleeping. */
 #include <linux/elf.h>
 #include <linux/hugetlb.h>
 #include <linux/mman.h>

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
+/* What an MMAP or MMAP2 record says of a mapping. */
 #ifndef PMUTAP_ENCODE_MAPPING_H
 #define PMUTAP_ENCODE_MAPPING_H
 

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * A file's name, found without sleeping.  On PREEMPT_RT d_path() sleeps when it
- * meets a rename or a mount, so there we walk with no lock and no second try.
- * Either can then garble the name; RCU keeps every step, and its terminator,
+ * On PREEMPT_RT, d_path() sleeps when it meets a rename or a mount.  So there we walk
+ * up the path ourselves, with no lock and no second try.  A rename or a mount at that
+ * moment can garble the name, but RCU keeps every component, and its terminator,
  * readable.
  */
 #include <linux/dcache.h>

@@ -1,10 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
+/* The name of a mapped file. */
 #ifndef PMUTAP_ENCODE_PATH_H
 #define PMUTAP_ENCODE_PATH_H
 
 struct path;
 
-/* As d_path() into PATH_MAX bytes, but with interrupts off on any kernel. */
+/* Like d_path() with a buffer of PATH_MAX bytes, but safe with interrupts off on every kernel. */
 char *pmutap_path_name(const struct path *path, char *buf);
 
 void pmutap_path_init(void);

@@ -1,9 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * What all records share.  A record is built in the ring itself when its
- * largest possible size fits there, and otherwise in this CPU's scratch buffer,
- * from which it is copied whole or counted as lost.  Everything here is for
- * the owner of a CPU that may write to the encoder's ring, and is safe in an NMI.
+ * What all kinds of record share.
+ *
+ * A record is built directly in the ring if its largest possible size fits there.
+ * Otherwise it is built in this CPU's scratch buffer, and then either copied whole or
+ * counted as lost.
+ *
+ * Except where noted, the caller owns its CPU and is the ring's one writer (see
+ * pmutap_ring_context()).  All of it is safe in an NMI.
  */
 #ifndef PMUTAP_ENCODE_RECORD_H
 #define PMUTAP_ENCODE_RECORD_H
@@ -15,7 +19,7 @@
 #include "compat/perf_abi.h"
 #include "ring/output.h"
 
-/* How one event's records look and where they go.  Constant after open. */
+/* The layout of one event's records, and the ring that they go to.  Constant after open. */
 struct pmutap_encoder {
 	u64 sample_type;
 	u32 max_sample;			/* bytes, without SAMPLE_READ's values or raw data */
@@ -35,7 +39,11 @@ struct pmutap_encoder {
 	bool finish_stacks;
 };
 
-/* One of those who write to a encoder, and what became of its records. */
+/*
+ * Statistics of the samples and other records that one counter has tried to write;
+ * struct pmutap_stats explains the fields.  The PERF_SAMPLE_STREAM_ID that those
+ * records carry is kept here too.
+ */
 struct pmutap_tally {
 	u64 triggers;
 	u64 hits_user, hits_kernel, hits_idle;
@@ -46,7 +54,7 @@ struct pmutap_tally {
 	u64 stream_id;
 };
 
-/* Counts @nr triggers that all met the same end. */
+/* Counts @nr triggers, that is, periods that ended, which all had the same @outcome. */
 static __always_inline void pmutap_tally_count(struct pmutap_tally *tally,
 					       enum pmutap_outcome outcome, u64 nr)
 {
@@ -78,7 +86,7 @@ static __always_inline u64 pmutap_encoder_time(const struct pmutap_encoder *enco
 
 u64 pmutap_ids_in(struct pid_namespace *ns, struct task_struct *task);
 
-/* A pid and a tid. */
+/* The pid and tid of @task as the event's opener sees them, in one word. */
 static __always_inline u64 pmutap_encoder_ids(const struct pmutap_encoder *encoder,
 					      struct task_struct *task)
 {
@@ -109,7 +117,10 @@ enum pmutap_outcome pmutap_record_copy(struct pmutap_encoder *encoder, struct pm
 				       const struct pmutap_tally *tally, size_t size);
 void pmutap_record_wake(struct pmutap_encoder *encoder, struct pmutap_ring *ring);
 
-/* Hands over the @size bytes in @window, or in the scratch buffer if that is NULL. */
+/*
+ * Gives the reader the record of @size bytes that was built in @window, or in the
+ * scratch buffer if that is NULL.
+ */
 static __always_inline enum pmutap_outcome
 pmutap_record_commit(struct pmutap_encoder *encoder, struct pmutap_ring *ring,
 		     const struct pmutap_tally *tally, const void *window, size_t size)
@@ -123,7 +134,7 @@ pmutap_record_commit(struct pmutap_encoder *encoder, struct pmutap_ring *ring,
 	return PMUTAP_DELIVERED;
 }
 
-/* These may sleep. */
+/* These allocate a CPU's scratch buffer and free all of them.  They may sleep. */
 int pmutap_record_prepare_cpu(unsigned int cpu);
 void pmutap_record_exit(void);
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* PERF_RECORD_SAMPLE.  The rules of record.h apply. */
+/* Writing PERF_RECORD_SAMPLE.  The rules at the top of record.h apply. */
 #ifndef PMUTAP_ENCODE_SAMPLE_H
 #define PMUTAP_ENCODE_SAMPLE_H
 
@@ -16,13 +16,16 @@
 				 PERF_SAMPLE_WEIGHT_TYPE | PERF_SAMPLE_DATA_SRC | \
 				 PERF_SAMPLE_TRANSACTION | PERF_SAMPLE_REGS_INTR | PERF_SAMPLE_CGROUP)
 
-/* No outcome yet: nothing was written, as the user stack should be read in first. */
+/*
+ * Returned in place of an outcome.  Nothing was written, because part of the user stack
+ * is not in memory and the event asks for that to be read in first.
+ */
 #define PMUTAP_NEEDS_STACK	PMUTAP_NR_OUTCOMES
 
 /**
- * struct pmutap_sample_extra - for a sample that is not simply "current, now"
- * @task: whom it is of.  Without @snapshot it is current or has no user side.
- * @cpu: where it was
+ * struct pmutap_sample_extra - what a sample needs beyond the current task and its registers
+ * @task: the sampled task.  Without @snapshot it must be current, or have no user side.
+ * @cpu: PERF_SAMPLE_CPU
  * @misc: PERF_RECORD_MISC_* beside the mode
  * @addr: PERF_SAMPLE_ADDR
  * @raw: PERF_SAMPLE_RAW
@@ -49,11 +52,11 @@ struct pmutap_sample_extra {
 	struct pmutap_snapshot *snapshot;
 };
 
-/* Sets all of @encoder but its id, clock and namespace.  For open. */
+/* For open: sets all of @encoder but its id, clock and namespace. */
 void pmutap_encoder_init(struct pmutap_encoder *encoder, const struct pmutap_attr *attr,
 			 const struct pmutap_options *options);
 
-/* Returns the record's end, or NULL for PMUTAP_NEEDS_STACK. */
+/* Writes the fields of PMUTAP_SAMPLE_TAIL.  Returns their end, or NULL for PMUTAP_NEEDS_STACK. */
 u64 *pmutap_sample_put_tail(u64 *p, u64 *record, const struct pmutap_encoder *encoder,
 			    struct pmutap_tally *tally, struct pt_regs *regs,
 			    const struct pmutap_sample_extra *extra);

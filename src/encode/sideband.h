@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Every record but samples.  The rules of record.h apply. */
+/* Writing every kind of record but samples.  The rules at the top of record.h apply. */
 #ifndef PMUTAP_ENCODE_SIDEBAND_H
 #define PMUTAP_ENCODE_SIDEBAND_H
 
 #include "encode/mapping.h"
 #include "encode/record.h"
 
-/* Some code of a BPF program's. */
+/* One function of a BPF program, for PERF_RECORD_KSYMBOL. */
 struct pmutap_ksymbol {
 	u64 address;
 	u32 length;

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * How much of a CPU sampling may take.  Each session earns its share of the time
- * that passes, and can save a little.  So an overload ends when the load does,
- * and never touches another session.
+ * A session's remaining budget grows by its share of the time that passes, up to a
+ * small limit, and shrinks by what its samples cost.  While it is negative, the session
+ * is throttled.  So throttling ends when the overload does, and never touches another
+ * session.
  */
 #include <linux/kernel.h>
 #include <linux/time64.h>

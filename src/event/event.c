@@ -45,7 +45,8 @@ static void describe(struct pmutap_event *event, const struct pmutap_request *re
 	event->drop_kernel = attr->exclude_kernel;
 	event->drop_idle = attr->exclude_idle;
 	event->drop_guest = attr->exclude_guest && event->config.source->hardware;
-	event->skids = event->drop_kernel && !attr->exclude_user && pmutap_counts_on_pmu(&event->config);
+	event->skids = event->drop_kernel && !attr->exclude_user &&
+		       pmutap_counts_on_pmu(&event->config);
 	event->shares_phase = attr->sample_period && req->cpu >= 0 && req->task &&
 			      pmutap_has_many_counters(event);
 	event->special = event->restricted || req->cgroup || event->config.detailed ||

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Whom an event may see.  Safe in an NMI, for a task that is current or cannot run. */
+/*
+ * Whether an event may see a given task, as far as its cgroup and its opener's
+ * privilege go.  These are safe in an NMI, for a task that is current or cannot run.
+ */
 #ifndef PMUTAP_EVENT_VISIBILITY_H
 #define PMUTAP_EVENT_VISIBILITY_H
 
@@ -41,9 +44,9 @@ static inline bool pmutap_in_cgroup(const struct pmutap_event *event, struct tas
 }
 
 /*
- * Without privilege, a task that has made itself undumpable is hidden from all
- * but its own process.  An exec that gains privilege does that too, some time
- * before the hook that ends the observation.
+ * An event without privilege may not see a task that has made itself undumpable, unless
+ * the task's own process opened it.  An exec that gains privilege makes a task
+ * undumpable too, some time before the exec hook takes the task's counters away.
  */
 static inline bool pmutap_may_see(const struct pmutap_event *event, struct task_struct *task)
 {

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
+/* A hook is a tracepoint or a kprobe through which the module learns what tasks do. */
 #ifndef PMUTAP_HOOK_HOOK_H
 #define PMUTAP_HOOK_HOOK_H
 
@@ -66,14 +67,17 @@ struct pmutap_hook_ops {
 	void (*perf_exit)(void);
 };
 
-/* @hooks is a mask of enum pmutap_hook.  Getting may sleep, and takes cpus_read_lock(). */
+/*
+ * Each hook is registered for as long as anyone has got it.  @hooks is a mask of enum
+ * pmutap_hook.  Getting may sleep, and takes cpus_read_lock().
+ */
 int pmutap_hooks_get(unsigned long hooks);
 void pmutap_hooks_put(unsigned long hooks);
 
 int pmutap_hooks_init(const struct pmutap_hook_ops *ops);
 /* Returns once the callbacks that were running have returned. */
 void pmutap_hooks_sync(void);
-/* Returns once no callback is running. */
+/* Unregisters every hook, and returns once no callback is running. */
 void pmutap_hooks_exit(void);
 
 #endif /* PMUTAP_HOOK_HOOK_H */

@@ -1,13 +1,16 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The limits on the kernel memory that one user may hold through the module.  Each
+ * "add" returns false, and charges nothing, if it would pass the limit.
+ */
 #ifndef PMUTAP_RING_ACCOUNT_H
 #define PMUTAP_RING_ACCOUNT_H
 
 #include <linux/types.h>
 
-/* The kernel memory that one user holds through the module. */
 struct pmutap_account;
 
-/* The calling user's, or NULL if memory is short.  Both may sleep. */
+/* A reference to the calling user's account, or NULL if memory is short.  Both may sleep. */
 struct pmutap_account *pmutap_account_get(void);
 void pmutap_account_put(struct pmutap_account *account);
 

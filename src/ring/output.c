@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Who writes to which ring, and who hears of it.  A ring lives as long as it is
- * mapped; when its last mapping goes, every output lets go of it.
+ * A ring lives for as long as it is mapped.  When its last mapping goes, every output
+ * that wrote to it is left without one.
+ *
+ * A writer may be an NMI, so it tells readers of new records indirectly:
  *
  *	writer -> irq_work -> notify worker -> poll waiters
  *	writer -> irq_work -> signal

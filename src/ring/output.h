@@ -1,4 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * An output connects one event to a ring, which several events may share, and to the
+ * readers that wait for it.
+ */
 #ifndef PMUTAP_RING_OUTPUT_H
 #define PMUTAP_RING_OUTPUT_H
 
@@ -8,13 +12,12 @@
 
 #include "ring/ring.h"
 
-/* One descriptor's way to its reader: the ring it writes to, its waiters and its signals. */
 struct pmutap_output {
 	struct pmutap_ring __rcu *ring;		/* changed under the outputs' mutex */
 	struct fasync_struct *fasync;
-	bool owns_page;				/* it made the ring */
+	bool owns_page;				/* it made the ring, so the first page shows it */
 	bool signals_groups;			/* it may signal a process group */
-	bool signalled;				/* ever */
+	bool signalled;				/* signal_irq has been used */
 	int signal_band;
 	struct irq_work signal_irq;
 	wait_queue_head_t waiters;
@@ -23,17 +26,17 @@ struct pmutap_output {
 };
 
 void pmutap_output_init(struct pmutap_output *output);
-/* It has been directed to no ring, and nothing may write to it any more. */
+/* The output must have no ring by now, and nothing may write to it any more. */
 void pmutap_output_destroy(struct pmutap_output *output);
 
 int pmutap_output_mmap(struct pmutap_output *output, struct vm_area_struct *vma,
 		       u32 watermark, bool backward);
-/* To the ring of @target, or to none if that is NULL. */
+/* Sends @output to the ring of @target, or to none if that is NULL. */
 int pmutap_output_redirect(struct pmutap_output *output, struct pmutap_output *target);
 int pmutap_output_pause(struct pmutap_output *output, bool pause);
 __poll_t pmutap_output_poll(struct pmutap_output *output);
 
-/* For writers, whose interrupts are off: that is the RCU read-side section. */
+/* The ring, or NULL.  A writer has interrupts off, which serves as its RCU read-side section. */
 static __always_inline struct pmutap_ring *pmutap_output_ring(const struct pmutap_output *output)
 {
 	return rcu_dereference_check(output->ring, irqs_disabled() || in_nmi());

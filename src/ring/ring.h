@@ -30,10 +30,10 @@
 #define PMUTAP_MAX_RECORD	(SZ_64K - sizeof(u64))
 
 struct pmutap_ring {
-	/* The writer's. */
+	/* Only the writer changes these, except where noted. */
 	u64 written;		/* bytes, ever; data_head, negated if backward */
 	u64 limit;		/* records may be built in place up to here */
-	u64 wake_at;
+	u64 wake_at;		/* the reader is woken when "written" passes this */
 	u64 mask;
 	void *data;
 	struct perf_event_mmap_page *page;

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Samples that wait for their stack.  The task reads it on its way back to user
- * space, where it may fault.  Task work cannot be cancelled from a module, so
- * each pins the module for as long as the task's own page faults take.
+ * The task reads its own stack in task work, on its way back to user space, where it
+ * may fault.  A module cannot cancel task work, so each deferred sample pins the module
+ * for as long as the task's page faults take.
  */
 #include <linux/cred.h>
 #include <linux/module.h>
@@ -66,7 +66,8 @@ static void finish(struct callback_head *work)
 	/* It may be a worker that runs this, or the task may have been killed meanwhile. */
 	slot->snapshot = NULL;
 	if (current == slot->task && current->mm)
-		slot->snapshot = pmutap_snapshot_take(current, &slot->regs, event->encoder.max_stack,
+		slot->snapshot = pmutap_snapshot_take(current, &slot->regs,
+						      event->encoder.max_stack,
 						      event->encoder.stack_user, true);
 	pmutap_context_call(pmutap_ring_context(event), write_sample, slot);
 
@@ -127,7 +128,7 @@ static void next_epoch(void *event)
 
 void pmutap_deferred_cancel(struct pmutap_event *event)
 {
-	/* The READ records of retire.c are written late too. */
+	/* The READ record of an exiting task is written late too. */
 	if ((event->encoder.finish_stacks || event->attr.inherit_stat) &&
 	    (event->cpu >= 0 || event->origin))
 		pmutap_context_call(pmutap_ring_context(event), next_epoch, event);

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * From a period's end to a sample.  This may be an NMI: nothing here locks,
- * allocates, faults or wakes.  What an ordinary sample needs is inline in
- * pmutap_overflow(), and everything else is behind one test and out of line.
+ * This may run in an NMI, so nothing here locks, allocates, faults or wakes.  All that
+ * an ordinary sample needs is inline in pmutap_overflow().  Everything else is out of
+ * line, behind a single test.
  */
 #include <linux/jhash.h>
 
@@ -21,7 +21,7 @@
 #include "sample/overflow.h"
 #include "sched/schedule.h"
 
-/* Samples that were handed to finish.c are counted there. */
+/* Stands for the outcome of a deferred sample, which is counted when it is written. */
 #define HANDED_OVER	PMUTAP_NEEDS_STACK
 
 #define MAX_COST		NSEC_PER_MSEC

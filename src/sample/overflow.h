@@ -1,10 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
+/* Taking a sample when a counter's period ends: the budget, the filters, and the record. */
 #ifndef PMUTAP_SAMPLE_OVERFLOW_H
 #define PMUTAP_SAMPLE_OVERFLOW_H
 
 #include "source/source.h"
 
-/* A meter's expire callback. */
+/* The "expire" callback of struct pmutap_meter. */
 void pmutap_overflow(struct pmutap_meter *meter, struct pt_regs *regs);
 
 int pmutap_overflow_init(void);

@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * A cgroup's event belongs to a CPU, and runs while that CPU's task is inside.
- * That changes at a switch, and when a running task is moved.
+ * Whether a CPU's task is inside a cgroup changes at a context switch, and when a
+ * running task is moved.  The switch hook sees the first.  The second takes an IPI.
  */
-
 #include "compat/smp.h"
 #include "counter/context.h"
 #include "counter/counter.h"

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Which groups run on a CPU.  Usually all of them fit and are simply started.
- * When they do not, pinned groups go first and the rest take turns, the one that
- * has waited longest first.
+ * Usually all groups fit on the PMU and are simply started.  When they do not, they are
+ * multiplexed: pinned groups go first, and the rest take turns, beginning with the one
+ * that has waited longest.
  */
 #include "compat/hrtimer.h"
 #include "compat/irq_work.h"
@@ -252,7 +252,7 @@ bool pmutap_context_enter(struct pmutap_cpu *cpu, struct pmutap_context *ctx, u6
 
 	pmutap_assert_owner();
 
-	/* Waits for whoever holds it while it is on no CPU. */
+	/* While it is on no CPU, someone may own it through this lock. */
 	raw_spin_lock(&ctx->lock);
 	dead = ctx->dead;
 	if (likely(!dead))
@@ -284,7 +284,7 @@ void pmutap_context_leave(struct pmutap_cpu *cpu, struct pmutap_context *ctx, u6
 		cpu->task = NULL;
 	else
 		cpu->own = NULL;
-	/* Hands it over: pairs with the acquire of whoever takes its lock to hold it. */
+	/* Gives up the ownership.  Pairs with the acquire of whoever takes its lock next. */
 	smp_store_release(&ctx->cpu, -1);
 }
 

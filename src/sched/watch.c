@@ -13,7 +13,7 @@ static unsigned int nr_watching_all;	/* its writers take turns */
 
 void pmutap_context_drop(struct pmutap_context *ctx)
 {
-	/* Dead first: once it has left the CPU, anyone may hold it. */
+	/* It is marked dead first, since anyone may become its owner once it has left the CPU. */
 	pmutap_context_remove(ctx);
 	if (ctx->cpu >= 0)
 		pmutap_context_leave(this_cpu_ptr(&pmutap_cpu), ctx, local_clock());

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * dummy, context-switches, cpu-migrations, and counts of page faults.  Those are
- * read from the counts that each task keeps, which costs a fault nothing.
+ * The software events dummy, context-switches and cpu-migrations, and page faults when
+ * they are only counted.  Faults are read from the totals that the kernel keeps for
+ * each task, so counting them adds nothing to a fault.
  */
 #include <linux/perf_event.h>
 
@@ -12,7 +13,7 @@
 #include "source/source.h"
 
 struct soft_cpu {
-	struct hlist_head meters;	/* the owner's, like the next two */
+	struct hlist_head meters;	/* like the next two, for the CPU's owner only */
 	bool switching;
 	unsigned int arrivals_seen;
 	atomic_t arrivals;		/* tasks that migrated here */

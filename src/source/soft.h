@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* What the software events need to be told of the scheduler. */
+/* What the switch and migration hooks tell the source of software events. */
 #ifndef PMUTAP_SOURCE_SOFT_H
 #define PMUTAP_SOURCE_SOFT_H
 

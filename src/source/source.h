@@ -1,8 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * A source is something that counts and interrupts.  It knows nothing of
- * tasks' contexts, groups, rings or period policy: it advances a meter, and
- * calls back when the meter's period has run out.
+ * A source is something that counts and interrupts: a PMU, a timer, or one of the
+ * kernel's perf events.  All sources have the same table of operations.
+ *
+ * A source knows nothing of contexts, groups, rings or how periods are chosen.  Of each
+ * counter it sees only the meter: a count, and how much of the period is left.  It
+ * advances the meter, and calls back when the period has run out.
  */
 #ifndef PMUTAP_SOURCE_SOURCE_H
 #define PMUTAP_SOURCE_SOURCE_H
@@ -48,11 +51,10 @@ static inline int pmutap_refuse_guests_alone(struct pmutap_request *req)
 			     "only the kernel's driver is told when a guest runs; use --counters shared");
 }
 
-/* What a source made of a request.  It starts zeroed, and is constant after open. */
+/* How a source has decided to count an event.  It starts zeroed, and is constant after open. */
 struct pmutap_config {
 	const struct pmutap_source *source;
-	u64 code;		/* the source's own */
-	u64 aux;		/* likewise */
+	u64 code, aux;		/* what to count, in the source's own terms */
 	struct pmutap_shared *shared;	/* its kernel counters, or NULL */
 	u64 min_period;
 	unsigned long hooks;	/* mask of the enum pmutap_hook that it needs */
@@ -80,11 +82,11 @@ struct pmutap_detail {
  * @weight: the length of the period under way.  A source of kernel counters may
  *	correct it, since it cannot always have the period that it was asked for.
  * @period: the nominal period, without jitter or throttling; zero if it has none
- * @prev: the source's own; usually its last raw reading
+ * @prev: private to the source; usually its last raw reading
  * @expire: to be called when @left is zero or less.  Takes the sample, and
  *	leaves @left positive, having counted any further whole periods as late.
  * @skip: the same, for when no sample can be taken.  Every period that has
- *	ended is put down to @cause.
+ *	ended is counted with the outcome @cause.
  * @reloaded: if set, to be called when the register of a running meter was rewritten
  * @halted: to be called when perf begins or ends throttling its kernel counter
  * @evict: stops the meter and its group, to take turns with others later, unless
@@ -94,14 +96,14 @@ struct pmutap_detail {
  *	is started before that task is current.
  * @detail: set during @expire, if the configuration says so
  * @stalled: nanoseconds for which it was started but could not count
- * @node: the source's own
- * @deadline: likewise
- * @slot: likewise
- * @link: likewise
+ * @node: for the source's list of running meters
+ * @deadline: for a source that counts time
+ * @slot: for a source that has to choose a hardware counter
+ * @link: for a source of kernel counters
  *
- * While it runs, a meter belongs to the owner of its CPU (see cpu/owner.h), who
- * alone may call back, from its stop operation too.  The callbacks but @evict
- * are safe in an NMI, and start or stop no meter.
+ * While a meter runs, only the owner of its CPU (see cpu/owner.h) may touch it or
+ * call its callbacks.  A source may call them from its stop operation too.  All
+ * the callbacks but @evict are safe in an NMI, and start or stop no meter.
  */
 struct pmutap_meter {
 	u64 count;
@@ -202,7 +204,7 @@ static inline bool pmutap_counts_on_pmu(const struct pmutap_config *config)
 	return config->source->hardware || config->source == &pmutap_shared_hardware_source;
 }
 
-/* The same operations, over all sources. */
+/* These call the operation of the same name: of the event's source, or else of each in turn. */
 int pmutap_source_open(struct pmutap_request *req, struct pmutap_config *config);
 void pmutap_source_close(const struct pmutap_config *config);
 bool pmutap_source_fits(const struct pmutap_config *const *configs, unsigned int nr, int cpu);

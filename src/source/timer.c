@@ -22,7 +22,7 @@
 
 struct timer_cpu {
 	struct hrtimer timer;
-	struct hlist_head meters;	/* the owner's */
+	struct hlist_head meters;	/* for the CPU's owner only */
 	unsigned int nr_meters;
 	s64 skew;			/* of the timer's clock from local_clock() */
 };

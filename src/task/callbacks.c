@@ -47,8 +47,9 @@ int pmutap_callbacks_start(void)
 }
 
 /*
- * Every event has been closed, but an exit hook may still be handing counters to
- * the reaper, whose last reference to an event lets go of that event's hooks.
+ * Every event has been closed, but an exit hook may still be handing counters to the
+ * exit worker.  When that drops the last reference to an event, it puts the event's
+ * hooks.
  */
 void pmutap_callbacks_stop(void)
 {

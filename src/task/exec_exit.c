@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * What exec and exit do to a task's counters.  A hook cannot take a group's
- * lock, so it only stops them, and hands them to reap.c.
+ * Freeing a counter takes its group's lock, for which a hook cannot sleep.  So the
+ * hooks only stop the counters and detach them from the task.  The exit worker does the
+ * rest.
  */
 #include <linux/sched/signal.h>
 #include <linux/smp.h>
@@ -22,14 +23,14 @@
 
 /**
  * struct departure - one exec or exit, taken in steps that each have interrupts off
- * @task: who is renamed
- * @comm: to what
- * @exec: by an exec
- * @all: every counter goes, and not just those that asked to
- * @exiting: the task goes too
- * @observed: it has a context, so there is more to do
- * @list: of that context, for the next step
- * @detached: the counters that went
+ * @task: the task that is being renamed, if one is
+ * @comm: its new name
+ * @exec: the rename is part of an exec
+ * @all: detach every counter, and not just those with remove_on_exec
+ * @exiting: the task is exiting
+ * @observed: the task has a context, so there is more to do
+ * @list: the index of the context's list that the next step treats
+ * @detached: the counters that have been detached so far
  */
 struct departure {
 	struct task_struct *task;
@@ -45,7 +46,7 @@ static void detach_counter(struct pmutap_counter *counter, struct departure *dep
 	struct pmutap_event *event = counter->event;
 
 	counter->read_pending = event->attr.inherit_stat && event->cpu >= 0 &&
-			     counter != event->origin && counter->state == PMUTAP_ON;
+				counter != event->origin && counter->state == PMUTAP_ON;
 	counter->exit_epoch = atomic_read(&event->epoch);
 	pmutap_counter_unlink(counter, now);
 	counter->detached = true;
@@ -114,7 +115,8 @@ static void treat_next_list(void *arg)
 /* One list at a time, to let interrupts in. */
 static void treat_all_lists(struct departure *departure)
 {
-	for (departure->list = 0; departure->observed && departure->list <= nr_cpu_ids; departure->list++)
+	for (departure->list = 0; departure->observed && departure->list <= nr_cpu_ids;
+	     departure->list++)
 		pmutap_command_run(treat_next_list, departure);
 }
 
@@ -149,7 +151,7 @@ static void hand_to_worker(struct departure *departure)
 	}
 }
 
-/* This is where an exec begins for us: its own hook comes after the program is mapped. */
+/* The rename is our first sight of an exec.  The exec hook comes after the program is mapped. */
 static void renamed(void *arg)
 {
 	struct departure *departure = arg;

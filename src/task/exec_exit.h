@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
+/* What an exec or an exit does to a task's counters. */
 #ifndef PMUTAP_TASK_EXEC_EXIT_H
 #define PMUTAP_TASK_EXEC_EXIT_H
 

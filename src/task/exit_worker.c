@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The reaper adds the counters that an exit or an exec has stopped to their events, and frees them. */
 #include "counter/count.h"
 #include "counter/counter.h"
 #include "event/event.h"
@@ -76,7 +75,8 @@ static void collect_busy_event(struct work_struct *work)
 	struct pmutap_counter *counter, *next;
 
 	down_write(&event->group->sem);
-	llist_for_each_entry_safe(counter, next, llist_del_all(&event->exited.queue), detached_node) {
+	llist_for_each_entry_safe(counter, next, llist_del_all(&event->exited.queue),
+				  detached_node) {
 		fold_in(counter);
 		pmutap_event_put(event);
 		cond_resched();
@@ -167,7 +167,7 @@ int pmutap_exit_worker_init(void)
 	return exit_wq ? 0 : -ENOMEM;
 }
 
-/* Every event is closed, so no counter is kept for another recheck_work. */
+/* Every event is closed, so no counter is kept back for another check. */
 void pmutap_exit_worker_flush(void)
 {
 	flush_work(&exit_work);

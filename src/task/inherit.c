@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * A new task gets copies of its parent's counters.  The parent is current, so we
- * hold its context; the child has not run, so its lock is enough.  Nothing can
- * make a fork fail from here: what cannot be copied is counted.
+ * The parent is current, so owning the CPU means owning its context.  The child has not
+ * run yet, so its context's lock is enough to own that.  Nothing can make a fork fail
+ * from here, so a counter that cannot be made is counted in the event's
+ * inherit_failures.
  */
 #include <linux/sched/signal.h>
 
@@ -33,8 +34,8 @@ static bool is_inherited(const struct pmutap_event *event, struct task_struct *c
 	return attr->inherit && !attr->inherit_thread;
 }
 
-/* Takes over @copy unless the child has such a counter already.  -ESRCH if @ctx has died. */
-static int adopt(struct pmutap_context *ctx, struct pmutap_counter *copy,
+/* Takes over @counter unless the child has such a counter already.  -ESRCH if @ctx has died. */
+static int adopt(struct pmutap_context *ctx, struct pmutap_counter *counter,
 		 const struct pmutap_event *leader)
 {
 	int err;
@@ -42,17 +43,17 @@ static int adopt(struct pmutap_context *ctx, struct pmutap_counter *copy,
 	if (ctx->dead)
 		return -ESRCH;
 	ctx->seen = true;
-	if (!copy)
+	if (!counter)
 		return 0;
 
-	err = pmutap_counter_admit(ctx, copy->event);
+	err = pmutap_counter_admit(ctx, counter->event);
 	if (!err)
-		pmutap_counter_link(copy, ctx, leader ? pmutap_counter_find(ctx, leader) : NULL);
+		pmutap_counter_link(counter, ctx, leader ? pmutap_counter_find(ctx, leader) : NULL);
 	return err;
 }
 
-/* Gives @child a context, and puts @copy in it if there is one. */
-static int give(struct task_struct *child, struct pmutap_counter *copy,
+/* Gives @child a context, and puts @counter in it if there is one. */
+static int give(struct task_struct *child, struct pmutap_counter *counter,
 		const struct pmutap_event *leader)
 {
 	int err;
@@ -64,7 +65,7 @@ static int give(struct task_struct *child, struct pmutap_counter *copy,
 		if (!ctx)
 			return -ENOMEM;
 		raw_spin_lock(&ctx->lock);
-		err = adopt(ctx, copy, leader);
+		err = adopt(ctx, counter, leader);
 		raw_spin_unlock(&ctx->lock);
 		pmutap_context_put(ctx);
 	} while (err == -ESRCH);
@@ -72,26 +73,28 @@ static int give(struct task_struct *child, struct pmutap_counter *copy,
 }
 
 /* The context is made last, so that a failure cannot leave an empty one behind. */
-static bool copy_counter(struct pmutap_counter *from, struct task_struct *child)
+static bool inherit_counter(struct pmutap_counter *from, struct task_struct *child)
 {
-	struct pmutap_counter *copy;
+	struct pmutap_counter *counter;
 	int err;
 
-	copy = pmutap_counter_create(from->event, from->meter.period, from->state == PMUTAP_ON, true);
-	if (IS_ERR(copy))
+	counter = pmutap_counter_create(from->event, from->meter.period, from->state == PMUTAP_ON,
+					true);
+	if (IS_ERR(counter))
 		return false;
-	copy->on_exec = from->on_exec;
+	counter->on_exec = from->on_exec;
 
-	if (from->event->config.shared && !pmutap_shared_inherited(&from->meter, &copy->meter, child))
+	if (from->event->config.shared &&
+	    !pmutap_shared_inherited(&from->meter, &counter->meter, child))
 		err = -EAGAIN;
 	else
-		err = give(child, copy, from->leader == from ? NULL : from->leader->event);
+		err = give(child, counter, from->leader == from ? NULL : from->leader->event);
 	if (err)
-		pmutap_counter_free(copy);
+		pmutap_counter_free(counter);
 	return !err || err == -EEXIST;
 }
 
-static void copy_list(void *arg)
+static void inherit_list(void *arg)
 {
 	struct birth *birth = arg;
 	struct pmutap_context *parent = pmutap_current_context();
@@ -100,7 +103,7 @@ static void copy_list(void *arg)
 	if (!parent)
 		return;
 	hlist_for_each_entry(group, &parent->lists[birth->list], node) {
-		bool copied = true;
+		bool inherited = true;
 
 		if (group->leader != group || !is_inherited(group->event, birth->child))
 			continue;
@@ -108,8 +111,8 @@ static void copy_list(void *arg)
 		pmutap_for_each_member(counter, group) {
 			if (READ_ONCE(counter->event->closing))
 				continue;
-			copied = copied && copy_counter(counter, birth->child);
-			if (!copied)
+			inherited = inherited && inherit_counter(counter, birth->child);
+			if (!inherited)
 				atomic64_inc(&counter->event->inherit_failures);
 		}
 	}
@@ -130,11 +133,11 @@ void pmutap_inherit(struct task_struct *child)
 	struct birth birth = { .child = child };
 
 	pmutap_shared_fork(child);
-	/* An open that we miss below finds the child in the task list.  Pairs with attach.c. */
+	/* An open that we miss finds the child in the task list.  Pairs with sched/watch.c. */
 	smp_mb();
 	pmutap_command_run(announce, &birth);
 
 	/* One list at a time, to let interrupts in. */
 	for (; birth.observed && birth.list <= nr_cpu_ids; birth.list++)
-		pmutap_command_run(copy_list, &birth);
+		pmutap_command_run(inherit_list, &birth);
 }

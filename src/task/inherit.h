@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
+/* Giving a new task its own counter for each inherited event of its parent. */
 #ifndef PMUTAP_TASK_INHERIT_H
 #define PMUTAP_TASK_INHERIT_H
 

@@ -46,7 +46,8 @@ static void report_task(u32 type, struct task_struct *task, struct task_struct *
 {
 	/* Pids are no secret, so these go even to events that may not see the task. */
 	for_each_listener(counter)
-		if (pmutap_wants_task_records(&counter->event->attr) && (counter->ctx->task || !own_only))
+		if (pmutap_wants_task_records(&counter->event->attr) &&
+		    (counter->ctx->task || !own_only))
 			pmutap_write_task(&counter->event->encoder, &counter->tally, type, task,
 					  parent);
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A context switch.  It runs under the run queue's lock, for every task of the machine. */
+/* This runs under the run queue's lock, at every context switch on the machine. */
 #include "counter/context.h"
 #include "cpu/owner.h"
 #include "sched/cgroup.h"

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Registers and stacks, as far as architectures differ.  All is safe in an NMI. */
+/* What differs between architectures in reading registers and stacks.  All is safe in an NMI. */
 #ifndef PMUTAP_UNWIND_ARCH_H
 #define PMUTAP_UNWIND_ARCH_H
 
@@ -63,10 +63,10 @@ void pmutap_arch_walk_off_cpu(struct pmutap_walk *walk, struct task_struct *task
 /* Makes zeroed registers say "in the kernel, at @ip". */
 void pmutap_arch_kernel_regs(struct pt_regs *regs, u64 ip);
 
-/* False if an NMI came when the address space had been switched but the task had not. */
+/* False if an NMI came in a context switch, after the address space changed but not "current". */
 bool pmutap_arch_mm_is_current(void);
 
-/* The counter that user space can read the time from, and its rate; or false. */
+/* Reads the counter from which user space can tell the time, and its rate; false if none. */
 bool pmutap_arch_user_clock(u64 *cycles, u32 *khz);
 
 #endif /* PMUTAP_UNWIND_ARCH_H */

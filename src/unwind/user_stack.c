@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * User call chains, by frame pointer.  Code that is built without one leaves
- * anything in that register, so a frame must lie a little above the one before
- * it.  That ends such a chain without the cost of a fault, and bounds every walk.
+ * Call chains follow the frame pointer.  Code that is built without one may leave
+ * anything in that register, so each frame must lie above the one before it, and the
+ * first a little above the stack pointer.  That ends a false chain without the cost of
+ * a fault, and bounds every walk.
  */
 #include <linux/delay.h>
 #include <linux/nospec.h>

@@ -1,17 +1,18 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
+/* Reading a task's user stack: its call chain, and a copy of its bytes. */
 #ifndef PMUTAP_UNWIND_USER_STACK_H
 #define PMUTAP_UNWIND_USER_STACK_H
 
 #include "unwind/arch.h"
 
 /*
- * The current task's user stack, as far as it is in memory.  Safe in an NMI.
- * The copy returns the number of bytes that it could read.
+ * These read the current task's stack as far as it is in memory, and are safe in an
+ * NMI.  The second returns the number of bytes that it could read.
  */
 void pmutap_user_walk(struct pmutap_walk *walk, struct pt_regs *regs);
 size_t pmutap_user_copy(void *to, u64 from, size_t size);
 
-/* A task's user side, read beforehand and good for as long as the task stays put. */
+/* A task's user registers and stack, read ahead of a sample.  Valid until the task runs on. */
 struct pmutap_snapshot {
 	struct pt_regs regs;
 	enum pmutap_cut cut;
@@ -21,8 +22,8 @@ struct pmutap_snapshot {
 };
 
 /*
- * Sleeps.  It reads pages in only if @may_fault, which is for the task itself
- * to ask.  Returns NULL if memory is short; free the result with kvfree().
+ * Sleeps.  With @may_fault it faults absent pages in, and then @task must be current.
+ * Returns NULL if memory is short; free the result with kvfree().
  */
 struct pmutap_snapshot *pmutap_snapshot_take(struct task_struct *task, struct pt_regs *regs,
 					     unsigned int max_frames, size_t stack_bytes,

@@ -4,7 +4,7 @@
 #include "bounds.h"
 #include "wait/saved_stacks.h"
 
-/* What is kept for events without privilege.  Their scans take turns. */
+/* The bytes saved for events without privilege.  Only one of those scans at a time. */
 static atomic_long_t restricted_bytes;
 
 static struct pmutap_saved_stacks *pack(const u64 *kernel, unsigned int nr_kernel,

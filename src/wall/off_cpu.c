@@ -1,13 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * The wall clock's samples of threads that are off the CPU; the timer takes
- * those of threads that are on one.
+ * wait/wait.h says how waits earn samples.  Because they do so by the period, the
+ * samples add up to the thread's time, and their number follows the sampling rate and
+ * not the rate of context switches.
  *
- * Each thread keeps totals of the time that it has been blocked and runnable.  It
- * is owed a sample whenever one of them passes a multiple of the period, so the
- * samples add up to the time, and their number follows the rate and not the
- * switches.  A thread pays what it owes when it next runs, within the session's
- * budget; each event's own scans (scan.c) collect from those that stay away.
+ * The samples that a wait has earned are written when its thread next runs, as far as
+ * the session's budget allows.  For a thread that stays off the CPU, each event's own
+ * scans (scan.c) write them sooner.
  */
 #include <linux/math64.h>
 
@@ -32,7 +31,7 @@ unsigned int pmutap_off_cpu_users __read_mostly;
 
 /* A wait that has just ended, until its thread is current and can be sampled. */
 struct ended_wait {
-	struct pmutap_context *ctx;	/* the CPU's owner's, like the rest */
+	struct pmutap_context *ctx;	/* like the rest, for the CPU's owner only */
 	struct pmutap_wait wait;
 	u64 end;
 	u64 walk_cost;
@@ -203,14 +202,15 @@ static u64 paused_until(const struct pmutap_counter *counter, u64 now)
 	return pause ? now + pause : 0;
 }
 
-/* As in overflow.c, one sample pays for a batch, at the lesser of the last two costs. */
+/* As in sample/overflow.c, one sample pays for a batch, at the lesser of the last two costs. */
 static void pay(struct pmutap_counter *counter, u64 spent)
 {
 	struct pmutap_event *event = counter->event;
 	u32 cost = min_t(u64, spent, MAX_WAIT_COST);
 
 	pmutap_budget_pay(budget_here(counter), event->options.budget,
-			  min_t(u32, cost, READ_ONCE(event->wall->wait_cost) ?: cost), local_clock());
+			  min_t(u32, cost, READ_ONCE(event->wall->wait_cost) ?: cost),
+			  local_clock());
 	WRITE_ONCE(event->wall->wait_cost, cost);
 }
 
@@ -228,7 +228,7 @@ static void report_to(struct pmutap_counter *counter, struct pmutap_context *ctx
 		pay(counter, local_clock() - began + ended->walk_cost);
 }
 
-/* A CPU that is going offline no longer holds its context, nor its rings. */
+/* A CPU that is going offline has left its context, so it may no longer write to its rings. */
 static bool cpu_may_write(void)
 {
 	return READ_ONCE(this_cpu_read(pmutap_cpu_context)->cpu) >= 0;

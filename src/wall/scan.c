@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * The wall clock's scan over threads that stay off the CPU.  It stops none of
- * them: a context's lock keeps its thread from running or exiting only while the
- * kernel stack is read.  The user stack is read afterwards, thrown away if the
- * thread ran meanwhile, and otherwise kept until it does.
+ * A scan stops no thread.  A context's lock keeps its thread from running or exiting,
+ * but is held only while the kernel stack is read.  The user stack is read afterwards,
+ * and thrown away if the thread has run meanwhile.  Otherwise both are saved for later
+ * scans, until the thread does run.
  */
 #include <linux/delay.h>
 #include <linux/sched/signal.h>
@@ -173,7 +173,7 @@ static bool unwind_sleeper(struct pmutap_scanner *scanner, const struct sleeper 
 	return ret > 0;
 }
 
-/* A thread that is passed over loses nothing: it still owes the time. */
+/* A thread that is passed over loses nothing: the samples that it has earned stay pending. */
 static void write_some(void *arg)
 {
 	struct pmutap_scanner *scanner = arg;
@@ -225,7 +225,9 @@ static void scan_contexts(struct pmutap_scanner *scanner, struct pmutap_context 
 	const struct pmutap_depth depth = { event->encoder.max_stack, event->encoder.stack_user };
 
 	for (; *ctx && !READ_ONCE(scanner->stopping) && !fatal_signal_pending(current); ctx++) {
-		struct sleeper sleeper = { *ctx, pmutap_saved_stacks_limit(depth, event->restricted) };
+		struct sleeper sleeper = {
+			*ctx, pmutap_saved_stacks_limit(depth, event->restricted)
+		};
 		int cpu = READ_ONCE((*ctx)->last_cpu);
 
 		take_rest(scanner);

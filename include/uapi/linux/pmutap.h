@@ -20,7 +20,7 @@
 /* Which source serves a PERF_COUNT_SW_CPU_CLOCK event. */
 enum pmutap_clock {
 	PMUTAP_CLOCK_TIMER,	/* a timer interrupt, as in perf */
-	PMUTAP_CLOCK_NMI,	/* x86: NMIs sent by pacer CPUs */
+	PMUTAP_CLOCK_NMI,	/* x86: NMIs sent by other CPUs, the pacers */
 	PMUTAP_CLOCK_WALL,	/* every thread, on a CPU or not */
 };
 
@@ -41,7 +41,7 @@ enum pmutap_counters {
 #define PMUTAP_F_MARK_CUT	(1ULL << 3)
 /* Finish a user call chain that met an absent page where it may fault. */
 #define PMUTAP_F_FINISH_STACKS	(1ULL << 4)
-/* Wall clock: do not sweep; a thread reports its wait when it next runs. */
+/* Wall clock: do not scan off-CPU threads; a wait is sampled when it ends. */
 #define PMUTAP_F_WALL_LIGHT	(1ULL << 5)
 /* NMI clock: interrupt nohz_full CPUs too, which are otherwise left in peace. */
 #define PMUTAP_F_NOHZ_FULL	(1ULL << 6)
@@ -121,7 +121,7 @@ enum pmutap_thread_state {
 #define PMUTAP_FRAME_CUT_DEPTH	((__u64)PERF_CONTEXT_MAX - 1)
 #define PMUTAP_FRAME_CUT_FAULT	((__u64)PERF_CONTEXT_MAX - 2)
 
-/* What became of a trigger: a period that ended.  Each has exactly one. */
+/* A trigger is the end of a sampling period.  Each has exactly one of these outcomes. */
 enum pmutap_outcome {
 	PMUTAP_DELIVERED,
 	PMUTAP_LOST_FULL,		/* no room in the ring */
@@ -149,7 +149,7 @@ enum pmutap_outcome {
 #define PMUTAP_STATS_MAPPED	(1ULL << 1)
 
 /**
- * struct pmutap_stats - an event's statistics, its inherited copies included
+ * struct pmutap_stats - an event's statistics, summed over its inherited counters
  * @size: of this structure
  * @reserved: zero
  * @triggers: periods that ended; the sum of @outcomes once the event is stopped
@@ -200,7 +200,8 @@ struct pmutap_stats {
  * @size: of this structure
  * @max_stack: entries in a call chain
  * @max_group: events in a group
- * @max_events: events that one user without privilege may hold, copies included
+ * @max_events: counters that one user without privilege may hold.  An event has
+ *	one for each task or CPU that it observes.
  * @max_ring_bytes: data in one ring
  * @max_freq: samples a second in frequency mode
  * @min_hw_period: the smallest period of the cycle counter
@@ -208,7 +209,7 @@ struct pmutap_stats {
  * @min_nmi_period: of the NMI clock
  * @min_wall_period: of the wall clock
  * @events_opened: successful opens
- * @events_alive: events that exist now, copies included
+ * @events_alive: counters that exist now
  * @commands_local: commands that their caller ran, being on the right CPU
  * @commands_queued: commands given to another CPU's thread
  * @commands_waited: of those, the ones that found the queue full

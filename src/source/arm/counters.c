@@ -1,11 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * PMUv3 counters and their overflow.
- *
- * A counter is loaded with a negative number of at most 31 bits, sign-extended.
- * It then carries out of bit 31 and of bit 63 at the same moment, so it does not
- * matter how wide it is or how PMCR.LP and PMCR.LC are set.  Longer periods, and
- * plain counting, take several laps.
+ * A counter is loaded with a negative number of at most 31 bits, sign-extended.  It
+ * then carries out of bit 31 and out of bit 63 at the same moment, so it does not
+ * matter how wide it is or how PMCR.LP and PMCR.LC are set.  A longer period, or an
+ * event that only counts, takes several such overflows.
  */
 #include <linux/bitfield.h>
 #include <linux/cpu_pm.h>

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
+/* Running meters on the counters of an Arm PMUv3. */
 #ifndef PMUTAP_SOURCE_ARM_COUNTERS_H
 #define PMUTAP_SOURCE_ARM_COUNTERS_H
 
@@ -18,7 +19,10 @@ struct pmu_hw_events;
 #define PMUV3_AUX_TYPE		GENMASK_ULL(31, 0)	/* only this driver's CPUs, if not zero */
 #define PMUV3_AUX_COMMON	BIT_ULL(32)		/* only CPUs whose PMCEID lists it */
 
-/* One CPU's PMU.  It is the owner's, but what it has may be read from anywhere. */
+/*
+ * One CPU's PMU.  Only the CPU's owner may change it, but any CPU may read which
+ * counters and events it has.
+ */
 struct pmutap_pmuv3 {
 	u32 held;			/* the counters that are ours */
 	u32 present;			/* those that it has; zero without a PMUv3 */
@@ -41,7 +45,10 @@ void pmutap_pmuv3_stop(struct pmutap_meter *meter, u64 now);
 void pmutap_pmuv3_update(struct pmutap_meter *meter, u64 now);
 void pmutap_pmuv3_user_access(bool allow);
 
-/* The interrupt, when it is ours; and what stands in front of the built-in driver. */
+/*
+ * The first is the interrupt handler when no built-in driver has the PMU.  The others
+ * take the place of that driver's operations; see share.c.
+ */
 irqreturn_t pmutap_pmuv3_own_irq(int irq, void *cookie);
 irqreturn_t pmutap_pmuv3_shared_irq(struct arm_pmu *builtin);
 void pmutap_pmuv3_shared_start(struct arm_pmu *builtin);

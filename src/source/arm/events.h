@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
+/* From a perf_event_attr to a PMUv3 event number and filter. */
 #ifndef PMUTAP_SOURCE_ARM_EVENTS_H
 #define PMUTAP_SOURCE_ARM_EVENTS_H
 

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
+/* Sharing the PMU with the kernel's own, "built-in" driver.  share.c explains how. */
 #ifndef PMUTAP_SOURCE_ARM_SHARE_H
 #define PMUTAP_SOURCE_ARM_SHARE_H
 
@@ -7,7 +8,7 @@
 
 #include "compat/arm_pmu.h"
 
-/* The operations of a driver that we stand in front of. */
+/* The operations of that driver that we intercept. */
 struct pmutap_builtin_ops {
 	irqreturn_t (*handle_irq)(struct arm_pmu *pmu);
 	void (*start)(struct arm_pmu *pmu);
@@ -31,18 +32,21 @@ void pmutap_share_adopt(unsigned int cpu);
 /* Whether every driver found so far can have counters taken from it. */
 bool pmutap_share_is_safe(void);
 
-/* Puts these in place of the drivers' own, which they must call on; and puts those back. */
+/*
+ * Beginning puts @ops in place of each driver's own operations, and ending puts those
+ * back.  @ops must pass each call on, through the next three functions.
+ */
 void pmutap_share_begin(const struct pmutap_builtin_ops *ops);
 void pmutap_share_end(void);
 
-/* The drivers' own. */
+/* These call the driver's own operations. */
 irqreturn_t pmutap_share_handle_irq(struct arm_pmu *pmu);
 void pmutap_share_start(struct arm_pmu *pmu);
 int pmutap_share_get_event_idx(struct pmu_hw_events *hw_events, struct perf_event *event);
 /* Whether that call is for this CPU's counters, and not a trial on a scratch copy. */
 bool pmutap_share_is_live(const struct pmu_hw_events *hw_events);
 
-/* For the CPU's owner. */
+/* For the CPU's owner: marks a counter busy in the driver's map, or returns false if it is. */
 static inline bool pmutap_share_claim(unsigned int counter)
 {
 	unsigned long *used = raw_cpu_read(pmutap_builtin.used);

@@ -45,7 +45,10 @@ int pmutap_shared_open(const struct pmutap_request *req, struct pmutap_config *c
 	shared->task = req->task;
 	shared->cpu = req->cpu;
 	shared->hardware = hardware;
-	/* Neither perf's copies nor an exec can be reached from a call that may sleep. */
+	/*
+	 * Stopping one sleeps.  That can be done neither to those that perf makes at a
+	 * fork, nor in time for an exec.
+	 */
 	shared->switchable = !shared->attr.inherit && !asked->enable_on_exec;
 	shared->wanted = !asked->disabled;
 	mutex_init(&shared->mutex);
@@ -119,7 +122,7 @@ void pmutap_shared_fork(struct task_struct *child)
 }
 
 /* A fork that was under way when the counter was made has missed it; no later one can. */
-bool pmutap_shared_inherited(struct pmutap_meter *meter, struct pmutap_meter *copy,
+bool pmutap_shared_inherited(struct pmutap_meter *meter, struct pmutap_meter *child_meter,
 			     struct task_struct *child)
 {
 	struct pmutap_shared *shared = meter->config->shared;
@@ -128,7 +131,7 @@ bool pmutap_shared_inherited(struct pmutap_meter *meter, struct pmutap_meter *co
 	if (meter->link.inheritable != generation && !pmutap_shared_find(shared, child))
 		return false;
 	meter->link.inheritable = generation;
-	copy->link.inheritable = generation;
+	child_meter->link.inheritable = generation;
 	return true;
 }
 
@@ -177,7 +180,7 @@ int pmutap_shared_attach(struct pmutap_shared *shared, struct task_struct *task,
 		err = add_counter(shared, task);
 	mutex_unlock(&shared->mutex);
 
-	/* The core has seen to it that the event may wait for its CPU. */
+	/* The open call has checked that the event may wait for its CPU. */
 	return err == -ENODEV && !task && !cpu_online(shared->cpu) ? 0 : err;
 }
 
@@ -211,7 +214,7 @@ void pmutap_shared_enable(struct pmutap_shared *shared, bool enabled)
 	mutex_unlock(&shared->mutex);
 }
 
-/* Perf's copies take up the period when their tasks next get a CPU, or at their next overflow. */
+/* Inherited ones take up the period when their tasks next get a CPU, or at their next overflow. */
 void pmutap_shared_set_period(struct pmutap_shared *shared, u64 period)
 {
 	struct perf_event *counter;

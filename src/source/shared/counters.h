@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
+/* An event's kernel counters, as the files of this folder see them. */
 #ifndef PMUTAP_SOURCE_SHARED_COUNTERS_H
 #define PMUTAP_SOURCE_SHARED_COUNTERS_H
 
@@ -19,7 +20,7 @@
  * @failed: see pmutap_shared_failed()
  * @mutex: guards the next three
  * @wanted: the event is enabled
- * @counters: those that we made, as opposed to perf's copies of them
+ * @counters: those that we made, as opposed to those that tasks inherited from perf
  * @nr_counters: they are numbered from zero
  * @node: in pmutap_shared_events
  */

@@ -2,11 +2,13 @@
 /*
  * Meters on the kernel's hardware counters.
  *
- * Perf has begun the next period by the time that it calls back, so a period that
- * the core chooses is used for the one after, as in perf's own frequency mode.  A
- * meter is "aligned" while its "left" is what its counter has left.  It is not when
- * it starts beside a counter that is running; its next sample then weighs what the
- * meter itself has counted.
+ * By the time that perf calls back for an overflow, it has begun the next period.  So a
+ * period that we choose then is used for the one after, as in perf's own frequency
+ * mode.
+ *
+ * A meter is "aligned" while its "left" equals what is left of its kernel counter's
+ * period.  It is not aligned when it starts beside a kernel counter that is already
+ * running.  Its next sample then weighs what the meter itself has counted.
  */
 #include <linux/math64.h>
 #include <linux/sched/clock.h>
@@ -267,7 +269,7 @@ static void expire_precisely(struct pmutap_meter *meter, struct perf_sample_data
 }
 #endif
 
-/* The core wants more than a period to pass, as it does to throttle. */
+/* More than a period is to pass before the next sample, because the event is throttled. */
 static noinline void steer_through_pause(struct pmutap_meter *meter, struct hw_perf_event *hw)
 {
 	hw->sample_period = max_t(s64, meter->left - local64_read(&hw->period_left), meter->period);
@@ -352,7 +354,7 @@ static int shared_hardware_open(struct pmutap_request *req, struct pmutap_config
 	return pmutap_shared_open_hardware(req, config, hardware_overflow);
 }
 
-/* Not "hardware" to the core: it is perf that multiplexes these. */
+/* It does not set "hardware", since perf multiplexes these counters and we do not. */
 const struct pmutap_source pmutap_shared_hardware_source = {
 	.exit	= pmutap_shared_exit,
 	.open	= shared_hardware_open,

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Which requests become kernel counters.  Perf checks no permission for those, so
- * without privilege there is only what the direct drivers allow too: the core
- * PMU's events in the user mode of a task that the caller may inspect.
+ * Perf checks no permission when it makes a kernel counter.  So a caller without
+ * privilege gets only what the direct drivers would allow too: the events of the CPU's
+ * own PMU, in the user mode of a task that the caller may inspect.
  */
 #include "bounds.h"
 #include "hook/hook.h"

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
+/* Turning an open call into the attributes of a kernel counter. */
 #ifndef PMUTAP_SOURCE_SHARED_REQUEST_H
 #define PMUTAP_SOURCE_SHARED_REQUEST_H
 

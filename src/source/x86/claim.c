@@ -27,7 +27,7 @@
 #define RETRY_AFTER	HZ
 
 /**
- * struct loan - one CPU's registers as they were found; its owner's
+ * struct loan - one CPU's registers as they were found; for its owner only
  * @borrowed: the counters to give back
  * @withheld: those that firmware has
  * @lvtpc: as found

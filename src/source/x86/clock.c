@@ -1,12 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * nmi-clock: cpu-clock, but interrupted by an NMI from another CPU (see
- * pacer.c), so that it sees code that runs with interrupts off.
+ * nmi-clock is cpu-clock, but interrupted by an NMI from another CPU (see pacer.c), so
+ * that it sees code that runs with interrupts off.
  *
- * A period can end when the CPU's meters cannot be touched: while it is left
- * asleep, or while an NMI finds it owned.  Only the time is noted then, and
- * the owner later puts every period that had ended by that time down to the
- * cause.
+ * A period can end when no sample can be taken: while the pacers leave the CPU idle, or
+ * when the NMI interrupts the CPU's owner.  Only the time is noted then.  The owner
+ * later counts every period that had ended by that time as skipped, for that cause.
  */
 #include <linux/sched/clock.h>
 
@@ -26,7 +25,7 @@
  * @meters: the running ones that want NMIs; each has its start in @deadline
  * @next: the deadline that was last posted, if there are any
  * @period: the period, likewise
- * @busy_until: when an NMI last found the CPU owned; not the owner's
+ * @busy_until: when an NMI last found the CPU owned; that NMI writes it
  */
 struct clock_cpu {
 	struct hlist_head meters;

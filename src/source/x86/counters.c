@@ -21,7 +21,7 @@
 #define MAX_BACKOFF	16U
 
 /**
- * struct bank - the counters of one CPU, all its owner's unless noted
+ * struct bank - the counters of one CPU; only its owner may use them, except where noted
  * @pmu: what they are like
  * @usable: those that we hold; any CPU may read this
  * @running: those with a meter; an NMI may read this

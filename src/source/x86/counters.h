@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
+/* Running meters on a CPU's general counters. */
 #ifndef PMUTAP_SOURCE_X86_COUNTERS_H
 #define PMUTAP_SOURCE_X86_COUNTERS_H
 

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
+/* How an event is encoded for the general counters of Intel and AMD. */
 #ifndef PMUTAP_SOURCE_X86_EVENTS_H
 #define PMUTAP_SOURCE_X86_EVENTS_H
 

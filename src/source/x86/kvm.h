@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
+/* Whether KVM would take the counters from under us. */
 #ifndef PMUTAP_SOURCE_X86_KVM_H
 #define PMUTAP_SOURCE_X86_KVM_H
 

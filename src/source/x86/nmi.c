@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * The module's place in the kernel's NMI chain.
+ * An NMI does not say why it came, so every handler looks for work at each one, and may
+ * find work whose own NMI is still on its way.  When that NMI arrives nobody claims it,
+ * which panics a machine that has unknown_nmi_panic set.
  *
- * An NMI does not say why it came, so every handler looks for work at each
- * one, and may find work whose own NMI is still on its way.  That NMI is then
- * claimed by nobody, which panics a machine that has unknown_nmi_panic set.
- * So each cause that is dealt with earns its CPU a credit, and an NMI in which
- * we find nothing spends one.  Each credit lapses soon, so that somebody else's
- * unknown NMI still gets through.  An NMI_UNKNOWN handler would be too late:
- * all of those are called, and some panic.
+ * So for each cause that we deal with, the CPU notes that it expects one more NMI.  An
+ * NMI in which we find nothing to do is claimed as one of those.  An expectation lapses
+ * soon, so that somebody else's unknown NMI still gets through.
+ *
+ * An NMI_UNKNOWN handler would be too late: all of those are called, and some panic.
  */
 #include <linux/jiffies.h>
 #include <linux/mutex.h>
@@ -25,12 +25,12 @@
 
 #define NAME		"pmutap"
 #define MAX_EXPECTED	8	/* every counter may have an NMI on its way */
-/* The handler stays this long after the last event, well beyond any credit. */
+/* The handler stays this long after the last event, well beyond any NMI that is expected. */
 #define NMI_LINGER	(2 * HZ * PMUTAP_NMI_MAX_LATENCY / NSEC_PER_SEC)
 
 /**
- * struct expected_nmis - the unknown NMIs that a CPU may absorb
- * @lapse: a ring of credits: when each lapses, by local_clock(); zero if spent
+ * struct expected_nmis - the NMIs that may still arrive for causes that a CPU has dealt with
+ * @lapse: a circular array of when each expectation lapses, by local_clock(); zero once used
  * @total: how many there have been; this and @lapse change only on that CPU
  * @last_ip: what its last NMI interrupted
  * @senders: CPUs in the middle of sending it one
@@ -63,7 +63,7 @@ void pmutap_nmi_expect(enum pmutap_nmi_client client, unsigned int nr)
 		unsigned int slot = atomic_inc_return(&expected->total);
 		u64 *lapse = &expected->lapse[slot % MAX_EXPECTED];
 
-		/* The clock's short credits must not push out a counter's long one. */
+		/* The clock's short expectations must not push out a counter's long one. */
 		WRITE_ONCE(*lapse, max(READ_ONCE(*lapse), until));
 	}
 }
@@ -81,9 +81,10 @@ void pmutap_nmi_send(unsigned int cpu)
 }
 
 /*
- * Oldest first.  A hypervisor can stop a CPU for any length of time, so the
- * newest credit holds, whatever its age, while a sender is or was just at work,
- * and for an NMI that follows the last with no instruction between.
+ * Uses up the oldest expectation that has not lapsed.  A hypervisor can stop a CPU for
+ * any length of time, so the newest holds whatever its age in two cases: while a sender
+ * is or was just at work, and for an NMI that follows the last with no instruction
+ * between.
  */
 static bool claim_expected(struct expected_nmis *expected, bool back_to_back)
 {
@@ -145,7 +146,7 @@ static unsigned long try_to_leave_chain(void)
 	return wait;
 }
 
-/* In the background, so that closing an event does not wait for the credits. */
+/* In the background, so that closing an event does not wait for the expected NMIs. */
 static void leave_chain(struct work_struct *work)
 {
 	unsigned long wait;

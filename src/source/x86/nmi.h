@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
+/* The one NMI handler that the counters and the NMI clock share. */
 #ifndef PMUTAP_SOURCE_X86_NMI_H
 #define PMUTAP_SOURCE_X86_NMI_H
 
@@ -7,7 +8,10 @@
 
 struct pt_regs;
 
-/* How long after its cause an NMI may come: as a rule, and from AMD's counters, as perf allows. */
+/*
+ * How long after its cause an NMI may arrive.  The first is the usual bound; the second
+ * is what perf allows for AMD's counters.
+ */
 #define PMUTAP_NMI_LATENCY	(2 * NSEC_PER_MSEC)
 #define PMUTAP_NMI_MAX_LATENCY	(100 * NSEC_PER_MSEC)
 

@@ -1,17 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Pacers: the CPUs that send the NMI clock's interrupts.
- *
- * Each CPU posts its next deadline.  A pacer makes polls from a timer, and
- * sends an NMI to those of its targets whose deadline has passed.  It cannot
- * sample itself, and stalls while its own interrupts are off, so every target
+ * Each CPU posts its next deadline.  A pacer polls the CPUs assigned to it, its
+ * targets, from a timer, and sends an NMI to those whose deadline has passed.  It
+ * cannot sample itself, and stalls while its own interrupts are off.  So every target
  * has two pacers, of which at most one is the target itself.
  *
- * Polls are not aimed at deadlines.  Those move at every context switch, far
- * too often to reprogram another CPU's timer; and two pacers with one deadline
- * would only ever catch each other pacing.  Polls come at random instead,
- * never more than half a period apart.  A meter carries each delay over into
- * its next period, so the rate is exact.
+ * Polls are not aimed at the deadlines.  Those move at every context switch, far too
+ * often to reprogram another CPU's timer.  And two pacers with one deadline would only
+ * ever sample each other while pacing.  Polls come at random instead, never more than
+ * half a period apart.  A meter carries each delay over into its next period, so the
+ * rate is exact.
  */
 #include <linux/cpumask.h>
 #include <linux/prandom.h>
@@ -271,7 +269,7 @@ static void choose_pacers(void)
 	draft(cpu_possible_mask, MIN_PACERS);
 }
 
-/* The pacer that follows @cpu, going round; -1 if there is none. */
+/* The pacer that follows @cpu, wrapping after the last; -1 if there is none. */
 static int next_pacer(int cpu)
 {
 	unsigned int next = cpumask_next(cpu, &cpus_elected);

@@ -1,4 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * A CPU cannot send itself an NMI at a set time.  So for the NMI clock, other CPUs
+ * watch its deadline and send the NMI.  Those CPUs are its pacers.
+ */
 #ifndef PMUTAP_SOURCE_X86_PACER_H
 #define PMUTAP_SOURCE_X86_PACER_H
 
@@ -15,14 +19,14 @@ struct pmutap_request;
  * PMUTAP_NEVER if nothing runs.  Safe in an NMI.
  */
 void pmutap_pacer_post(u64 deadline, u64 period);
-/* After posting a period that may be shorter than the last.  Not in an NMI. */
+/* Makes the pacers poll often enough, after a post of a shorter period.  Not in an NMI. */
 void pmutap_pacer_summon(void);
 
 /* Whether a pacer has sent this CPU an NMI.  It sends no other until that is acknowledged. */
 bool pmutap_pacer_is_calling(void);
 void pmutap_pacer_acknowledge(void);
 
-/* When a pacer last left this CPU asleep past its deadline, by local_clock(). */
+/* When a pacer last found this CPU idle past its deadline and sent nothing, by local_clock(). */
 u64 pmutap_pacer_slept_until(void);
 
 /*

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * What the kernel offers only as a file in /proc or /sys.  These sleep, and use
- * the caller's credentials and perhaps its mounts, so they are for module_init() and workers.
+ * Kernel settings that can be reached only as files in /proc or /sys.  These functions
+ * sleep, and use the caller's credentials and perhaps its mounts, so call them only
+ * from module_init() or a worker.
  */
 #ifndef PMUTAP_SOURCE_X86_SETTING_H
 #define PMUTAP_SOURCE_X86_SETTING_H
@@ -11,7 +12,7 @@
 /* Zero if there is no such file, or it holds no number. */
 u32 pmutap_setting_number(const char *path);
 
-/* Likewise, false. */
+/* False if there is no such file, or it holds no boolean. */
 bool pmutap_setting_flag(const char *path);
 
 /* Writes back what the file holds.  Returns zero or a negative errno. */
