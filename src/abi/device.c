@@ -9,11 +9,11 @@
 #include "bounds.h"
 #include "compat/task_work.h"
 #include "compat/timekeeping.h"
-#include "core/budget.h"
-#include "core/control.h"
-#include "core/counter.h"
-#include "core/event.h"
+#include "control/ioctl.h"
+#include "counter/counter.h"
 #include "cpu/command.h"
+#include "event/event.h"
+#include "event/session.h"
 
 static u64 features(void)
 {

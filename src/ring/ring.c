@@ -18,6 +18,7 @@ static u64 room(const struct pmutap_ring *ring)
 
 void *pmutap_ring_reopen(struct pmutap_ring *ring, size_t max_size)
 {
+	pmutap_assert_owner();
 	if (ring->backward || ring->overwrite || ring->lost || READ_ONCE(ring->paused))
 		return NULL;
 
@@ -37,6 +38,7 @@ void pmutap_ring_copy(struct pmutap_ring *ring, const void *record, size_t size)
 {
 	u64 end = ring->written + size;
 
+	pmutap_assert_owner();
 	memcpy(ring->data + ((ring->backward ? -end : ring->written) & ring->mask), record, size);
 	ring->written = end;
 	/* B, which pairs with the reader's C. */
@@ -46,6 +48,7 @@ void pmutap_ring_copy(struct pmutap_ring *ring, const void *record, size_t size)
 /* Shuts the window too, so that the next record is preceded by a LOST record. */
 void pmutap_ring_drop(struct pmutap_ring *ring)
 {
+	pmutap_assert_owner();
 	ring->lost++;
 	ring->limit = 0;
 }
@@ -78,19 +81,14 @@ static int map_pages(struct pmutap_ring *ring)
 	return ring->page ? 0 : -ENOMEM;
 }
 
-struct pmutap_ring *pmutap_ring_alloc(unsigned long data_pages, u32 watermark,
-				      bool backward, bool overwrite)
+int pmutap_ring_init(struct pmutap_ring *ring, unsigned long data_pages, u32 watermark,
+		     bool backward, bool overwrite)
 {
-	struct pmutap_ring *ring = kzalloc(sizeof(*ring), GFP_KERNEL_ACCOUNT);
-
-	if (!ring)
-		return NULL;
-
 	ring->nr_pages = 1 + data_pages;
 	ring->size = data_pages * PAGE_SIZE;
 	if (map_pages(ring)) {
-		pmutap_ring_free(ring);
-		return NULL;
+		pmutap_ring_destroy(ring);
+		return -ENOMEM;
 	}
 	ring->data = (void *)ring->page + PAGE_SIZE;
 	ring->mask = ring->size - 1;
@@ -103,15 +101,14 @@ struct pmutap_ring *pmutap_ring_alloc(unsigned long data_pages, u32 watermark,
 	ring->page->size = offsetof(struct perf_event_mmap_page, __reserved);
 	ring->page->data_offset = PAGE_SIZE;
 	ring->page->data_size = ring->size;
-	return ring;
+	return 0;
 }
 
-void pmutap_ring_free(struct pmutap_ring *ring)
+void pmutap_ring_destroy(struct pmutap_ring *ring)
 {
 	if (ring->page)
 		vunmap(ring->page);
 	for (unsigned long i = 0; ring->pages && i < ring->nr_pages && ring->pages[i]; i++)
 		put_page(ring->pages[i]);
 	kvfree(ring->pages);
-	kfree(ring);
 }

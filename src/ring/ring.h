@@ -19,19 +19,21 @@
 #ifndef PMUTAP_RING_RING_H
 #define PMUTAP_RING_RING_H
 
-#include <linux/irq_work.h>
 #include <linux/sizes.h>
-#include <linux/workqueue.h>
+#include <linux/types.h>
 #include <uapi/linux/perf_event.h>
+#include <asm/barrier.h>
+
+#include "cpu/owner.h"
 
 /* The largest multiple of eight that a record's header can give as its size. */
 #define PMUTAP_MAX_RECORD	(SZ_64K - sizeof(u64))
 
 struct pmutap_ring {
-	/* The writer's. */
+	/* Only the writer changes these, except where noted. */
 	u64 written;		/* bytes, ever; data_head, negated if backward */
 	u64 limit;		/* records may be built in place up to here */
-	u64 wake_at;
+	u64 wake_at;		/* the reader is woken when "written" passes this */
 	u64 mask;
 	void *data;
 	struct perf_event_mmap_page *page;
@@ -43,24 +45,17 @@ struct pmutap_ring {
 	u64 size;
 	u64 watermark;
 
-	atomic_t readable;	/* what poll will say next */
-	atomic_t polled;	/* since the notify worker was last queued */
-	struct irq_work wake_irq;
-	struct work_struct wake_work;
-
 	struct page **pages;
 	unsigned long nr_pages;	/* the first page included */
-
-	/* These belong to output.c. */
-	struct list_head outputs;
-	unsigned int mappings;
-	struct pmutap_account *account;
-	struct rcu_work free_work;
 };
 
-struct pmutap_ring *pmutap_ring_alloc(unsigned long data_pages, u32 watermark,
-				      bool backward, bool overwrite);
-void pmutap_ring_free(struct pmutap_ring *ring);
+/*
+ * Gives a zeroed @ring its pages.  A @watermark of zero means half of the ring.  These
+ * may sleep, and a ring that failed to initialise need not be destroyed.
+ */
+int pmutap_ring_init(struct pmutap_ring *ring, unsigned long data_pages, u32 watermark,
+		     bool backward, bool overwrite);
+void pmutap_ring_destroy(struct pmutap_ring *ring);
 
 /* The rest is for the ring's writer, and safe in an NMI. */
 
@@ -80,6 +75,7 @@ static __always_inline void *pmutap_ring_window(struct pmutap_ring *ring, size_t
 
 static __always_inline void pmutap_ring_publish(struct pmutap_ring *ring, size_t size)
 {
+	pmutap_assert_owner();
 	ring->written += size;
 	/* B, which pairs with the reader's C. */
 	smp_store_release(&ring->page->data_head, ring->written);

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * dummy, context-switches, cpu-migrations, and counts of page faults.  Those are
- * read from the counts that each task keeps, which costs a fault nothing.
+ * The software events dummy, context-switches and cpu-migrations, and page faults when
+ * they are only counted.  Faults are read from the totals that the kernel keeps for
+ * each task, so counting them adds nothing to a fault.
  */
 #include <linux/perf_event.h>
 
@@ -12,7 +13,7 @@
 #include "source/source.h"
 
 struct soft_cpu {
-	struct hlist_head meters;	/* the owner's, like the next two */
+	struct hlist_head meters;	/* like the next two, for the CPU's owner only */
 	bool switching;
 	unsigned int arrivals_seen;
 	atomic_t arrivals;		/* tasks that migrated here */
@@ -47,6 +48,7 @@ static int soft_start(struct pmutap_meter *meter, u64 now)
 {
 	struct soft_cpu *cpu = this_cpu_ptr(&soft_cpus);
 
+	pmutap_assert_owner();
 	if (!meter->task && !cpu->switching)
 		cpu->arrivals_seen = atomic_read(&cpu->arrivals);
 	meter->prev = faults_of(meter, meter->task ?: current);
@@ -56,6 +58,7 @@ static int soft_start(struct pmutap_meter *meter, u64 now)
 
 static void soft_stop(struct pmutap_meter *meter, u64 now)
 {
+	pmutap_assert_owner();
 	soft_update(meter, now);
 	hlist_del(&meter->node);
 }

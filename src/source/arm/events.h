@@ -1,13 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
+/* From a perf_event_attr to a PMUv3 event number and filter. */
 #ifndef PMUTAP_SOURCE_ARM_EVENTS_H
 #define PMUTAP_SOURCE_ARM_EVENTS_H
 
 #include <linux/types.h>
 
 struct pmutap_attr;
-
-#define PMUV3_CPU_CYCLES	0x11
-#define PMUV3_CHAIN		0x1e
 
 /*
  * The architectural event behind a generic or cache event, out of those whose

@@ -1,0 +1,81 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <linux/clocksource.h>
+#include <linux/math64.h>
+
+#include "counter/context.h"
+#include "counter/count.h"
+#include "counter/counter.h"
+#include "counter/user_page.h"
+#include "event/event.h"
+#include "event/read_format.h"
+#include "unwind/arch.h"
+
+/* From the user-readable clock to nanoseconds; zero if there is none. */
+static u32 clock_mult, clock_shift;
+
+/* The kernel does not export its own conversion, so it is pinned to the present each time. */
+static void put_clock(struct perf_event_mmap_page *page, const struct pmutap_event *event, u64 stamp)
+{
+	u64 cycles, zero;
+	u32 khz;
+
+	if (!clock_mult || !pmutap_arch_user_clock(&cycles, &khz))
+		return;
+	zero = local_clock() - mul_u64_u32_shr(cycles, clock_mult, clock_shift);
+
+	page->time_mult = clock_mult;
+	page->time_shift = clock_shift;
+	page->time_zero = zero;
+	page->time_offset = zero - stamp;
+	page->cap_user_time = 1;
+	/* That promises the times in the records, which may be by another clock. */
+	page->cap_user_time_zero = !event->encoder.clock;
+}
+
+void __pmutap_user_page_update(struct pmutap_counter *counter, u64 now)
+{
+	struct pmutap_event *event = counter->event;
+	struct pmutap_ring *ring = pmutap_output_ring(&event->encoder.output);
+	bool readable = event->config.user_read && counter->running;
+	struct perf_event_mmap_page *page;
+	struct pmutap_totals totals = {};
+
+	pmutap_assert_context_owner(counter->ctx);
+	if (!ring)
+		return;
+	page = ring->page;
+	pmutap_counter_advance_time(counter, pmutap_context_time(counter->ctx, now));
+	pmutap_totals_add(&totals, counter);
+
+	WRITE_ONCE(page->lock, ++event->page_seq);
+	/* With the next, pairs with the barriers in the reader's retry loop. */
+	smp_wmb();
+
+	page->cap_user_rdpmc = event->config.user_read;
+	page->pmc_width = event->config.user_read ? 32 : 0;
+	page->index = readable ? event->config.source->user_index(&counter->meter) : 0;
+	page->offset = counter->meter.count - (readable ? (s32)counter->meter.prev : 0);
+	page->time_enabled = totals.running + totals.waiting;
+	page->time_running = totals.running;
+	put_clock(page, event, now);
+
+	/* See above. */
+	smp_wmb();
+	WRITE_ONCE(page->lock, ++event->page_seq);
+}
+
+int pmutap_user_page_init(void)
+{
+	u64 cycles;
+	u32 khz;
+
+	if (!pmutap_arch_user_clock(&cycles, &khz))
+		return 0;
+	clocks_calc_mult_shift(&clock_mult, &clock_shift, khz, NSEC_PER_MSEC, 0);
+	/* Readers shift a 32-bit one by this. */
+	if (clock_shift == 32) {
+		clock_shift--;
+		clock_mult /= 2;
+	}
+	return 0;
+}

@@ -1,0 +1,135 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Writing PERF_RECORD_SAMPLE.  The rules at the top of record.h apply. */
+#ifndef PMUTAP_ENCODE_SAMPLE_H
+#define PMUTAP_ENCODE_SAMPLE_H
+
+#include "encode/record.h"
+#include "unwind/user_stack.h"
+
+/* The fields up to PERF_SAMPLE_PERIOD, each one word. */
+#define PMUTAP_SAMPLE_HEAD	(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | \
+				 PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR | PERF_SAMPLE_ID | \
+				 PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD)
+
+#define PMUTAP_SAMPLE_TAIL	(PERF_SAMPLE_READ | PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_RAW | \
+				 PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER | \
+				 PERF_SAMPLE_WEIGHT_TYPE | PERF_SAMPLE_DATA_SRC | \
+				 PERF_SAMPLE_TRANSACTION | PERF_SAMPLE_REGS_INTR | PERF_SAMPLE_CGROUP)
+
+/*
+ * Returned in place of an outcome.  Nothing was written, because part of the user stack
+ * is not in memory and the event asks for that to be read in first.
+ */
+#define PMUTAP_NEEDS_STACK	PMUTAP_NR_OUTCOMES
+
+/**
+ * struct pmutap_sample_extra - what a sample needs beyond the current task and its registers
+ * @task: the sampled task.  Without @snapshot it must be current, or have no user side.
+ * @cpu: PERF_SAMPLE_CPU
+ * @misc: PERF_RECORD_MISC_* beside the mode
+ * @addr: PERF_SAMPLE_ADDR
+ * @raw: PERF_SAMPLE_RAW
+ * @raw_size: bytes at @raw, at most PERF_MAX_TRACE_SIZE
+ * @weight: PERF_SAMPLE_WEIGHT
+ * @values: PERF_SAMPLE_READ
+ * @nr_values: words at @values
+ * @kernel: the kernel call chain, or NULL to walk it now
+ * @nr_kernel: entries at @kernel
+ * @snapshot: the user side, or NULL to read it now
+ */
+struct pmutap_sample_extra {
+	struct task_struct *task;
+	unsigned int cpu;
+	u16 misc;
+	u64 addr;
+	const void *raw;
+	u32 raw_size;
+	u64 weight;
+	const u64 *values;
+	unsigned int nr_values;
+	const u64 *kernel;
+	unsigned int nr_kernel;
+	struct pmutap_snapshot *snapshot;
+};
+
+/* For open: sets all of @encoder but its id, clock and namespace. */
+void pmutap_encoder_init(struct pmutap_encoder *encoder, const struct pmutap_attr *attr,
+			 const struct pmutap_options *options);
+
+/* Writes the fields of PMUTAP_SAMPLE_TAIL.  Returns their end, or NULL for PMUTAP_NEEDS_STACK. */
+u64 *pmutap_sample_put_tail(u64 *p, u64 *record, const struct pmutap_encoder *encoder,
+			    struct pmutap_tally *tally, struct pt_regs *regs,
+			    const struct pmutap_sample_extra *extra);
+
+static __always_inline u64 *pmutap_sample_put_head(u64 *p, const struct pmutap_encoder *encoder,
+						   const struct pmutap_tally *tally,
+						   struct pt_regs *regs, u64 period,
+						   const struct pmutap_sample_extra *extra)
+{
+	const u64 type = encoder->sample_type;
+
+	if (type & PERF_SAMPLE_IDENTIFIER)
+		*p++ = encoder->id;
+	if (likely(type & PERF_SAMPLE_IP))
+		*p++ = instruction_pointer(regs);
+	if (likely(type & PERF_SAMPLE_TID))
+		*p++ = pmutap_encoder_ids(encoder, extra ? extra->task : current);
+	if (likely(type & PERF_SAMPLE_TIME))
+		*p++ = pmutap_encoder_time(encoder);
+	if (type & PERF_SAMPLE_ADDR)
+		*p++ = extra ? extra->addr : 0;
+	if (type & PERF_SAMPLE_ID)
+		*p++ = encoder->id;
+	if (type & PERF_SAMPLE_STREAM_ID)
+		*p++ = tally->stream_id;
+	if (type & PERF_SAMPLE_CPU)
+		*p++ = pmutap_pair(extra ? extra->cpu : raw_smp_processor_id(), 0);
+	if (likely(type & PERF_SAMPLE_PERIOD))
+		*p++ = period;
+	return p;
+}
+
+/*
+ * Inline, so that the interrupt's path, which passes no @extra, gets a copy
+ * without those tests.  Only that path is ever told PMUTAP_NEEDS_STACK.
+ */
+static __always_inline enum pmutap_outcome
+__pmutap_sample_write(struct pmutap_encoder *encoder, struct pmutap_tally *tally,
+		      struct pt_regs *regs, u64 period, const struct pmutap_sample_extra *extra)
+{
+	struct pmutap_ring *ring = pmutap_output_ring(&encoder->output);
+	enum pmutap_outcome outcome;
+	u64 *window, *record, *end;
+	size_t size = encoder->max_sample;
+
+	if (unlikely(!ring))
+		return PMUTAP_LOST_NO_RING;
+
+	if (extra)
+		size += extra->nr_values * sizeof(u64) + round_up(extra->raw_size, sizeof(u64));
+	window = pmutap_ring_window(ring, size);
+	record = likely(window) ? window : raw_cpu_read(pmutap_scratch);
+
+	end = pmutap_sample_put_head(record + 1, encoder, tally, regs, period, extra);
+	if (encoder->sample_type & PMUTAP_SAMPLE_TAIL) {
+		end = pmutap_sample_put_tail(end, record, encoder, tally, regs, extra);
+		if (unlikely(!end))
+			return PMUTAP_NEEDS_STACK;
+	}
+	size = pmutap_record_seal(record, end, PERF_RECORD_SAMPLE, (extra ? extra->misc : 0) |
+				  (user_mode(regs) ? PERF_RECORD_MISC_USER : PERF_RECORD_MISC_KERNEL));
+	outcome = pmutap_record_commit(encoder, ring, tally, window, size);
+
+	if (unlikely(encoder->wakeup_events) && outcome == PMUTAP_DELIVERED &&
+	    ++ring->samples >= encoder->wakeup_events) {
+		ring->samples = 0;
+		pmutap_output_wake(&encoder->output, ring);
+	}
+	return outcome;
+}
+
+enum pmutap_outcome pmutap_sample_write(struct pmutap_encoder *encoder, struct pmutap_tally *tally,
+					struct pt_regs *regs, u64 period,
+					const struct pmutap_sample_extra *extra);
+
+#endif /* PMUTAP_ENCODE_SAMPLE_H */
