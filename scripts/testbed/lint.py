@@ -37,7 +37,17 @@ def _licences(files: list[str]) -> None:
 
 
 def _checkpatch(files: list[str]) -> None:
-    _tool("perl", source.tools() / "scripts/checkpatch.pl", "--file", *files)
+    """It takes minutes for the tree, so a file that has passed is not checked again until it changes."""
+    script = source.tools() / "scripts/checkpatch.pl"
+    rules = script.read_bytes() + (host.TOP / ".checkpatch.conf").read_bytes()
+    passed = host.BUILD / "checkpatch"
+    stamps = {name: passed / host.digest(rules + name.encode() + (host.TOP / name).read_bytes())
+              for name in files}
+    if changed := [name for name in files if not stamps[name].exists()]:
+        _tool("perl", script, "--file", *changed)
+        passed.mkdir(parents=True, exist_ok=True)
+        for name in changed:
+            stamps[name].touch()
 
 
 def _sparse(arch: Arch) -> None:
