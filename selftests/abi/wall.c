@@ -254,7 +254,7 @@ TEST_F(wall, rivals_for_a_cpu_are_runnable_half_the_time)
 
 	/* A period that does not beat with the scheduler's tick. */
 	self->attr.sample_period = PERIOD * 17 / 40;
-	/* On a debug kernel a sweep in every period would be a third rival. */
+	/* On a debug kernel a scan in every period would be a third rival. */
 	self->options.idle_period = DURATION / 10;
 	start(self, 0);
 	thread_start(&first, body_spin_forever, NULL);
@@ -361,7 +361,7 @@ static void body_hibernate_deep(void *unused)
 	descend(DEEP);
 }
 
-/* A rival that sweeps often and wants little, beside an event that sweeps seldom and wants all. */
+/* A rival that scans often and wants little, beside an event that scans seldom and wants all. */
 static void sweep_beside_a_rival(struct __test_metadata *_metadata,
 				 FIXTURE_DATA(wall) * const self, bool whole_machine)
 {
@@ -399,7 +399,7 @@ static void sweep_beside_a_rival(struct __test_metadata *_metadata,
 	}
 	for_each_sample(&rival, sample)
 		rivals += (pid_t)sample.tid == child.pid ? sample.period : 0;
-	/* Two sweeps of its own, and the disable's. */
+	/* Two scans of its own, and the disable's. */
 	EXPECT_EQ(3, samples);
 	EXPECT_NEAR(total, self->elapsed, 3);
 	EXPECT_NEAR(rivals, self->elapsed, 3);

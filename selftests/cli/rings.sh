@@ -5,7 +5,7 @@
 # shellcheck source=selftests/cli/recording.bash
 . "$PMUTAP_SRC/selftests/cli/recording.bash"
 
-# The last sweep has a sample for every thread, and nobody drains the ring meanwhile.
+# The last scan has a sample for every thread, and nobody drains the ring meanwhile.
 test_the_wall_clock_has_room_for_5000_idle_threads() {
 	start_crowd 5000
 	record -N -e wall-clock -g -p "$crowd" --duration 0.5
