@@ -130,7 +130,8 @@ TEST_F(released, ioctls)
 
 TEST_F(released, a_refusal_has_its_reason)
 {
-	char *reason = before_a_hole((char[PMUTAP_REASON_MAX]){}, PMUTAP_REASON_MAX);
+	static const char blank[PMUTAP_REASON_MAX];
+	char *reason = before_a_hole(blank, sizeof(blank));
 
 	EXPECT_EQ(-EINVAL, pmutap_event_open(self->device, &self->attr, 0, -1, -1, 0,
 					     SIZED(pmutap_options, .budget = PMUTAP_BUDGET_MIN - 1), reason));
