@@ -72,6 +72,27 @@ TEST_F(source, gives_them_their_share)
 	EXPECT_TRUE(sampler_balances(&sampler));
 }
 
+/* Each new task is unthrottled, and must not end again the period that the last one ended. */
+TEST(a_throttled_session_ends_each_period_once)
+{
+	struct pmutap_options options = { .budget = PMUTAP_BUDGET_MIN };
+	const __u64 period = 500 * USEC;
+	struct perf_event_attr attr = cpu_clock_attr(period);
+	struct sampler sampler;
+
+	REQUIRE_EXACT_TIME();
+	pin_to_cpu(0);
+	attr.inherit = 1;
+	sampler_open_with(&sampler, &attr, 0, 0, &options, RING_PAGES);
+	event_enable(sampler.fd);
+	spin(200 * period);
+	for (int i = 0; i < 2 * NR_TASKS; i++)
+		run_in_thread(body_spin, INSTRUCTIONS(EACH(period)));
+	EXPECT_TRUE(sampler_balances(&sampler));
+	EXPECT_GT(sampler.throttles, 0);
+	EXPECT_LE(event_stats(sampler.fd).triggers, event_count(sampler.fd) / period + 1);
+}
+
 TEST(a_wall_clock_gives_them_their_running_time)
 {
 	struct pmutap_options options = { .clock = PMUTAP_CLOCK_WALL };

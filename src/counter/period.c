@@ -228,6 +228,9 @@ void pmutap_throttle(struct pmutap_counter *counter, u64 pause, u64 now)
 	if (!periods)
 		return;
 
+	/* Or the next task would take over the period that has just ended, and end it again. */
+	if (counter->event->shares_phase)
+		pmutap_period_hand_on(counter);
 	counter->period.pending = periods;
 	meter->left += periods * meter->period;
 	if (!counter->throttled) {
