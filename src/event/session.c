@@ -5,6 +5,8 @@
 #include "event/budget.h"
 #include "event/session.h"
 
+static atomic_t last_session_id;
+
 struct pmutap_session *pmutap_session_create(void)
 {
 	struct pmutap_session *session = kzalloc(sizeof(*session), GFP_KERNEL_ACCOUNT);
@@ -19,6 +21,7 @@ struct pmutap_session *pmutap_session_create(void)
 	}
 	for_each_possible_cpu(cpu)
 		per_cpu_ptr(session->budgets, cpu)->random = get_random_u64();
+	session->id = atomic_inc_return(&last_session_id);
 	kref_init(&session->ref);
 	return session;
 }

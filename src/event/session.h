@@ -9,6 +9,7 @@
 
 struct pmutap_session {
 	struct kref ref;
+	u32 id;
 	struct pmutap_budget __percpu *budgets;
 };
 

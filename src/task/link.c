@@ -8,6 +8,7 @@
 #include "sample/overflow.h"
 #include "sched/schedule.h"
 #include "task/link.h"
+#include "wall/off_cpu.h"
 
 static void counter_reloaded(struct pmutap_meter *meter)
 {
@@ -122,6 +123,7 @@ void pmutap_counter_link(struct pmutap_counter *counter, struct pmutap_context *
 	}
 	update_group(counter->leader);
 
+	pmutap_off_cpu_link(counter);
 	hlist_add_tail_rcu(&counter->node, pmutap_list_for(ctx, event));
 	ctx->nr_counters++;
 	if (event->config.user_read)

@@ -25,12 +25,16 @@ struct task_struct;
 /* No kernel stack is this deep. */
 #define PMUTAP_WAIT_KERNEL_FRAMES	128
 
+/* One for each wall clock of a CPU's, then for each of the thread's own on that CPU. */
+#define PMUTAP_WAIT_SLOTS		(2 * PMUTAP_MAX_WALL_PER_LIST)
+
 /**
  * struct pmutap_wait - a thread's current or latest wait
  * @since: when it began
  * @woken: when the thread became runnable, or zero while it is blocked
  * @reported: when the latest scan of any event sampled it, or else @since
- * @scanned_until: see pmutap_wait_scanned_until()
+ * @scanned_until: how far the scans of the counter that has each slot have sampled it
+ * @scanned_by: that counter's pmutap_wait_cursor::clock
  * @blocked: the thread's total blocked time before this wait
  * @runnable: its total runnable time before this wait
  *
@@ -40,21 +44,28 @@ struct pmutap_wait {
 	u64 since;
 	u64 woken;
 	u64 reported;
-	u64 scanned_until[PMUTAP_MAX_WALL_PER_LIST];
+	u64 scanned_until[PMUTAP_WAIT_SLOTS];
+	u32 scanned_by[PMUTAP_WAIT_SLOTS];
 	u64 blocked, runnable;
 };
 
 /**
  * struct pmutap_wait_cursor - how far one counter has got in sampling waits
  * @enabled_since: when it was last enabled; earlier time earns it nothing
- * @scanned_until: see pmutap_wait_scanned_until()
+ * @scanned_until: if it has no slot, how far its event's scans have sampled the wait
  * @throttled_until: when the budget allows samples of waits again; zero if it does now
- * @scan_slot: for a CPU's counter, one more than its index in pmutap_wait::scanned_until
+ * @clock: the same for the counters that a session has opened as one wall clock, one for each CPU
+ * @scan_slot: if it is bound to a CPU, one more than its index in pmutap_wait::scanned_until
+ *
+ * A thread can fall asleep on one CPU and wake on another.  The counter that sees it wake
+ * must then skip what its twin on the first CPU has sampled by scans.  So counters that are
+ * bound to a CPU keep their progress in the thread's wait, where they find it by @clock.
  */
 struct pmutap_wait_cursor {
 	u64 enabled_since;
 	u64 scanned_until;
 	u64 throttled_until;
+	u32 clock;
 	u8 scan_slot;
 };
 
@@ -96,17 +107,30 @@ static inline void pmutap_wait_end(struct pmutap_wait *wait, u64 end)
 	wait->runnable += end - woken;
 }
 
-/*
- * Where a counter notes how far its event's scans have sampled @wait.  A task's counter
- * sees one thread, and keeps that in its cursor.  A CPU's counter sees many, so it has
- * a slot in each thread's wait.  A time that was left there during an earlier wait, or
- * by the slot's previous user, is too old to matter.
- */
-static inline u64 *pmutap_wait_scanned_until(struct pmutap_wait *wait,
-					     struct pmutap_wait_cursor *cursor)
+/* Notes that a scan has sampled @wait up to @now for the counter of @cursor. */
+static inline void pmutap_wait_mark(struct pmutap_wait *wait, struct pmutap_wait_cursor *cursor,
+				    u64 now)
 {
-	return cursor->scan_slot ? &wait->scanned_until[cursor->scan_slot - 1] :
-				   &cursor->scanned_until;
+	wait->reported = now;
+	if (!cursor->scan_slot) {
+		cursor->scanned_until = now;
+		return;
+	}
+	wait->scanned_until[cursor->scan_slot - 1] = now;
+	wait->scanned_by[cursor->scan_slot - 1] = cursor->clock;
+}
+
+/* How far scans have sampled @wait for that counter.  A time from an earlier wait does no harm. */
+static inline u64 pmutap_wait_scanned_until(const struct pmutap_wait *wait,
+					    const struct pmutap_wait_cursor *cursor)
+{
+	u64 until = cursor->scanned_until;
+
+	if (cursor->scan_slot && wait->reported != wait->since)
+		for (unsigned int i = 0; i < PMUTAP_WAIT_SLOTS; i++)
+			if (wait->scanned_by[i] == cursor->clock)
+				until = max(until, wait->scanned_until[i]);
+	return until;
 }
 
 #endif /* PMUTAP_WAIT_WAIT_H */

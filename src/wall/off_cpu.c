@@ -50,7 +50,7 @@ static u64 earned(struct pmutap_counter *counter, struct pmutap_wait *wait,
 	u64 woken = pmutap_wait_woken(wait, end);
 	u64 began = blocked ? wait->since : woken;
 	u64 before = blocked ? wait->blocked : wait->runnable;
-	u64 scanned = *pmutap_wait_scanned_until(wait, &counter->waits);
+	u64 scanned = pmutap_wait_scanned_until(wait, &counter->waits);
 	u64 from = max3(began, counter->waits.enabled_since, scanned);
 	u64 to = blocked ? woken : end;
 	u64 period = counter->meter.period;
@@ -60,14 +60,28 @@ static u64 earned(struct pmutap_counter *counter, struct pmutap_wait *wait,
 	return ((before + to - began) / period - (before + from - began) / period) * period;
 }
 
-/* A list has no more wall clocks than there are slots. */
-static void take_slot(struct pmutap_counter *counter)
+/*
+ * A session's first wall clock in this list is the twin of its first in every other CPU's,
+ * and so on.  A list has no more wall clocks than it has slots.
+ */
+void pmutap_off_cpu_link(struct pmutap_counter *counter)
 {
-	unsigned long taken = BIT(0);
+	const struct pmutap_event *event = counter->event;
+	unsigned int first = counter->ctx->task ? PMUTAP_MAX_WALL_PER_LIST : 0;
+	unsigned long slots = BIT(first) - 1, ranks = slots;
+	struct pmutap_counter *other;
 
-	pmutap_for_each_on(other, counter->ctx, counter->event->cpu)
-		taken |= BIT(other->waits.scan_slot);
-	counter->waits.scan_slot = ffz(taken);
+	if (!event->wall || event->cpu < 0)
+		return;
+	hlist_for_each_entry(other, pmutap_list_for(counter->ctx, event), node) {
+		if (!other->waits.scan_slot)
+			continue;
+		slots |= BIT(other->waits.scan_slot - 1);
+		if (other->event->session == event->session)
+			ranks |= BIT(other->waits.clock % PMUTAP_WAIT_SLOTS);
+	}
+	counter->waits.scan_slot = ffz(slots) + 1;
+	counter->waits.clock = event->session->id * PMUTAP_WAIT_SLOTS + ffz(ranks);
 }
 
 static enum pmutap_outcome write_wait(struct pmutap_counter *counter, struct pmutap_context *ctx,
@@ -175,12 +189,9 @@ void pmutap_off_cpu_sample(const struct pmutap_event *event, struct pmutap_conte
 	for_each_observer(counter, ctx) {
 		if (counter->event != event)
 			continue;
-		if (!counter->ctx->task && !counter->waits.scan_slot)
-			take_slot(counter);
 		/* From a copy, since a waker may change the wait meanwhile. */
 		settle(counter, ctx, &wait, now, stacks);
-		*pmutap_wait_scanned_until(&ctx->wait, &counter->waits) = now;
-		ctx->wait.reported = now;
+		pmutap_wait_mark(&ctx->wait, &counter->waits, now);
 	}
 }
 

@@ -19,6 +19,8 @@ static inline bool pmutap_off_cpu_active(void)
  */
 void pmutap_off_cpu_switch_out(struct pmutap_context *ctx, bool runnable);
 void pmutap_off_cpu_switch_in(struct pmutap_context *ctx, u64 end);
+/* For the owner of the counter's context, just before the counter joins its list. */
+void pmutap_off_cpu_link(struct pmutap_counter *counter);
 /* The wake-up hook. */
 void pmutap_off_cpu_wakeup(struct task_struct *task);
 /* For the fork hook, as the CPU's owner: a new task got no context, so its waits go unseen. */
