@@ -59,7 +59,7 @@ test_by_cgroup() {
 	rm perf.data*
 	refused 2 --filter 'user && cgroup == /chosen'
 	expect_match "no such cgroup" "$(<log)"
-	expect_match '^ {26}\^{6}$' "$(<log)"
+	expect_match '^ {26}\^{7}$' "$(<log)"
 }
 
 test_the_longest_expression_loads() {
