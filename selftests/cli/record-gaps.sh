@@ -176,4 +176,10 @@ test_advice_for_no_samples_fits_the_options() {
 	expect_match 'no samples: the recording was paused throughout' "$(<log)"
 }
 
+test_a_ring_too_small_for_one_sample_is_refused() {
+	expect_status 1 "${RECORD[@]}" -e cpu-clock:u -m 16K --call-graph dwarf -- touch ran 2>log
+	expect_match 'ring of 16.0 KiB cannot hold one sample' "$(<log)"
+	expect_eq log "$(ls)"
+}
+
 tap_main "$@"

@@ -35,6 +35,15 @@ class Names(Case):
             self.assertIn("50% of self time has no name: it lies in no recorded mapping", self.said)
             self.assertNotIn("frame", self.said)
 
+    def test_a_stack_that_exec_has_taken_away_is_not_the_programs_fault(self):
+        self.start()
+        kernel = self.with_kernel("mmap_region", "load_elf_binary")
+        self.recording.sample([*self.chain("leaf"), CUT_FAULT],
+                              kernel=[kernel["mmap_region"], kernel["load_elf_binary"]])
+        self.rows()
+        self.assertIn("100% of stacks end in [cut: unreadable]: they were taken in a fork, an exec", self.said)
+        self.assertNotIn("rebuild", self.said)
+
     def test_a_list_of_kernel_symbols_that_is_of_no_use(self):
         self.start()
         self.add("main;leaf")

@@ -59,6 +59,13 @@ class Gaps(Case):
         self.assertIn(brief, json.loads(Path("speedscope").read_text())["name"])
         self.assertNotIn("gaps", self.pmutap("export", "-e", "cpu-clock", "--format", "speedscope"))
 
+    def test_a_difference_says_whose_time_is_incomplete(self):
+        self.write("old.data", self.recording.file())
+        self.assertEqual(self.report("--diff", "old.data"), "")
+        self.state({DELIVERED: 20, SKIPPED_LATE: 60})
+        self.assertIn("perf.data [gaps: 75% late]: Change and Relative count only", self.report("--diff", "old.data"))
+        self.assertNotIn("old.data", self.said)
+
     def test_a_pipe_has_them_too(self):
         self.state({DELIVERED: 20, SKIPPED_LATE: 5, INHERIT_FAILURES: 7})
         self.pmutap("report", data=self.recording.pipe())

@@ -15,6 +15,7 @@
 #define RING_BYTES		(512 << 10)
 #define LARGE_RING_BYTES	(4 << 20)	/* for copied stacks, or a flight recorder */
 #define SIDEBAND_RING_BYTES	(256 << 10)
+#define SAMPLE_FIELD_BYTES	512		/* beside a copied stack; mostly registers */
 
 /*
  * The wall clock scans the threads that are off the CPU, and may sample them all at once.
@@ -137,6 +138,10 @@ int rings_map_samples(struct pmutap_session *session, const struct sampling *sam
 	if (most && usual > most)
 		return fail("a ring holds at most %s; ask for less with -m",
 			    format_size(most).text);
+	if (usual < sampling_stack_bytes(sampling) + SAMPLE_FIELD_BYTES)
+		return fail("a ring of %s cannot hold one sample with a stack copy of %s\n%s",
+			    format_size(usual).text, format_size(sampling_stack_bytes(sampling)).text,
+			    "ask for more with -m, or copy less with --call-graph dwarf,BYTES");
 	if (!sampling->ring_pages && !sampling->light &&
 	    sampling_uses_clock(sampling, PMUTAP_CLOCK_WALL))
 		wanted = max(usual, room_for_scan(target, nr_cpus));

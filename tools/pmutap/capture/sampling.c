@@ -139,7 +139,7 @@ static void set_call_graph(const struct sampling *sampling, const struct backend
 	attr->exclude_callchain_kernel = attr->exclude_kernel;
 	if (sampling->call_graph == CALL_GRAPH_DWARF) {
 		attr->sample_type |= PERF_SAMPLE_STACK_USER;
-		attr->sample_stack_user = ALIGN(sampling->stack_bytes ?: DEFAULT_STACK_BYTES, 8);
+		attr->sample_stack_user = sampling_stack_bytes(sampling);
 		attr->sample_regs_user = UNWIND_REGS;
 		attr->exclude_callchain_user = 1;
 	} else {
@@ -169,6 +169,13 @@ static void set_pacers(const struct cpu_list *pacers, struct pmutap_options *opt
 		CPU_SET_S(pacers->cpus[i], sizeof(mask), mask);
 	options->pacers = (uintptr_t)mask;
 	options->pacers_size = CPU_ALLOC_SIZE(pacers->cpus[pacers->count - 1] + 1);
+}
+
+uint32_t sampling_stack_bytes(const struct sampling *sampling)
+{
+	if (sampling->call_graph != CALL_GRAPH_DWARF)
+		return 0;
+	return ALIGN(sampling->stack_bytes ?: DEFAULT_STACK_BYTES, 8);
 }
 
 uint32_t sampling_budget(const struct sampling *sampling)

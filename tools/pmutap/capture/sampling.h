@@ -48,6 +48,9 @@ bool sampling_uses_clock(const struct sampling *sampling, enum pmutap_clock cloc
 __must_check int sampling_check_backend(const struct sampling *sampling,
 					const struct backend *backend);
 
+/* How much of the stack each sample copies. */
+uint32_t sampling_stack_bytes(const struct sampling *sampling);
+
 /* The CPU budget in the units of struct pmutap_options, or zero for the module's default. */
 uint32_t sampling_budget(const struct sampling *sampling);
 /* Set the rate and the contents of @spec's samples, and the module's @options for it. */

@@ -15,7 +15,7 @@
 static inline __noreturn void help_or_refuse(int option, const char *command, const char *help)
 {
 	if (option != 'h')
-		die_usage("`%s --help` lists the options", command);
+		die_usage("for the options, run `%s --help`", command);
 	fputs(help, stdout);
 	exit(EXIT_SUCCESS);
 }

@@ -215,7 +215,7 @@ void input_option(struct input *input, int option, const char *argument)
 		symbols->mangled = true;
 		break;
 	default:
-		die_usage("--help lists the options");
+		die_usage("for the options, add --help");
 	}
 }
 

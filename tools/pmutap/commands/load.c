@@ -95,6 +95,8 @@ static void check_samples(const struct profile *profile, const char *name)
 	if (!profile->stream.totals.samples && profile->stream.totals.has_trace)
 		die("%s has a hardware trace and no samples; make samples of it with `perf inject --itrace=i100us`",
 		    name);
+	if (!profile->stream.totals.samples && gaps_lost(&profile->stream))
+		die("%s has no samples, because all of them were lost", name);
 	if (!profile->stream.totals.samples)
 		die("%s has no samples; record for longer, at a higher rate (-F), or something that runs",
 		    name);
@@ -115,7 +117,7 @@ static FILE *open_recording(const char *path, struct stat *status)
 	FILE *file = strcmp(path, "-") ? fopen(path, "re") : fdopen(dup(STDIN_FILENO), "r");
 
 	if (!file && errno == ENOENT)
-		die("there is no %s; make one with `pmutap record`, or name another with -i", path);
+		die("there is no %s; make one with `pmutap record`, or name another", path);
 	if (!file || fstat(fileno(file), status))
 		die("cannot open %s: %s%s", path, strerror(errno),
 		    errno == EACCES ? "; a recording belongs to the user who made it" : "");

@@ -10,6 +10,7 @@
 #include "output/advice.h"
 #include "output/counterparts.h"
 #include "output/focus.h"
+#include "output/gaps.h"
 #include "output/listing.h"
 
 #define TERMINAL_ROWS		40
@@ -217,6 +218,15 @@ static const struct event *same_event(const struct profile *baseline, const stru
 	return find_event(baseline, event->name) ?: find_event(baseline, bare);
 }
 
+static void warn_if_partial(const struct profile *profile, const struct event *event)
+{
+	const char *gaps = gaps_brief(&profile->stream, event);
+
+	if (*gaps)
+		pr_warning("%s%s: Change and Relative count only the samples that are there; compare the shares",
+			   profile->label, gaps);
+}
+
 static void show_difference(const struct report *report, struct profile *baseline,
 			    struct profile *profile, const struct event *event)
 {
@@ -230,6 +240,10 @@ static void show_difference(const struct report *report, struct profile *baselin
 	if (!same)
 		pr_warning("%s has no samples of %s; comparing with its %s",
 			   path_list_name(&report->baseline), event->name, old->name);
+	if (comparable) {
+		warn_if_partial(baseline, old);
+		warn_if_partial(profile, event);
+	}
 	list_summary(&report->listing, "Before: ", old);
 	list_summary(&report->listing, "After:  ", event);
 	list_difference(&report->listing, before, after,

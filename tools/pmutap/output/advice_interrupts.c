@@ -107,8 +107,8 @@ static const char *cure_for(const struct event *event, const char *arch)
 					 "record with no BPF program (--filter, --aggregate, --bpf)";
 	if (!is_arm64(arch))
 		return "record with -e cycles, where the PMU's interrupt is an NMI";
-	return intern_printf("boot with irqchip.gicv3_pseudo_nmi=1 (it needs CONFIG_ARM64_PSEUDO_NMI), and record %swith no BPF program",
-			     is_timer(event) ? "-e cycles, " : "");
+	return intern_printf("boot with irqchip.gicv3_pseudo_nmi=1 (it needs CONFIG_ARM64_PSEUDO_NMI), %s; a BPF program is blind even then",
+			     is_timer(event) ? "and record with -e cycles" : "and record again");
 }
 
 void advise_on_interrupts(struct adviser *adviser)
@@ -137,6 +137,7 @@ void advise_on_interrupts(struct adviser *adviser)
 		     intern_printf("%s is in code that turns interrupts on, such as %s",
 				   event_has_states(event) ? "running time" : adviser_self(adviser),
 				   unmaskers[heaviest]),
-		     intern_printf("%s cannot sample while they are off, so that stands for whatever ran before it; %s",
-				   event->name, cure_for(event, arch)));
+		     intern_printf("%s cannot sample while they are off, so that stands for whatever ran before it; %s%s",
+				   event->name, event_has_states(event) ? "for a second profile, without the waits, " : "",
+				   cure_for(event, arch)));
 }

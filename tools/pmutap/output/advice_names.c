@@ -87,7 +87,7 @@ static const char *explain_file(const struct dso *dso)
 		return intern_printf("%s%s is not the recorded build, whose id is %s; put that one there",
 				     symfs, path, id);
 	if (dso->rebuilt && *id)
-		return intern_printf("%s was rebuilt after the recording, which has build id %s; record again, or give the old file with --symfs DIR",
+		return intern_printf("%s was rebuilt after the recording, which has build id %s; record again, give the old file with --symfs DIR, or if that was on another machine copy its ~/.debug",
 				     path, id);
 	if (dso->rebuilt)
 		return intern_printf("%s changed after the recording; record again, or give the old file with --symfs DIR",

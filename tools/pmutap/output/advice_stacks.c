@@ -81,9 +81,25 @@ static const char *cause_of_short_copy(const struct event *event)
 			     size < 32768 ? 32768 : MAX_COPY);
 }
 
-/* @last is the outermost frame that can be trusted. */
-static const char *cause_of(int fault, const struct entry_key *key, const struct frame *last)
+/* Within these the stack is gone, or its pages are being copied. */
+static bool is_changing_memory(const struct stack_walk *walk)
 {
+	static const char *const functions[] = {
+		"load_elf_binary", "do_exit", "ret_from_fork", "_Fork", "__libc_fork",
+	};
+
+	for (size_t i = 0; i < walk->stack.count; i++)
+		for (size_t j = 0; j < ARRAY_SIZE(functions); j++)
+			if (!strcmp(walk->stack.frames[i]->function, functions[j]))
+				return true;
+	return false;
+}
+
+/* @last is the outermost frame that can be trusted. */
+static const char *cause_of(int fault, const struct stack_walk *walk, const struct frame *last)
+{
+	const struct entry_key *key = walk->key;
+
 	switch (fault) {
 	case CUT_DEPTH:
 		return cause_of_depth(key->event, key->method);
@@ -96,6 +112,8 @@ static const char *cause_of(int fault, const struct entry_key *key, const struct
 	case CUT_DEFERRED:
 		return "the thread had not left the kernel when it or the recording ended, or the record was lost; record with --call-graph fp, without defer";
 	case CUT_FAULT:
+		if (is_changing_memory(walk))
+			return "they were taken in a fork, an exec or an exit, when the stack cannot be read; no way of recording has their callers, and Self is right";
 		if (key->method == WALK_DWARF)
 			return "the copy ended at a page that was not in memory, as in an array that was never written; rebuild with -fno-omit-frame-pointer, and record with -g";
 		return cause_of_lost_way(key->event, key->method, last);
@@ -107,7 +125,7 @@ static const char *cause_of(int fault, const struct entry_key *key, const struct
 static void count_fault(struct survey *survey, int fault, const struct stack_walk *walk,
 			const struct frame *last)
 {
-	const char *cause = cause_of(fault, walk->key, last);
+	const char *cause = cause_of(fault, walk, last);
 
 	*(uint64_t *)dict_get(&survey->causes[fault], cause, strlen(cause), NULL) += walk->entry->weight;
 	survey->weights[fault] += walk->entry->weight;

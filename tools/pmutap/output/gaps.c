@@ -20,7 +20,7 @@ static const struct cause {
 	{ PMUTAP_SKIPPED_BUSY, "CPU busy",
 	  "they fell while events were being switched, so task switches seem cheaper than they are" },
 	{ PMUTAP_SKIPPED_LATE, "late",
-	  "their interrupts came late, as when interrupts are off or a virtual CPU is not running" },
+	  "their interrupts came late, as when a virtual CPU is not running or a CPU has interrupts off; a lower rate misses fewer" },
 	{ PMUTAP_SKIPPED_BPF, "BPF busy", "the BPF program could not run while another one did" },
 };
 
