@@ -117,8 +117,8 @@ static void warn_of_throttling(const char *name, const struct perf_event_attr *a
 		cure = budget >= PMUTAP_BUDGET_MAX ? "" :
 		       intern_printf(", or a --budget above %g%%", budget / 1e4);
 	if (times || skipped)
-		pr_warning("sampling was throttled %s times for %s%s; record with %s%s",
-			   format_count(times).text, name, how, slower(attr), cure);
+		pr_warning("sampling was throttled %s time%s for %s%s; record with %s%s",
+			   format_count(times).text, times == 1 ? "" : "s", name, how, slower(attr), cure);
 }
 
 void gaps_warn(const char *name, const struct perf_event_attr *attr, const struct gaps *gaps,
