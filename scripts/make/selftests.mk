@@ -50,13 +50,13 @@ $(OUT)/selftests/%.bpf.o: $(OUT)/obj/selftests/%.bpf.o
 ifneq ($(SOURCES_32),)
 TARGETS_32 := $(call objects,$(SOURCES_32)) $(call programs,$(SOURCES_32))
 $(TARGETS_32): private CC = $(CC32) -static
-$(TARGETS_32): private BASE_CFLAGS := $(filter-out --sysroot=%,$(BASE_CFLAGS))
+$(TARGETS_32): private BASE_CFLAGS := $(filter-out $(SYSROOT_CFLAGS),$(BASE_CFLAGS))
 $(TARGETS_32): private SYSROOT_LDFLAGS =
 endif
 
 $(OUT)/upstream/%: $(KSELFTEST)/perf_events/%.c
 	$(call say,CC)
-	$(Q)$(CC) $(SYSROOT_FLAGS) $(SYSROOT_LDFLAGS) $(CFLAGS) -o $@ $<
+	$(Q)$(CC) $(SYSROOT_CFLAGS) $(SYSROOT_LDFLAGS) $(CFLAGS) -o $@ $<
 
 libraries_of = $(if $(filter $1,$(WORKLOADS)),,$(OUT)/obj/selftests/lib.a \
 	$(if $(filter $(call sources_of,$1),$(SOURCES_WITH_CLI)),$(OUT)/obj/cli.a) $(OUT)/lib/libpmutap.a)

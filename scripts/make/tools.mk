@@ -15,10 +15,12 @@ CFLAGS ?= -O2 -g
 
 TRIPLET := $(patsubst arm64,aarch64,$(ARCH))-linux-gnu
 SYSROOT_FLAGS := $(if $(SYSROOT),--sysroot=$(SYSROOT))
-SYSROOT_LDFLAGS := $(SYSROOT_FLAGS) $(if $(SYSROOT),-L$(SYSROOT)/usr/lib/$(TRIPLET))
+# A cross compiler would prefer its own C library to the sysroot's.
+SYSROOT_CFLAGS := $(SYSROOT_FLAGS) $(if $(SYSROOT),-isystem=/usr/include/$(TRIPLET) -isystem=/usr/include)
+SYSROOT_LDFLAGS := $(SYSROOT_FLAGS) $(if $(SYSROOT),$(addsuffix $(SYSROOT)/usr/lib/$(TRIPLET),-B -L))
 WARNINGS := -Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers -Wno-sign-compare \
 	$(if $(WERROR),-Werror)
-BASE_CFLAGS := $(SYSROOT_FLAGS) $(WARNINGS) -DPMUTAP_VERSION='"$(VERSION)"' \
+BASE_CFLAGS := $(SYSROOT_CFLAGS) $(WARNINGS) -DPMUTAP_VERSION='"$(VERSION)"' \
 	-fno-omit-frame-pointer -pthread -Iinclude/uapi -Itools/lib
 CLI_LIBS := -ldw -lelf -lbpf -lz -lzstd -lpfm -lncursesw -ltinfo -liberty -lm
 
