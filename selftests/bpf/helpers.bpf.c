@@ -6,7 +6,7 @@
 #define SIGUSR2		12
 #define MAGIC		0x1122334455667788ULL
 
-struct settings set SEC(".rodata");
+struct settings set SEC(".rodata.settings");
 
 __u64 runs;
 __u64 passed[NR_HELPERS];

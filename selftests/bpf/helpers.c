@@ -131,11 +131,11 @@ static struct helpers_bpf *load_helpers(void)
 	struct stat ns;
 
 	must(stat("/proc/self/ns/pid", &ns));
-	skel->rodata->set = (struct settings){
+	skel->rodata_settings->set = (struct settings){
 		.pid = getpid(), .ns_device = ns.st_dev, .ns_inode = ns.st_ino, .text = text,
 	};
 	for (int id = 1; id < NR_HELPERS; id++)
-		skel->rodata->set.offered[id] = is_offered(id);
+		skel->rodata_settings->set.offered[id] = is_offered(id);
 	must(helpers_bpf__load(skel));
 
 	set_slot(skel->maps.cgroups, root_cgroup());
@@ -174,7 +174,7 @@ TEST(without_btf)
 			run_in(contexts[i], skel->progs.call_tail, &skel->bss->runs);
 
 		for (int id = 1; id < NR_HELPERS; id++) {
-			if (!skel->rodata->set.offered[id] || AMONG(id, unusable) || AMONG(id, typed) ||
+			if (!skel->rodata_settings->set.offered[id] || AMONG(id, unusable) || AMONG(id, typed) ||
 			    AMONG(id, per_cpu) || AMONG(id, need_kfuncs) ||
 			    (id == BPF_FUNC_tail_call && !tail))
 				continue;

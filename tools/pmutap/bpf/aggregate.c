@@ -48,10 +48,10 @@ static int load(struct aggregate *aggregate, const struct predicate *predicate)
 	if (!bpf)
 		return fail("--aggregate: cannot open the program: %s", strerror(errno));
 	aggregate->bpf = bpf;
-	bpf->rodata->rules = predicate->rules;
-	bpf->rodata->view = predicate->view;
-	bpf->rodata->config = configure(aggregate);
-	aggregate->store_size = (bpf->rodata->config.room + 2 * MAX_DEPTH) * sizeof(__u64);
+	bpf->rodata_settings->rules = predicate->rules;
+	bpf->rodata_settings->view = predicate->view;
+	bpf->rodata_settings->config = configure(aggregate);
+	aggregate->store_size = (bpf->rodata_settings->config.room + 2 * MAX_DEPTH) * sizeof(__u64);
 	bpf_map__set_max_entries(bpf->maps.tallies, aggregate->stacks);
 	bpf_map__set_value_size(bpf->maps.store, aggregate->store_size);
 	if (load_skeleton(bpf->skeleton, "--aggregate") ||

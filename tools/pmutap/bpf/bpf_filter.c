@@ -36,8 +36,8 @@ static int load_filter(struct bpf_filter *filter)
 
 	if (!bpf)
 		return fail("--filter: cannot open the program: %s", strerror(errno));
-	bpf->rodata->rules = filter->predicate.rules;
-	bpf->rodata->view = filter->predicate.view;
+	bpf->rodata_settings->rules = filter->predicate.rules;
+	bpf->rodata_settings->view = filter->predicate.view;
 	filter->filter_object = bpf;
 	filter->program = bpf->progs.pmutap_filter;
 	return load_skeleton(bpf->skeleton, "--filter") ?:

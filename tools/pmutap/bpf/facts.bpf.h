@@ -15,8 +15,11 @@
 
 #define MAX_PID_LEVEL	32
 
-/* Set by the recorder.  A constant to the verifier, which removes the code that it rules out. */
-#define SETTING		SEC(".rodata")
+/*
+ * Set by the recorder.  A constant to the verifier, which removes the code that it rules out.
+ * To the compiler it is writable, so it cannot share a section with the compiler's constants.
+ */
+#define SETTING		SEC(".rodata.settings")
 
 struct rules rules SETTING;
 struct pid_view view SETTING;
