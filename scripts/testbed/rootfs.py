@@ -21,7 +21,7 @@ class Root:
 
 def _make_links_relative(tree: Path) -> None:
     """An absolute link would lead the linker to the host's libraries."""
-    for directory, _, names in os.walk(tree / "usr/lib"):
+    for directory, _, names in (*os.walk(tree / "usr/lib"), *os.walk(tree / "usr/lib64")):
         for link in (Path(directory, name) for name in names):
             if link.is_symlink() and (target := os.readlink(link)).startswith(("/lib", "/usr")):
                 link.unlink()
