@@ -11,7 +11,8 @@
 
 #include "spin.h"
 
-#define LENGTH	2000
+/* Each run costs the kernel some 100 instructions more, which few samples should fall in. */
+#define LENGTH	40000
 
 static int load_adder(void)
 {
