@@ -66,6 +66,16 @@ class Gaps(Case):
         self.assertIn("perf.data [gaps: 75% late]: Change and Relative count only", self.report("--diff", "old.data"))
         self.assertNotIn("old.data", self.said)
 
+    def test_a_difference_names_the_file_in_each_warning(self):
+        whole = self.recording.file()
+        self.state({DELIVERED: 20, SKIPPED_LATE: 60, LOST_SIDEBAND: 9})
+        self.write("old.data", self.recording.file())
+        self.write("new.data", whole)
+        said = self.report("--diff", "old.data", "new.data")
+        self.assertIn("60 periods of cpu-clock in old.data ", said)
+        self.assertIn("warning: old.data: 9 records of processes and mappings were lost", said)
+        self.assertNotIn("new.data", said)
+
     def test_a_pipe_has_them_too(self):
         self.state({DELIVERED: 20, SKIPPED_LATE: 5, INHERIT_FAILURES: 7})
         self.pmutap("report", data=self.recording.pipe())

@@ -91,7 +91,7 @@ static void check_samples(const struct profile *profile, const char *name)
 	const void *wanted;
 
 	if (!profile->stream.totals.samples)
-		gaps_advise(&profile->stream, NULL);
+		gaps_advise(&profile->stream, NULL, NULL);
 	if (!profile->stream.totals.samples && profile->stream.totals.has_trace)
 		die("%s has a hardware trace and no samples; make samples of it with `perf inject --itrace=i100us`",
 		    name);

@@ -41,7 +41,7 @@ void advise(struct profile *profile, const struct event *only)
 	struct adviser adviser = { .profile = profile, .said = DICT_OF(struct event *) };
 	size_t shown = 0;
 
-	gaps_advise(&profile->stream, only);
+	gaps_advise(&profile->stream, only, profile->label);
 	for (size_t i = 0; i < profile->stream.events.count; i++)
 		shown += is_shown(profile, profile->stream.events.events[i], only);
 	adviser.names_event = shown > 1;

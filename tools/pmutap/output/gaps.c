@@ -150,7 +150,7 @@ static const char *larger_map(const struct perfdata_gap_settings *settings)
 	return settings->flags & PERFDATA_GAPS_MAP_AT_LIMIT ? "" : "a larger --aggregate=N or ";
 }
 
-void gaps_warn_common(const struct gaps *all)
+void gaps_warn_common(const char *prefix, const struct gaps *all)
 {
 	const struct perfdata_gap_counts *counts = &all->counts;
 	const char *stale = "";
@@ -159,14 +159,14 @@ void gaps_warn_common(const struct gaps *all)
 		stale = intern_printf(" (%s, %.1f%%)", format_count(all->stale_samples).text,
 				      percent_of(all->stale_samples, all->samples));
 	if (counts->lost_sideband)
-		pr_warning("%s records of processes and mappings were lost, so the samples taken meanwhile%s may have wrong names or none; keep the recorder from being held up, as with `nice -n -20`",
-			   format_count(counts->lost_sideband).text, stale);
+		pr_warning("%s%s records of processes and mappings were lost, so the samples taken meanwhile%s may have wrong names or none; keep the recorder from being held up, as with `nice -n -20`",
+			   prefix, format_count(counts->lost_sideband).text, stale);
 	if (counts->no_room)
-		pr_warning("%s samples were lost because the map of stacks was full; record with %smore frequent files (--switch-output=TIME)",
-			   format_count(counts->no_room).text, larger_map(&all->settings));
+		pr_warning("%s%s samples were lost because the map of stacks was full; record with %smore frequent files (--switch-output=TIME)",
+			   prefix, format_count(counts->no_room).text, larger_map(&all->settings));
 	if (counts->collided)
-		pr_note("%s samples were lost because their stack's place in the map was taken",
-			format_count(counts->collided).text);
+		pr_note("%s%s samples were lost because their stack's place in the map was taken",
+			prefix, format_count(counts->collided).text);
 }
 
 /* The event that @gaps count for, or NULL if the file did not say. */
@@ -216,7 +216,7 @@ static struct gaps sum_gaps(const struct gap_log *log, const struct event *whole
 	return sum;
 }
 
-void gaps_advise(const struct sample_stream *stream, const struct event *only)
+void gaps_advise(const struct sample_stream *stream, const struct event *only, const char *label)
 {
 	struct gaps all = sum_gaps(&stream->gaps, NULL);
 	const struct gaps *gaps;
@@ -234,10 +234,11 @@ void gaps_advise(const struct sample_stream *stream, const struct event *only)
 		if (!first || told.count > MAX_EVENTS_TOLD)
 			continue;
 		sum = sum_gaps(&stream->gaps, event);
-		gaps_warn(event->name, &event->attr, &sum, event->weight);
+		gaps_warn(label ? intern_printf("%s in %s", event->name, label) : event->name,
+			  &event->attr, &sum, event->weight);
 	}
 	dict_clear(&told);
-	gaps_warn_common(&all);
+	gaps_warn_common(label ? intern_printf("%s: ", label) : "", &all);
 }
 
 static const char *add_share(const char *text, double share, const char *what)

@@ -126,7 +126,7 @@ static void warn_of_gaps(const struct gap_stats *gap_stats, struct tally *tally)
 			gaps_add(&gaps, gaps_of(&tally->throttled, (void *)(uintptr_t)event->ids[j]));
 		gaps_warn(event->name, &event->attr, &gaps, 0);
 	}
-	gaps_warn_common(&(struct gaps){ true, gap_stats->totals[0], gap_stats->settings });
+	gaps_warn_common("", &(struct gaps){ true, gap_stats->totals[0], gap_stats->settings });
 }
 
 static const char *cure_for_no_samples(const struct sampler *sampler)
