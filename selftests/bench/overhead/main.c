@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/utsname.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -133,6 +134,18 @@ void fail(const char *format, ...)
 	give_up(true, format, args);
 }
 
+/*
+ * A child's pages start out old, and on a CPU without a hardware access flag the first read of an
+ * old page faults.  A sampler cannot mend that fault, so it would pay for it in every call chain.
+ */
+static void touch_stack(void)
+{
+	const char *top = (const char *)getauxval(AT_RANDOM);
+
+	for (const char *byte = __builtin_frame_address(0); byte < top; byte++)
+		__atomic_load_n(byte, __ATOMIC_RELAXED);
+}
+
 static struct result measure(measure_fn function, const struct setup *setup, bool module)
 {
 	char max_rate[32] = "";
@@ -150,6 +163,7 @@ static struct result measure(measure_fn function, const struct setup *setup, boo
 		if (module && access(PMUTAP_DEVICE, R_OK | W_OK))
 			unavailable("%s: %m", PMUTAP_DEVICE);
 		pin_to_cpu(bench.cpu);
+		touch_stack();
 		shared->value = function(setup);
 		exit(0);
 	}
