@@ -78,11 +78,20 @@ TEST_F(bpf, runs_in_children_and_without_a_ring)
 }
 
 /* The program and the ring are told of the same samples, and must agree. */
+/* Stacks share a map's buckets as their addresses happen to hash, and the latest one stays. */
+static const struct sighting *last_with_same_id(const struct sighting *seen,
+						const struct sighting *end)
+{
+	while ((--end)->user_id != seen->user_id)
+		;
+	return end;
+}
+
 TEST_F(bpf, sees_the_sampled_registers_stack_and_count)
 {
 	struct pmutap_options jitter = { .flags = PMUTAP_F_JITTER };
 	struct perf_event_attr attr = best_attr(PERIOD);
-	struct sighting *seen = self->skel->bss->seen;
+	struct sighting *seen = self->skel->bss->seen, *end;
 	int in_spin = 0, in_kernel = 0;
 	struct sampler sampler;
 	__u64 stored[DEPTH];
@@ -96,6 +105,7 @@ TEST_F(bpf, sees_the_sampled_registers_stack_and_count)
 	burn_kernel(15 * PERIOD);
 	event_disable(sampler.fd);
 	ASSERT_LE(self->skel->bss->runs, ARRAY_SIZE(self->skel->bss->seen));
+	end = seen + self->skel->bss->runs;
 
 	for_each_sample(&sampler, sample) {
 		struct frames user = sample_frames(&sample, PERF_CONTEXT_USER);
@@ -112,9 +122,10 @@ TEST_F(bpf, sees_the_sampled_registers_stack_and_count)
 		in_kernel += sample_in_kernel(&sample);
 		if (IN_CODE(spin, sample.ip) && user.nr >= ARRAY_SIZE(stored)) {
 			EXPECT_EQ(0, memcmp(user.ip, seen->user, sizeof(stored)));
+			EXPECT_TRUE(IN_CODE(spin_deep, seen->user[DEPTH - 1]));
 			must(bpf_map_lookup_elem(bpf_map__fd(self->skel->maps.stacks),
 						 &seen->user_id, stored));
-			EXPECT_TRUE(IN_CODE(spin_deep, stored[DEPTH - 1]));
+			EXPECT_EQ(0, memcmp(last_with_same_id(seen, end)->user, stored, sizeof(stored)));
 			in_spin++;
 		}
 		seen++;
