@@ -258,11 +258,15 @@ CLIENT(user_stack)
 	BETWEEN(sample.stack_dyn_size, (uintptr_t)marker - sp + sizeof(marker), 4096);
 	IS(strcmp(sample.stack + ((uintptr_t)marker - sp), marker), 0);
 
+	/* The program's name is at the top.  x86's random gap below it can hold an absent page. */
+	top = (getauxval(AT_EXECFN) | (page_size() - 1)) + 1;
+	for (uintptr_t at = (uintptr_t)marker; at < top; at += page_size())
+		__atomic_load_n((char *)at, __ATOMIC_RELAXED);
+
 	/* The record must fit its header's size field, and the copy ends with the stack. */
 	sample = user_sample(stack_attr(65528));
 	DIFFERS(sample.stack_size, 65448, 64904);
-	/* The program's name is at the top.  arm64's copy drops what it had read ahead of a fault. */
-	top = (getauxval(AT_EXECFN) | (page_size() - 1)) + 1;
+	/* arm64's copy drops what it had read ahead of a fault. */
 	sp = reg(&sample.regs_user, SP_AND_PC, REG_SP);
 	BETWEEN(top - sp - sample.stack_dyn_size, 0, 128);
 	HOLDS(sample.stack_dyn_size < sample.stack_size);
