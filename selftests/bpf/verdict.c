@@ -77,7 +77,6 @@ TEST_F(bpf, runs_in_children_and_without_a_ring)
 	EXPECT_TRUE(stats_balance(fd, 0));
 }
 
-/* The program and the ring are told of the same samples, and must agree. */
 /* Stacks share a map's buckets as their addresses happen to hash, and the latest one stays. */
 static const struct sighting *last_with_same_id(const struct sighting *seen,
 						const struct sighting *end)
@@ -87,6 +86,7 @@ static const struct sighting *last_with_same_id(const struct sighting *seen,
 	return end;
 }
 
+/* The program and the ring are told of the same samples, and must agree. */
 TEST_F(bpf, sees_the_sampled_registers_stack_and_count)
 {
 	struct pmutap_options jitter = { .flags = PMUTAP_F_JITTER };

@@ -3,7 +3,6 @@
 // guests: pmu-intel+nowatchdog+icount kernel=6.12
 /* What is in a sample. */
 #include <asm/perf_regs.h>
-#include <sys/auxv.h>
 
 #include "client.h"
 
@@ -258,12 +257,8 @@ CLIENT(user_stack)
 	BETWEEN(sample.stack_dyn_size, (uintptr_t)marker - sp + sizeof(marker), 4096);
 	IS(strcmp(sample.stack + ((uintptr_t)marker - sp), marker), 0);
 
-	/* The program's name is at the top.  x86's random gap below it can hold an absent page. */
-	top = (getauxval(AT_EXECFN) | (page_size() - 1)) + 1;
-	for (uintptr_t at = (uintptr_t)marker; at < top; at += page_size())
-		__atomic_load_n((char *)at, __ATOMIC_RELAXED);
-
 	/* The record must fit its header's size field, and the copy ends with the stack. */
+	top = touch_stack();
 	sample = user_sample(stack_attr(65528));
 	DIFFERS(sample.stack_size, 65448, 64904);
 	/* arm64's copy drops what it had read ahead of a fault. */

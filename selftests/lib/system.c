@@ -9,6 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/utsname.h>
@@ -71,6 +72,16 @@ void sleep_ns(__u64 ns)
 size_t page_size(void)
 {
 	return sysconf(_SC_PAGESIZE);
+}
+
+__u64 touch_stack(void)
+{
+	/* The program's name is at the top. */
+	uintptr_t top = (getauxval(AT_EXECFN) | (page_size() - 1)) + 1;
+
+	for (uintptr_t at = (uintptr_t)__builtin_frame_address(0); at < top; at += page_size())
+		__atomic_load_n((char *)at, __ATOMIC_RELAXED);
+	return top;
 }
 
 int nr_cpus(void)

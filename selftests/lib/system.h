@@ -33,6 +33,11 @@ __u64 cpu_time_ns(void);
 void sleep_ns(__u64 ns);
 
 size_t page_size(void);
+/*
+ * Read each page of the main thread's stack from here up, and return its top.  A sampler faults on
+ * a page in x86's random gap, and without a hardware access flag on one not used since fork().
+ */
+__u64 touch_stack(void);
 int nr_cpus(void);
 void pin_to_cpu(int cpu);
 void unpin(void);

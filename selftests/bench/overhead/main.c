@@ -6,7 +6,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/auxv.h>
 #include <sys/utsname.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -132,18 +131,6 @@ void fail(const char *format, ...)
 
 	va_start(args, format);
 	give_up(true, format, args);
-}
-
-/*
- * A child's pages start out old, and on a CPU without a hardware access flag the first read of an
- * old page faults.  A sampler cannot mend that fault, so it would pay for it in every call chain.
- */
-static void touch_stack(void)
-{
-	const char *top = (const char *)getauxval(AT_RANDOM);
-
-	for (const char *byte = __builtin_frame_address(0); byte < top; byte++)
-		__atomic_load_n(byte, __ATOMIC_RELAXED);
 }
 
 static struct result measure(measure_fn function, const struct setup *setup, bool module)
