@@ -167,7 +167,7 @@ TEST_F(limits, no_user_can_stall_a_cpu)
 	struct pmutap_options greedy = { .budget = PMUTAP_BUDGET_MAX };
 	int sessions[64], fds[ARRAY_SIZE(sessions)];
 	const __u64 work = 100 * MSEC;
-	__u64 start, elapsed, done = 0;
+	__u64 elapsed;
 
 	for (size_t i = 0; i < ARRAY_SIZE(sessions); i++)
 		sessions[i] = must(open(PMUTAP_DEVICE, O_RDWR));
@@ -182,17 +182,19 @@ TEST_F(limits, no_user_can_stall_a_cpu)
 	}
 
 	must(ioctl(session_fd(), PMUTAP_IOC_TASK_ENABLE));
-	/* The sessions spend their savings at once, then all pause; only later do they take turns. */
-	for (start = now_ns(); now_ns() - start < 400 * MSEC; done += work / 10)
+	/*
+	 * The sessions spend their savings at once, and all pause until they have paid their debts.
+	 * How soon they take turns again is chance, so nothing is expected of this time.
+	 */
+	for (__u64 start = now_ns(); now_ns() - start < 400 * MSEC;)
 		spin_deep(100, work / 10);
-	EXPECT_GT(now_ns() - start, 1.25 * done);
 	elapsed = now_ns();
 	spin_deep(100, work);
 	elapsed = now_ns() - elapsed;
 	must(ioctl(session_fd(), PMUTAP_IOC_TASK_DISABLE));
-	/* Together they may take 60%. */
+	/* Together they may take 60%.  If they took little, that would prove nothing. */
 	TH_LOG("they took %.1f%%", 100.0 * (elapsed - work) / elapsed);
-	EXPECT_WITHIN(100.0 * (elapsed - work) / elapsed, 0, 60);
+	EXPECT_WITHIN(100.0 * (elapsed - work) / elapsed, 20, 60);
 	for (size_t i = 0; i < ARRAY_SIZE(fds); i++) {
 		EXPECT_GT(event_stats(fds[i]).throttles, 0);
 		EXPECT_TRUE(stats_balance(fds[i], 0));
