@@ -14,6 +14,9 @@ MAKEFLAGS += --no-builtin-rules
 Q := $(if $(V),,@)
 say = @mkdir -p $(@D)$(if $(V),,; printf '  %-7s %s\n' $1 $@)
 
+# What is built for a guest names its sources where the guest has them, wherever the checkout is.
+PREFIX_MAP := $(if $(GUEST_SRC),-ffile-prefix-map=$(CURDIR)=$(GUEST_SRC))
+
 # $(call find,DIRECTORIES,PATTERN)
 find = $(if $(wildcard $1),$(sort $(shell find $(wildcard $1) -type f -name '$2' -not -name '.*')))
 

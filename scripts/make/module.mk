@@ -18,7 +18,7 @@ test_objects = $(patsubst %.c,%.o,$(filter selftests/modules/$1.c selftests/modu
 
 # Development builds take every warning seriously, and save the time that full debug data costs.
 KBUILD_FLAGS := $(if $(CROSS_COMPILE),ARCH=$(ARCH) CROSS_COMPILE=$(CROSS_COMPILE)) \
-	$(if $(WERROR),W=1 KCFLAGS='-Werror -g1' CONFIG_DEBUG_INFO_BTF_MODULES=)
+	$(if $(WERROR),W=1 KCFLAGS='-Werror -g1 $(if $(GCOV),,$(PREFIX_MAP))' CONFIG_DEBUG_INFO_BTF_MODULES=)
 kbuild = $(MAKE) -C $(KDIR) M=$(abspath $(TREE)) $(KBUILD_FLAGS) $(if $(V),V=1,-s)
 
 .PHONY: module guest sparse

@@ -56,7 +56,7 @@ endif
 
 $(OUT)/upstream/%: $(KSELFTEST)/perf_events/%.c
 	$(call say,CC)
-	$(Q)$(CC) $(SYSROOT_CFLAGS) $(SYSROOT_LDFLAGS) $(CFLAGS) -o $@ $<
+	$(Q)$(CC) $(SYSROOT_CFLAGS) $(PREFIX_MAP) $(SYSROOT_LDFLAGS) $(CFLAGS) -o $@ $<
 
 libraries_of = $(if $(filter $1,$(WORKLOADS)),,$(OUT)/obj/selftests/lib.a \
 	$(if $(filter $(call sources_of,$1),$(SOURCES_WITH_CLI)),$(OUT)/obj/cli.a) $(OUT)/lib/libpmutap.a)

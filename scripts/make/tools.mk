@@ -20,7 +20,7 @@ SYSROOT_CFLAGS := $(SYSROOT_FLAGS) $(if $(SYSROOT),-isystem=/usr/include/$(TRIPL
 SYSROOT_LDFLAGS := $(SYSROOT_FLAGS) $(if $(SYSROOT),$(addsuffix $(SYSROOT)/usr/lib/$(TRIPLET),-B -L))
 WARNINGS := -Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers -Wno-sign-compare \
 	$(if $(WERROR),-Werror)
-BASE_CFLAGS := $(SYSROOT_CFLAGS) $(WARNINGS) -DPMUTAP_VERSION='"$(VERSION)"' \
+BASE_CFLAGS := $(SYSROOT_CFLAGS) $(PREFIX_MAP) $(WARNINGS) -DPMUTAP_VERSION='"$(VERSION)"' \
 	-fno-omit-frame-pointer -pthread -Iinclude/uapi -Itools/lib
 CLI_LIBS := -ldw -lelf -lbpf -lz -lzstd -lpfm -lncursesw -ltinfo -liberty -lm
 

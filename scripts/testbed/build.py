@@ -16,7 +16,7 @@ _STOCK_MODULES = ("overlay", "msr")
 def _make(makefile: str, out: Path, arch: Arch, *arguments: str) -> None:
     command = ["make", "--no-print-directory", "--silent", f"-j{host.JOBS}", "-f", f"scripts/make/{makefile}",
                f"OUT={out.relative_to(host.TOP)}", f"ARCH={arch.name}",
-               f"CROSS_COMPILE={arch.cross_compile}", "WERROR=1", *arguments]
+               f"CROSS_COMPILE={arch.cross_compile}", "WERROR=1", "GUEST_SRC=/src", *arguments]
     with host.locked(out):
         if subprocess.call(command, cwd=host.TOP, env=host.ENV, stdin=subprocess.DEVNULL,
                            stdout=sys.stderr):

@@ -15,7 +15,7 @@ EPOCH = 1800000000
 
 # scripts/guest/init knows these.
 _SLOTS = {"root": 16, "source": 17, "programs": 18, "modules": 19}
-_UNWANTED = (".git", "build", "... __pycache__", "... .mypy_cache")
+_UNWANTED = (".git", "build", "obj", "... __pycache__", "... .mypy_cache")
 
 
 def escape(path: Path) -> str:
