@@ -33,9 +33,18 @@
 
 /* Wall clocks in one list.  A single context switch may have to take a sample for each. */
 #define PMUTAP_MAX_WALL_PER_LIST 4
+/* A thread is seen by its own two lists, and by its CPU's. */
+#define PMUTAP_MAX_WALL_PER_THREAD (3 * PMUTAP_MAX_WALL_PER_LIST)
 
 /* The stacks of waiting threads that the wall clock saves, for all users without privilege. */
 #define PMUTAP_MAX_SAVED_STACK_BYTES	SZ_64M
+
+/* One user's unwind tables, unless the parameter max_table_bytes says otherwise. */
+#define PMUTAP_TABLE_BYTES		SZ_256M
+/* Executable mappings of files in one process.  Beyond this, no table serves it. */
+#define PMUTAP_MAX_CODE_MAPPINGS	4096
+/* The stack in a partial sample.  This leaves a record room for the largest of its other fields. */
+#define PMUTAP_MAX_STACK_COPY		(40 * SZ_1K)
 
 #define PMUTAP_MIN_CYCLES	1000
 #define PMUTAP_MIN_TIMER_NS	(10 * NSEC_PER_USEC)

@@ -16,6 +16,8 @@
 #include "task/callbacks.h"
 #include "task/exit_worker.h"
 #include "task/sideband.h"
+#include "unwind/code_map.h"
+#include "unwind/tables.h"
 #include "wall/wall.h"
 
 /* Either function may be NULL. */
@@ -25,6 +27,8 @@ static const struct part {
 } parts[] = {
 	{ pmutap_command_init,		pmutap_command_exit },
 	{ pmutap_outputs_init,		pmutap_outputs_exit },
+	{ pmutap_tables_init,		pmutap_tables_exit },
+	{ pmutap_code_maps_init,	pmutap_code_maps_exit },
 	{ pmutap_exit_worker_init,	pmutap_exit_worker_exit },
 	{ NULL,				pmutap_record_exit },
 	{ pmutap_contexts_init,		pmutap_contexts_exit },

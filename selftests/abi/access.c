@@ -43,18 +43,6 @@ FIXTURE_TEARDOWN(access)
 {
 }
 
-static void become_user_with(int capability)
-{
-	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
-	struct __user_cap_data_struct sets[2] = {};
-
-	must(prctl(PR_SET_KEEPCAPS, 1));
-	become_user(PLAIN_UID);
-	sets[CAP_TO_INDEX(capability)].permitted = CAP_TO_MASK(capability);
-	sets[CAP_TO_INDEX(capability)].effective = CAP_TO_MASK(capability);
-	must(syscall(SYS_capset, &header, sets));
-}
-
 static void be_another_user(void)
 {
 	become_user(PLAIN_UID - 1);

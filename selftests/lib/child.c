@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "child.h"
+#include "event.h"
 #include "load.h"
 #include "system.h"
 
@@ -184,4 +185,10 @@ void *shared_memory(size_t size)
 {
 	return (void *)must(mmap(NULL, size, PROT_READ | PROT_WRITE,
 				 MAP_SHARED | MAP_ANONYMOUS, -1, 0));
+}
+
+void body_serve_tables(void *unused)
+{
+	must(dup2(session_fd(), STDIN_FILENO));
+	must(execlp("serve_tables", "serve_tables", NULL));
 }

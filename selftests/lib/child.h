@@ -43,6 +43,9 @@ void body_exec_spin(void *instructions);
 void body_spin_forever(void *unused);
 void body_sleep_forever(void *unused);
 
+/* Serves unwind tables to the parent's session, which must be open. */
+void body_serve_tables(void *unused);
+
 /* Execute this program, or a copy of it, to run spin() and nothing else. */
 #define THIS_PROGRAM	"/proc/self/exe"
 void exec_spin(const char *program, __u64 instructions);

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <grp.h>
 #include <linux/bpf.h>
+#include <linux/capability.h>
 #include <sched.h>
 #include <stdarg.h>
 #include <stdint.h>
@@ -182,6 +183,18 @@ void become_user(unsigned int uid)
 	must(setresgid(uid, uid, uid));
 	must(setresuid(uid, uid, uid));
 	must(prctl(PR_SET_DUMPABLE, 1));
+}
+
+void become_user_with(int capability)
+{
+	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
+	struct __user_cap_data_struct sets[2] = {};
+
+	must(prctl(PR_SET_KEEPCAPS, 1));
+	become_user(PLAIN_UID);
+	sets[CAP_TO_INDEX(capability)].permitted = CAP_TO_MASK(capability);
+	sets[CAP_TO_INDEX(capability)].effective = CAP_TO_MASK(capability);
+	must(syscall(SYS_capset, &header, sets));
 }
 
 long tracepoint_id(const char *name)

@@ -57,6 +57,8 @@ int shell(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 /* Give up root for good, but stay dumpable as after a login. */
 void become_user(unsigned int uid);
+/* Become PLAIN_UID, and keep one capability. */
+void become_user_with(int capability);
 
 /* The number of a tracepoint such as "sched/sched_switch". */
 long tracepoint_id(const char *name);

@@ -24,7 +24,8 @@ bool pmutap_privileged(void)
 	return perfmon_capable();
 }
 
-static int may_inspect(struct task_struct *task)
+/* Opening "maps" takes the right to inspect the task, and "mem" the right to attach to it. */
+static int may_open(struct task_struct *task, const char *name)
 {
 	pid_t pid = task_pid_nr(task);
 	struct file *file;
@@ -35,7 +36,7 @@ static int may_inspect(struct task_struct *task)
 	if (task->flags & PF_KTHREAD)
 		return -EACCES;
 
-	snprintf(path, sizeof(path), "%d/maps", pid);
+	snprintf(path, sizeof(path), "%d/%s", pid, name);
 	file = file_open_root_mnt(proc, path, O_RDONLY, 0);
 	if (IS_ERR(file))
 		return PTR_ERR(file) == -ENOMEM ? -ENOMEM : pid_alive(task) ? -EACCES : -ESRCH;
@@ -57,6 +58,8 @@ int pmutap_access_check(struct pmutap_request *req)
 	}
 
 	req->privileged = pmutap_privileged();
+	if (req->options.flags & PMUTAP_F_TABLES)
+		req->reads_memory = ns_capable_noaudit(&init_user_ns, CAP_SYS_PTRACE);
 	if (req->privileged)
 		return 0;
 
@@ -73,7 +76,9 @@ int pmutap_access_check(struct pmutap_request *req)
 	req->attr.exclude_callchain_kernel = true;
 	req->attr.exclude_hv = true;
 
-	err = may_inspect(req->task);
+	err = may_open(req->task, "maps");
+	if (!err && req->options.flags & PMUTAP_F_TABLES && !req->reads_memory)
+		req->reads_memory = !may_open(req->task, "mem");
 	if (err == -EACCES)
 		req->reason = "that task is another user's, or not dumpable; observing it needs CAP_PERFMON";
 	return err;

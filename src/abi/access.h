@@ -9,8 +9,8 @@
 bool pmutap_privileged(void);
 
 /*
- * Refuses @req if the caller may not have it.  Otherwise sets @req->privileged, and for
- * a caller without privilege excludes what that may not see.
+ * Refuses @req if the caller may not have it.  Otherwise sets @req->privileged and
+ * @req->reads_memory, and for a caller without privilege excludes what that may not see.
  */
 int pmutap_access_check(struct pmutap_request *req);
 

@@ -15,7 +15,7 @@
 
 #define KNOWN_OPTIONS	(PMUTAP_F_JITTER | PMUTAP_F_PROCESS | PMUTAP_F_HOTPLUG | \
 			 PMUTAP_F_MARK_CUT | PMUTAP_F_FINISH_STACKS | PMUTAP_F_WALL_LIGHT | \
-			 PMUTAP_F_NOHZ_FULL)
+			 PMUTAP_F_NOHZ_FULL | PMUTAP_F_TABLES | PMUTAP_F_COPY_STACKS)
 
 static bool samples_malformed(const struct pmutap_attr *attr)
 {
@@ -90,6 +90,9 @@ static const char *bad_option(const struct pmutap_request *req)
 		return "pacers and the nohz_full flag are for nmi-clock only";
 	if (options->flags & PMUTAP_F_PROCESS && !req->task)
 		return "covering a process needs a pid";
+	if (options->flags & PMUTAP_F_COPY_STACKS &&
+	    (!(options->flags & PMUTAP_F_TABLES) || req->attr.sample_type & PERF_SAMPLE_STACK_USER))
+		return "partial samples are for a walk by tables, in an event that does not copy every stack";
 	if (options->budget < PMUTAP_BUDGET_MIN || options->budget > PMUTAP_BUDGET_MAX)
 		return "the budget must be between 0.1% and 50% of a CPU";
 	if (options->clock == PMUTAP_CLOCK_WALL && !req->attr.sample_period)

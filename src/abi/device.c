@@ -14,10 +14,12 @@
 #include "cpu/command.h"
 #include "event/event.h"
 #include "event/session.h"
+#include "ring/account.h"
+#include "unwind/tables.h"
 
 static u64 features(void)
 {
-	return PMUTAP_FEATURE_SHARED |
+	return PMUTAP_FEATURE_SHARED | PMUTAP_FEATURE_TABLES |
 	       (PMUTAP_HAVE_TASK_WORK ? PMUTAP_FEATURE_FINISH_STACKS : 0) |
 	       (PMUTAP_HAVE_TAI_CLOCK ? PMUTAP_FEATURE_CLOCK_TAI : 0) |
 	       (IS_ENABLED(CONFIG_CGROUP_PERF) ? PMUTAP_FEATURE_CGROUP_RECORDS : 0) |
@@ -44,7 +46,34 @@ static int get_info(void __user *user)
 	};
 
 	pmutap_command_info(&info);
+	pmutap_account_info(&info);
 	return pmutap_copy_sized_out(user, &info, sizeof(info));
+}
+
+static int table_ioctl(struct pmutap_session *session, unsigned int cmd, void __user *user)
+{
+	struct pmutap_tables *tables = pmutap_session_tables(session);
+	struct pmutap_wanted wanted;
+	struct pmutap_table table;
+
+	if (IS_ERR(tables))
+		return PTR_ERR(tables);
+	if (cmd == PMUTAP_IOC_TABLE_WANTED)
+		return pmutap_tables_take_wanted(tables, &wanted) ?:
+		       pmutap_copy_sized_out(user, &wanted, sizeof(wanted));
+	if (cmd == PMUTAP_IOC_TABLE_LOAD)
+		return pmutap_copy_sized_in(&table, sizeof(table), user) ?:
+		       pmutap_tables_load(tables, &table);
+	return pmutap_tables_prune(tables);
+}
+
+static __poll_t device_poll(struct file *file, poll_table *wait)
+{
+	struct pmutap_session *session = file->private_data;
+	/* Pairs with pmutap_session_tables(). */
+	struct pmutap_tables *tables = smp_load_acquire(&session->tables);
+
+	return tables ? pmutap_tables_poll(tables, file, wait) : EPOLLERR;
 }
 
 static long device_ioctl(struct file *file, unsigned int cmd, unsigned long arg)
@@ -60,6 +89,10 @@ static long device_ioctl(struct file *file, unsigned int cmd, unsigned long arg)
 	case PMUTAP_IOC_TASK_DISABLE:
 		pmutap_own_events_control(PMUTAP_DISABLE);
 		return 0;
+	case PMUTAP_IOC_TABLE_WANTED:
+	case PMUTAP_IOC_TABLE_LOAD:
+	case PMUTAP_IOC_TABLE_PRUNE:
+		return table_ioctl(file->private_data, cmd, (void __user *)arg);
 	}
 	return -ENOTTY;
 }
@@ -80,6 +113,7 @@ static const struct file_operations device_fops = {
 	.owner		= THIS_MODULE,
 	.open		= device_open,
 	.release	= device_release,
+	.poll		= device_poll,
 	.unlocked_ioctl	= device_ioctl,
 	.compat_ioctl	= compat_ptr_ioctl,
 };

@@ -6,9 +6,9 @@
  * First, a program's context points to a perf_event and a perf_sample_data.  Each CPU
  * has a stand-in for both, which only that CPU's owner touches.  The stand-in event is
  * off, on no CPU and in an empty context, so perf_event_read_local() returns the count
- * and times stored in it and never calls a PMU.  It asks for no call chain, so the
- * stack helpers unwind from the sampled registers.  The data has no sample_flags, so
- * there are no branch records.
+ * and times stored in it and never calls a PMU.  It has a call chain only if that is
+ * walked by tables; otherwise the stack helpers unwind from the sampled registers.
+ * There are no branch records.
  *
  * Second, bpf_prog_active is raised while a program runs.  That keeps it from
  * interrupting, or being interrupted by, a tracing program or a bpf(2) call that holds
@@ -23,13 +23,17 @@
 
 #include "bpf/verdict.h"
 #include "compat/bpf.h"
+#include "compat/perf_event.h"
 #include "compat/ptrace.h"
 #include "cpu/owner.h"
+#include "unwind/user_stack.h"
 
 struct stand_in {
 	struct perf_sample_data data;
 	struct perf_event event;
 	struct bpf_prog_stats stats;	/* of the runner's own program */
+	/* A struct perf_callchain_entry: the count, the kernel's frames, a marker, the user's. */
+	u64 chain[2 + 2 * PERF_MAX_STACK_DEPTH];
 };
 
 /* Shared by all attached programs, and constant while there are any. */
@@ -47,6 +51,7 @@ struct runner {
 struct pmutap_bpf {
 	struct bpf_prog *prog;
 	bool allocates;
+	bool takes_chain;
 };
 
 /* One run.  The tracepoint entry stores the registers in the first word. */
@@ -162,7 +167,15 @@ static bool map_may_allocate(const struct bpf_map *map)
 	}
 }
 
-static bool prog_may_allocate(const struct bpf_prog *prog)
+/* Most kernels' bpf_get_stackid() overruns its bucket with a chain that is given to it. */
+static bool map_may_store_stacks(const struct bpf_map *map)
+{
+	if (map->inner_map_meta)
+		map = map->inner_map_meta;
+	return map->map_type == BPF_MAP_TYPE_STACK_TRACE || map->map_type == BPF_MAP_TYPE_PROG_ARRAY;
+}
+
+static bool prog_uses(const struct bpf_prog *prog, bool (*matches)(const struct bpf_map *map))
 {
 	struct bpf_prog_aux *aux = prog->aux;
 	bool found = false;
@@ -170,7 +183,7 @@ static bool prog_may_allocate(const struct bpf_prog *prog)
 
 	mutex_lock(&aux->used_maps_mutex);
 	for (i = 0; i < aux->used_map_cnt && !found; i++)
-		found = map_may_allocate(aux->used_maps[i]);
+		found = matches(aux->used_maps[i]);
 	mutex_unlock(&aux->used_maps_mutex);
 	return found;
 }
@@ -182,7 +195,8 @@ static bool is_software(const struct pmutap_attr *attr, u64 config)
 
 static int check_prog(struct pmutap_bpf *bpf, const struct pmutap_attr *attr)
 {
-	bpf->allocates = prog_may_allocate(bpf->prog);
+	bpf->allocates = prog_uses(bpf->prog, map_may_allocate);
+	bpf->takes_chain = bpf->prog->call_get_stack && !prog_uses(bpf->prog, map_may_store_stacks);
 	if (!bpf->allocates)
 		return 0;
 
@@ -251,6 +265,25 @@ static void lockdep_excuse_nmi(int step)
 #endif
 }
 
+/* The helpers take the kernel's frames to end at the user's marker, so that is always there. */
+static struct perf_callchain_entry *walk_for_helpers(u64 *chain, const struct pmutap_bpf_sample *sample)
+{
+	struct pt_regs *user = user_mode(sample->regs) ? sample->regs : pmutap_user_regs(current);
+	struct pmutap_walk walk = { .next = chain + 1, .end = chain + 1 + PERF_MAX_STACK_DEPTH };
+
+	if (user != sample->regs)
+		pmutap_arch_walk_kernel(&walk, sample->regs);
+	*walk.next++ = PERF_CONTEXT_USER;
+	/* With the marker and the mark of a cut, they fit what the helpers give. */
+	walk = (struct pmutap_walk){ .next = walk.next, .end = walk.next + PERF_MAX_STACK_DEPTH - 2 };
+	if (user)
+		pmutap_user_walk_by(&walk, user, sample->walker);
+	if (walk.cut)
+		*walk.next++ = pmutap_cut_mark(walk.cut);
+	chain[0] = walk.next - chain - 1;
+	return (struct perf_callchain_entry *)chain;
+}
+
 enum pmutap_outcome pmutap_bpf_verdict(struct pmutap_bpf *bpf,
 				       const struct pmutap_bpf_sample *sample)
 {
@@ -274,6 +307,9 @@ enum pmutap_outcome pmutap_bpf_verdict(struct pmutap_bpf *bpf,
 	local64_set(&stand_in->event.count, sample->count);
 	stand_in->event.total_time_enabled = sample->enabled;
 	stand_in->event.total_time_running = sample->running;
+	pmutap_perf_set_chain(&stand_in->event, &stand_in->data,
+			      bpf->takes_chain && sample->walker->tables ?
+			      walk_for_helpers(stand_in->chain, sample) : NULL);
 
 	call.prog = bpf->prog;
 	call.ctx.regs = perf_arch_bpf_user_pt_regs(regs);

@@ -7,6 +7,7 @@
 
 #include "compat/perf_abi.h"
 
+struct pmutap_walker;
 struct pt_regs;
 
 /* A BPF_PROG_TYPE_PERF_EVENT program, with all that its helpers need. */
@@ -16,6 +17,7 @@ struct pmutap_bpf;
 struct pmutap_bpf_sample {
 	struct pt_regs *regs;
 	struct pt_regs *interrupted;	/* @regs, unless those stand in for the kernel's */
+	const struct pmutap_walker *walker;
 	u64 period;
 	u64 addr;
 	u64 count;

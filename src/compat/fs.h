@@ -25,11 +25,24 @@ static inline const struct path *file_user_path(struct file *file)
 }
 #endif
 
+/* The inode that /proc/PID/maps shows.  Before 6.8 that is the one below an overlay. */
+#ifndef KERNEL_HAS_FILE_USER_INODE
+#define file_user_inode	file_inode
+#endif
+
 /* 6.12 made the owner a separate allocation, which a file may lack. */
 #ifndef KERNEL_HAS_FILE_F_OWNER
 static inline struct fown_struct *file_f_owner(struct file *file)
 {
 	return &file->f_owner;
+}
+#endif
+
+/* 6.7 put an inode's times behind accessors. */
+#ifndef KERNEL_HAS_INODE_GET_MTIME
+static inline struct timespec64 inode_get_mtime(const struct inode *inode)
+{
+	return inode->i_mtime;
 }
 #endif
 

@@ -60,4 +60,17 @@ pmutap_perf_sample_chain(const struct perf_event *counter, const struct perf_sam
 #endif
 }
 
+/* Has BPF's stack helpers give @chain for a sample, or with NULL walk the stack themselves. */
+static inline void pmutap_perf_set_chain(struct perf_event *event, struct perf_sample_data *data,
+					 struct perf_callchain_entry *chain)
+{
+	data->callchain = chain;
+#ifdef KERNEL_HAS_PERF_SAMPLE_FLAGS
+	event->attr.sample_type = chain ? PERF_SAMPLE_CALLCHAIN : 0;
+	data->sample_flags = event->attr.sample_type;
+#else
+	event->attr.sample_type = chain ? __PERF_SAMPLE_CALLCHAIN_EARLY : 0;
+#endif
+}
+
 #endif /* PMUTAP_COMPAT_PERF_EVENT_H */

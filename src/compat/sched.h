@@ -22,7 +22,7 @@ static inline unsigned int pmutap_task_state(const struct task_struct *task)
 #endif
 }
 
-/* Whether its own user may inspect @task, which is current or cannot run, and has an mm. */
+/* Whether its own user may inspect @task, which has an mm.  One that may run needs its lock, and RCU. */
 static inline bool pmutap_is_dumpable(struct task_struct *task)
 {
 #ifdef KERNEL_HAS_EXEC_STATE

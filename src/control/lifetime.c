@@ -18,6 +18,7 @@
 #include "task/attach.h"
 #include "task/link.h"
 #include "task/sideband.h"
+#include "unwind/code_map.h"
 #include "wall/wall.h"
 
 #define HOOK(name)	BIT(PMUTAP_HOOK_##name)
@@ -41,6 +42,8 @@ static unsigned long hooks_needed(const struct pmutap_event *event)
 		hooks |= HOOK(PROGRAM);
 	if (attr->comm)
 		hooks |= HOOK(RENAME);
+	if (event->options.flags & PMUTAP_F_TABLES)
+		hooks |= HOOK(MAPPING) | HOOK(RENAME);
 	if (pmutap_wants_task_records(attr))
 		hooks |= HOOK(FORK) | HOOK(EXIT);
 	return hooks;
@@ -62,8 +65,32 @@ static int charge_user(struct pmutap_event *event, struct pmutap_request *req)
 	return 0;
 }
 
+/* The event has its hooks already. */
+static int use_tables(struct pmutap_event *event, struct pmutap_request *req)
+{
+	struct pmutap_tables *tables = pmutap_session_tables(event->session);
+	bool copies = req->options.flags & PMUTAP_F_COPY_STACKS;
+
+	if (tables == ERR_PTR(-ENOSPC))
+		req->reason = "this user's unwind tables are at their limit; end another recording, or raise /sys/module/pmutap/parameters/max_table_bytes";
+	if (IS_ERR(tables))
+		return PTR_ERR(tables);
+	pmutap_code_maps_get();
+	event->encoder.walker = (struct pmutap_walker){
+		.tables		= tables,
+		.id		= (u64)event->session->id << 4 | 8 | event->restricted << 2 |
+				  req->reads_memory << 1 | copies,
+		.anywhere	= req->reads_memory,
+		.restricted	= event->restricted,
+		.copies		= copies,
+	};
+	return 0;
+}
+
 static void release_parts(struct pmutap_event *event)
 {
+	if (event->encoder.walker.tables)
+		pmutap_code_maps_put();
 	pmutap_wall_free(event);
 	if (event->origin)
 		pmutap_counter_free(event->origin);
@@ -84,11 +111,14 @@ struct pmutap_event *pmutap_event_create(struct pmutap_request *req, struct pmut
 		err = charge_user(event, req);
 	if (!err)
 		err = pmutap_hooks_get(hooks_needed(event));
+	if (!err)
+		event->hooks = hooks_needed(event);
+	if (!err && req->options.flags & PMUTAP_F_TABLES)
+		err = use_tables(event, req);
 	if (err) {
 		pmutap_event_close(event);
 		return ERR_PTR(err);
 	}
-	event->hooks = hooks_needed(event);
 	return event;
 }
 

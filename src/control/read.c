@@ -131,8 +131,12 @@ void pmutap_event_stats(struct pmutap_event *event, struct pmutap_stats *stats)
 	stats->hits_user = sum.hits_user;
 	stats->hits_kernel = sum.hits_kernel;
 	stats->hits_idle = sum.hits_idle;
-	stats->cut_depth = sum.cut_depth;
-	stats->cut_fault = sum.cut_fault;
+	stats->cut_depth = sum.cuts[PMUTAP_CUT_DEPTH - 1];
+	stats->cut_fault = sum.cuts[PMUTAP_CUT_FAULT - 1];
+	stats->cut_table = sum.cuts[PMUTAP_CUT_TABLE - 1];
+	stats->cut_lost = sum.cuts[PMUTAP_CUT_LOST - 1];
+	stats->cut_reach = sum.cuts[PMUTAP_CUT_REACH - 1];
+	stats->stacks_copied = sum.stacks_copied;
 	stats->throttles = sum.throttles;
 	stats->records_lost = sum.records_lost;
 	stats->inherit_failures = atomic64_read(&event->inherit_failures);

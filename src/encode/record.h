@@ -18,6 +18,7 @@
 
 #include "compat/perf_abi.h"
 #include "ring/output.h"
+#include "unwind/table_walk.h"
 
 /* The layout of one event's records, and the ring that they go to.  Constant after open. */
 struct pmutap_encoder {
@@ -37,6 +38,7 @@ struct pmutap_encoder {
 	bool user_chain;
 	bool mark_cut;
 	bool finish_stacks;
+	struct pmutap_walker walker;
 };
 
 /*
@@ -48,7 +50,8 @@ struct pmutap_tally {
 	u64 triggers;
 	u64 hits_user, hits_kernel, hits_idle;
 	u64 outcomes[PMUTAP_NR_OUTCOMES];
-	u64 cut_depth, cut_fault;
+	u64 cuts[PMUTAP_NR_CUTS - 1];	/* by enum pmutap_cut, less one */
+	u64 stacks_copied;
 	u64 throttles;
 	u64 records_lost;
 	u64 stream_id;

@@ -35,6 +35,10 @@ void pmutap_encoder_init(struct pmutap_encoder *encoder, const struct pmutap_att
 	encoder->sample_type = type;
 	encoder->wakeup_events = attr->watermark ? 0 : attr->wakeup_events;
 	encoder->regs_user = type & PERF_SAMPLE_REGS_USER ? attr->sample_regs_user : 0;
+	/* From this one register a reader would add a leaf's caller, which tables have found already. */
+	if (options->flags & PMUTAP_F_TABLES && type & PERF_SAMPLE_CALLCHAIN &&
+	    encoder->regs_user == PMUTAP_ARCH_LINK_REG)
+		encoder->regs_user = 0;
 	encoder->regs_intr = type & PERF_SAMPLE_REGS_INTR ? attr->sample_regs_intr : 0;
 	encoder->stack_user = type & PERF_SAMPLE_STACK_USER ? attr->sample_stack_user : 0;
 	if (type & PERF_SAMPLE_CALLCHAIN)
@@ -44,7 +48,8 @@ void pmutap_encoder_init(struct pmutap_encoder *encoder, const struct pmutap_att
 	encoder->user_chain = !attr->exclude_callchain_user;
 	encoder->mark_cut = options->flags & PMUTAP_F_MARK_CUT;
 	encoder->finish_stacks = options->flags & PMUTAP_F_FINISH_STACKS;
-	encoder->max_sample = max_sample_size(encoder);
+	encoder->max_sample = options->flags & PMUTAP_F_COPY_STACKS ? PMUTAP_MAX_RECORD :
+								      max_sample_size(encoder);
 	pmutap_output_init(&encoder->output);
 }
 
@@ -66,19 +71,14 @@ static void add_frames(struct pmutap_walk *walk, const u64 *frames, unsigned int
 static noinline void note_cut(struct pmutap_walk *walk, const struct pmutap_encoder *encoder,
 			      struct pmutap_tally *tally)
 {
-	bool depth = walk->cut == PMUTAP_CUT_DEPTH;
-
-	if (depth)
-		tally->cut_depth++;
-	else
-		tally->cut_fault++;
+	tally->cuts[walk->cut - 1]++;
 	if (encoder->mark_cut)
-		*walk->next++ = depth ? PMUTAP_FRAME_CUT_DEPTH : PMUTAP_FRAME_CUT_FAULT;
+		*walk->next++ = pmutap_cut_mark(walk->cut);
 }
 
 static u64 *put_chain(u64 *p, const struct pmutap_encoder *encoder, struct pmutap_tally *tally,
 		      struct pt_regs *regs, struct pt_regs *user_regs,
-		      const struct pmutap_sample_extra *extra)
+		      const struct pmutap_sample_extra *extra, bool *partial)
 {
 	struct pmutap_walk walk = { .next = p + 1, .end = p + 1 + encoder->max_stack };
 	const struct pmutap_snapshot *snap = extra ? extra->snapshot : NULL;
@@ -94,6 +94,8 @@ static u64 *put_chain(u64 *p, const struct pmutap_encoder *encoder, struct pmuta
 		add_marker(&walk, PERF_CONTEXT_USER);
 		if (snap)
 			add_frames(&walk, snap->data, snap->nr_frames, snap->cut);
+		else if (encoder->walker.tables)
+			pmutap_user_walk_by(&walk, user_regs, &encoder->walker);
 		else
 			pmutap_user_walk(&walk, user_regs);
 	}
@@ -102,6 +104,7 @@ static u64 *put_chain(u64 *p, const struct pmutap_encoder *encoder, struct pmuta
 		    user_mode(regs))
 			return NULL;
 		note_cut(&walk, encoder, tally);
+		*partial = walk.cut == PMUTAP_CUT_TABLE && encoder->walker.copies;
 	}
 	*p = walk.next - p - 1;
 	return walk.next;
@@ -121,7 +124,7 @@ static u64 *put_raw(u64 *p, const void *raw, u32 size)
 
 static u64 *put_regs(u64 *p, struct pt_regs *regs, u64 mask)
 {
-	if (!regs) {
+	if (!regs || !mask) {
 		*p++ = PERF_SAMPLE_REGS_ABI_NONE;
 		return p;
 	}
@@ -164,21 +167,41 @@ static struct pt_regs *find_user_regs(struct pt_regs *regs, const struct pmutap_
 	return !extra || extra->task == current ? pmutap_user_regs(current) : NULL;
 }
 
-u64 *pmutap_sample_put_tail(u64 *p, u64 *record, const struct pmutap_encoder *encoder,
-			    struct pmutap_tally *tally, struct pt_regs *regs,
-			    const struct pmutap_sample_extra *extra)
+/* Copies leave an eighth of the ring free, so that they cost no other sample its place. */
+static noinline struct pmutap_built put_copy(u64 *p, const struct pmutap_encoder *encoder,
+					     struct pmutap_tally *tally,
+					     const struct pmutap_snapshot *snap)
+{
+	struct pmutap_ring *ring = pmutap_output_ring(&encoder->output);
+	void *end;
+
+	if (!ring || !pmutap_ring_has_room(ring, ring->size / 8 + PMUTAP_MAX_RECORD) ||
+	    (snap && !snap->stack_bytes))
+		return (struct pmutap_built){ p, PERF_RECORD_SAMPLE };
+	if (snap)
+		end = memcpy(p, snap->data + snap->nr_frames, snap->stack_bytes) + snap->stack_bytes;
+	else
+		end = pmutap_user_copy_rest(p);
+	tally->stacks_copied++;
+	return (struct pmutap_built){ end, PMUTAP_RECORD_PARTIAL_SAMPLE };
+}
+
+struct pmutap_built pmutap_sample_put_tail(u64 *p, u64 *record, const struct pmutap_encoder *encoder,
+					   struct pmutap_tally *tally, struct pt_regs *regs,
+					   const struct pmutap_sample_extra *extra)
 {
 	struct pt_regs *user_regs = find_user_regs(regs, extra);
 	const u64 type = encoder->sample_type;
+	bool partial = false;
 
 	if (type & PERF_SAMPLE_READ) {
 		memcpy(p, extra->values, extra->nr_values * sizeof(u64));
 		p += extra->nr_values;
 	}
 	if (type & PERF_SAMPLE_CALLCHAIN) {
-		p = put_chain(p, encoder, tally, regs, user_regs, extra);
+		p = put_chain(p, encoder, tally, regs, user_regs, extra, &partial);
 		if (!p)
-			return NULL;
+			return (struct pmutap_built){};
 	}
 	if (type & PERF_SAMPLE_RAW)
 		p = put_raw(p, extra ? extra->raw : NULL, extra ? extra->raw_size : 0);
@@ -197,7 +220,9 @@ u64 *pmutap_sample_put_tail(u64 *p, u64 *record, const struct pmutap_encoder *en
 		p = put_regs(p, regs, encoder->regs_intr);
 	if (type & PERF_SAMPLE_CGROUP)
 		*p++ = pmutap_sampled_cgroup_id(extra ? extra->task : current);
-	return p;
+	if (unlikely(partial))
+		return put_copy(p, encoder, tally, extra ? extra->snapshot : NULL);
+	return (struct pmutap_built){ p, PERF_RECORD_SAMPLE };
 }
 
 enum pmutap_outcome pmutap_sample_write(struct pmutap_encoder *encoder, struct pmutap_tally *tally,

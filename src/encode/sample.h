@@ -52,14 +52,20 @@ struct pmutap_sample_extra {
 	struct pmutap_snapshot *snapshot;
 };
 
-/* For open: sets all of @encoder but its id, clock and namespace. */
+/* For open: sets all of @encoder but its id, clock, namespace and walker. */
 void pmutap_encoder_init(struct pmutap_encoder *encoder, const struct pmutap_attr *attr,
 			 const struct pmutap_options *options);
 
-/* Writes the fields of PMUTAP_SAMPLE_TAIL.  Returns their end, or NULL for PMUTAP_NEEDS_STACK. */
-u64 *pmutap_sample_put_tail(u64 *p, u64 *record, const struct pmutap_encoder *encoder,
-			    struct pmutap_tally *tally, struct pt_regs *regs,
-			    const struct pmutap_sample_extra *extra);
+/* A sample that is built, but for its header. */
+struct pmutap_built {
+	u64 *end;	/* NULL for PMUTAP_NEEDS_STACK */
+	u32 type;
+};
+
+/* Writes the fields of PMUTAP_SAMPLE_TAIL. */
+struct pmutap_built pmutap_sample_put_tail(u64 *p, u64 *record, const struct pmutap_encoder *encoder,
+					   struct pmutap_tally *tally, struct pt_regs *regs,
+					   const struct pmutap_sample_extra *extra);
 
 static __always_inline u64 *pmutap_sample_put_head(u64 *p, const struct pmutap_encoder *encoder,
 						   const struct pmutap_tally *tally,
@@ -99,7 +105,8 @@ __pmutap_sample_write(struct pmutap_encoder *encoder, struct pmutap_tally *tally
 {
 	struct pmutap_ring *ring = pmutap_output_ring(&encoder->output);
 	enum pmutap_outcome outcome;
-	u64 *window, *record, *end;
+	struct pmutap_built built = { .type = PERF_RECORD_SAMPLE };
+	u64 *window, *record;
 	size_t size = encoder->max_sample;
 
 	if (unlikely(!ring))
@@ -110,13 +117,13 @@ __pmutap_sample_write(struct pmutap_encoder *encoder, struct pmutap_tally *tally
 	window = pmutap_ring_window(ring, size);
 	record = likely(window) ? window : raw_cpu_read(pmutap_scratch);
 
-	end = pmutap_sample_put_head(record + 1, encoder, tally, regs, period, extra);
+	built.end = pmutap_sample_put_head(record + 1, encoder, tally, regs, period, extra);
 	if (encoder->sample_type & PMUTAP_SAMPLE_TAIL) {
-		end = pmutap_sample_put_tail(end, record, encoder, tally, regs, extra);
-		if (unlikely(!end))
+		built = pmutap_sample_put_tail(built.end, record, encoder, tally, regs, extra);
+		if (unlikely(!built.end))
 			return PMUTAP_NEEDS_STACK;
 	}
-	size = pmutap_record_seal(record, end, PERF_RECORD_SAMPLE, (extra ? extra->misc : 0) |
+	size = pmutap_record_seal(record, built.end, built.type, (extra ? extra->misc : 0) |
 				  (user_mode(regs) ? PERF_RECORD_MISC_USER : PERF_RECORD_MISC_KERNEL));
 	outcome = pmutap_record_commit(encoder, ring, tally, window, size);
 

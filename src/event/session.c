@@ -4,6 +4,7 @@
 
 #include "event/budget.h"
 #include "event/session.h"
+#include "unwind/tables.h"
 
 static atomic_t last_session_id;
 
@@ -26,10 +27,28 @@ struct pmutap_session *pmutap_session_create(void)
 	return session;
 }
 
+struct pmutap_tables *pmutap_session_tables(struct pmutap_session *session)
+{
+	/* Pairs with the exchange below. */
+	struct pmutap_tables *tables = smp_load_acquire(&session->tables), *rival;
+
+	if (tables)
+		return tables;
+	tables = pmutap_tables_create();
+	if (IS_ERR(tables))
+		return tables;
+	rival = cmpxchg(&session->tables, NULL, tables);
+	if (rival)
+		pmutap_tables_free(tables);
+	return rival ?: tables;
+}
+
 static void session_release(struct kref *ref)
 {
 	struct pmutap_session *session = container_of(ref, struct pmutap_session, ref);
 
+	if (session->tables)
+		pmutap_tables_free(session->tables);
 	free_percpu(session->budgets);
 	kfree(session);
 }

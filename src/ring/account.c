@@ -2,8 +2,10 @@
 #include <linux/capability.h>
 #include <linux/cred.h>
 #include <linux/kref.h>
+#include <linux/moduleparam.h>
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
+#include <uapi/linux/pmutap.h>
 
 #include "bounds.h"
 #include "ring/account.h"
@@ -16,9 +18,14 @@ struct pmutap_account {
 	struct kref ref;
 	kuid_t uid;
 	atomic_long_t pages;
+	atomic_long_t table_bytes;
 	atomic_t counters;
 	atomic_t shared;
 };
+
+static unsigned long max_table_bytes = PMUTAP_TABLE_BYTES;
+module_param(max_table_bytes, ulong, 0644);
+MODULE_PARM_DESC(max_table_bytes, "The memory that one user's unwind tables may take");
 
 static LIST_HEAD(accounts);
 static DEFINE_MUTEX(accounts_mutex);
@@ -42,6 +49,12 @@ struct pmutap_account *pmutap_account_get(void)
 	}
 out:
 	mutex_unlock(&accounts_mutex);
+	return account;
+}
+
+struct pmutap_account *pmutap_account_dup(struct pmutap_account *account)
+{
+	kref_get(&account->ref);
 	return account;
 }
 
@@ -94,4 +107,31 @@ bool pmutap_account_add_shared(struct pmutap_account *account)
 void pmutap_account_sub_shared(struct pmutap_account *account)
 {
 	atomic_dec(&account->shared);
+}
+
+bool pmutap_account_add_tables(struct pmutap_account *account, size_t bytes, size_t overdraft)
+{
+	size_t total = atomic_long_add_return(bytes, &account->table_bytes);
+
+	if (total - min(total, overdraft) <= READ_ONCE(max_table_bytes))
+		return true;
+	pmutap_account_sub_tables(account, bytes);
+	return false;
+}
+
+void pmutap_account_sub_tables(struct pmutap_account *account, size_t bytes)
+{
+	atomic_long_sub(bytes, &account->table_bytes);
+}
+
+void pmutap_account_info(struct pmutap_info *info)
+{
+	struct pmutap_account *account;
+
+	info->max_table_bytes = READ_ONCE(max_table_bytes);
+	mutex_lock(&accounts_mutex);
+	list_for_each_entry(account, &accounts, node)
+		if (uid_eq(account->uid, current_uid()))
+			info->table_bytes = atomic_long_read(&account->table_bytes);
+	mutex_unlock(&accounts_mutex);
 }

@@ -66,7 +66,7 @@ static void finish(struct callback_head *work)
 	/* It may be a worker that runs this, or the task may have been killed meanwhile. */
 	slot->snapshot = NULL;
 	if (current == slot->task && current->mm)
-		slot->snapshot = pmutap_snapshot_take(current, &slot->regs,
+		slot->snapshot = pmutap_snapshot_take(current, &slot->regs, &event->encoder.walker,
 						      event->encoder.max_stack,
 						      event->encoder.stack_user, true);
 	pmutap_context_call(pmutap_ring_context(event), write_sample, slot);

@@ -62,6 +62,7 @@ static enum pmutap_outcome ask_bpf(struct pmutap_bpf *bpf, struct pmutap_counter
 		.regs		= regs,
 		.interrupted	= interrupted,
 		.period		= weight,
+		.walker		= &counter->event->encoder.walker,
 	};
 	struct pmutap_totals totals = {};
 

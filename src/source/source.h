@@ -33,6 +33,7 @@ struct pmutap_request {
 	struct cgroup *cgroup;		/* NULL unless PERF_FLAG_PID_CGROUP */
 	int cpu;			/* or -1 to follow the task */
 	bool privileged;
+	bool reads_memory;		/* the caller may read all of the observed tasks' */
 	const char *reason;		/* out: why it was refused */
 	int direct_err;			/* why it was left to shared counters, or zero */
 	const char *direct_reason;

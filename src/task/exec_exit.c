@@ -20,6 +20,7 @@
 #include "task/exit_worker.h"
 #include "task/link.h"
 #include "task/sideband.h"
+#include "unwind/code_map.h"
 
 /**
  * struct departure - one exec or exit, taken in steps that each have interrupts off
@@ -166,6 +167,8 @@ void pmutap_on_rename(struct task_struct *task, const char *comm, bool exec)
 {
 	struct departure departure = { .task = task, .comm = comm, .exec = exec };
 
+	if (exec)
+		pmutap_code_map_exec();
 	pmutap_command_run(renamed, &departure);
 	treat_all_lists(&departure);
 	hand_to_worker(&departure);

@@ -12,6 +12,7 @@
 #include "event/visibility.h"
 #include "sched/schedule.h"
 #include "task/sideband.h"
+#include "unwind/code_map.h"
 
 static char __percpu *path_buffers;
 
@@ -115,6 +116,7 @@ static void report_mapping(void *vma)
 
 void pmutap_sideband_mapping(struct vm_area_struct *vma)
 {
+	pmutap_code_map_note(vma);
 	pmutap_command_run(report_mapping, vma);
 }
 

@@ -5,20 +5,8 @@
 
 #include <linux/ptrace.h>
 #include <linux/sched/task_stack.h>
-
-/* Why a call chain ends where it does. */
-enum pmutap_cut {
-	PMUTAP_CUT_NONE,
-	PMUTAP_CUT_DEPTH,
-	PMUTAP_CUT_FAULT,
-};
-
-/* A call chain that is being written. */
-struct pmutap_walk {
-	u64 *next;
-	u64 *end;
-	enum pmutap_cut cut;
-};
+#include <linux/uaccess.h>
+#include <pmutap/walker.h>
 
 static __always_inline bool pmutap_walk_add(struct pmutap_walk *walk, u64 ip)
 {

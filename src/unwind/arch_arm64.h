@@ -6,6 +6,9 @@
 /* The bytes of struct pt_regs that every exception fills in. */
 #define PMUTAP_ARCH_REGS_SIZE	sizeof(struct user_pt_regs)
 
+/* As a sample_regs_user mask. */
+#define PMUTAP_ARCH_LINK_REG	BIT_ULL(30)
+
 #define PMUTAP_COMPAT_FRAME	{ .word = 4, .size = 12, .below = 12 }
 
 static __always_inline bool pmutap_arch_compat(const struct pt_regs *regs)
@@ -16,6 +19,18 @@ static __always_inline bool pmutap_arch_compat(const struct pt_regs *regs)
 static __always_inline u64 pmutap_arch_user_fp(const struct pt_regs *regs)
 {
 	return compat_user_mode(regs) ? regs->compat_fp : regs->regs[29];
+}
+
+/* By DWARF's numbers, of a 64-bit task. */
+static __always_inline u64 pmutap_arch_dwarf_reg(const struct pt_regs *regs, unsigned int number)
+{
+	return number < PMUTAP_REG_SP ? regs->regs[number] : regs->sp;
+}
+
+/* As user_read_access_begin(), for a caller that checks each address itself. */
+static __always_inline void pmutap_arch_open_user(void)
+{
+	WARN_ON_ONCE(!user_read_access_begin((void __user *)NULL, 0));
 }
 
 /* The bits of a return address that are not a pointer authentication code. */

@@ -8,6 +8,9 @@
 /* The bytes of struct pt_regs that every exception fills in. */
 #define PMUTAP_ARCH_REGS_SIZE	sizeof(struct pt_regs)
 
+/* There is none. */
+#define PMUTAP_ARCH_LINK_REG	0
+
 #define PMUTAP_COMPAT_FRAME	{ .word = 4, .size = 8, .below = 0 }
 
 static __always_inline bool pmutap_arch_compat(struct pt_regs *regs)
@@ -18,6 +21,25 @@ static __always_inline bool pmutap_arch_compat(struct pt_regs *regs)
 static __always_inline u64 pmutap_arch_user_fp(struct pt_regs *regs)
 {
 	return pmutap_arch_compat(regs) ? (u32)regs->bp : regs->bp;
+}
+
+/* By DWARF's numbers, of a 64-bit task. */
+static __always_inline u64 pmutap_arch_dwarf_reg(const struct pt_regs *regs, unsigned int number)
+{
+#define AT(name) offsetof(struct pt_regs, name)
+	static const u8 offsets[PMUTAP_NR_REGISTERS] = {
+		AT(ax), AT(dx), AT(cx), AT(bx), AT(si), AT(di), AT(bp), AT(sp),
+		AT(r8), AT(r9), AT(r10), AT(r11), AT(r12), AT(r13), AT(r14), AT(r15),
+	};
+#undef AT
+
+	return *(const u64 *)((const void *)regs + offsets[number % PMUTAP_NR_REGISTERS]);
+}
+
+/* As user_read_access_begin(), for a caller that checks each address itself. */
+static __always_inline void pmutap_arch_open_user(void)
+{
+	__uaccess_begin_nospec();
 }
 
 static __always_inline u64 pmutap_arch_address_mask(void)

@@ -5,13 +5,14 @@
  * first a little above the stack pointer.  That ends a false chain without the cost of
  * a fault, and bounds every walk.
  */
-#include <linux/delay.h>
 #include <linux/nospec.h>
 #include <linux/sched/mm.h>
 #include <linux/slab.h>
 
 #include "compat/mm.h"
+#include "compat/sched.h"
 #include "compat/uaccess.h"
+#include "unwind/patience.h"
 #include "unwind/user_stack.h"
 
 #define NATIVE_FRAME	(2 * sizeof(u64))
@@ -19,7 +20,8 @@
 /* How far the first frame may lie above the stack pointer. */
 #define MAX_FIRST_FRAME	SZ_64M
 
-typedef size_t read_fn(void *source, void *to, u64 from, size_t size);
+/* Where this CPU's latest walk by tables stopped. */
+static DEFINE_PER_CPU(struct pmutap_stack_copy, unfinished);
 
 static __always_inline bool first_frame_plausible(u64 fp, u64 sp)
 {
@@ -27,7 +29,8 @@ static __always_inline bool first_frame_plausible(u64 fp, u64 sp)
 }
 
 /* Any layout, through any way of reading. */
-static void walk_slowly(struct pmutap_walk *walk, struct pt_regs *regs, read_fn *read, void *source)
+static void walk_slowly(struct pmutap_walk *walk, struct pt_regs *regs, pmutap_read_fn *read,
+			void *source)
 {
 	static const struct pmutap_frame_layout native = { .word = 8, .size = NATIVE_FRAME };
 	static const struct pmutap_frame_layout compat = PMUTAP_COMPAT_FRAME;
@@ -131,6 +134,28 @@ void pmutap_user_walk(struct pmutap_walk *walk, struct pt_regs *regs)
 	pmutap_nofault_end(&saved);
 }
 
+void pmutap_user_walk_by(struct pmutap_walk *walk, struct pt_regs *regs,
+			 const struct pmutap_walker *walker)
+{
+	if (unlikely(pmutap_arch_compat(regs) || !mm_is_current()))
+		walk_slowly(walk, regs, read_current, NULL);
+	else
+		pmutap_table_walk(walk, walker, regs, raw_cpu_ptr(&unfinished));
+}
+
+static void *put_rest(void *to, struct pmutap_stack_copy *rest, pmutap_read_fn *read, void *source)
+{
+	rest->stack_size = round_down(read(source, to, rest->registers[PMUTAP_REG_SP],
+					   rest->stack_size), sizeof(u64));
+	memcpy(to + rest->stack_size, rest, sizeof(*rest));
+	return to + rest->stack_size + sizeof(*rest);
+}
+
+void *pmutap_user_copy_rest(void *to)
+{
+	return put_rest(to, raw_cpu_ptr(&unfinished), read_current, NULL);
+}
+
 static size_t read_faulting(void *unused, void *to, u64 from, size_t size)
 {
 	return size - copy_from_user(to, (const void __user *)from, size);
@@ -144,17 +169,6 @@ struct remote {
 	unsigned int patience;
 };
 
-static bool remote_lock(struct remote *remote)
-{
-	while (!mmap_read_trylock(remote->mm)) {
-		if (!remote->patience)
-			return false;
-		remote->patience--;
-		usleep_range(100, 200);
-	}
-	return true;
-}
-
 /* Waits little for the lock and not at all for the page: either could be held up for good. */
 static bool remote_seek(struct remote *remote, u64 addr)
 {
@@ -165,7 +179,7 @@ static bool remote_seek(struct remote *remote, u64 addr)
 	remote->page = NULL;
 	remote->addr = addr;
 
-	if (!remote->mm || !remote_lock(remote))
+	if (!remote->mm || !pmutap_mmap_lock_soon(remote->mm, &remote->patience))
 		return false;
 	remote->page = pmutap_get_present_page(remote->mm, addr);
 	mmap_read_unlock(remote->mm);
@@ -187,37 +201,78 @@ static size_t read_remote(void *source, void *to, u64 from, size_t size)
 	return done;
 }
 
-static void fill_snapshot(struct pmutap_snapshot *snap, unsigned int max_frames,
-			  size_t stack_bytes, read_fn *read, void *source)
+/* What a snapshot is of, and how its memory is read. */
+struct subject {
+	struct task_struct *task;
+	struct mm_struct *mm;
+	pmutap_read_fn *read;
+	void *source;
+};
+
+/*
+ * A sample of a task that the event may not see is dropped later.  But a walk by tables would
+ * have told of it already, by what it asked for.  The task may be running by now.
+ */
+static bool is_hidden(const struct subject *of, const struct pmutap_walker *walker)
+{
+	bool hidden;
+
+	if (!walker->restricted || of->task == current)
+		return false;
+	task_lock(of->task);
+	rcu_read_lock();
+	hidden = of->task->mm != of->mm || of->task->in_execve || !pmutap_is_dumpable(of->task);
+	rcu_read_unlock();
+	task_unlock(of->task);
+	return hidden;
+}
+
+static void fill_snapshot(struct pmutap_snapshot *snap, const struct pmutap_walker *walker,
+			  unsigned int max_frames, size_t stack_bytes, const struct subject *of)
 {
 	struct pmutap_walk walk = { .next = snap->data, .end = snap->data + max_frames };
+	struct pmutap_stack_copy rest;
 
-	walk_slowly(&walk, &snap->regs, read, source);
+	if (!walker->tables || !of->mm || pmutap_arch_compat(&snap->regs))
+		walk_slowly(&walk, &snap->regs, of->read, of->source);
+	else if (is_hidden(of, walker))
+		walk.cut = PMUTAP_CUT_REACH;
+	else
+		pmutap_table_walk_slowly(&walk, walker, &snap->regs, &rest, of->task, of->mm,
+					 of->read, of->source);
 	snap->cut = walk.cut;
 	snap->nr_frames = walk.next - snap->data;
-	snap->stack_bytes = read(source, walk.next, user_stack_pointer(&snap->regs), stack_bytes);
+	if (walk.cut == PMUTAP_CUT_TABLE && walker->copies)
+		snap->stack_bytes = put_rest(walk.next, &rest, of->read, of->source) -
+				    (void *)walk.next;
+	else
+		snap->stack_bytes = of->read(of->source, walk.next, user_stack_pointer(&snap->regs),
+					     stack_bytes);
 }
 
 struct pmutap_snapshot *pmutap_snapshot_take(struct task_struct *task, struct pt_regs *regs,
+					     const struct pmutap_walker *walker,
 					     unsigned int max_frames, size_t stack_bytes,
 					     bool may_fault)
 {
+	size_t room = max_t(size_t, stack_bytes, walker->copies ? PMUTAP_MAX_REST : 0);
+	struct remote remote = { .patience = PMUTAP_PATIENCE };
 	struct pmutap_snapshot *snap;
-	struct remote remote = { .patience = 4 };
 
-	snap = kvmalloc(struct_size(snap, data, max_frames) + stack_bytes,
-			GFP_KERNEL | __GFP_NOWARN);
+	snap = kvmalloc(struct_size(snap, data, max_frames) + room, GFP_KERNEL | __GFP_NOWARN);
 	if (!snap)
 		return NULL;
 	snap->regs = *regs;
 
 	if (may_fault) {
-		fill_snapshot(snap, max_frames, stack_bytes, read_faulting, NULL);
+		fill_snapshot(snap, walker, max_frames, stack_bytes,
+			      &(struct subject){ task, task->mm, read_faulting });
 		return snap;
 	}
 
 	remote.mm = get_task_mm(task);
-	fill_snapshot(snap, max_frames, stack_bytes, read_remote, &remote);
+	fill_snapshot(snap, walker, max_frames, stack_bytes,
+		      &(struct subject){ task, remote.mm, read_remote, &remote });
 	if (remote.page)
 		put_page(remote.page);
 	if (remote.mm)

@@ -3,7 +3,8 @@
 #ifndef PMUTAP_UNWIND_USER_STACK_H
 #define PMUTAP_UNWIND_USER_STACK_H
 
-#include "unwind/arch.h"
+#include "bounds.h"
+#include "unwind/table_walk.h"
 
 /*
  * These read the current task's stack as far as it is in memory, and are safe in an
@@ -12,13 +13,24 @@
 void pmutap_user_walk(struct pmutap_walk *walk, struct pt_regs *regs);
 size_t pmutap_user_copy(void *to, u64 from, size_t size);
 
+/*
+ * The same walk by @walker's tables, for the CPU's owner.  If it stopped for want of one,
+ * pmutap_user_copy_rest() writes what a partial sample has after its fields, and returns the
+ * end of that.  It needs PMUTAP_MAX_REST bytes.
+ */
+void pmutap_user_walk_by(struct pmutap_walk *walk, struct pt_regs *regs,
+			 const struct pmutap_walker *walker);
+void *pmutap_user_copy_rest(void *to);
+
+#define PMUTAP_MAX_REST	(PMUTAP_MAX_STACK_COPY + sizeof(struct pmutap_stack_copy))
+
 /* A task's user registers and stack, read ahead of a sample.  Valid until the task runs on. */
 struct pmutap_snapshot {
 	struct pt_regs regs;
 	enum pmutap_cut cut;
 	u32 nr_frames;
 	u32 stack_bytes;
-	u64 data[];		/* the frames, then the stack */
+	u64 data[];		/* the frames; then the stack, or a partial sample's rest */
 };
 
 /*
@@ -26,6 +38,7 @@ struct pmutap_snapshot {
  * Returns NULL if memory is short; free the result with kvfree().
  */
 struct pmutap_snapshot *pmutap_snapshot_take(struct task_struct *task, struct pt_regs *regs,
+					     const struct pmutap_walker *walker,
 					     unsigned int max_frames, size_t stack_bytes,
 					     bool may_fault);
 

@@ -16,8 +16,13 @@ struct pmutap_depth {
 	unsigned int bytes;
 };
 
-/* One allocation: the snapshot of the user stack follows the kernel frames. */
+/*
+ * One allocation: the snapshot of the user stack follows the kernel frames.  A session's tables
+ * serve no other, so a thread has a list of these, with one for each way of walking.
+ */
 struct pmutap_saved_stacks {
+	struct pmutap_saved_stacks *next;
+	u64 walker;			/* pmutap_walker::id */
 	u64 since;			/* the start of the wait that they belong to */
 	struct pmutap_depth depth;	/* enough for every event that has scanned it */
 	size_t charged;			/* bytes, against PMUTAP_MAX_SAVED_STACK_BYTES */
@@ -36,8 +41,15 @@ struct pmutap_depth pmutap_saved_stacks_limit(struct pmutap_depth depth, bool re
 struct pmutap_saved_stacks *pmutap_saved_stacks_create(struct task_struct *task,
 						       struct pt_regs *regs,
 						       const u64 *kernel, unsigned int nr_kernel,
+						       const struct pmutap_walker *walker,
 						       struct pmutap_depth depth, bool restricted);
-/* Accepts NULL.  Call it from a task or an RCU callback. */
+/* The entry of @list for @walker and the wait that began at @since, or NULL. */
+struct pmutap_saved_stacks *pmutap_saved_stacks_find(struct pmutap_saved_stacks *list,
+						     const struct pmutap_walker *walker, u64 since);
+/* Puts @saved in *@list, and returns a list of the entries that this makes useless. */
+struct pmutap_saved_stacks *pmutap_saved_stacks_keep(struct pmutap_saved_stacks **list,
+						     struct pmutap_saved_stacks *saved);
+/* Frees a whole list, which may be empty.  Call it from a task or an RCU callback. */
 void pmutap_saved_stacks_free(struct pmutap_saved_stacks *saved);
 
 #endif /* PMUTAP_WAIT_SAVED_STACKS_H */

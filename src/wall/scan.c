@@ -35,6 +35,13 @@ static u64 restricted_work;	/* restricted_mutex; since the last rest */
 
 #define MAX_REST	(10 * NSEC_PER_MSEC)
 
+/*
+ * A copy of every sleeper's stack could flood the ring.  So a pass that lacks tables asks for
+ * them, leaves those threads out, and is repeated, each time after twice as long.
+ */
+#define FIRST_RETRY	(10 * NSEC_PER_MSEC)
+#define LAST_RETRY	(128 * FIRST_RETRY)
+
 struct sleeper {
 	struct pmutap_context *ctx;
 	struct pmutap_depth depth;
@@ -45,9 +52,12 @@ struct pmutap_scanner {
 	struct hrtimer timer;
 	struct work_struct work;
 	u64 interval;
+	u64 grid;			/* when the next regular pass is due */
+	u64 retry;			/* how soon to pass again; zero if no table is lacking */
 	bool stopping;
 
 	struct mutex pass_mutex;	/* this, or restricted_mutex, guards the rest */
+	bool patient, lacked_table;	/* see scan_once() */
 	u64 resumed;			/* when its work was last counted */
 	struct sleeper batch[BATCH];
 	unsigned int batch_size;
@@ -68,9 +78,11 @@ static bool is_off_cpu(struct pmutap_context *ctx)
 	       ctx->seen && !ctx->dead && !(READ_ONCE(ctx->task->flags) & PF_EXITING);
 }
 
-static bool is_current(const struct pmutap_saved_stacks *saved, const struct pmutap_context *ctx)
+/* What has been saved of the current wait that would serve @event, or NULL. */
+static struct pmutap_saved_stacks *saved_for(const struct pmutap_event *event,
+					     const struct pmutap_context *ctx)
 {
-	return saved && saved->since == ctx->wait.since;
+	return pmutap_saved_stacks_find(ctx->saved_stacks, &event->encoder.walker, ctx->wait.since);
 }
 
 static bool is_observed(const struct pmutap_event *event, struct pmutap_context *ctx)
@@ -83,42 +95,38 @@ static bool is_observed(const struct pmutap_event *event, struct pmutap_context 
 
 static bool reaches(const struct pmutap_saved_stacks *saved, struct pmutap_depth depth)
 {
-	return saved->depth.frames >= depth.frames && saved->depth.bytes >= depth.bytes;
+	return saved && saved->depth.frames >= depth.frames && saved->depth.bytes >= depth.bytes;
 }
 
-static bool has_stacks(const struct pmutap_context *ctx, struct pmutap_depth depth)
+static bool is_cut(const struct pmutap_saved_stacks *saved, enum pmutap_cut cut)
 {
-	return is_current(ctx->saved_stacks, ctx) && reaches(ctx->saved_stacks, depth);
-}
-
-static bool met_a_fault(const struct pmutap_saved_stacks *saved)
-{
-	return saved->stacks.user && saved->stacks.user->cut == PMUTAP_CUT_FAULT;
+	return saved->stacks.user && saved->stacks.user->cut == cut;
 }
 
 /*
  * Events share a thread's stacks, and each cuts them to its own depth.  So during
  * one wait they only ever get deeper.
  */
-static struct pmutap_depth deepened(struct pmutap_depth depth, const struct pmutap_context *ctx)
+static struct pmutap_depth deepened(struct pmutap_depth depth, const struct pmutap_saved_stacks *old)
 {
-	if (is_current(ctx->saved_stacks, ctx)) {
-		depth.frames = max(depth.frames, ctx->saved_stacks->depth.frames);
-		depth.bytes = max(depth.bytes, ctx->saved_stacks->depth.bytes);
+	if (old) {
+		depth.frames = max(depth.frames, old->depth.frames);
+		depth.bytes = max(depth.bytes, old->depth.bytes);
 	}
 	return depth;
 }
 
 /* Takes over @saved.  Returns false if another event has meanwhile kept what this lacks. */
-static bool keep_stacks(struct pmutap_context *ctx, struct pmutap_saved_stacks *saved)
+static bool keep_stacks(const struct pmutap_event *event, struct pmutap_context *ctx,
+			struct pmutap_saved_stacks *saved)
 {
 	bool settled = true;
 
 	raw_spin_lock_irq(&ctx->lock);
-	if (is_off_cpu(ctx) && is_current(saved, ctx)) {
-		settled = reaches(saved, deepened(saved->depth, ctx));
+	if (is_off_cpu(ctx) && saved->since == ctx->wait.since) {
+		settled = reaches(saved, deepened(saved->depth, saved_for(event, ctx)));
 		if (settled)
-			swap(ctx->saved_stacks, saved);
+			saved = pmutap_saved_stacks_keep(&ctx->saved_stacks, saved);
 	}
 	raw_spin_unlock_irq(&ctx->lock);
 	pmutap_saved_stacks_free(saved);
@@ -142,9 +150,11 @@ static int try_unwind(struct pmutap_scanner *scanner, const struct sleeper *slee
 
 	raw_spin_lock_irq(&ctx->lock);
 	wanted = is_off_cpu(ctx) && is_observed(event, ctx);
-	if (wanted && (!has_stacks(ctx, sleeper->depth) || met_a_fault(ctx->saved_stacks))) {
+	saved = saved_for(event, ctx);
+	if (wanted && (!reaches(saved, sleeper->depth) || is_cut(saved, PMUTAP_CUT_FAULT) ||
+		       is_cut(saved, PMUTAP_CUT_TABLE))) {
 		since = ctx->wait.since;
-		depth = deepened(sleeper->depth, ctx);
+		depth = deepened(sleeper->depth, saved);
 		pmutap_arch_walk_off_cpu(&walk, ctx->task);
 		regs = pmutap_user_regs(ctx->task);
 		if (regs)
@@ -155,12 +165,19 @@ static int try_unwind(struct pmutap_scanner *scanner, const struct sleeper *slee
 		return wanted;
 
 	saved = pmutap_saved_stacks_create(ctx->task, regs ? &scanner->user_regs : NULL,
-					   scanner->frames, walk.next - scanner->frames, depth,
-					   event->restricted);
+					   scanner->frames, walk.next - scanner->frames,
+					   &event->encoder.walker, depth, event->restricted);
 	if (!saved)
 		return 0;
+	if (is_cut(saved, PMUTAP_CUT_TABLE)) {
+		scanner->lacked_table = true;
+		if (scanner->patient) {
+			pmutap_saved_stacks_free(saved);
+			return 0;
+		}
+	}
 	saved->since = since;
-	return keep_stacks(ctx, saved) ? 1 : -EAGAIN;
+	return keep_stacks(event, ctx, saved) ? 1 : -EAGAIN;
 }
 
 /* Each try that fails has lost to one of the few other wall clocks on the thread. */
@@ -168,7 +185,7 @@ static bool unwind_sleeper(struct pmutap_scanner *scanner, const struct sleeper 
 {
 	int ret = -EAGAIN;
 
-	for (unsigned int i = 0; ret == -EAGAIN && i < 3 * PMUTAP_MAX_WALL_PER_LIST; i++)
+	for (unsigned int i = 0; ret == -EAGAIN && i < PMUTAP_MAX_WALL_PER_THREAD; i++)
 		ret = try_unwind(scanner, sleeper);
 	return ret > 0;
 }
@@ -182,11 +199,12 @@ static void write_some(void *arg)
 	while (scanner->batch_size && now - began < BATCH_TIME) {
 		const struct sleeper *sleeper = &scanner->batch[--scanner->batch_size];
 		struct pmutap_context *ctx = sleeper->ctx;
+		struct pmutap_saved_stacks *saved;
 
 		raw_spin_lock(&ctx->lock);
-		if (is_off_cpu(ctx) && ctx->last_cpu == scanner->batch_cpu &&
-		    has_stacks(ctx, sleeper->depth))
-			pmutap_off_cpu_sample(scanner->event, ctx, &ctx->saved_stacks->stacks, now);
+		saved = is_off_cpu(ctx) ? saved_for(scanner->event, ctx) : NULL;
+		if (reaches(saved, sleeper->depth) && ctx->last_cpu == scanner->batch_cpu)
+			pmutap_off_cpu_sample(scanner->event, ctx, &saved->stacks, now);
 		raw_spin_unlock(&ctx->lock);
 		now = ktime_get_mono_fast_ns();
 	}
@@ -241,13 +259,17 @@ static void scan_contexts(struct pmutap_scanner *scanner, struct pmutap_context 
 	write_batch(scanner);
 }
 
-void pmutap_scan(struct pmutap_scanner *scanner)
+/* Returns whether some thread's walk lacked a table.  A @patient pass takes no sample of those. */
+static bool scan_once(struct pmutap_scanner *scanner, bool patient)
 {
 	struct mutex *mutex = scanner->event->restricted ? &restricted_mutex : &scanner->pass_mutex;
 	struct pmutap_context **list;
+	bool lacked_table;
 
 	if (mutex_lock_killable(mutex))
-		return;
+		return false;
+	scanner->patient = patient;
+	scanner->lacked_table = false;
 	scanner->resumed = ktime_get_ns();
 	list = pmutap_contexts_collect(scanner->event->cpu);
 	if (list) {
@@ -255,7 +277,23 @@ void pmutap_scan(struct pmutap_scanner *scanner)
 		pmutap_contexts_release(list);
 	}
 	take_rest(scanner);
+	lacked_table = scanner->lacked_table;
 	mutex_unlock(mutex);
+	return lacked_table;
+}
+
+void pmutap_scan(struct pmutap_scanner *scanner)
+{
+	scan_once(scanner, false);
+}
+
+static void start_timer(struct pmutap_scanner *scanner, u64 earliest)
+{
+	ktime_t due = scanner->grid;
+
+	if (scanner->retry && scanner->retry < LAST_RETRY)
+		due = min_t(ktime_t, due, max(earliest, ktime_get_ns() + scanner->retry));
+	hrtimer_start(&scanner->timer, due, HRTIMER_MODE_ABS);
 }
 
 /* Passes keep to a grid.  One that is too slow for the budget makes the next skip some. */
@@ -264,14 +302,18 @@ static void scan_worker(struct work_struct *work)
 	struct pmutap_scanner *scanner = container_of(work, struct pmutap_scanner, work);
 	u64 began = ktime_get_ns(), next;
 
-	pmutap_scan(scanner);
+	if (!scan_once(scanner, scanner->retry < LAST_RETRY))
+		scanner->retry = 0;
+	else
+		scanner->retry = clamp_t(u64, 2 * scanner->retry, FIRST_RETRY, LAST_RETRY);
 	if (READ_ONCE(scanner->stopping) || pmutap_event_hung_up(scanner->event))
 		return;
 
 	next = began + min_t(u64, ktime_get_ns() - began, NSEC_PER_SEC) * 1000000 /
 		       scanner->event->options.budget;
-	hrtimer_forward(&scanner->timer, next, scanner->interval);
-	hrtimer_start_expires(&scanner->timer, HRTIMER_MODE_ABS);
+	if (scanner->grid <= next)
+		scanner->grid += roundup(next + 1 - scanner->grid, scanner->interval);
+	start_timer(scanner, next);
 }
 
 static enum hrtimer_restart scan_due(struct hrtimer *timer)
@@ -297,7 +339,9 @@ struct pmutap_scanner *pmutap_scan_start(struct pmutap_event *event, u64 period)
 	mutex_init(&scanner->pass_mutex);
 	INIT_WORK(&scanner->work, scan_worker);
 	hrtimer_setup(&scanner->timer, scan_due, CLOCK_MONOTONIC, HRTIMER_MODE_ABS);
-	hrtimer_start(&scanner->timer, ktime_get_ns() + scanner->interval, HRTIMER_MODE_ABS);
+	scanner->grid = ktime_get_ns() + scanner->interval;
+	scanner->retry = event->encoder.walker.tables ? FIRST_RETRY : 0;
+	start_timer(scanner, 0);
 	return scanner;
 }
 

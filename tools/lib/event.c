@@ -69,3 +69,18 @@ int pmutap_event_stats(int event, struct pmutap_stats *stats)
 {
 	return result(ioctl(event, PMUTAP_IOC_STATS, stats));
 }
+
+int pmutap_table_wanted(int device, struct pmutap_wanted *wanted)
+{
+	return result(ioctl(device, PMUTAP_IOC_TABLE_WANTED, wanted));
+}
+
+int pmutap_table_load(int device, const struct pmutap_table *table)
+{
+	return result(ioctl(device, PMUTAP_IOC_TABLE_LOAD, table));
+}
+
+int pmutap_table_prune(int device)
+{
+	return result(ioctl(device, PMUTAP_IOC_TABLE_PRUNE));
+}

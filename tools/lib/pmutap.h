@@ -37,6 +37,11 @@ int pmutap_event_open(int device, struct perf_event_attr *attr, pid_t pid, int c
 /* -ENOTTY for an event of the kernel's perf. */
 int pmutap_event_stats(int event, struct pmutap_stats *stats);
 
+/* Unwind tables, for events with PMUTAP_F_TABLES.  Each call is its PMUTAP_IOC_TABLE_*. */
+int pmutap_table_wanted(int device, struct pmutap_wanted *wanted);
+int pmutap_table_load(int device, const struct pmutap_table *table);
+int pmutap_table_prune(int device);
+
 /* Rings. */
 
 struct pmutap_ring;

@@ -45,6 +45,10 @@ enum pmutap_counters {
 #define PMUTAP_F_WALL_LIGHT	(1ULL << 5)
 /* NMI clock: interrupt nohz_full CPUs too, which are otherwise left in peace. */
 #define PMUTAP_F_NOHZ_FULL	(1ULL << 6)
+/* Walk user stacks by the session's unwind tables. */
+#define PMUTAP_F_TABLES		(1ULL << 7)
+/* Where such a walk lacks a table, write a PMUTAP_RECORD_PARTIAL_SAMPLE. */
+#define PMUTAP_F_COPY_STACKS	(1ULL << 8)
 
 /**
  * struct pmutap_options - what an event can do beyond perf; zeroes give perf
@@ -120,6 +124,144 @@ enum pmutap_thread_state {
  */
 #define PMUTAP_FRAME_CUT_DEPTH	((__u64)PERF_CONTEXT_MAX - 1)
 #define PMUTAP_FRAME_CUT_FAULT	((__u64)PERF_CONTEXT_MAX - 2)
+/* A table was not loaded.  Any callers of that frame were found by frame pointers. */
+#define PMUTAP_FRAME_CUT_TABLE	((__u64)PERF_CONTEXT_MAX - 3)
+/* Neither a rule nor the frame pointer led to a caller. */
+#define PMUTAP_FRAME_CUT_LOST	((__u64)PERF_CONTEXT_MAX - 4)
+/* The caller lies beyond PMUTAP_TABLE_REACH. */
+#define PMUTAP_FRAME_CUT_REACH	((__u64)PERF_CONTEXT_MAX - 5)
+/* Never from the module: the caller lay beyond the copy that a reader finished. */
+#define PMUTAP_FRAME_CUT_COPY	((__u64)PERF_CONTEXT_MAX - 6)
+
+/* The bytes above the stack pointer that tables may read, if the opener may not ptrace the task. */
+#define PMUTAP_TABLE_REACH	65536
+
+/* Registers have DWARF's numbers: 0 to 15 on x86-64, and 0 to 31 on arm64. */
+#define PMUTAP_MAX_REGISTERS	32
+
+enum pmutap_rule_kind {
+	PMUTAP_RULE_FRAME_POINTER,	/* nothing better is known */
+	PMUTAP_RULE_CFA,		/* the rule's fields lead to the caller */
+	PMUTAP_RULE_SIGNAL,		/* the stack pointer is at the kernel's signal frame */
+	PMUTAP_RULE_OUTERMOST,		/* there is no caller */
+	PMUTAP_RULE_UNKNOWN,		/* there is one, but no rule can say where */
+	PMUTAP_NR_RULE_KINDS,
+};
+
+/* The CFA is stored at the sum, and @cfa_addend is added to what is read there. */
+#define PMUTAP_RULE_INDIRECT	(1U << 0)
+/* The sum also has eight times @other_register. */
+#define PMUTAP_RULE_INDEXED	(1U << 1)
+/* The return address is in @other_register. */
+#define PMUTAP_RULE_RA_HELD	(1U << 2)
+/* The caller's frame pointer is saved at @fp_offset, and its %rbx at @bx_offset. */
+#define PMUTAP_RULE_FP_SAVED	(1U << 3)
+#define PMUTAP_RULE_BX_SAVED	(1U << 4)
+/* Those two offsets are from the frame pointer, as in a realigned stack. */
+#define PMUTAP_RULE_FROM_FP	(1U << 5)
+/* After clone(2): if register 0 is zero, this is the new thread, which has no caller. */
+#define PMUTAP_RULE_CLONE	(1U << 6)
+/* PMUTAP_RULE_FRAME_POINTER: it may lead to another stack. */
+#define PMUTAP_RULE_SWITCHES	(1U << 7)
+
+/**
+ * struct pmutap_rule - how to find a frame's caller
+ * @kind: enum pmutap_rule_kind
+ * @flags: PMUTAP_RULE_*
+ * @cfa_register: this plus @cfa_offset is the CFA, which is the caller's stack pointer
+ * @other_register: see the flags
+ * @cfa_offset: bytes, like all that follow
+ * @ra_offset: from the CFA to the saved return address
+ * @fp_offset: from the CFA to the saved frame pointer
+ * @bx_offset: x86-64: from the CFA to the saved %rbx, by which the dynamic linker finds its frame
+ * @cfa_addend: see the flags
+ */
+struct pmutap_rule {
+	__u8 kind;
+	__u8 flags;
+	__u8 cfa_register;
+	__u8 other_register;
+	__s32 cfa_offset;
+	__s32 ra_offset;
+	__s32 fp_offset;
+	__s16 bx_offset;
+	__s16 cfa_addend;
+};
+
+#define PMUTAP_MAX_RULES	65536
+#define PMUTAP_MAX_TABLES	4096
+
+/**
+ * struct pmutap_table - the argument of PMUTAP_IOC_TABLE_LOAD: one file's unwind table
+ * @size: of this structure
+ * @rule_size: of struct pmutap_rule
+ * @key: which file it is for, from struct pmutap_wanted
+ * @nr_rows: zero says that no table can be had, which stops the module asking
+ * @nr_rules: at most PMUTAP_MAX_RULES
+ * @offsets: address of a __u32 for each row, rising: the place in the file from which it holds
+ * @choices: address of a __u16 for each row: the index of its rule
+ * @rules: address of the rules
+ */
+struct pmutap_table {
+	__u32 size;
+	__u32 rule_size;
+	__aligned_u64 key;
+	__u32 nr_rows;
+	__u32 nr_rules;
+	__aligned_u64 offsets;
+	__aligned_u64 choices;
+	__aligned_u64 rules;
+};
+
+/* The vDSO of 64-bit processes, which is no file. */
+#define PMUTAP_KEY_VDSO		1
+
+/**
+ * struct pmutap_wanted - from PMUTAP_IOC_TABLE_WANTED: a file whose table a walk has lacked
+ * @size: of this structure
+ * @tid: a thread that had it mapped
+ * @key: stands for the file with its present contents, until the module is unloaded
+ * @address: lies in that thread's mapping of it
+ * @inode: its number, as /proc/PID/maps shows it
+ * @major: its device, likewise
+ * @minor: likewise
+ */
+struct pmutap_wanted {
+	__u32 size;
+	__s32 tid;
+	__aligned_u64 key;
+	__aligned_u64 address;
+	__aligned_u64 inode;
+	__u32 major;
+	__u32 minor;
+};
+
+/*
+ * A sample whose walk stopped for want of a table.  It has the fields of a
+ * PERF_RECORD_SAMPLE, then the rest of the stack, and last a struct pmutap_stack_copy.
+ */
+#define PMUTAP_RECORD_PARTIAL_SAMPLE	0x7074
+
+/* The frame was interrupted and made no call, so all of its registers are known. */
+#define PMUTAP_COPY_INTERRUPTED	(1U << 0)
+/* The frame was found by its frame pointer.  On arm64 its stack pointer is then a lower bound. */
+#define PMUTAP_COPY_BY_FP	(1U << 1)
+
+/**
+ * struct pmutap_stack_copy - the frame at which a walk stopped, the last in its call chain
+ * @size: of this structure.  It comes last, so that it is the record's last field too.
+ * @registers: the stack pointer, the frame pointer and %rbx are always among those known
+ * @stack_size: bytes from the stack pointer up, a multiple of eight
+ * @flags: PMUTAP_COPY_*
+ * @reserved: zero
+ */
+struct pmutap_stack_copy {
+	__aligned_u64 registers[PMUTAP_MAX_REGISTERS];
+	__u32 stack_size;
+	__u32 flags;
+	__u32 reserved;
+	__u32 size;
+};
 
 /* A trigger is the end of a sampling period.  Each has exactly one of these outcomes. */
 enum pmutap_outcome {
@@ -163,6 +305,10 @@ enum pmutap_outcome {
  * @records_lost: records other than samples that found no room
  * @inherit_failures: new tasks that go unobserved for want of memory
  * @flags: PMUTAP_STATS_*
+ * @cut_table: call chains that lacked a table
+ * @cut_lost: call chains in which a walk by tables lost its way
+ * @cut_reach: call chains that went beyond PMUTAP_TABLE_REACH
+ * @stacks_copied: of @cut_table, those that went into partial samples
  */
 struct pmutap_stats {
 	__u32 size;
@@ -178,6 +324,10 @@ struct pmutap_stats {
 	__aligned_u64 records_lost;
 	__aligned_u64 inherit_failures;
 	__aligned_u64 flags;
+	__aligned_u64 cut_table;
+	__aligned_u64 cut_lost;
+	__aligned_u64 cut_reach;
+	__aligned_u64 stacks_copied;
 };
 
 /* PMUTAP_COUNTERS_SHARED, tracepoints and sampled page faults. */
@@ -194,6 +344,8 @@ struct pmutap_stats {
 #define PMUTAP_FEATURE_CGROUP_RECORDS	(1ULL << 5)
 /* PERF_RECORD_KSYMBOL, for BPF programs. */
 #define PMUTAP_FEATURE_KSYMBOLS		(1ULL << 6)
+/* PMUTAP_F_TABLES and PMUTAP_IOC_TABLE_* */
+#define PMUTAP_FEATURE_TABLES		(1ULL << 7)
 
 /**
  * struct pmutap_info - the module's limits, and its counts since it was loaded
@@ -215,6 +367,8 @@ struct pmutap_stats {
  * @commands_waited: of those, the ones that found the queue full
  * @commands_forced: times that an IPI drained a queue for a starved thread
  * @features: PMUTAP_FEATURE_*, what this build of the module can do
+ * @max_table_bytes: the memory that one user's unwind tables may take
+ * @table_bytes: what the calling user's take now
  */
 struct pmutap_info {
 	__u32 size;
@@ -234,6 +388,8 @@ struct pmutap_info {
 	__aligned_u64 commands_waited;
 	__aligned_u64 commands_forced;
 	__aligned_u64 features;
+	__aligned_u64 max_table_bytes;
+	__aligned_u64 table_bytes;
 };
 
 /* The numbers hold no size, so they stay the same as the structures grow. */
@@ -245,6 +401,11 @@ struct pmutap_info {
 /* prctl(PR_TASK_PERF_EVENTS_*): the events that the calling thread opened. */
 #define PMUTAP_IOC_TASK_ENABLE	_IO(PMUTAP_IOC_MAGIC, 2)
 #define PMUTAP_IOC_TASK_DISABLE	_IO(PMUTAP_IOC_MAGIC, 3)
+/* The device polls readable while a table is wanted; this gives EAGAIN if none is. */
+#define PMUTAP_IOC_TABLE_WANTED	_IO(PMUTAP_IOC_MAGIC, 4) /* struct pmutap_wanted */
+#define PMUTAP_IOC_TABLE_LOAD	_IO(PMUTAP_IOC_MAGIC, 5) /* struct pmutap_table */
+/* Drop the tables that are empty, or unused since the last call; returns how many. */
+#define PMUTAP_IOC_TABLE_PRUNE	_IO(PMUTAP_IOC_MAGIC, 6)
 
 /* On an event, beside PERF_EVENT_IOC_*. */
 #define PMUTAP_IOC_STATS	_IO(PMUTAP_IOC_MAGIC, 16) /* struct pmutap_stats */

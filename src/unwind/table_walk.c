@@ -1,0 +1,223 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <linux/hash.h>
+
+#include "bounds.h"
+#include "compat/uaccess.h"
+#include "unwind/code_map.h"
+#include "unwind/table_walk.h"
+#include "unwind/tables.h"
+
+/* The highest address of a word in user space. */
+#define LAST_WORD	(TASK_SIZE_MAX - sizeof(u64))
+
+/* The thread whose stack is being walked. */
+struct walked {
+	const struct pmutap_walker *walker;
+	struct task_struct *task;
+	struct mm_struct *mm;
+	struct pt_regs *regs;
+	bool guessed;		/* a table was missing, and the frame pointer had to do */
+
+	/* Of the current task. */
+	struct pmutap_rule_cache *cache;
+	u32 stamp;
+	bool mapless;
+
+	/* Of any task. */
+	pmutap_read_fn *read;
+	void *source;
+	struct pmutap_rule rule;
+};
+
+/* False if the table is missing. */
+static bool look_up_rule(struct walked *thread, u64 pc, struct pmutap_rule *rule)
+{
+	struct pmutap_code code;
+	int err = pmutap_code_find(thread->mm, pc, &code);
+
+	if (err == -ENOENT)
+		*rule = *pmutap_no_rule();
+	if (err)
+		return err == -ENOENT;
+	return pmutap_tables_find(thread->walker->tables, thread->task, &code, pc, rule);
+}
+
+static const struct pmutap_rule *without_table(struct walked *thread)
+{
+	thread->guessed = true;
+	return thread->walker->copies ? NULL : pmutap_no_rule();
+}
+
+static __always_inline u64 first_register(void *thread, unsigned int number)
+{
+	return pmutap_arch_dwarf_reg(((struct walked *)thread)->regs, number);
+}
+
+/* False while an exec loads the new program: the registers are still the old one's. */
+static __always_inline bool begin_walk(struct pmutap_walk *walk, struct pmutap_cursor *at,
+				       struct walked *thread)
+{
+	struct pt_regs *regs = thread->regs;
+	u64 sp = user_stack_pointer(regs);
+
+	*at = (struct pmutap_cursor){
+		.pc	= instruction_pointer(regs),
+		.sp	= sp,
+		.fp	= pmutap_arch_dwarf_reg(regs, PMUTAP_REG_FP),
+		.bx	= pmutap_arch_dwarf_reg(regs, PMUTAP_REG_BX),
+		.span	= LAST_WORD,
+		.mask	= pmutap_arch_address_mask() & S64_MAX,
+		.flags	= PMUTAP_COPY_INTERRUPTED,
+	};
+	if (!thread->walker->anywhere) {
+		at->low = min_t(u64, sp, LAST_WORD);
+		at->span = min_t(u64, PMUTAP_TABLE_REACH - sizeof(u64), LAST_WORD - at->low);
+	}
+	return !(unlikely(thread->task->in_execve) && !READ_ONCE(thread->mm->end_code)) &&
+	       pmutap_walk_add(walk, at->pc);
+}
+
+/* Above the first thread's stack lie only its arguments and environment. */
+static u32 bytes_to_copy(const struct pmutap_cursor *at, const struct mm_struct *mm)
+{
+	u64 within = at->sp - at->low, to_top = READ_ONCE(mm->start_stack) - at->sp;
+
+	if (within > at->span)
+		return 0;
+	return round_down(min3((u64)PMUTAP_MAX_STACK_COPY, at->span - within, to_top),
+			  sizeof(u64));
+}
+
+static __always_inline void save_rest(struct pmutap_stack_copy *rest, const struct pmutap_cursor *at,
+				      const struct pmutap_walk_ops *ops, struct walked *thread)
+{
+	for (unsigned int i = 0; i < PMUTAP_MAX_REGISTERS; i++) {
+		rest->registers[i] = 0;
+		if (i < PMUTAP_NR_REGISTERS)
+			pmutap_cursor_register(at, i, &rest->registers[i], ops, thread);
+	}
+}
+
+static void end_walk(struct pmutap_walk *walk, const struct pmutap_cursor *at,
+		     const struct walked *thread, struct pmutap_stack_copy *rest)
+{
+	if (walk->cut == PMUTAP_CUT_TABLE) {
+		rest->stack_size = bytes_to_copy(at, thread->mm);
+		rest->flags = at->flags;
+		rest->reserved = 0;
+		rest->size = sizeof(*rest);
+	} else if (thread->guessed) {
+		walk->cut = PMUTAP_CUT_TABLE;
+	} else if (walk->cut == PMUTAP_CUT_REACH && thread->walker->anywhere) {
+		walk->cut = PMUTAP_CUT_LOST;
+	}
+}
+
+static noinline const struct pmutap_rule *fill_cache(struct walked *thread, u64 pc,
+						     struct pmutap_cached_rule *entry)
+{
+	if (thread->mapless || !look_up_rule(thread, pc, &entry->rule))
+		return without_table(thread);
+	entry->pc = pc;
+	entry->stamp = thread->stamp;
+	return &entry->rule;
+}
+
+/* Opening user memory is slow on x86, so it stays open but for the calls that a miss makes. */
+static __always_inline const struct pmutap_rule *find_cached(void *arg, u64 pc)
+{
+	struct walked *thread = arg;
+	struct pmutap_cached_rule *entry =
+		&thread->cache->entries[pc * GOLDEN_RATIO_64 >> (64 - PMUTAP_RULE_CACHE_BITS)];
+	const struct pmutap_rule *rule;
+
+	if (likely(entry->pc == pc && entry->stamp == thread->stamp))
+		return &entry->rule;
+	user_read_access_end();
+	rule = fill_cache(thread, pc, entry);
+	pmutap_arch_open_user();
+	return rule;
+}
+
+static __always_inline bool read_own_word(void *thread, u64 address, u64 *word)
+{
+	u64 value;
+
+	unsafe_get_user(value, (const u64 __user *)pmutap_arch_user_nospec(address, LAST_WORD + 1),
+			fault);
+	*word = value;
+	return true;
+fault:
+	return false;
+}
+
+void pmutap_table_walk(struct pmutap_walk *walk, const struct pmutap_walker *walker,
+		       struct pt_regs *regs, struct pmutap_stack_copy *rest)
+{
+	static const struct pmutap_walk_ops ops = { find_cached, read_own_word, first_register };
+	struct walked thread = {
+		.walker	= walker,
+		.task	= current,
+		.mm	= current->mm,
+		.regs	= regs,
+		.cache	= raw_cpu_ptr(walker->tables->caches),
+		.stamp	= pmutap_code_map_stamp(current->mm),
+	};
+	struct pmutap_nofault saved;
+	struct pmutap_cursor at;
+
+	if (!begin_walk(walk, &at, &thread))
+		return;
+	thread.mapless = !thread.stamp;
+	if (unlikely(thread.mapless))
+		pmutap_code_map_request();
+	thread.stamp ^= READ_ONCE(walker->tables->salt);
+
+	pmutap_nofault_begin(&saved);
+	pmutap_arch_open_user();
+	pmutap_walk_by_rules(walk, &at, &ops, &thread);
+	if (unlikely(walk->cut == PMUTAP_CUT_TABLE))
+		save_rest(rest, &at, &ops, &thread);
+	user_read_access_end();
+	pmutap_nofault_end(&saved);
+	if (unlikely(walk->cut || thread.guessed))
+		end_walk(walk, &at, &thread, rest);
+}
+
+static const struct pmutap_rule *find_afresh(void *arg, u64 pc)
+{
+	struct walked *thread = arg;
+
+	return look_up_rule(thread, pc, &thread->rule) ? &thread->rule : without_table(thread);
+}
+
+static bool read_any_word(void *arg, u64 address, u64 *word)
+{
+	struct walked *thread = arg;
+	u64 value;
+
+	if (thread->read(thread->source, &value, address, sizeof(value)) != sizeof(value))
+		return false;
+	*word = value;
+	return true;
+}
+
+void pmutap_table_walk_slowly(struct pmutap_walk *walk, const struct pmutap_walker *walker,
+			      struct pt_regs *regs, struct pmutap_stack_copy *rest,
+			      struct task_struct *task, struct mm_struct *mm, pmutap_read_fn *read,
+			      void *source)
+{
+	static const struct pmutap_walk_ops ops = { find_afresh, read_any_word, first_register };
+	struct walked thread = {
+		.walker = walker, .task = task, .mm = mm, .regs = regs, .read = read, .source = source,
+	};
+	struct pmutap_cursor at;
+
+	if (!begin_walk(walk, &at, &thread))
+		return;
+	pmutap_code_map_make(mm);
+	pmutap_walk_by_rules(walk, &at, &ops, &thread);
+	if (walk->cut == PMUTAP_CUT_TABLE)
+		save_rest(rest, &at, &ops, &thread);
+	end_walk(walk, &at, &thread, rest);
+}
