@@ -3,7 +3,7 @@
 
 CLANG ?= clang
 CLI := tools/pmutap
-FLAGS := -std=gnu11 -D_GNU_SOURCE= -O1 -g -I$(CLI) -Iinclude/uapi -Itools/lib -idirafter /usr/include/libiberty \
+FLAGS := -std=gnu11 -D_GNU_SOURCE= -O1 -g -I$(CLI) -Iinclude -Iinclude/uapi -Itools/lib -idirafter /usr/include/libiberty \
 	-fsanitize=address,undefined -fno-sanitize-recover=all
 
 PARSERS := $(wildcard $(foreach part,util perfdata symbols unwind profile output,$(CLI)/$(part)/*.c)) \

@@ -21,7 +21,7 @@ SYSROOT_LDFLAGS := $(SYSROOT_FLAGS) $(if $(SYSROOT),$(addsuffix $(SYSROOT)/usr/l
 WARNINGS := -Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers -Wno-sign-compare \
 	$(if $(WERROR),-Werror)
 BASE_CFLAGS := $(SYSROOT_CFLAGS) $(PREFIX_MAP) $(WARNINGS) -DPMUTAP_VERSION='"$(VERSION)"' \
-	-fno-omit-frame-pointer -pthread -Iinclude/uapi -Itools/lib
+	-fno-omit-frame-pointer -pthread -Iinclude -Iinclude/uapi -Itools/lib
 CLI_LIBS := -ldw -lelf -lbpf -lz -lzstd -lpfm -lncursesw -ltinfo -liberty -lm
 
 objects = $(patsubst %,$(OUT)/obj/%.o,$(basename $(filter-out %.bpf.c,$1)))

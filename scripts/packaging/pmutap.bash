@@ -16,7 +16,7 @@ _pmutap_words() {
 	--clock) echo timer nmi wall ;;
 	--counters) echo auto direct shared ;;
 	--backend) echo auto module perf ;;
-	--call-graph) echo fp dwarf ;;
+	--call-graph) echo table fp dwarf ;;
 	*) [[ $current != -* ]] ||
 		"$program" "${COMP_WORDS[1]}" --help | grep -E '^ +-' | grep -oE -e '--[a-z][a-z-]*' ;;
 	esac

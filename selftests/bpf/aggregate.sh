@@ -1,7 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
 # guests: icount arch=arm64 kernel=6.12
-# pmutap record --aggregate. Every workload has exited before its stacks are written.
+# pmutap record --aggregate, by frame pointers; unwind/programs has it by tables.
+# Every workload has exited before its stacks are written.
 # shellcheck source=/dev/null
 . "$PMUTAP_SRC/selftests/bpf/common.bash"
 
@@ -10,9 +11,9 @@ MS=1000000
 test_the_aggregated_profile_agrees_with_the_plain_one() {
 	local parts=(';main;sixty$' ';main;thirty$' ';main;ten$')
 
-	profile -g -F 10000 -- shares 50
+	profile --call-graph fp -F 10000 -- shares 50
 	mv stacks plain
-	profile -g -F 10000 --aggregate -- shares 50
+	profile --call-graph fp -F 10000 --aggregate -- shares 50
 	expect_like_plain "${parts[@]}"
 	expect_between "$(weight '' plain) * 0.97" "$(weight '' plain) * 1.03" "$(weight '' stacks)"
 	expect_eq 0 "$(closing lost)"
@@ -26,16 +27,16 @@ test_the_aggregated_profile_agrees_with_the_plain_one() {
 }
 
 test_the_caller_of_a_frameless_leaf_is_kept() {
-	profile -g -F 10000 -- leaves 20
+	profile --call-graph fp -F 10000 -- leaves 20
 	mv stacks plain
-	profile -g -F 10000 --aggregate -- leaves 20
+	profile --call-graph fp -F 10000 --aggregate -- leaves 20
 	expect_like_plain ';outer;caller;framed$' ';frameless$'
 	expect_eq 0 "$(weight ';caller;caller|;framed;framed' stacks)"
 	[ "$(uname -m)" != aarch64 ] || expect_like_plain ';outer;caller;frameless$'
 }
 
 test_kernel_frames_lie_on_top_of_the_users() {
-	record -N -g -F 10000 --aggregate -- dd if=/dev/zero of=/dev/null bs=1M count=100 status=none
+	record -N --call-graph fp -F 10000 --aggregate -- dd if=/dev/zero of=/dev/null bs=1M count=100 status=none
 	our_stacks >stacks
 	expect_share 75 100 '^dd;(.*;)?(__libc_)?read;.*;ksys_read;vfs_read;'
 	expect_eq 1 "$(our_stacks --samples | awk '/;vfs_read;.*clear_user / { print $NF }' | sort -u)"
@@ -76,7 +77,7 @@ test_each_event_has_its_own_counts() {
 }
 
 test_a_deep_stack_is_marked_as_cut() {
-	profile -g --aggregate -- deep 200 10
+	profile --call-graph fp --aggregate -- deep 200 10
 	expect_share 85 100 'too deep.;descend'
 }
 
@@ -90,7 +91,7 @@ test_a_full_map_is_counted_and_reported() {
 
 # There is room for 32 frames a stack.
 test_a_full_store_of_frames_is_counted_too() {
-	profile -g --aggregate=4 --filter 'comm == deep' -- sh -c 'deep 100 5; deep 100 5; deep 100 5'
+	profile --call-graph fp --aggregate=4 --filter 'comm == deep' -- sh -c 'deep 100 5; deep 100 5; deep 100 5'
 	expect_between 1 4 "$(closing stacks)"
 	expect_between 15 100 "$(closing 'lost (map full)')"
 }
@@ -126,12 +127,13 @@ test_each_file_of_a_series_has_its_own_counts() {
 
 test_the_kernels_perf_will_do() {
 	profile -g --aggregate --backend perf -- shares 20
+	expect_match 'call chains follow frame pointers' "$(<log)"
 	expect_share 50 63 ';main;sixty$'
 }
 
 test_what_cannot_be_summed_is_refused() {
 	refused 2 --aggregate --call-graph dwarf
-	expect_match "frame-pointer stacks" "$(<log)"
+	expect_match "can keep no stack copy" "$(<log)"
 	refused 2 --aggregate -e wall-clock
 	refused 2 --aggregate --overwrite
 	refused 2 --aggregate=0

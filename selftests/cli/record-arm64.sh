@@ -7,14 +7,14 @@
 . "$PMUTAP_SRC/selftests/cli/recording.bash"
 
 test_frameless_leaf_has_its_caller_once() {
-	record -e cycles:u -g -F 10000 -- leaves 20
+	record -e cycles:u --call-graph fp -F 10000 -- leaves 20
 	read_with_both perf.data
 	expect_leaves ours perfs
 }
 
 # Where the CPU cannot sign, the same code must simply run and resolve.
 test_signed_return_addresses_resolve() {
-	record -e cycles:u -g -F 10000 -- leaves-signed 20
+	record -e cycles:u --call-graph fp -F 10000 -- leaves-signed 20
 	our_stacks >ours
 	expect_leaves ours
 	perf_stacks >perfs

@@ -68,6 +68,8 @@ def main():
     programs = {arch: compile_fixture("calls.c", name=f"root/{arch}",
                                       compiler=shutil.which(f"{arch}-linux-gnu-gcc") or "gcc")
                 for arch in ("x86_64", "aarch64")}
+    for arch in programs:
+        write(f"corpus/elf_table/{arch}", Path(f"root/{arch}").read_bytes())
     usual, dwarf = p.USUAL | p.IDENTIFIER, p.USUAL | p.REGS_USER | p.STACK_USER
     for name, arch, *events in (
             ("wall", "x86_64", p.Event(fields=usual | p.WEIGHT), p.Event(fields=usual | p.CPU)),

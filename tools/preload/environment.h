@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * How pmutap run tells the preload library what to do.  Each variable holds a
+ * How pmutap run tells the preload library what to do.  Most variables hold a
  * decimal number, and one that is not set is zero.
  */
 #ifndef PMUTAP_PRELOAD_ENVIRONMENT_H
@@ -20,5 +20,7 @@
 #define ENV_COUNTERS		"PMUTAP_RUN_COUNTERS"
 /* CPU numbers, with commas between them. */
 #define ENV_PACERS		"PMUTAP_RUN_PACERS"
+/* The abstract socket that gives out a descriptor of the session whose tables are served. */
+#define ENV_SESSION		"PMUTAP_RUN_SESSION"
 
 #endif

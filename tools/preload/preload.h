@@ -12,7 +12,9 @@
 #include <linux/bpf.h>
 #include <linux/pmutap.h>
 #include <stdbool.h>
+#include <sys/socket.h>
 #include <sys/types.h>
+#include <sys/un.h>
 
 /* client.c: the process that the library finds itself in. */
 long real_syscall(long number, long a, long b, long c, long d, long e, long f);
@@ -25,6 +27,8 @@ struct settings {
 	bool verbose;
 	bool strict;
 	enum pmutap_counters counters;
+	struct sockaddr_un session;	/* where to get it; no family if we are to open our own */
+	socklen_t session_length;
 	struct pmutap_options options;
 };
 
@@ -48,6 +52,9 @@ bool is_recorded(const struct perf_event_attr *attr);
 bool is_cpu_clock(const struct perf_event_attr *attr);
 bool kernel_drives_x86_pmu(void);
 void name_event(const struct perf_event_attr *attr, char *name, size_t size);
+
+/* session.c: the descriptor of the device, which makes the client one session with one budget. */
+int session(void);
 
 /* servers.c: opening an event on a "server", which is the module or the kernel's perf. */
 struct open_call {

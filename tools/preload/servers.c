@@ -1,17 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Calls on the module's device, and on the kernel's perf. */
 #include <errno.h>
-#include <fcntl.h>
 #include <string.h>
 #include <sys/ioctl.h>
-#include <sys/stat.h>
 #include <sys/syscall.h>
-#include <unistd.h>
 
 #include "pmutap.h"
 #include "preload.h"
-
-#define DEVICE_FD_FLOOR	250
 
 /*
  * On x86 the two ways to a counter exclude each other.  A client may yet ask for an
@@ -29,45 +24,6 @@ int open_on_kernel(const struct open_call *call)
 			      call->group_fd, call->flags, 0);
 
 	return fd < 0 ? -errno : fd;
-}
-
-/* Out of the way, if there is room, so that the client's files get their usual numbers. */
-static int open_device(void)
-{
-	int low = pmutap_device_open();
-	int high = low < 0 ? low : fcntl(low, F_DUPFD_CLOEXEC, DEVICE_FD_FLOOR);
-
-	if (high < 0)
-		return low;
-	close(low);
-	return high;
-}
-
-/*
- * The descriptor of the device, which makes the client one session with one
- * budget.  The client knows nothing of it, and may have closed it or put a file
- * of its own in its place.
- */
-static int session(void)
-{
-	static int kept = -1;
-	static dev_t device;
-	int fd = __atomic_load_n(&kept, __ATOMIC_ACQUIRE), fresh;
-	struct stat status;
-
-	if (fd >= 0 && !fstat(fd, &status) && S_ISCHR(status.st_mode) && status.st_rdev == device)
-		return fd;
-
-	fresh = open_device();
-	if (fresh < 0)
-		return fresh;
-	fstat(fresh, &status);
-	device = status.st_rdev;
-	if (__atomic_compare_exchange_n(&kept, &fd, fresh, false, __ATOMIC_ACQ_REL,
-					__ATOMIC_ACQUIRE))
-		return fresh;
-	close(fresh);
-	return fd;
 }
 
 bool module_has(__u64 feature)

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The options that the user gave to `pmutap run`, and which events each of them applies to. */
 #include <sched.h>
+#include <stddef.h>
 #include <stdint.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "environment.h"
 #include "preload.h"
@@ -33,6 +35,17 @@ static void read_pacers(struct pmutap_options *options)
 	options->pacers_size = sizeof(pacers);
 }
 
+static void read_session(void)
+{
+	const char *name = getenv(ENV_SESSION);
+
+	if (!name || strlen(name) >= sizeof(settings.session.sun_path))
+		return;
+	settings.session.sun_family = AF_UNIX;
+	memcpy(settings.session.sun_path + 1, name, strlen(name));
+	settings.session_length = offsetof(struct sockaddr_un, sun_path) + 1 + strlen(name);
+}
+
 /*
  * Read at once, as the client may clear its environment later; and on demand,
  * as another library's constructor may open an event before this has run.
@@ -51,6 +64,7 @@ __attribute__((constructor)) void read_settings(void)
 	settings.options.budget = number(ENV_BUDGET);
 	settings.counters = number(ENV_COUNTERS);
 	read_pacers(&settings.options);
+	read_session();
 }
 
 /*

@@ -26,7 +26,7 @@ struct aggregate {
 	__u64 missing;		/* samples whose loss is yet to be written */
 };
 
-static struct tally_config configure(const struct aggregate *aggregate)
+static struct tally_config configure(const struct aggregate *aggregate, __u64 flags)
 {
 	const struct perf_event_attr *attr = &aggregate->format.attr;
 	__u32 depth = attr->sample_type & PERF_SAMPLE_CALLCHAIN ? aggregate->format.depth : 0;
@@ -36,11 +36,12 @@ static struct tally_config configure(const struct aggregate *aggregate)
 		.kernel_depth = attr->exclude_callchain_kernel ? 0 : depth,
 		.user_depth = attr->exclude_callchain_user ? 0 : depth,
 		.want_link = !!(attr->sample_type & PERF_SAMPLE_REGS_USER),
+		.partial_mark = flags & PMUTAP_F_COPY_STACKS ? PMUTAP_FRAME_CUT_TABLE : 0,
 		.have_task_regs = kernel_has_btf(),
 	};
 }
 
-static int load(struct aggregate *aggregate, const struct predicate *predicate)
+static int load(struct aggregate *aggregate, const struct predicate *predicate, __u64 flags)
 {
 	struct tally_bpf *bpf = tally_bpf__open();
 	void *store;
@@ -50,7 +51,7 @@ static int load(struct aggregate *aggregate, const struct predicate *predicate)
 	aggregate->bpf = bpf;
 	bpf->rodata_settings->rules = predicate->rules;
 	bpf->rodata_settings->view = predicate->view;
-	bpf->rodata_settings->config = configure(aggregate);
+	bpf->rodata_settings->config = configure(aggregate, flags);
 	aggregate->store_size = (bpf->rodata_settings->config.room + 2 * MAX_DEPTH) * sizeof(__u64);
 	bpf_map__set_max_entries(bpf->maps.tallies, aggregate->stacks);
 	bpf_map__set_value_size(bpf->maps.store, aggregate->store_size);
@@ -78,7 +79,7 @@ struct aggregate *aggregate_new(const struct predicate *predicate, unsigned int 
 		.depth = min(attr->sample_max_stack ?: MAX_DEPTH, MAX_DEPTH),
 		.mark_cut = flags & PMUTAP_F_MARK_CUT,
 	};
-	if (!load(aggregate, predicate))
+	if (!load(aggregate, predicate, flags))
 		return aggregate;
 	aggregate_free(aggregate);
 	return NULL;

@@ -33,6 +33,7 @@ struct tally_config {
 	__u32 kernel_depth;
 	__u32 user_depth;
 	__u32 want_link;	/* arm64: note the user's link register */
+	__u64 partial_mark;	/* a chain that ends in this is left to the ring; or zero */
 	__u32 have_task_regs;	/* bpf_task_pt_regs() may be called */
 };
 

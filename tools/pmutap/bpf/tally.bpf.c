@@ -139,6 +139,15 @@ static __always_inline void take_stack(struct bpf_perf_event_data *ctx, struct w
 	digest_walk(walk, facts);
 }
 
+/* The module lacked an unwind table.  In the ring the sample gets a copy, to be finished from. */
+static __always_inline int is_partial(const struct walk *walk)
+{
+	__u64 last = (__u64)walk->tally.nr_kernel + walk->tally.nr_user - 1;
+
+	barrier_var(last);
+	return config.partial_mark && last < 2 * MAX_DEPTH && walk->frames[last] == config.partial_mark;
+}
+
 /* A tally of zero for a stack not seen before, or NULL if there is no room. */
 static __always_inline struct stack_tally *add_stack(struct walk *walk)
 {
@@ -170,6 +179,8 @@ int pmutap_tally(struct bpf_perf_event_data *ctx)
 		return 0;
 
 	take_stack(ctx, walk, &facts);
+	if (is_partial(walk))
+		return 1;
 	tally = bpf_map_lookup_elem(&tallies, &walk->key) ?: add_stack(walk);
 	if (!tally) {
 		__sync_fetch_and_add(&totals.no_room, 1);

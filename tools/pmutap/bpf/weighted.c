@@ -36,7 +36,9 @@ static void put_frames(struct weighted_record *record, const struct weighted_for
 	/* On the kernel's perf, the helper passes on markers of its own. */
 	for (unsigned int i = 0; i < count; i++)
 		put_if(record, frames[i] < PERF_CONTEXT_MAX, frames[i]);
-	put_if(record, format->mark_cut && count == format->depth, PMUTAP_FRAME_CUT_DEPTH);
+	/* A walk by tables has its own mark. */
+	put_if(record, format->mark_cut && count == format->depth &&
+		       frames[count - 1] < PMUTAP_FRAME_CUT_COPY, PMUTAP_FRAME_CUT_DEPTH);
 }
 
 static void put_chain(struct weighted_record *record, const struct weighted_format *format,

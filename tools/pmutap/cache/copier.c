@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "cache/copier.h"
+#include "process/proc.h"
 #include "process/signals.h"
 #include "util/clock.h"
 #include "util/message.h"
@@ -57,15 +58,17 @@ static __noreturn void become_copier(const struct copier *copier, int socket)
 	copier_serve(kept, &copier->cache, ALIGN(grace, NSEC_PER_SEC) / NSEC_PER_SEC);
 }
 
-static int read_environment(struct copier *copier)
+int copier_settings(struct cache *cache, uint64_t *timeout)
 {
-	const char *size = getenv(CACHE_SIZE_ENV), *timeout = getenv(TIMEOUT_ENV);
+	const char *size = getenv(CACHE_SIZE_ENV), *time = getenv(TIMEOUT_ENV);
 	int status = 0;
 
+	*cache = (struct cache){ .dir = build_id_cache_dir(), .limit = CACHE_DEFAULT_SIZE };
+	*timeout = DEFAULT_TIMEOUT;
 	if (size && *size)
-		status = parse_size(CACHE_SIZE_ENV, size, &copier->cache.limit);
-	if (!status && timeout && *timeout)
-		status = parse_duration(TIMEOUT_ENV, timeout, &copier->timeout);
+		status = parse_size(CACHE_SIZE_ENV, size, &cache->limit);
+	if (!status && time && *time)
+		status = parse_duration(TIMEOUT_ENV, time, timeout);
 	return status;
 }
 
@@ -74,14 +77,12 @@ int copier_start(struct copier *copier, answer_fn on_copy, void *context)
 	int ends[2], status;
 
 	*copier = (struct copier){
-		.cache = { .dir = build_id_cache_dir(), .limit = CACHE_DEFAULT_SIZE },
-		.timeout = DEFAULT_TIMEOUT,
 		.on_copy = on_copy,
 		.context = context,
 		.patience_time = now_ns(),
 	};
 	/* It inherits the held signals, so that Ctrl-C lets it finish. */
-	status = read_environment(copier) ?: signals_hold();
+	status = copier_settings(&copier->cache, &copier->timeout) ?: signals_hold();
 	if (status)
 		return status;
 	copier->patience = PATIENCE_TIMEOUTS * copier->timeout;
@@ -195,16 +196,9 @@ int copier_identify(struct copier *copier, const struct mapped_file *file, struc
 	return err;
 }
 
-static uint64_t cpu_time(pid_t pid)
-{
-	clockid_t clock;
-
-	return clock_getcpuclockid(pid, &clock) ? 0 : clock_ns(clock);
-}
-
 void copier_finish(struct copier *copier)
 {
-	uint64_t before, after = cpu_time(copier->pid);
+	uint64_t before, after = proc_cpu_time(copier->pid);
 	int periods = FINISH_TIMEOUTS;
 
 	if (copier->socket < 0)
@@ -217,7 +211,7 @@ void copier_finish(struct copier *copier)
 		while (receive(copier, &answer, deadline))
 			;
 		before = after;
-		after = cpu_time(copier->pid);
+		after = proc_cpu_time(copier->pid);
 	} while (copier->socket >= 0 && after != before && --periods && !signals_stop_pending());
 
 	if (copier->socket < 0)

@@ -26,6 +26,9 @@ struct copier {
 	unsigned int warned;
 };
 
+/* From the environment: the cache, and how long a file may keep us waiting (zero for ever). */
+__must_check int copier_settings(struct cache *cache, uint64_t *timeout);
+
 /* Fork the process.  This holds our signals, as signals_hold() does. */
 __must_check int copier_start(struct copier *copier, answer_fn on_copy, void *context);
 /* Send a request, without waiting for its answer. */

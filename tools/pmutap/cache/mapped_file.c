@@ -9,6 +9,7 @@
 #include <fcntl.h>
 #include <linux/magic.h>
 #include <linux/openat2.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -49,7 +50,7 @@ static bool open_pinned(int pin, const struct mapped_file *file, struct opened_f
 
 	if (fstat(pin, status) || !S_ISREG(status->st_mode) ||
 	    status->st_size < sizeof(Elf32_Ehdr) ||
-	    (!file->id.size && status->st_ino != file->inode) ||
+	    (!file->id.size && file->inode != ANY_INODE && status->st_ino != file->inode) ||
 	    fstatfs(pin, &fs) || is_kernel_interface(&fs))
 		return false;
 	snprintf(path, sizeof(path), "/proc/self/fd/%d", pin);
@@ -58,8 +59,8 @@ static bool open_pinned(int pin, const struct mapped_file *file, struct opened_f
 	if (found->fd < 0)
 		return false;
 	found->trust = is_foreign(status, &fs) ? TRUST_FOREIGN : TRUST_OWNER;
-	if (build_id_of_fd(found->fd, &found->id) &&
-	    (!file->id.size || build_id_equal(&file->id, &found->id)))
+	build_id_of_fd(found->fd, &found->id);
+	if (!file->id.size || (found->id.size && build_id_equal(&file->id, &found->id)))
 		return true;
 	close(found->fd);
 	return false;

@@ -13,6 +13,9 @@
 
 #include "symbols/cache_layout.h"
 
+/* For a file of which only the name is known. */
+#define ANY_INODE	UINT64_MAX
+
 struct mapped_file {
 	__u32 pid, tid;
 	__u64 start, end;
@@ -21,7 +24,7 @@ struct mapped_file {
 	char name[PATH_MAX];
 };
 
-/* A regular ELF file, open for reading. */
+/* A regular file, open for reading.  It has an id if the struct mapped_file had one. */
 struct opened_file {
 	int fd;
 	struct stat status;

@@ -47,10 +47,10 @@ static DIR *list_directory(int parent, const char *name)
 	return fd < 0 ? NULL : fdopendir(fd);
 }
 
-/* Beside the copy itself, there may be others that are being written, or were abandoned. */
+/* Beside the copy or the table itself, there may be others that are being written, or were abandoned. */
 static bool is_our_file(const char *name)
 {
-	return !strncmp(name, "elf", strlen("elf"));
+	return !strncmp(name, "elf", strlen("elf")) || !strncmp(name, "table", strlen("table"));
 }
 
 static void measure(struct inventory *inventory, const char *name)

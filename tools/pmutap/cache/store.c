@@ -175,14 +175,17 @@ static bool linked_will_do(const struct entry *entry, const struct opened_file *
 }
 
 /* The draft has its full size before the lock is dropped, so that others count it. */
-static int reserve(struct entry *entry, const struct cache *cache, const struct opened_file *file)
+static int reserve(struct entry *entry, const struct cache *cache, const char *leaf, uint64_t size,
+		   enum trust trust)
 {
 	int err;
 
+	if (size > cache->limit / CACHE_COPY_FRACTION)
+		return -E2BIG;
 	flock(entry->root, LOCK_EX);
-	quota_make_room(entry->root, cache->limit, file->status.st_size, file->trust);
-	err = begin_draft(entry, "elf");
-	if (!err && ftruncate(entry->draft, file->status.st_size))
+	quota_make_room(entry->root, cache->limit, size, trust);
+	err = begin_draft(entry, leaf);
+	if (!err && ftruncate(entry->draft, size))
 		err = -errno;
 	flock(entry->root, LOCK_UN);
 	return err;
@@ -210,10 +213,8 @@ static int add_elf(struct entry *entry, const struct cache *cache, const struct 
 	if (!use_copy(entry->root, entry->name)) {
 		if (linked_will_do(entry, file))
 			return 0;
-		if (file->status.st_size > cache->limit / CACHE_COPY_FRACTION)
-			return -E2BIG;
-		err = reserve(entry, cache, file) ?: fill_draft(entry->draft, file) ?:
-		      end_draft(entry, "elf");
+		err = reserve(entry, cache, "elf", file->status.st_size, file->trust) ?:
+		      fill_draft(entry->draft, file) ?: end_draft(entry, "elf");
 	}
 	/* perf prefers what a link leads to over the real file.  An id of one byte names none. */
 	if (err || file->trust == TRUST_FOREIGN || file->id.size < 2)
@@ -230,6 +231,45 @@ int cache_add_elf(const struct cache *cache, const char *name, const struct open
 	err = err ?: add_elf(&entry, cache, file);
 	entry_close(&entry);
 	return err;
+}
+
+/* Stripping a file keeps its id, and can change its table.  So its size is part of the name. */
+static struct copy_name table_name(const char *name, const struct opened_file *file)
+{
+	char *sized = xasprintf("%lld %s", (long long)file->status.st_size, name);
+	struct copy_name result = copy_name(&file->id, sized, file->trust);
+
+	free(sized);
+	return result;
+}
+
+int cache_add_table(const struct cache *cache, const char *name, const struct opened_file *file,
+		    const struct bytes *table)
+{
+	struct copy_name directory = table_name(name, file);
+	struct entry entry;
+	int err = entry_init(&entry, cache, &file->id, COPIES_DIR, directory.text);
+
+	err = err ?: reserve(&entry, cache, "table", table->size, file->trust) ?:
+	      write_all(entry.draft, table->data, table->size) ?: end_draft(&entry, "table");
+	entry_close(&entry);
+	return err;
+}
+
+bool cache_read_table(const struct cache *cache, const char *name, const struct opened_file *file,
+		      struct bytes *table)
+{
+	char *directory = xasprintf("%s/" COPIES_DIR "/%s", cache->dir, table_name(name, file).text);
+	char *path = xasprintf("%s/table", directory);
+
+	table->data = read_file(path, &table->size);
+	table->size = table->data ? table->size : 0;
+	table->capacity = table->size;
+	if (table->data)
+		utimensat(AT_FDCWD, directory, NULL, AT_SYMLINK_NOFOLLOW);
+	free(path);
+	free(directory);
+	return table->data;
 }
 
 bool cache_is_doubtful(const struct cache *cache, const struct opened_file *file)

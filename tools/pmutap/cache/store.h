@@ -9,6 +9,7 @@
 #include <stdint.h>
 
 #include "cache/mapped_file.h"
+#include "util/bytes.h"
 
 #define CACHE_SIZE_ENV		"PMUTAP_CACHE_SIZE"
 #define CACHE_DEFAULT_SIZE	(4ULL << 30)
@@ -17,7 +18,7 @@
 
 struct cache {
 	char *dir;
-	uint64_t limit;		/* on the bytes in our copies of binaries */
+	uint64_t limit;		/* on the bytes in our copies of binaries, and their tables */
 };
 
 /* Whether the link for @file's id leads to a copy that deserves less trust than it does. */
@@ -27,6 +28,11 @@ bool cache_is_doubtful(const struct cache *cache, const struct opened_file *file
  * it changed while it was read.
  */
 int cache_add_elf(const struct cache *cache, const char *name, const struct opened_file *file);
+/* The unwind table of @file.  Reading gives false if there is none, and does not check it. */
+int cache_add_table(const struct cache *cache, const char *name, const struct opened_file *file,
+		    const struct bytes *table);
+bool cache_read_table(const struct cache *cache, const char *name, const struct opened_file *file,
+		      struct bytes *table);
 int cache_add_vdso(const struct cache *cache);
 /*
  * Copy /proc/kallsyms.  Reading it is slow, so this does nothing if @layout is the same as

@@ -14,6 +14,7 @@
 
 #define RING_BYTES		(512 << 10)
 #define LARGE_RING_BYTES	(4 << 20)	/* for copied stacks, or a flight recorder */
+#define TABLE_RING_BYTES	(2 << 20)	/* for the copies until the tables are loaded */
 #define SIDEBAND_RING_BYTES	(256 << 10)
 #define SAMPLE_FIELD_BYTES	512		/* beside a copied stack; mostly registers */
 
@@ -128,7 +129,7 @@ int rings_map_samples(struct pmutap_session *session, const struct sampling *sam
 		      const struct target *target, const struct backend *backend, size_t nr_cpus,
 		      size_t *ring_bytes)
 {
-	bool large = sampling->overwrite || sampling->call_graph == CALL_GRAPH_DWARF;
+	bool large = sampling->overwrite || sampling->copies_stacks;
 	size_t usual = sampling->ring_pages ? (size_t)sampling->ring_pages * getpagesize() :
 		       large ? LARGE_RING_BYTES : RING_BYTES;
 	uint64_t most = backend->limits.max_ring_bytes;
@@ -141,10 +142,14 @@ int rings_map_samples(struct pmutap_session *session, const struct sampling *sam
 	if (usual < sampling_stack_bytes(sampling) + SAMPLE_FIELD_BYTES)
 		return fail("a ring of %s cannot hold one sample with a stack copy of %s\n%s",
 			    format_size(usual).text, format_size(sampling_stack_bytes(sampling)).text,
-			    "ask for more with -m, or copy less with --call-graph dwarf,BYTES");
+			    sampling->call_graph == CALL_GRAPH_DWARF ?
+			    "ask for more with -m, or copy less with --call-graph dwarf,BYTES" :
+			    "ask for more with -m, or copy none with --call-graph fp");
+	if (!sampling->ring_pages && sampling->call_graph == CALL_GRAPH_TABLE)
+		wanted = max(usual, (size_t)TABLE_RING_BYTES);
 	if (!sampling->ring_pages && !sampling->light &&
 	    sampling_uses_clock(sampling, PMUTAP_CLOCK_WALL))
-		wanted = max(usual, room_for_scan(target, nr_cpus));
+		wanted = max(wanted, room_for_scan(target, nr_cpus));
 	if (map_rings(session, wanted, sampling->overwrite ? PMUTAP_RING_OVERWRITE : 0,
 		      sampling->ring_pages, &mapped))
 		return EXIT_FAILURE;

@@ -9,6 +9,7 @@
 #include "capture/sampler.h"
 #include "events/tracepoints.h"
 #include "perfdata/format.h"
+#include "tables/partial.h"
 #include "util/alloc.h"
 #include "util/message.h"
 
@@ -253,6 +254,25 @@ static int describe_events(const struct plan *plan)
 	return tracepoints_describe(list, &sampler->tracing);
 }
 
+/* From here on, the events are described as their finished samples will be. */
+static int start_tables(const struct plan *plan)
+{
+	const struct sampling *sampling = plan->sampling;
+	struct sampler *sampler = plan->sampler;
+	int status;
+
+	if (sampling->call_graph != CALL_GRAPH_TABLE)
+		return 0;
+	for (size_t i = 0; i < sampler->nr_events; i++)
+		sampler->events[i].attr.sample_max_stack = sampling->max_stack;
+	status = tables_new(&sampler->tables, sampler->backend.device, sampler->events,
+			    sampling->overwrite ? 0 : sampler->nr_events, sampling->keeps_tables);
+	sampler->finisher = sampler->tables->finisher;
+	for (size_t i = 0; i < sampler->nr_events; i++)
+		partial_finished_attr(&sampler->events[i].attr);
+	return status;
+}
+
 int sampler_open(struct sampler *sampler, struct sampling *sampling, const struct target *target)
 {
 	struct plan plan = { sampler, sampling, target };
@@ -261,6 +281,7 @@ int sampler_open(struct sampler *sampler, struct sampling *sampling, const struc
 
 	*sampler = (struct sampler){ .bpf = sampling->bpf };
 	status = backend_open(&sampler->backend, sampling->backend, LOST_WITHOUT_MODULE) ?:
+		 sampling_choose_walk(sampling, &sampler->backend) ?:
 		 sampling_check_backend(sampling, &sampler->backend) ?:
 		 backend_cpus(&sampler->backend, &cpus);
 	if (status)
@@ -269,13 +290,14 @@ int sampler_open(struct sampler *sampler, struct sampling *sampling, const struc
 		 rings_map_sideband(sampler->sideband, cpus.count) ?:
 		 rings_map_samples(sampler->samples, sampling, target, &sampler->backend,
 				   cpus.count, &sampler->ring_bytes) ?:
-		 describe_events(&plan);
+		 describe_events(&plan) ?: start_tables(&plan);
 	free(cpus.cpus);
 	return status;
 }
 
 void sampler_close(struct sampler *sampler)
 {
+	tables_free(sampler->tables);
 	pmutap_session_free(sampler->samples);
 	pmutap_session_free(sampler->sideband);
 	for (size_t i = 0; i < sampler->nr_events; i++)

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * The open events of a recording, and their rings.  Samples and side-band records (threads'
- * names and mappings) go to separate rings.  So the samples can be written to the file
+ * names and mappings) go to separate rings.  So most samples can be written to the file
  * without being parsed, and a flood of samples never causes a mapping to be lost.
  */
 #ifndef PMUTAP_CAPTURE_SAMPLER_H
@@ -10,6 +10,7 @@
 #include "capture/sampling.h"
 #include "events/interrupts.h"
 #include "perfdata/description.h"
+#include "tables/tables.h"
 #include "util/bytes.h"
 
 struct sampler {
@@ -17,6 +18,8 @@ struct sampler {
 	struct pmutap_session *samples;
 	struct pmutap_session *sideband;
 	struct bpf_filter *bpf;
+	struct tables *tables;		/* NULL unless call chains are walked by them */
+	struct finisher *finisher;	/* theirs, or NULL */
 	/* As a reader should see them, with the first one making the side-band records too. */
 	struct sampled_event *events;
 	size_t nr_events;

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "capture/sampling.h"
+#include "tables/finisher.h"
 #include "util/file.h"
 #include "util/message.h"
 
@@ -56,15 +57,50 @@ static const char *module_feature(const struct sampling *sampling)
 	return sampling->budget || sampling->background ? "a CPU budget" : NULL;
 }
 
+/* What keeps tables from serving @sampling, or NULL. */
+static const char *obstacle_to_tables(const struct sampling *sampling, const struct backend *backend)
+{
+	if (backend_is_module(backend))
+		return backend->limits.features & PMUTAP_FEATURE_TABLES ? NULL :
+		       "the loaded module is too old for unwind tables; " OLD_MODULE_CURE;
+	if (sampling->overwrite)
+		return "--overwrite can use unwind tables only with the module";
+	return bpf_filter_aggregates(sampling->bpf) ?
+	       "--aggregate can use unwind tables only with the module" : NULL;
+}
+
+int sampling_choose_walk(struct sampling *sampling, const struct backend *backend)
+{
+	const char *obstacle = obstacle_to_tables(sampling, backend);
+
+	if (sampling->call_graph == CALL_GRAPH_TABLE && obstacle)
+		return fail("%s", obstacle);
+	if (sampling->call_graph == CALL_GRAPH_BEST && obstacle)
+		pr_note("call chains follow frame pointers, which much code lacks\n%s", obstacle);
+	if (sampling->call_graph == CALL_GRAPH_BEST)
+		sampling->call_graph = obstacle ? CALL_GRAPH_FP : CALL_GRAPH_TABLE;
+
+	sampling->copies_stacks = sampling->call_graph == CALL_GRAPH_DWARF;
+	if (sampling->call_graph != CALL_GRAPH_TABLE)
+		return 0;
+	sampling->max_stack = sampling->max_stack ?: MAX_FINISHED_DEPTH;
+	sampling->copies_stacks = !backend_is_module(backend);
+	if (sampling->copies_stacks)
+		pr_note("without the module, whole stacks take a copy in each sample, which costs more\n%s",
+			"--call-graph fp is cheaper, for code that has frame pointers");
+	return 0;
+}
+
 int sampling_check_backend(const struct sampling *sampling, const struct backend *backend)
 {
 	const char *feature = module_feature(sampling);
+	uint32_t deepest = sampling->call_graph == CALL_GRAPH_TABLE ? MAX_FINISHED_DEPTH :
+								      backend->limits.max_stack;
 
 	if (feature && backend_require_module(backend, feature))
 		return EXIT_FAILURE;
-	if (sampling->max_stack > backend->limits.max_stack)
-		return fail("a call chain holds at most %u entries here",
-			    backend->limits.max_stack);
+	if (sampling->max_stack > deepest)
+		return fail("a call chain holds at most %u entries here", deepest);
 	for (size_t i = 0; sampling->bpf && i < sampling->events.count; i++)
 		if (sampling->events.specs[i].tracepoint)
 			return fail_usage("--filter, --bpf and --aggregate do not go with a tracepoint such as %s\n%s",
@@ -89,7 +125,7 @@ static uint64_t default_frequency(const struct sampling *sampling, const struct 
 {
 	if (sampling->background || spec->clock == PMUTAP_CLOCK_WALL)
 		return SLOW_HZ;
-	return sampling->call_graph == CALL_GRAPH_DWARF ? DWARF_HZ : DEFAULT_HZ;
+	return sampling->copies_stacks ? DWARF_HZ : DEFAULT_HZ;
 }
 
 /* The kernel throttles a shared counter before the module hears of the overflow. */
@@ -132,17 +168,17 @@ static void set_call_graph(const struct sampling *sampling, const struct backend
 	struct perf_event_attr *attr = &spec->attr;
 
 	attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
-	attr->sample_max_stack = sampling->max_stack;
+	attr->sample_max_stack = min(sampling->max_stack, backend->limits.max_stack);
 	/* perf does not mark a chain that it cut, so a reader must find the limit in the file. */
 	if (!attr->sample_max_stack && !backend_is_module(backend))
 		attr->sample_max_stack = min(backend->limits.max_stack, UINT16_MAX);
 	attr->exclude_callchain_kernel = attr->exclude_kernel;
-	if (sampling->call_graph == CALL_GRAPH_DWARF) {
+	if (sampling->copies_stacks) {
 		attr->sample_type |= PERF_SAMPLE_STACK_USER;
 		attr->sample_stack_user = sampling_stack_bytes(sampling);
 		attr->sample_regs_user = UNWIND_REGS;
-		attr->exclude_callchain_user = 1;
-	} else {
+		attr->exclude_callchain_user = sampling->call_graph == CALL_GRAPH_DWARF;
+	} else if (sampling->call_graph == CALL_GRAPH_FP) {
 		attr->sample_regs_user = LEAF_REGS;
 	}
 	if (attr->sample_regs_user)
@@ -173,7 +209,7 @@ static void set_pacers(const struct cpu_list *pacers, struct pmutap_options *opt
 
 uint32_t sampling_stack_bytes(const struct sampling *sampling)
 {
-	if (sampling->call_graph != CALL_GRAPH_DWARF)
+	if (!sampling->copies_stacks)
 		return 0;
 	return ALIGN(sampling->stack_bytes ?: DEFAULT_STACK_BYTES, 8);
 }
@@ -191,8 +227,11 @@ static void set_module_options(const struct sampling *sampling, const struct eve
 	options->budget = sampling_budget(sampling);
 	if (!sampling->no_jitter && (spec_is_clock(spec) || spec_is_hardware(spec)))
 		options->flags |= PMUTAP_F_JITTER;
-	if (sampling->call_graph == CALL_GRAPH_FP)
+	if (sampling->call_graph == CALL_GRAPH_FP || sampling->call_graph == CALL_GRAPH_TABLE)
 		options->flags |= PMUTAP_F_MARK_CUT | PMUTAP_F_FINISH_STACKS;
+	/* By the time that a flight recorder's copies were read, their processes could be long gone. */
+	if (sampling->call_graph == CALL_GRAPH_TABLE)
+		options->flags |= PMUTAP_F_TABLES | (sampling->overwrite ? 0 : PMUTAP_F_COPY_STACKS);
 	if (spec->clock == PMUTAP_CLOCK_WALL)
 		set_wall_options(sampling, options);
 	if (spec->clock == PMUTAP_CLOCK_NMI && sampling->pacers.count)

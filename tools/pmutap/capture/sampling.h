@@ -13,6 +13,8 @@
 
 enum call_graph {
 	CALL_GRAPH_NONE,
+	CALL_GRAPH_BEST,	/* until sampling_choose_walk() */
+	CALL_GRAPH_TABLE,
 	CALL_GRAPH_FP,
 	CALL_GRAPH_DWARF,
 };
@@ -28,11 +30,13 @@ struct sampling {
 	uint64_t frequency, period;
 	enum call_graph call_graph;
 	uint32_t max_stack, stack_bytes;
+	bool copies_stacks;		/* every sample has a copy of the stack */
 	uint32_t ring_pages;
 	uint32_t wakeup_bytes;		/* wake the reader when a ring holds this much */
 	uint32_t budget;
 	bool background, no_jitter;
 	bool overwrite, paused;
+	bool keeps_tables;		/* in the build-id cache */
 	bool long_lived;		/* it may well go on for hours */
 	struct cpu_list pacers;
 	bool idle_rate_given, light;
@@ -47,6 +51,9 @@ bool sampling_uses_clock(const struct sampling *sampling, enum pmutap_clock cloc
 /* Fail if @sampling asks for something that @backend cannot do. */
 __must_check int sampling_check_backend(const struct sampling *sampling,
 					const struct backend *backend);
+
+/* Settle how call chains are walked on @backend, and tell the user of any fall-back. */
+__must_check int sampling_choose_walk(struct sampling *sampling, const struct backend *backend);
 
 /* How much of the stack each sample copies. */
 uint32_t sampling_stack_bytes(const struct sampling *sampling);

@@ -24,7 +24,7 @@ struct pass {
 	struct bytes *out;
 	bool suspect;		/* records may have been lost */
 	uint64_t time;		/* of the records that we make; zero comes before any other */
-	pid_t pid;
+	pid_t pid, tid;
 	bool has_maps;
 	size_t unreadable;
 };
@@ -197,52 +197,45 @@ uint64_t sideband_lost(const struct sideband *sideband)
 	return overrun_lost(&sideband->overrun, sideband->sampler->sideband);
 }
 
-/* /proc writes a newline in a name as \012, and escapes nothing else. */
-static char *restore_newlines(char *name)
+static void describe_mapping(const struct proc_mapping *line, void *context)
 {
-	for (char *at = name; (at = strstr(at, "\\012")); *at = '\n')
-		memmove(at + 1, at + 4, strlen(at + 4) + 1);
-	return name;
-}
-
-static void describe_mapping(const struct pass *pass, pid_t tid, char *line)
-{
-	struct perfdata_mmap2 map = { .pid = pass->pid, .tid = tid };
+	const struct pass *pass = context;
+	const char *name = line->name, *mode = line->mode;
 	__u16 misc = PERF_RECORD_MISC_USER;
-	char mode[5] = "";
-	int name = 0;
+	struct perfdata_mmap2 map = {
+		.pid = pass->pid,
+		.tid = pass->tid,
+		.start = line->start,
+		.len = line->end - line->start,
+		.pgoff = line->offset,
+		.maj = line->major,
+		.min = line->minor,
+		.ino = line->inode,
+		.prot = (mode[0] == 'r' ? PROT_READ : 0) | (mode[1] == 'w' ? PROT_WRITE : 0) |
+			(mode[2] == 'x' ? PROT_EXEC : 0),
+		.flags = mode[3] == 's' ? MAP_SHARED : MAP_PRIVATE,
+	};
 
-	if (sscanf(line, "%llx-%llx %4s %llx %x:%x %llu %n", &map.start, &map.len, mode,
-		   &map.pgoff, &map.maj, &map.min, &map.ino, &name) != 7)
-		return;
-	map.len -= map.start;
-	map.prot = (mode[0] == 'r' ? PROT_READ : 0) | (mode[1] == 'w' ? PROT_WRITE : 0) |
-		   (mode[2] == 'x' ? PROT_EXEC : 0);
-	map.flags = mode[3] == 's' ? MAP_SHARED : MAP_PRIVATE;
 	if (!(map.prot & PROT_EXEC)) {
 		if (!pass->sideband->sampler->events->attr.mmap_data || !map.ino)
 			return;
 		misc |= PERF_RECORD_MISC_MMAP_DATA;
 	}
-	line += name;
-	if (!*line || !strncmp(line, "[anon:", strlen("[anon:")))
-		line = "//anon";
+	if (!*name || !strncmp(name, "[anon:", strlen("[anon:")))
+		name = "//anon";
 	end_with_name(pass, record_begin(pass->out, PERF_RECORD_MMAP2, misc, &map, sizeof(map)),
-		      strlen(line) < PATH_MAX ? restore_newlines(line) : "//toolong");
+		      strlen(name) < PATH_MAX ? name : "//toolong");
 }
 
 /* A main thread that has exited shows no mappings, so any thread's will do. */
 static void describe_mappings(struct pass *pass, pid_t tid)
 {
-	char path[64], *text, *rest, *line;
+	int count;
 
-	snprintf(path, sizeof(path), "/proc/%d/task/%d/maps", pass->pid, tid);
-	text = read_file(path, NULL);
-	pass->has_maps = text ? *text : errno == EACCES;
-	pass->unreadable += !text && pass->has_maps;
-	for (rest = text; (line = strsep(&rest, "\n"));)
-		describe_mapping(pass, tid, line);
-	free(text);
+	pass->tid = tid;
+	count = proc_read_mappings(pass->pid, tid, describe_mapping, pass);
+	pass->has_maps = count > 0 || count == -EACCES;
+	pass->unreadable += count == -EACCES;
 }
 
 static void describe_thread(pid_t tid, void *context)

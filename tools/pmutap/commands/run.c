@@ -16,6 +16,7 @@
 #include "commands/command.h"
 #include "commands/option.h"
 #include "events/counter_mode.h"
+#include "tables/daemon.h"
 #include "util/alloc.h"
 #include "util/cpus.h"
 
@@ -25,6 +26,7 @@ static const char usage[] =
 "Run an unmodified perf client, with the module serving its events.\n"
 "\n"
 "  pmutap run -- perf record -g ./server\n"
+"  pmutap run --unwind -- perf record -g xz big.tar\n"
 "  pmutap run --strict -v -- perf stat -e cycles,instructions make\n"
 "  pmutap run --clock wall -- perf record -e cpu-clock -F 99 -g ./server\n"
 "\n"
@@ -34,6 +36,7 @@ static const char usage[] =
 "      --counters WAY     direct (the module's driver), shared (the kernel's) or auto\n"
 "      --jitter           vary each period, so that no load keeps in step with it\n"
 "      --budget PERCENT   the share of a CPU that sampling may take (default 25)\n"
+"      --unwind           whole call chains by unwind tables, without frame pointers\n"
 "      --finish-stacks    finish call chains that meet a page which is not present\n"
 "      --idle-rate HZ     wall: a lower rate for threads that stay off the CPU\n"
 "      --light            wall: sample a wait only when it ends\n"
@@ -106,6 +109,9 @@ static void take_option(struct run *run, int option)
 	case 'f':
 		options->flags |= PMUTAP_F_FINISH_STACKS;
 		break;
+	case 'u':
+		options->flags |= PMUTAP_F_TABLES;
+		break;
 	case 'i':
 		options->idle_period = option_idle_period(optarg);
 		break;
@@ -138,6 +144,7 @@ static void parse_options(struct run *run, int argc, char **argv)
 		{ "jitter", no_argument, NULL, 'j' },
 		{ "budget", required_argument, NULL, 'b' },
 		{ "finish-stacks", no_argument, NULL, 'f' },
+		{ "unwind", no_argument, NULL, 'u' },
 		{ "idle-rate", required_argument, NULL, 'i' },
 		{ "light", no_argument, NULL, 'l' },
 		{ "min-wait", required_argument, NULL, 'm' },
@@ -161,7 +168,7 @@ static void parse_options(struct run *run, int argc, char **argv)
 }
 
 /* Not backend_open(), which would raise the client's limits. */
-static void check_device(enum pmutap_counters mode)
+static void check_device(const struct pmutap_options *options)
 {
 	struct backend backend = {
 		.device = pmutap_device_open(),
@@ -171,7 +178,9 @@ static void check_device(enum pmutap_counters mode)
 	if (backend.device < 0)
 		die("%s; try: %s", device_problem(backend.device), device_cure(backend.device));
 	pmutap_device_info(backend.device, &backend.limits);
-	exit_if_failed(counter_mode_choose(&backend, mode, NULL, true));
+	exit_if_failed(counter_mode_choose(&backend, options->counters, NULL, true));
+	if (options->flags & PMUTAP_F_TABLES && !(backend.limits.features & PMUTAP_FEATURE_TABLES))
+		die("the loaded module is too old for --unwind; " OLD_MODULE_CURE);
 	close(backend.device);
 }
 
@@ -293,7 +302,7 @@ static char *join_cpus(const struct cpu_list *list)
 static void set_environment(const struct run *run)
 {
 	const char *others = getenv("LD_PRELOAD") ?: "";
-	char *library = find_library();
+	char *library = find_library(), *session = NULL;
 
 	/* Last, since a sanitizer's library insists on being first. */
 	set_variable("LD_PRELOAD", xasprintf("%s%s%s", others, *others ? ":" : "", library));
@@ -308,6 +317,9 @@ static void set_environment(const struct run *run)
 	set_number(ENV_BUDGET, run->options.budget);
 	set_number(ENV_COUNTERS, run->options.counters);
 	set_variable(ENV_PACERS, join_cpus(&run->pacers));
+	if (run->options.flags & PMUTAP_F_TABLES)
+		exit_if_failed(daemon_start(&session));
+	set_variable(ENV_SESSION, session);
 }
 
 static int run_main(int argc, char **argv)
@@ -318,7 +330,7 @@ static int run_main(int argc, char **argv)
 
 	parse_options(&run, argc, argv);
 	command = argv + optind;
-	check_device(run.options.counters);
+	check_device(&run.options);
 	check_program(command[0], run.strict);
 	set_environment(&run);
 	free(run.pacers.cpus);

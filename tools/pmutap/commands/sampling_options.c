@@ -32,7 +32,12 @@ static void choose_call_graph(struct sampling *sampling, const char *text)
 	const char *comma = strchrnul(text, ',');
 	size_t length = comma - text;
 
-	if (length == strlen("fp") && !memcmp(text, "fp", length)) {
+	if (length == strlen("table") && !memcmp(text, "table", length)) {
+		sampling->call_graph = CALL_GRAPH_TABLE;
+		if (*comma)
+			sampling->max_stack = option_number("--call-graph table", comma + 1, 1,
+							    UINT16_MAX);
+	} else if (length == strlen("fp") && !memcmp(text, "fp", length)) {
 		sampling->call_graph = CALL_GRAPH_FP;
 		if (*comma)
 			sampling->max_stack = option_number("--call-graph fp", comma + 1, 1,
@@ -43,7 +48,7 @@ static void choose_call_graph(struct sampling *sampling, const char *text)
 			sampling->stack_bytes = option_number("--call-graph dwarf", comma + 1, 8,
 							      MAX_STACK_BYTES);
 	} else {
-		die_usage("--call-graph wants fp[,DEPTH] or dwarf[,BYTES], not '%s'", text);
+		die_usage("--call-graph wants fp[,DEPTH], dwarf[,BYTES] or table[,DEPTH], not '%s'", text);
 	}
 }
 
@@ -88,7 +93,7 @@ bool sampling_option(struct sampling *sampling, int option, const char *arg)
 		sampling->period = option_number("-c", arg, 1, INT64_MAX);
 		break;
 	case 'g':
-		sampling->call_graph = sampling->call_graph ?: CALL_GRAPH_FP;
+		sampling->call_graph = sampling->call_graph ?: CALL_GRAPH_BEST;
 		break;
 	case 'm':
 		sampling->ring_pages = option_ring_pages(arg);

@@ -26,10 +26,10 @@ extern const struct option sampling_options[];
 
 #define SAMPLING_HELP \
 	"  -e, --event EVENT,...   by default the best of cycles, nmi-clock and cpu-clock\n" \
-	"  -F, --freq HZ|max       samples a second (4000; wall-clock 100; dwarf 1000)\n" \
+	"  -F, --freq HZ|max       samples a second (4000; wall-clock 100; stack copies 1000)\n" \
 	"  -c, --count N           or one sample in N events; clocks count nanoseconds\n" \
-	"  -g                      call chains, by frame pointers\n" \
-	"      --call-graph HOW    fp[,DEPTH], or dwarf[,BYTES] for code without them\n" \
+	"  -g                      call chains, as whole as can be had\n" \
+	"      --call-graph HOW    by table[,DEPTH], fp[,DEPTH] or dwarf[,BYTES]\n" \
 	"      --no-jitter         keep every period the same\n" \
 	"      --budget PERCENT    of each CPU that sampling may take (25)\n" \
 	"      --background        a budget of 1%, at 100 Hz and at most 1000\n" \

@@ -21,6 +21,8 @@
 #define DEFAULT_DELAY	(2 * NSEC_PER_SEC)
 #define FIRST_DELAY	(500 * NSEC_PER_MSEC)
 #define DEFAULT_ROWS	20
+/* How long an update waits for the unwind tables that its samples need. */
+#define TABLE_WAIT	(200 * NSEC_PER_MSEC)
 
 enum {
 	OPT_STDIO = OPT_SAMPLING_END,
@@ -117,9 +119,14 @@ static void parse(struct top *top, int argc, char **argv)
 	top->view.has_total = top->sampling.call_graph;
 }
 
-static int feed(const struct perf_event_header *record, void *stream)
+static int feed_sample(const struct perf_event_header *record, void *context)
 {
-	stream_feed(stream, record);
+	struct top *top = context;
+
+	if (top->sampler.finisher && finisher_wants(top->sampler.finisher, record))
+		finisher_hold(top->sampler.finisher, record);
+	else
+		stream_feed(&top->profile->stream, record);
 	return 0;
 }
 
@@ -127,9 +134,22 @@ static void feed_sideband(struct top *top)
 {
 	const struct perf_event_header *record;
 
-	for_each_record(record, top->records.data, top->records.size)
-		feed(record, &top->profile->stream);
+	for_each_record(record, top->records.data, top->records.size) {
+		stream_feed(&top->profile->stream, record);
+		if (top->sampler.finisher)
+			finisher_note(top->sampler.finisher, record);
+	}
 	top->records.size = 0;
+}
+
+static void feed_finished(struct top *top)
+{
+	struct bytes *finished = finisher_output(top->sampler.finisher);
+	const struct perf_event_header *record;
+
+	for_each_record(record, finished->data, finished->size)
+		stream_feed(&top->profile->stream, record);
+	finished->size = 0;
 }
 
 static void read_modules(struct top *top)
@@ -151,16 +171,22 @@ static void forget_shown(struct top *top)
 static void drain(struct top *top)
 {
 	struct perf_event_header mark = { PERFDATA_RECORD_FINISHED_ROUND, 0, sizeof(mark) };
+	struct finisher *finisher = top->sampler.finisher;
 	int err;
 
 	forget_shown(top);
 	exit_if_failed(sideband_read(&top->sideband, &top->records));
 	read_modules(top);
 	feed_sideband(top);
-	err = pmutap_session_read(top->sampler.samples, feed, &top->profile->stream);
+	err = pmutap_session_read(top->sampler.samples, feed_sample, top);
 	if (err)
 		die("cannot read a ring: %s", strerror(-err));
-	feed(&mark, &top->profile->stream);
+	if (finisher) {
+		finisher_end_pass(finisher);
+		feed_finished(top);
+	}
+	if (!finisher || finisher_end_round(finisher))
+		stream_feed(&top->profile->stream, &mark);
 }
 
 static void start(struct top *top)
@@ -178,6 +204,7 @@ static void start(struct top *top)
 	top->profile = profile_new(&options);
 	top->event = stream_add_event(&top->profile->stream, &event->attr,
 				      (const uint64_t *)event->ids, event->nr_ids, event->name);
+	top->profile->stream.recording.by_tables = top->sampler.tables;
 	exit_if_failed(sideband_init(&top->sideband, &top->sampler, &top->target,
 				     CACHE_UNREACHABLE));
 	gap_stats_init(&top->gap_stats, &top->sampler, &top->sampling, &top->target);
@@ -216,6 +243,10 @@ static void update(struct top *top)
 	drain(top);
 	if (top->frozen)
 		return;
+	if (top->sampler.finisher) {
+		tables_settle(top->sampler.tables, deadline_in(TABLE_WAIT));
+		feed_finished(top);
+	}
 	stream_flush(&top->profile->stream);
 	rebuild(top);
 	draw(top);
@@ -290,7 +321,7 @@ static void run(struct top *top)
 static int top_main(int argc, char **argv)
 {
 	struct top top = {
-		.sampling.long_lived = true,
+		.sampling = { .long_lived = true, .keeps_tables = true },
 		.delay = DEFAULT_DELAY,
 		.view.max_rows = DEFAULT_ROWS,
 	};

@@ -4,6 +4,7 @@
 
 #include "output/adviser.h"
 #include "output/units.h"
+#include "symbols/elf_file.h"
 
 /* In percent. */
 #define NOTABLE_CUTS		1
@@ -43,15 +44,18 @@ static const char *cause_of_lost_way(const struct event *event, enum walk_method
 	const struct dso *dso = last->dso;
 
 	/* By frame pointers, an address in no mapping is what a frame that is none gives. */
-	if (method == WALK_BRANCHES || (method == WALK_DWARF && dso->kind == DSO_UNMAPPED))
+	if (method == WALK_BRANCHES || (method != WALK_FRAME_POINTERS && dso->kind == DSO_UNMAPPED))
 		return "some mappings were not recorded; if records were lost, record with a larger ring (-m)";
 	if (is_in_runtime(last))
 		return "generated code has no unwind tables, and this keeps no frame pointer; have the runtime keep one (java -XX:+PreserveFramePointer), and record with -g";
-	if (method != WALK_DWARF && event->summed)
-		return "the walk met code without frame pointers; rebuild with -fno-omit-frame-pointer, or record with --call-graph dwarf in place of --aggregate";
-	if (method != WALK_DWARF)
-		return "the walk met code without frame pointers; rebuild with -fno-omit-frame-pointer, or record with --call-graph dwarf";
-	if (dso->kind == DSO_FILE && !dso->image)
+	if (method == WALK_FRAME_POINTERS && event->summed)
+		return "the walk met code without frame pointers; record with the module and -g, which needs none";
+	if (method == WALK_FRAME_POINTERS)
+		return "the walk met code without frame pointers; record with `pmutap record -g`, which needs none, or with --call-graph dwarf";
+	if (dso->image && elf_machine(dso->image->elf) != EM_X86_64 &&
+	    elf_machine(dso->image->elf) != EM_AARCH64 && method == WALK_TABLES)
+		return "32-bit code is walked by frame pointers; rebuild with -fno-omit-frame-pointer, or on x86 record with --call-graph dwarf";
+	if (method == WALK_DWARF && dso->kind == DSO_FILE && !dso->image)
 		return intern_printf("unwinding needs the recorded %s, which is missing or changed; give a copy with --symfs DIR",
 				     dso->file.path);
 	return intern_printf("%s has no unwind tables there, or wrong ones; rebuild it with -fasynchronous-unwind-tables",
@@ -64,6 +68,10 @@ static const char *cause_of_depth(const struct event *event, enum walk_method me
 
 	if (method == WALK_BRANCHES)
 		return "the CPU remembers only its latest calls; record with --call-graph fp or dwarf";
+	if (method == WALK_TABLES && event->summed)
+		return "they are deeper than --aggregate can count; record without it";
+	if (method == WALK_TABLES && limit < DEEP_ENOUGH)
+		return "they are deeper than the limit; record with -g";
 	if (method == WALK_DWARF || limit >= DEEP_ENOUGH)
 		return "they are deeper than is worth recording, as in a recursion; Self and the inner callers are right";
 	if (event->summed)
@@ -75,8 +83,10 @@ static const char *cause_of_short_copy(const struct event *event)
 {
 	uint64_t size = event->attr.sample_stack_user;
 
+	if (!size)
+		return "they were unwound from a copy, and are larger or on two stacks; the module needs a copy only until it has the tables, so load it, or record for longer";
 	if (size >= MAX_COPY)
-		return "they are larger than any copy can be; rebuild with -fno-omit-frame-pointer, and record with -g";
+		return "they are larger than any copy can be; load the module, and record with -g";
 	return intern_printf("too little of the stack was copied; record with --call-graph dwarf,%d",
 			     size < 32768 ? 32768 : MAX_COPY);
 }
@@ -106,16 +116,20 @@ static const char *cause_of(int fault, const struct stack_walk *walk, const stru
 	case CUT_COPY:
 		return cause_of_short_copy(key->event);
 	case CUT_OTHER_STACK:
-		return "a signal handler ran on a stack of its own (sigaltstack), and only that is copied; frame pointers lead across, so rebuild with -fno-omit-frame-pointer and record with -g";
+		return "a signal handler ran on a stack of its own (sigaltstack), and only that is copied; load the module, and record with -g";
 	case CUT_MACHINE:
 		return "only x86 and 64-bit Arm code is unwound, not 32-bit Arm or another machine's; read it with `perf report`, or record with -g";
 	case CUT_DEFERRED:
 		return "the thread had not left the kernel when it or the recording ended, or the record was lost; record with --call-graph fp, without defer";
+	case CUT_TABLE:
+		return "a file's unwind table was not ready, or the file could not be read; record for longer or again, and as a user who may read it";
+	case CUT_REACH:
+		return "without the right to ptrace a process, tables read only 64 KiB of its stack; record as root, or let pmutap start the program";
 	case CUT_FAULT:
 		if (is_changing_memory(walk))
 			return "they were taken in a fork, an exec or an exit, when the stack cannot be read; no way of recording has their callers, and Self is right";
 		if (key->method == WALK_DWARF)
-			return "the copy ended at a page that was not in memory, as in an array that was never written; rebuild with -fno-omit-frame-pointer, and record with -g";
+			return "the copy ended at a page that was not in memory, as in an array that was never written; load the module, and record with -g";
 		return cause_of_lost_way(key->event, key->method, last);
 	default:
 		return cause_of_lost_way(key->event, key->method, last);

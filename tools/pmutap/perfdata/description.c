@@ -54,8 +54,9 @@ static void add_version(struct bytes *out, const struct description *description
 		[SOURCE_NMI] = "; interrupts: NMI",
 		[SOURCE_MASKABLE] = "; interrupts: maskable",
 	};
-	char *text = xasprintf("pmutap, on %s%s",
+	char *text = xasprintf("pmutap, on %s%s%s",
 			       description->on_module ? "its module" : "the kernel's perf",
+			       description->by_tables ? "; stacks: by table" : "",
 			       interrupts[description->interrupts]);
 
 	add_string(out, text);

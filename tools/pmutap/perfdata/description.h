@@ -38,6 +38,7 @@ struct description {
 	size_t nr_events;
 	char **argv;
 	bool on_module;
+	bool by_tables;			/* that is how its call chains were walked */
 	enum source_kind interrupts;
 	const struct bytes *tracing;	/* PERFDATA_FEAT_TRACING_DATA; empty without tracepoints */
 

@@ -71,7 +71,8 @@ static void read_version(struct metadata *metadata, struct cursor *in)
 {
 	const char *version = take_string(in) ?: "";
 
-	metadata->marks_cuts = strstr(version, "pmutap, on its module");
+	metadata->by_tables = strstr(version, "stacks: by table");
+	metadata->marks_cuts = metadata->by_tables || strstr(version, "pmutap, on its module");
 	if (strstr(version, "interrupts: NMI"))
 		metadata->interrupts = SOURCE_NMI;
 	else if (strstr(version, "interrupts: maskable"))

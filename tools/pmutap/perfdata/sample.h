@@ -12,6 +12,7 @@
 enum walk_method {
 	WALK_NONE,
 	WALK_FRAME_POINTERS,
+	WALK_TABLES,			/* only the recording can tell this from the one above */
 	WALK_DWARF,
 	WALK_BRANCHES,			/* perf's --call-graph lbr */
 	NR_WALK_METHODS,

@@ -4,6 +4,7 @@
 #define PMUTAP_PROCESS_PROC_H
 
 #include <stdbool.h>
+#include <stdint.h>
 #include <sys/types.h>
 
 #define PROC_MISMATCH \
@@ -17,5 +18,22 @@ pid_t proc_process_of(pid_t task);
 pid_t proc_parent_of(pid_t task);
 /* Call @fn for each numbered entry of a directory such as /proc/1/task. */
 void proc_for_each(const char *path, void (*fn)(pid_t id, void *context), void *context);
+
+/* A line of a maps file. */
+struct proc_mapping {
+	unsigned long long start, end, offset, inode;
+	unsigned int major, minor;
+	char mode[5];
+	const char *name;
+};
+
+typedef void mapping_fn(const struct proc_mapping *mapping, void *context);
+
+/* Call @fn for each mapping of thread @tid.  Returns their number, or a negative errno. */
+int proc_read_mappings(pid_t pid, pid_t tid, mapping_fn *fn, void *context);
+/* The CPU time of a process in nanoseconds, or zero. */
+uint64_t proc_cpu_time(pid_t pid);
+/* How many bytes of ours count against RLIMIT_DATA. */
+uint64_t proc_own_data_size(void);
 
 #endif

@@ -38,6 +38,8 @@ void stack_table_init(struct stack_table *table, struct machine *machine)
 		[CUT_OTHER_STACK] = "[cut: on another stack]",
 		[CUT_MACHINE] = "[cut: no unwinder]",
 		[CUT_DEFERRED] = "[cut: user frames missing]",
+		[CUT_TABLE] = "[cut: no table]",
+		[CUT_REACH] = "[cut: out of reach]",
 	};
 
 	table->machine = machine;
@@ -213,6 +215,17 @@ static size_t length_without_false_cut(const struct builder *b)
 	return length;
 }
 
+/* The cut that an @entry of a call chain marks, or -1. */
+static int cut_marked_by(uint64_t entry)
+{
+	static const enum stack_cut cuts[] = {
+		CUT_COPY, CUT_REACH, CUT_UNWIND, CUT_TABLE, CUT_FAULT, CUT_DEPTH,
+	};
+
+	return entry - PMUTAP_FRAME_CUT_COPY < ARRAY_SIZE(cuts) ?
+	       (int)cuts[entry - PMUTAP_FRAME_CUT_COPY] : -1;
+}
+
 /* The sample's own address is on the stack already; @own is where that lies. */
 static void add_chain(struct builder *b, const struct address_space *own, bool with_user)
 {
@@ -229,8 +242,8 @@ static void add_chain(struct builder *b, const struct address_space *own, bool w
 			innermost = true;
 		} else if (!space || !entry || (space == b->user && !with_user)) {
 			continue;
-		} else if (entry == PMUTAP_FRAME_CUT_DEPTH || entry == PMUTAP_FRAME_CUT_FAULT) {
-			add_cut(b, entry == PMUTAP_FRAME_CUT_DEPTH ? CUT_DEPTH : CUT_FAULT);
+		} else if (cut_marked_by(entry) >= 0) {
+			add_cut(b, cut_marked_by(entry));
 			b->is_cut = true;
 		} else if (!innermost) {
 			/* A return address can lie past the end of the function that made the call. */

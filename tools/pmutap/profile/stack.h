@@ -31,6 +31,8 @@ enum stack_cut {
 	CUT_OTHER_STACK,
 	CUT_MACHINE,
 	CUT_DEFERRED,
+	CUT_TABLE,
+	CUT_REACH,
 	NR_CUTS,
 };
 

@@ -182,6 +182,8 @@ static bool take_sample(struct sample_stream *stream, const struct perf_event_he
 	cover(stream, (struct time_span){ sample.time, max(sample.time, sample.until) });
 	event->whole->interrupts = stream->recording.interrupts;
 	event->whole->summed |= !!sample.summed;
+	if (stream->recording.by_tables && sample.method == WALK_FRAME_POINTERS)
+		sample.method = WALK_TABLES;
 	sample.at_limit = !stream->recording.marks_cuts && reaches_limit(event, &sample);
 	if (sample.nr_counts)
 		resolve_group(stream, &sample);

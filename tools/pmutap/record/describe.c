@@ -12,6 +12,7 @@ void description_init(struct description *description, const struct sampler *sam
 		.nr_events = sampler->nr_events,
 		.argv = argv,
 		.on_module = backend_is_module(&sampler->backend),
+		.by_tables = sampler->tables,
 		.interrupts = sampler->interrupt,
 		.tracing = &sampler->tracing,
 	};

@@ -28,12 +28,19 @@
 #define GAP_STATS_INTERVAL		(10 * NSEC_PER_SEC)
 #define URGENT_GAP_STATS_INTERVAL	(250 * NSEC_PER_MSEC)
 
+/* How long a file's last samples wait for their unwind tables, while the rings go on filling. */
+#define ROTATION_TABLE_WAIT	(100 * NSEC_PER_MSEC)
+
 static void write_sideband(struct output *output, const char *records, size_t size)
 {
+	struct finisher *finisher = output->sampler->finisher;
 	const struct perf_event_header *record;
 
-	for_each_record(record, records, size)
+	for_each_record(record, records, size) {
 		binaries_written(&output->sideband.binaries, record);
+		if (finisher)
+			finisher_note(finisher, record);
+	}
 	writer_add(&output->writer, records, size);
 }
 
@@ -49,22 +56,74 @@ static void write_pending(struct output *output)
 		pending->size = 0;
 }
 
+static void write_span(struct output *output, const struct iovec span[2])
+{
+	tally_span(&output->tally, span, writer_add_span(&output->writer, span));
+}
+
+static void write_finished(struct output *output)
+{
+	struct bytes *finished = finisher_output(output->sampler->finisher);
+	const struct iovec span[2] = { { finished->data, finished->size } };
+
+	write_span(output, span);
+	finished->size = 0;
+}
+
+static bool has_unfinished(const struct finisher *finisher, const struct iovec span[2])
+{
+	size_t size = span[0].iov_len + span[1].iov_len;
+	const struct perf_event_header *record;
+
+	for (size_t at = 0; finisher && at < size; at += record->size ?: size) {
+		record = span_at(span, at);
+		if (finisher_wants(finisher, record))
+			return true;
+	}
+	return false;
+}
+
+static int sift(const struct perf_event_header *record, void *finisher)
+{
+	if (finisher_wants(finisher, record))
+		finisher_hold(finisher, record);
+	else
+		bytes_add(finisher_output(finisher), record, record->size);
+	return 0;
+}
+
 static int write_samples(struct output *output)
 {
+	struct finisher *finisher = output->sampler->finisher;
 	struct pmutap_ring *ring;
 
 	for (size_t i = 0; (ring = pmutap_session_ring(output->sampler->samples, i)); i++) {
 		struct iovec span[2];
 		ssize_t bytes = pmutap_ring_peek(ring, span);
 
+		if (bytes > 0 && has_unfinished(finisher, span))
+			bytes = pmutap_ring_read(ring, sift, finisher);
 		if (bytes < 0)
 			return fail("cannot read a ring: %s", strerror(-bytes));
 		if (!bytes)
 			continue;
-		tally_span(&output->tally, span, writer_add_span(&output->writer, span));
+		write_span(output, span);
 		pmutap_ring_release(ring, bytes);
 	}
+	if (finisher) {
+		finisher_end_pass(finisher);
+		write_finished(output);
+	}
 	return 0;
+}
+
+static void end_round(struct output *output)
+{
+	const struct sampler *sampler = output->sampler;
+
+	output->writer.unordered = bpf_filter_aggregates(sampler->bpf) ||
+				   (sampler->finisher && !finisher_end_round(sampler->finisher));
+	writer_end_round(&output->writer);
 }
 
 static void count_bytes(struct output *output)
@@ -107,7 +166,7 @@ static int write_pass(struct output *output)
 	if (gap_stats_are_due(output))
 		write_gap_stats(output);
 	if (output->writer.size != before)
-		writer_end_round(&output->writer);
+		end_round(output);
 	count_bytes(output);
 	return 0;
 }
@@ -128,10 +187,11 @@ static int begin_file(struct output *output)
 	if (status)
 		return status;
 	binaries_begin_file(&output->sideband.binaries);
-	output->writer.unordered = bpf_filter_aggregates(output->sampler->bpf);
+	if (output->sampler->finisher)
+		finisher_restart(output->sampler->finisher);
 	if (!output->overwrite)
 		write_pending(output);
-	writer_end_round(&output->writer);
+	end_round(output);
 	output->start_bytes = output->writer.size;
 	return 0;
 }
@@ -151,8 +211,13 @@ static void write_stacks(struct output *output)
 	output->pending.size = 0;
 }
 
-static int finish_file(struct output *output)
+/* Samples that wait for unwind tables do so until @deadline. */
+static int finish_file(struct output *output, uint64_t deadline)
 {
+	if (output->sampler->finisher) {
+		tables_settle(output->sampler->tables, deadline);
+		write_finished(output);
+	}
 	if (bpf_filter_aggregates(output->sampler->bpf))
 		write_stacks(output);
 	write_gap_stats(output);
@@ -247,7 +312,7 @@ int output_rotate(struct output *output, bool sampling, const char **name)
 	status = bpf_filter_take(sampler->bpf, &output->tally.aggregated);
 	if (!status && stop)
 		status = session_switch(sampler->samples, true);
-	status = status ?: write_pass(output) ?: finish_file(output);
+	status = status ?: write_pass(output) ?: finish_file(output, deadline_in(ROTATION_TABLE_WAIT));
 
 	free(output->pending.data);
 	output->pending = fresh;
@@ -274,7 +339,7 @@ static int finish_last_file(struct output *output)
 		write_pending(output);
 	}
 	return bpf_filter_take(output->sampler->bpf, &output->tally.aggregated) ?:
-	       finish_file(output);
+	       finish_file(output, NEVER);
 }
 
 int output_finish(struct output *output)

@@ -41,7 +41,7 @@ static void tally_throttle(struct tally *tally, const struct iovec span[2], size
 	gap_log_throttle(&tally->throttled, (void *)(uintptr_t)record.id, &record);
 }
 
-/* This is all that the recorder does for each sample, so it looks only at headers. */
+/* This is done for each sample, so it looks only at headers. */
 void tally_span(struct tally *tally, const struct iovec span[2], size_t written)
 {
 	size_t size = span[0].iov_len + span[1].iov_len;
@@ -142,21 +142,6 @@ static const char *cure_for_no_samples(const struct sampler *sampler)
 	return "";
 }
 
-void summary_warn(const struct gap_stats *gap_stats, struct tally *tally, bool always_paused)
-{
-	struct pmutap_stats stats = get_stats(gap_stats->sampler, tally);
-
-	warn_of_gaps(gap_stats, tally);
-	if (stats.cut_depth || stats.cut_fault)
-		pr_note("call chains marked as cut: %s too deep, %s at an unreadable frame",
-			format_count(stats.cut_depth).text, format_count(stats.cut_fault).text);
-	if (always_paused)
-		pr_warning("no samples: the recording was paused throughout; SIGUSR1 starts it");
-	else if (!stats.triggers)
-		pr_warning("no samples: the target hardly ran while it was observed, or the event never happened; record for longer%s",
-			   cure_for_no_samples(gap_stats->sampler));
-}
-
 static void add_part(struct bytes *line, uint64_t count, const char *what)
 {
 	char part[80];
@@ -164,6 +149,41 @@ static void add_part(struct bytes *line, uint64_t count, const char *what)
 	if (count)
 		bytes_add(line, part, snprintf(part, sizeof(part), ", %s %s",
 					       format_count(count).text, what));
+}
+
+static void tell_of_cuts(const struct sampler *sampler, const struct pmutap_stats *stats)
+{
+	const struct finished_counts none = {};
+	const uint64_t *later = (sampler->finisher ? finisher_counts(sampler->finisher) : &none)->by_cut;
+	struct bytes line = {};
+
+	add_part(&line, stats->cut_depth + later[PMUTAP_CUT_DEPTH], "too deep");
+	add_part(&line, stats->cut_fault + later[PMUTAP_CUT_FAULT], "at an unreadable frame");
+	add_part(&line, stats->cut_table - stats->stacks_copied + later[PMUTAP_CUT_TABLE],
+		 "for want of a table");
+	add_part(&line, stats->cut_lost + later[PMUTAP_CUT_LOST], "in code that cannot be unwound");
+	add_part(&line, stats->cut_reach, "out of reach");
+	add_part(&line, later[PMUTAP_CUT_REACH], "beyond the copy");
+	if (line.size)
+		pr_note("call chains marked as cut:%.*s", (int)line.size - 1, line.data + 1);
+	free(line.data);
+	if (sampler->tables && sampler->tables->server)
+		server_warn(sampler->tables->server,
+			    sampler->finisher ? "some stacks were copied, which costs more" :
+						"some stacks were walked by frame pointers");
+}
+
+void summary_warn(const struct gap_stats *gap_stats, struct tally *tally, bool always_paused)
+{
+	struct pmutap_stats stats = get_stats(gap_stats->sampler, tally);
+
+	warn_of_gaps(gap_stats, tally);
+	tell_of_cuts(gap_stats->sampler, &stats);
+	if (always_paused)
+		pr_warning("no samples: the recording was paused throughout; SIGUSR1 starts it");
+	else if (!stats.triggers)
+		pr_warning("no samples: the target hardly ran while it was observed, or the event never happened; record for longer%s",
+			   cure_for_no_samples(gap_stats->sampler));
 }
 
 /* Periods that never ended are in no count, so the closing line would look whole without this. */

@@ -10,7 +10,8 @@
  * A recorded program chooses the names of its files, so pmutap never makes a
  * path from one.  Its copy of a binary is .pmutap/12abcd-CRC.TRUST/elf, where
  * CRC is the CRC-32 of NAME and TRUST is an enum trust.  The link leads to the
- * most trusted copy, and never to a foreign one.
+ * most trusted copy, and never to a foreign one.  An unwind table is the file
+ * "table" in such a directory of its own.
  */
 #ifndef PMUTAP_SYMBOLS_CACHE_LAYOUT_H
 #define PMUTAP_SYMBOLS_CACHE_LAYOUT_H

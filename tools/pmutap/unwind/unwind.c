@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "symbols/elf_file.h"
+#include "unwind/stubs.h"
 #include "unwind/unwind.h"
 
 #define ARM64_LR		30
@@ -218,8 +219,14 @@ static enum cfi_result step_without_rules(struct unwinder *unwinder)
 	const struct unwind_arch *arch = unwinder->arch;
 	struct cfi_state *state = &unwinder->state;
 	uint64_t record = state->registers[arch->fp], link = state->registers[ARM64_LR];
+	struct stub_frame stub;
 
 	state->interrupted = false;
+	if (arch == &x86_64 && unwinder->code.image &&
+	    stub_frame_at(unwinder->code.image->elf, unwinder->code.address, &stub)) {
+		state->registers[arch->sp] += stub.depth + arch->word;
+		return cfi_read_stack(state, state->registers[arch->sp] - arch->word, &state->pc);
+	}
 	if (arch == &arm64 && unwinder->innermost &&
 	    unwind_is_frameless(unwinder->machine, unwinder->space, state->pc, link)) {
 		state->pc = link;
