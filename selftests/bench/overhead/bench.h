@@ -23,6 +23,7 @@ struct setup {
 	int chain;		/* entries in each call chain */
 	int threads;		/* sleeping threads that inherit the event */
 	bool every_cpu;		/* one event for each CPU, as perf record opens */
+	bool tables;		/* the module walks the chain by unwind tables */
 	bool bpf;		/* attach a program that keeps every sample */
 };
 
@@ -31,6 +32,7 @@ struct context {
 	bool emulated;		/* a nanosecond is an instruction */
 	int cpu;		/* where the measurement runs */
 	int other_cpu;		/* another one, or -1 */
+	__u64 flags;		/* PMUTAP_F_*, for the module's events */
 };
 
 extern struct context bench;

@@ -31,15 +31,18 @@ int open_event(struct perf_event_attr *attr, enum source source, pid_t pid, int 
 		[WALL_CLOCK] = { .clock = PMUTAP_CLOCK_WALL, .idle_period = WALL_IDLE_PERIOD },
 		[WALL_LIGHT] = { .clock = PMUTAP_CLOCK_WALL, .flags = PMUTAP_F_WALL_LIGHT },
 	};
+	struct pmutap_options chosen = options[source];
 	const struct open_request request = {
 		.attr = attr,
 		.pid = pid,
 		.cpu = cpu,
 		.group_fd = -1,
-		.options = bench.module ? &options[source] : NULL,
+		.options = bench.module ? &chosen : NULL,
 	};
-	int fd = event_request(bench.module ? ON_MODULE : ON_PERF, &request);
+	int fd;
 
+	chosen.flags |= bench.flags;
+	fd = event_request(bench.module ? ON_MODULE : ON_PERF, &request);
 	if (fd < 0)
 		unavailable("cannot open the event: %s", *last_reason() ? last_reason() : strerror(-fd));
 	return fd;

@@ -54,6 +54,8 @@ static const struct row rows[] = {
 	  .unit = "times" },
 	{ "sample-chain", "with a 36-entry call chain", sample_cost, { .chain = 36 },
 	  .target = "<= 0.40" },
+	{ "sample-table", "by tables; perf: by frame pointers", sample_cost,
+	  { .chain = 36, .tables = true }, .target = "<= 0.75" },
 	{ "chain-shared", "from the kernel's counter", sample_cost, { SHARED_CYCLES, .chain = 36 } },
 	{ "sample-bpf", "with a BPF program that keeps it", sample_cost, { .bpf = true } },
 	{ "sample-clock", "a cpu-clock sample", sample_cost, { CPU_CLOCK }, .target = "<= 0.75" },

@@ -5,11 +5,12 @@
 #include <time.h>
 
 #include "bench.h"
+#include "lib/child.h"
 #include "qemu/control.h"
 
 /* Long enough that nothing is throttled; cycles or nanoseconds. */
 #define PERIOD		100000
-#define INSTRUCTIONS	40000000
+#define LOAD_LENGTH	40000000
 #define BIG_RING	(4 << 20)
 /* The size that perf record gives its rings. */
 #define USUAL_RING	(512 << 10)
@@ -25,7 +26,7 @@ static double time_load(void *arg)
 	const struct load *load = arg;
 	__u64 start = now_ns();
 
-	spin_deep(1 + load->depth, INSTRUCTIONS);
+	spin_deep(1 + load->depth, LOAD_LENGTH);
 	return now_ns() - start;
 }
 
@@ -52,13 +53,32 @@ static struct perf_event_attr sampler_attr(const struct setup *setup, __u64 peri
 	return attr;
 }
 
+static void load_tables(struct load *load)
+{
+	struct child server;
+	__u64 lacked;
+
+	child_fork(&server, body_serve_tables, NULL);
+	child_release(&server);
+	do {
+		lacked = event_stats(load->tally.fd).cut_table;
+		time_load(load);
+		drain(&load->tally);
+	} while (event_stats(load->tally.fd).cut_table != lacked);
+	child_kill(&server);
+	touch_stack();
+}
+
 double sample_cost(const struct setup *setup)
 {
 	struct perf_event_attr attr = sampler_attr(setup, PERIOD);
 	struct load load = { .alone = typical(time_load, &load) };
 	double cost;
 
+	bench.flags = setup->tables ? PMUTAP_F_TABLES | PMUTAP_F_COPY_STACKS | PMUTAP_F_MARK_CUT : 0;
 	load.tally = map_ring(open_observer(&attr, setup), BIG_RING);
+	if (setup->tables && bench.module)
+		load_tables(&load);
 	if (setup->bpf)
 		attach_bpf(load.tally.fd);
 	if (!setup->chain)

@@ -163,6 +163,11 @@ void choose_event(__u64 *seed, struct wish *wish)
 	if (attr->inherit && !one_in(seed, 8))
 		attr->sample_type &= ~PERF_SAMPLE_READ;
 
+	if (attr->sample_type & PERF_SAMPLE_CALLCHAIN && !one_in(seed, 4))
+		wish->options.flags |= PMUTAP_F_TABLES;
+	if (wish->options.flags & PMUTAP_F_TABLES && !(attr->sample_type & PERF_SAMPLE_STACK_USER))
+		wish->options.flags |= random_next(seed) & PMUTAP_F_COPY_STACKS;
+
 	describe_source(seed, wish);
 	choose_target(seed, wish);
 }

@@ -74,6 +74,7 @@ static void count_close(const struct slot *slot)
 static void open_slot(__u64 *seed, struct slot *slot)
 {
 	struct wish *wish = &slot->wish;
+	size_t pages;
 	int fd;
 
 	choose_event(seed, wish);
@@ -93,8 +94,11 @@ static void open_slot(__u64 *seed, struct slot *slot)
 	fd = event_request(slot->backend, &wish->request);
 	if (fd < 0)
 		return;
+	/* Only a large ring gets copies of stacks. */
+	pages = wish->options.flags & PMUTAP_F_COPY_STACKS ? (128 << 10) / page_size() :
+							     1 << pick(seed, 3);
 	slot->mapped = !one_in(seed, 4) &&
-		       !ring_try_map(&slot->ring, fd, 1 << pick(seed, 3), PROT_READ | PROT_WRITE);
+		       !ring_try_map(&slot->ring, fd, pages, PROT_READ | PROT_WRITE);
 	if (one_in(seed, 6)) {
 		fcntl(fd, F_SETOWN, getpid());
 		fcntl(fd, F_SETFL, O_ASYNC);
@@ -246,6 +250,7 @@ static void act(void *arg)
 		for (int i = pick(seed, 8); i; i--)
 			open_briefly(seed);
 		meddle(seed, slots[pick(seed, NR_SLOTS)].fd);
+		load_random_table(seed);
 		if (pthread_mutex_trylock(&slot->lock))
 			continue;
 		/* One event stays long enough to be copied and throttled; the rest come and go. */

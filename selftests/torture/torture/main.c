@@ -20,6 +20,7 @@ struct arena *arena;
 static const char *const deed_names[NR_DEEDS] = {
 	"opens", "plain opens", "perf opens", "samples", "balances", "handovers", "births",
 	"unplugs", "suspends", "cgroup moves", "wall clocks beside another session's",
+	"unwind tables", "plain users' unwind tables",
 };
 
 static const char *const source_names[NR_SOURCES] = {

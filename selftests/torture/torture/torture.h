@@ -39,6 +39,8 @@ enum deed {
 	SUSPENDS,
 	CGROUP_MOVES,
 	RIVAL_WALLS,
+	TABLES,
+	PLAIN_TABLES,
 	NR_DEEDS,
 };
 
@@ -91,6 +93,8 @@ struct wish {
 
 void find_sources(void);
 void choose_event(__u64 *seed, struct wish *wish);
+
+void load_random_table(__u64 *seed);
 
 void make_cgroups(void);
 void remove_cgroups(void);
