@@ -43,6 +43,13 @@ test_the_whole_machine() {
 	expect_only ';saver$' "^awkward;$MAIN;visit;in_prologues;saver"
 }
 
+test_page_faults_and_tracepoints() {
+	record -e page-faults:u -c 1 -g -- sqlite3 :memory: "$QUERY"
+	expect_between 99 100 "$(whole_share)"
+	record -e raw_syscalls:sys_enter -c 1 -g -- sqlite3 :memory: "$QUERY"
+	expect_between 99 100 "$(whole_share)"
+}
+
 test_aggregated() {
 	record -e cpu-clock:u -F 10000 -g --aggregate -- awkward 100 prologues
 	our_stacks >stacks
