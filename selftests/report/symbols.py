@@ -116,7 +116,7 @@ class Files(Case):
         for _ in range(9):
             self.recording.sample([self.program["hidden"], 0x1234])
         self.assertEqual(self.folded()["app;[unknown];hidden"], 9000)
-        self.assertRegex(self.said, "90% of stacks have a caller in no mapping.*-fno-omit-frame-pointer.*dwarf")
+        self.assertRegex(self.said, "90% of stacks have a caller in no mapping.*pmutap record -g.*dwarf")
 
     def test_the_vdso_comes_from_the_cache(self):
         vdso = compile_fixture("calls.c", "-shared", "-fPIC")
