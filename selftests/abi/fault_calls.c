@@ -161,6 +161,35 @@ TEST_F(calls, mapping_a_ring)
 	close(mapping.fd);
 }
 
+/* One row has a table from kmalloc(), and more than a page of them one from vmalloc(). */
+static int attempt_tables(void *unused)
+{
+	static const struct pmutap_rule rule;
+	static __u32 offsets[4096];
+	static const __u16 choices[4096];
+	struct pmutap_table table = {
+		sizeof(table), sizeof(rule), 0, 1, 1,
+		(uintptr_t)offsets, (uintptr_t)choices, (uintptr_t)&rule,
+	};
+	int device = open(PMUTAP_DEVICE, O_RDWR), error = errno_of(device);
+
+	for (int i = 0; i < 4096; i++)
+		offsets[i] = i;
+	for (table.key = 10; !error && table.key < 12; table.key++, table.nr_rows = 4096)
+		error = errno_of(ioctl(device, PMUTAP_IOC_TABLE_LOAD, &table));
+	close(device);
+	return error;
+}
+
+static void undo_nothing(void *unused)
+{
+}
+
+TEST_F(calls, loading_unwind_tables)
+{
+	EXPECT_GE(fail_each_step(&(struct operation) { attempt_tables, undo_nothing }), 7);
+}
+
 /* The last: the probes would slow down the tests that follow in this guest. */
 TEST(the_probes_go)
 {

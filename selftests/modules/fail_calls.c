@@ -34,6 +34,8 @@ static struct call {
 	{ "__kmalloc_cache_noprof", return_null },
 	{ "__kmalloc_noprof", return_null },
 	{ "__kvmalloc_node_noprof", return_null },
+	{ "__vmalloc", return_null },
+	{ "__vmalloc_noprof", return_null },
 	{ "alloc_cpumask_var_node", return_null },
 	{ "alloc_pages", return_null },
 	{ "alloc_pages_noprof", return_null },

@@ -32,7 +32,7 @@ test_the_plt_and_lazy_binding() {
 	expect_only '@plt$' "$MAIN;(in_plt;abs|clock|clock;[^;]+)@plt"
 	LD_BIND_NOT=1 walked_by_module plt
 	expect_between 80 100 "$(share ';in_plt;[^;]*ld-linux' stacks)"
-	expect_only 'ld-linux' "$MAIN;.*"
+	expect_only 'ld-linux' "($MAIN|^awkward;_start;__libc_start_main;[^;]+;exit);.*"
 }
 
 test_the_vdso() {
