@@ -41,9 +41,13 @@ $(TREE)/Kbuild: $(call remember,$(OUT)/module.members,$(FILES) $(TEST_SOURCES) $
 			echo '$(name)-y := $(call test_objects,$(name))';) \
 		:; } >$@
 
+# -Werror does not reach objtool. Its object has to go, or the next build would pass.
+fail_on_objtool = 2>$@.log; status=$$?; cat $@.log >&2; \
+	! grep -q 'warning: objtool' $@.log || { find $(TREE) -name '*.o' -delete; status=1; }; exit $$status
+
 $(TREE)/.built: $(TREE)/Kbuild $(FILES)
 	@printf '  %-7s %s\n' KBUILD '$(TREE)'
-	$(Q)+$(kbuild) modules
+	$(Q)+$(kbuild) modules $(if $(WERROR),$(fail_on_objtool))
 	$(Q)touch $@
 
 $(GUEST)/modules.dep: $(TREE)/.built

@@ -91,10 +91,13 @@ static u32 bytes_to_copy(const struct pmutap_cursor *at, const struct mm_struct 
 static __always_inline void save_rest(struct pmutap_stack_copy *rest, const struct pmutap_cursor *at,
 				      const struct pmutap_walk_ops *ops, struct walked *thread)
 {
-	for (unsigned int i = 0; i < PMUTAP_MAX_REGISTERS; i++) {
-		rest->registers[i] = 0;
+	/* Not by index: UBSAN's check of one is a call, which may not be made with user memory open. */
+	u64 *value = rest->registers;
+
+	for (unsigned int i = 0; i < PMUTAP_MAX_REGISTERS; i++, value++) {
+		*value = 0;
 		if (i < PMUTAP_NR_REGISTERS)
-			pmutap_cursor_register(at, i, &rest->registers[i], ops, thread);
+			pmutap_cursor_register(at, i, value, ops, thread);
 	}
 }
 
