@@ -42,13 +42,21 @@ def is_root(offset, path):
     return entry_of(path) is not None and 0 <= offset - entry_of(path) < ENTRY_BYTES
 
 
+def frames_of(sample):
+    """Addresses in the kernel, and offsets in files. perf 6.1 prints those; later ones need dsoff."""
+    return [(int(offset or address, 16), path) for address, path, offset in
+            re.findall(r"([0-9a-f]+) \((.*?)(?:\+0x([0-9a-f]+))?\)$", sample, re.M)]
+
+
 def main():
+    fields = subprocess.run(["perf", "script", "-h", "fields"], capture_output=True, text=True).stderr
     text = subprocess.run(["perf", "script", "-i", sys.argv[1], "--no-inline", "--max-stack", "2000",
-                           "-F", "ip,dso"], check=True, capture_output=True, text=True).stdout
+                           "-F", "ip,dso" + ",dsoff" * ("dsoff" in fields)],
+                          check=True, capture_output=True, text=True).stdout
     others, total = Counter(), 0
     for sample in text.split("\n\n"):
-        frames = [(int(address, 16), path) for address, path in re.findall(r"([0-9a-f]+) \((.*)\)", sample)]
-        if any(address < 1 << 63 for address, _ in frames):
+        frames = frames_of(sample)
+        if any(address < 1 << 63 and "kernel" not in path for address, path in frames):
             total += 1
             if not is_root(*frames[-1]):
                 others[" ".join(f"{Path(path).name}+{address:x}" for address, path in frames[-3:])] += 1

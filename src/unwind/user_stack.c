@@ -143,10 +143,30 @@ void pmutap_user_walk_by(struct pmutap_walk *walk, struct pt_regs *regs,
 		pmutap_table_walk(walk, walker, regs, raw_cpu_ptr(&unfinished));
 }
 
+/*
+ * A large frame can hold pages that were never touched, with callers beyond them.  Such a page
+ * is filled with ones, which no walk takes for an address.  Returns the end of what was read.
+ */
+static size_t copy_over_holes(void *to, u64 from, size_t size, pmutap_read_fn *read, void *source)
+{
+	size_t done = 0, end = 0;
+
+	while (done < size) {
+		size_t copied = read(source, to + done, from + done, size - done), hole;
+
+		done += copied;
+		end = copied ? done : end;
+		hole = min_t(size_t, size - done, PAGE_SIZE - offset_in_page(from + done));
+		memset(to + done, 0xff, hole);
+		done += hole;
+	}
+	return end;
+}
+
 static void *put_rest(void *to, struct pmutap_stack_copy *rest, pmutap_read_fn *read, void *source)
 {
-	rest->stack_size = round_down(read(source, to, rest->registers[PMUTAP_REG_SP],
-					   rest->stack_size), sizeof(u64));
+	rest->stack_size = round_down(copy_over_holes(to, rest->registers[PMUTAP_REG_SP],
+						      rest->stack_size, read, source), sizeof(u64));
 	memcpy(to + rest->stack_size, rest, sizeof(*rest));
 	return to + rest->stack_size + sizeof(*rest);
 }

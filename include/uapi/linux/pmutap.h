@@ -251,7 +251,7 @@ struct pmutap_wanted {
  * struct pmutap_stack_copy - the frame at which a walk stopped, the last in its call chain
  * @size: of this structure.  It comes last, so that it is the record's last field too.
  * @registers: the stack pointer, the frame pointer and %rbx are always among those known
- * @stack_size: bytes from the stack pointer up, a multiple of eight
+ * @stack_size: bytes from the stack pointer up, a multiple of eight; 0xff where a page is absent
  * @flags: PMUTAP_COPY_*
  * @reserved: zero
  */
