@@ -56,7 +56,7 @@ def main():
     others, total = Counter(), 0
     for sample in text.split("\n\n"):
         frames = frames_of(sample)
-        if any(address < 1 << 63 and "kernel" not in path for address, path in frames):
+        if any(address < 1 << 63 and not re.search("kernel|kcore", path) for address, path in frames):
             total += 1
             if not is_root(*frames[-1]):
                 others[" ".join(f"{Path(path).name}+{address:x}" for address, path in frames[-3:])] += 1
