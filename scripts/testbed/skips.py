@@ -24,6 +24,7 @@ _LACKS: dict[str, Callable[[Machine], bool]] = {
         "Number of exit events", "Perf time to TSC", "Use a dummy software event to keep tracking")},
     "needs the built-in PMU driver": lambda guest: "armv8_pmu_driver_init" in guest.append,
     "needs a kernel whose perf has the ABI of 6.1": lambda guest: guest.kernel == "5.10",
+    "needs BPF's atomic operations": lambda guest: guest.kernel == "5.10",
     "needs the newest perf": lambda guest: guest.kernel != "latest",
     "needs a kernel with BTF": lambda guest: guest.kernel == "debug",
     "needs a kernel with BTF that lets perf_event programs call its functions":

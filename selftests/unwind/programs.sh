@@ -31,7 +31,7 @@ test_blocked_threads_of_a_running_process() {
 	mkfifo pipe
 	sqlite3 :memory: <>pipe &
 	trap 'kill $!' EXIT
-	wait_for grep -q pipe /proc/$!/wchan
+	wait_for grep -q pipe_read /proc/$!/stack
 	record -e wall-clock -g -p $! --duration 0.3
 	our_stacks >stacks
 	expect_only '' '^sqlite3;\[blocked\];[^;]+;__libc_start_main;.*;(_IO_)?fgets;.*read;.*'
@@ -51,6 +51,7 @@ test_page_faults_and_tracepoints() {
 }
 
 test_aggregated() {
+	[ "$PMUTAP_KERNEL" != 5.10 ] || skip "BPF's atomic operations"
 	record -e cpu-clock:u -F 10000 -g --aggregate -- awkward 100 prologues
 	our_stacks >stacks
 	expect_only ';saver$' "^awkward;$MAIN;visit;in_prologues;saver"

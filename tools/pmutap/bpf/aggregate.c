@@ -21,7 +21,7 @@ struct aggregate {
 	struct tally_bpf *bpf;
 	struct weighted_format format;
 	unsigned int stacks;
-	__u64 *store;
+	struct store_chunk *store;
 	size_t store_size;
 	__u64 missing;		/* samples whose loss is yet to be written */
 };
@@ -44,6 +44,7 @@ static struct tally_config configure(const struct aggregate *aggregate, __u64 fl
 static int load(struct aggregate *aggregate, const struct predicate *predicate, __u64 flags)
 {
 	struct tally_bpf *bpf = tally_bpf__open();
+	size_t chunks;
 	void *store;
 
 	if (!bpf)
@@ -52,9 +53,10 @@ static int load(struct aggregate *aggregate, const struct predicate *predicate, 
 	bpf->rodata_settings->rules = predicate->rules;
 	bpf->rodata_settings->view = predicate->view;
 	bpf->rodata_settings->config = configure(aggregate, flags);
-	aggregate->store_size = (bpf->rodata_settings->config.room + 2 * MAX_DEPTH) * sizeof(__u64);
+	chunks = (bpf->rodata_settings->config.room - 1) / CHUNK_FRAMES + 1;
+	aggregate->store_size = chunks * sizeof(*aggregate->store);
 	bpf_map__set_max_entries(bpf->maps.tallies, aggregate->stacks);
-	bpf_map__set_value_size(bpf->maps.store, aggregate->store_size);
+	bpf_map__set_max_entries(bpf->maps.store, chunks);
 	if (load_skeleton(bpf->skeleton, "--aggregate") ||
 	    predicate_set_cgroups(predicate, bpf->maps.cgroups))
 		return EXIT_FAILURE;
@@ -79,7 +81,9 @@ struct aggregate *aggregate_new(const struct predicate *predicate, unsigned int 
 		.depth = min(attr->sample_max_stack ?: MAX_DEPTH, MAX_DEPTH),
 		.mark_cut = flags & PMUTAP_F_MARK_CUT,
 	};
-	if (!load(aggregate, predicate, flags))
+	if (kernel_lacks_atomics())
+		pr_error("%s; record without it, and keep the file small with a lower -F", NO_AGGREGATION);
+	else if (!load(aggregate, predicate, flags))
 		return aggregate;
 	aggregate_free(aggregate);
 	return NULL;
@@ -125,8 +129,10 @@ int aggregate_take(struct aggregate *aggregate, struct merger *merger, struct st
 		goto out;
 	aggregate->format.until = now_ns();
 	for (__u32 i = 0; i < count; i++) {
+		__u32 first = tallies[i].first_frame;
+
 		merger_add(merger, &aggregate->format, &keys[i], &tallies[i],
-			   aggregate->store + tallies[i].first_frame);
+			   aggregate->store[first / CHUNK_FRAMES].frames + first % CHUNK_FRAMES);
 		counts->samples += tallies[i].samples;
 	}
 	aggregate->missing += totals->no_room + totals->collided;

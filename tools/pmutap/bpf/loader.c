@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <bpf/bpf.h>
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -34,6 +35,24 @@ void loader_init(void)
 bool kernel_has_btf(void)
 {
 	return !access(KERNEL_BTF, R_OK);
+}
+
+static int try_adding(int operation)
+{
+	const struct bpf_insn program[] = {
+		{ BPF_ALU64 | BPF_MOV | BPF_K, BPF_REG_0 },
+		{ BPF_STX | BPF_MEM | BPF_DW, BPF_REG_10, BPF_REG_0, -8 },
+		{ BPF_STX | BPF_ATOMIC | BPF_DW, BPF_REG_10, BPF_REG_0, -8, operation },
+		{ BPF_JMP | BPF_EXIT },
+	};
+	int fd = bpf_prog_load(BPF_PROG_TYPE_PERF_EVENT, NULL, "GPL", program, ARRAY_SIZE(program), NULL);
+
+	return fd < 0 ? fd : close(fd);
+}
+
+bool kernel_lacks_atomics(void)
+{
+	return try_adding(BPF_ADD | BPF_FETCH) && !try_adding(BPF_ADD);
 }
 
 static int fail_with_end_of(char *log)

@@ -13,7 +13,11 @@
 
 #define KERNEL_BTF	"/sys/kernel/btf/vmlinux"
 
+#define NO_AGGREGATION	"--aggregate needs BPF's atomic operations, from Linux 5.12, or 5.18 on arm64"
+
 bool kernel_has_btf(void);
+/* False also if we may not load a program to find out. */
+bool kernel_lacks_atomics(void);
 
 /* Call first: from here on, libbpf's complaints are kept to explain a failure. */
 void loader_init(void);

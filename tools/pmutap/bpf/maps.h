@@ -28,8 +28,18 @@ struct pid_view {
  */
 #define MAX_DEPTH	127
 
+/*
+ * Older kernels allow a map's value only 4 MiB, so the store of frames comes in chunks.  Each has
+ * room after its end for a stack that starts in it.
+ */
+#define CHUNK_FRAMES	16384
+
+struct store_chunk {
+	__u64 frames[CHUNK_FRAMES + 2 * MAX_DEPTH];
+};
+
 struct tally_config {
-	__u64 room;		/* frames that the store holds, less room for one deepest stack */
+	__u64 room;		/* frames that the store holds */
 	__u32 kernel_depth;
 	__u32 user_depth;
 	__u32 want_link;	/* arm64: note the user's link register */

@@ -21,13 +21,11 @@ struct {
 	__type(value, struct stack_tally);
 } tallies SEC(".maps");
 
-/* One value, as large as the recorder makes it. */
 struct {
 	__uint(type, BPF_MAP_TYPE_ARRAY);
 	__uint(map_flags, BPF_F_MMAPABLE);
-	__uint(max_entries, 1);
 	__uint(key_size, sizeof(__u32));
-	__uint(value_size, WORD_BYTES);
+	__uint(value_size, sizeof(struct store_chunk));
 } store SEC(".maps");
 
 /* The sample in hand.  Programs of this type do not nest. */
@@ -153,12 +151,12 @@ static __always_inline struct stack_tally *add_stack(struct walk *walk)
 {
 	__u64 nr = walk->tally.nr_kernel + walk->tally.nr_user;
 	__u64 first = __sync_fetch_and_add(&totals.frames_used, nr);
-	__u64 *frames = bpf_map_lookup_elem(&store, &(__u32){ 0 });
+	struct store_chunk *chunk = bpf_map_lookup_elem(&store, &(__u32){ first / CHUNK_FRAMES });
 
 	barrier_var(nr);
-	if (!frames || first >= config.room || nr > 2 * MAX_DEPTH)
+	if (!chunk || first >= config.room || nr > 2 * MAX_DEPTH)
 		return NULL;
-	bpf_probe_read_kernel(frames + first, nr * WORD_BYTES, walk->frames);
+	bpf_probe_read_kernel(chunk->frames + first % CHUNK_FRAMES, nr * WORD_BYTES, walk->frames);
 	walk->tally.first_frame = first;
 	walk->tally.time = bpf_ktime_get_ns();
 

@@ -14,6 +14,7 @@
 #include <unistd.h>
 
 #include "capture/kernel_layout.h"
+#include "bpf/loader.h"
 #include "commands/command.h"
 #include "commands/help.h"
 #include "events/interrupts.h"
@@ -112,6 +113,8 @@ static void check_kernel(const struct backend *backend)
 	for (size_t i = 0; backend_can_share(backend) && i < ARRAY_SIZE(features); i++)
 		if (!(backend->limits.features & features[i].feature))
 			finding(NOTE, "kernel", NULL, "%s", features[i].lack);
+	if (kernel_lacks_atomics())
+		finding(NOTE, "kernel", NULL, NO_AGGREGATION);
 	if (!backend->takes_build_id)
 		finding(NOTE, "kernel", "load the module",
 			"its perf gives no build ids with mappings; the files are read for them");
