@@ -13,13 +13,13 @@ pmutap-y += $(addprefix src/abi/, access.o attr.o device.o file.o open.o)
 pmutap-y += $(addprefix src/control/, group.o ioctl.o lifetime.o read.o)
 pmutap-y += $(addprefix src/task/, attach.o callbacks.o exec_exit.o exit_worker.o inherit.o \
 	      link.o sideband.o switch.o)
-pmutap-y += $(addprefix src/wall/, off_cpu.o scan.o wall.o)
+pmutap-y += $(addprefix src/wall/, observer.o off_cpu.o scan.o waker.o wall.o)
 pmutap-y += $(addprefix src/sample/, deferred.o overflow.o)
 pmutap-y += $(addprefix src/sched/, cgroup.o schedule.o thread_list.o watch.o)
 pmutap-y += $(addprefix src/counter/, allocator.o context.o context_call.o count.o counter.o \
 	      event_call.o period.o user_page.o)
 pmutap-y += $(addprefix src/event/, budget.o event.o group_lock.o read_format.o session.o)
-pmutap-y += $(addprefix src/wait/, saved_stacks.o wait.o)
+pmutap-y += $(addprefix src/wait/, object.o saved_stacks.o wait.o)
 pmutap-y += $(addprefix src/encode/, mapping.o path.o record.o sample.o sideband.o)
 pmutap-y += $(addprefix src/unwind/, code_map.o table_walk.o tables.o user_stack.o)
 pmutap-y += src/bpf/verdict.o

@@ -41,7 +41,7 @@ const struct perf_event_header *sampler_next_record(struct sampler *sampler,
 		return NULL;
 	if (header->type == PERF_RECORD_SAMPLE) {
 		sample_parse(&sampler->attr, header, sample);
-		sampler->samples++;
+		sampler->samples += !(header->misc & PMUTAP_RECORD_MISC_NOTE);
 		sampler->periods += sample->period;
 		return header;
 	}

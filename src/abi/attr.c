@@ -15,7 +15,7 @@
 
 #define KNOWN_OPTIONS	(PMUTAP_F_JITTER | PMUTAP_F_PROCESS | PMUTAP_F_HOTPLUG | \
 			 PMUTAP_F_MARK_CUT | PMUTAP_F_FINISH_STACKS | PMUTAP_F_WALL_LIGHT | \
-			 PMUTAP_F_NOHZ_FULL | PMUTAP_F_TABLES | PMUTAP_F_COPY_STACKS)
+			 PMUTAP_F_NOHZ_FULL | PMUTAP_F_TABLES | PMUTAP_F_COPY_STACKS | PMUTAP_F_WAITS)
 
 static bool samples_malformed(const struct pmutap_attr *attr)
 {
@@ -83,6 +83,10 @@ static const char *bad_option(const struct pmutap_request *req)
 		return "only a cpu-clock event can choose its clock";
 	if (options->clock != PMUTAP_CLOCK_WALL && (light || options->idle_period))
 		return "an idle period and the light mode are for wall-clock only";
+	if (options->flags & PMUTAP_F_WAITS &&
+	    (options->clock != PMUTAP_CLOCK_WALL ||
+	     ~req->attr.sample_type & (PERF_SAMPLE_RAW | PERF_SAMPLE_WEIGHT)))
+		return "waits are described only by wall-clock, in PERF_SAMPLE_RAW and PERF_SAMPLE_WEIGHT";
 	if (light ? options->idle_period : options->min_wait)
 		return "the light mode takes a smallest wait, and the full mode an idle period";
 	if (options->clock != PMUTAP_CLOCK_NMI &&

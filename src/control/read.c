@@ -8,6 +8,7 @@
 #include "event/event.h"
 #include "event/read_format.h"
 #include "source/shared/shared.h"
+#include "wall/wall.h"
 
 #define FORMAT_TIMES	(PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)
 
@@ -140,6 +141,7 @@ void pmutap_event_stats(struct pmutap_event *event, struct pmutap_stats *stats)
 	stats->throttles = sum.throttles;
 	stats->records_lost = sum.records_lost;
 	stats->inherit_failures = atomic64_read(&event->inherit_failures);
+	pmutap_wall_stats(event, stats);
 	stats->flags = (event->config.shared ? PMUTAP_STATS_SHARED : 0) |
 		       (rcu_access_pointer(event->encoder.output.ring) ? PMUTAP_STATS_MAPPED : 0);
 }

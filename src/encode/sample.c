@@ -164,7 +164,9 @@ static struct pt_regs *find_user_regs(struct pt_regs *regs, const struct pmutap_
 		return regs;
 	if (extra && extra->snapshot)
 		return &extra->snapshot->regs;
-	return !extra || extra->task == current ? pmutap_user_regs(current) : NULL;
+	if (extra && (extra->task != current || extra->kernel_only))
+		return NULL;
+	return pmutap_user_regs(current);
 }
 
 /* Copies leave an eighth of the ring free, so that they cost no other sample its place. */

@@ -36,6 +36,7 @@
  * @kernel: the kernel call chain, or NULL to walk it now
  * @nr_kernel: entries at @kernel
  * @snapshot: the user side, or NULL to read it now
+ * @kernel_only: leave out the user side
  */
 struct pmutap_sample_extra {
 	struct task_struct *task;
@@ -50,6 +51,7 @@ struct pmutap_sample_extra {
 	const u64 *kernel;
 	unsigned int nr_kernel;
 	struct pmutap_snapshot *snapshot;
+	bool kernel_only;
 };
 
 /* For open: sets all of @encoder but its id, clock, namespace and walker. */

@@ -26,6 +26,11 @@ static void probe_switch(void *data, SCHED_SWITCH_PROTO)
 			      pmutap_task_state(prev) == TASK_RUNNING);
 }
 
+static void probe_waking(void *data, struct task_struct *task)
+{
+	ops.waking(task);
+}
+
 static void probe_wakeup(void *data, struct task_struct *task)
 {
 	ops.wakeup(task);
@@ -132,6 +137,7 @@ static struct hook {
 	bool registered;		/* hooks_mutex */
 } hooks[PMUTAP_NR_HOOKS] = {
 	[PMUTAP_HOOK_SWITCH]		= TRACEPOINT(sched_switch, probe_switch),
+	[PMUTAP_HOOK_WAKING]		= TRACEPOINT(sched_waking, probe_waking),
 	[PMUTAP_HOOK_WAKEUP]		= TRACEPOINT(sched_wakeup, probe_wakeup),
 	[PMUTAP_HOOK_MIGRATE]		= TRACEPOINT(sched_migrate_task, probe_migrate),
 	/* sched_process_fork misses io_uring's threads. */

@@ -13,6 +13,7 @@ struct vm_area_struct;
 
 enum pmutap_hook {
 	PMUTAP_HOOK_SWITCH,
+	PMUTAP_HOOK_WAKING,
 	PMUTAP_HOOK_WAKEUP,
 	PMUTAP_HOOK_MIGRATE,
 	PMUTAP_HOOK_FORK,
@@ -35,6 +36,7 @@ enum pmutap_hook {
 /**
  * struct pmutap_hook_ops - what tasks do
  * @task_switch: current is still the old task
+ * @waking: the running code is about to wake @task
  * @wakeup: @task can run again
  * @migrate: some task moves to @to_cpu
  * @fork: current made @child, which has not run yet
@@ -49,11 +51,12 @@ enum pmutap_hook {
  * @program: the kernel has loaded a BPF program, or is about to unload it
  * @perf_exit: perf is about to free current's events, in an exit or an exec
  *
- * None may sleep.  The first three run under scheduler locks with interrupts
+ * None may sleep.  The first four run under scheduler locks with interrupts
  * off, so they may not wake a task either.
  */
 struct pmutap_hook_ops {
 	void (*task_switch)(struct task_struct *next, bool runnable);
+	void (*waking)(struct task_struct *task);
 	void (*wakeup)(struct task_struct *task);
 	void (*migrate)(int to_cpu);
 	void (*fork)(struct task_struct *child);

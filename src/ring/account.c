@@ -73,6 +73,14 @@ void pmutap_account_put(struct pmutap_account *account)
 	mutex_unlock(&accounts_mutex);
 }
 
+bool pmutap_account_is_current(const struct pmutap_account *account)
+{
+	const struct cred *cred = current_real_cred();
+
+	return uid_eq(cred->uid, account->uid) && uid_eq(cred->euid, account->uid) &&
+	       uid_eq(cred->suid, account->uid);
+}
+
 bool pmutap_account_add_pages(struct pmutap_account *account, unsigned long pages)
 {
 	unsigned long limit = (rlimit(RLIMIT_MEMLOCK) >> PAGE_SHIFT) +

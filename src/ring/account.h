@@ -16,6 +16,9 @@ struct pmutap_account *pmutap_account_get(void);
 struct pmutap_account *pmutap_account_dup(struct pmutap_account *account);
 void pmutap_account_put(struct pmutap_account *account);
 
+/* Whether the current task is wholly that user's.  Any context. */
+bool pmutap_account_is_current(const struct pmutap_account *account);
+
 /* Ring memory, against the calling task's limits. */
 bool pmutap_account_add_pages(struct pmutap_account *account, unsigned long pages);
 void pmutap_account_sub_pages(struct pmutap_account *account, unsigned long pages);

@@ -14,9 +14,11 @@
 #include "task/sideband.h"
 #include "task/switch.h"
 #include "wall/off_cpu.h"
+#include "wall/waker.h"
 
 static const struct pmutap_hook_ops hook_ops = {
 	.task_switch	= pmutap_switch,
+	.waking		= pmutap_waker_waking,
 	.wakeup		= pmutap_off_cpu_wakeup,
 	.migrate	= pmutap_soft_migrate,
 	.fork		= pmutap_inherit,

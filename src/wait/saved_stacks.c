@@ -2,6 +2,7 @@
 #include <linux/slab.h>
 
 #include "bounds.h"
+#include "wait/object.h"
 #include "wait/saved_stacks.h"
 
 /* The bytes saved for events without privilege.  Only one of those scans at a time. */
@@ -63,6 +64,7 @@ struct pmutap_saved_stacks *pmutap_saved_stacks_create(struct task_struct *task,
 	if (saved) {
 		saved->walker = walker->id;
 		saved->depth = depth;
+		pmutap_wait_describe(&saved->stacks.object, task, regs);
 	}
 	return saved;
 }

@@ -10,6 +10,7 @@ void pmutap_wait_guess(struct pmutap_wait *wait, struct task_struct *task)
 	unsigned int state = pmutap_task_state(task);
 
 	pmutap_wait_begin(wait, now, state == TASK_RUNNING || state == TASK_NEW);
+	wait->guessed = state != TASK_NEW;
 	/* A random phase, so that rounding to whole periods favours nothing. */
 	wait->blocked = (now ^ (unsigned long)wait) * GOLDEN_RATIO_64 >> 16;
 	wait->runnable = wait->blocked * GOLDEN_RATIO_64 >> 16;

@@ -32,21 +32,25 @@ struct task_struct;
  * struct pmutap_wait - a thread's current or latest wait
  * @since: when it began
  * @woken: when the thread became runnable, or zero while it is blocked
+ * @due: a wake-up before this time is of no interest to pmutap_waker_waking()
  * @reported: when the latest scan of any event sampled it, or else @since
  * @scanned_until: how far the scans of the counter that has each slot have sampled it
  * @scanned_by: that counter's pmutap_wait_cursor::clock
  * @blocked: the thread's total blocked time before this wait
  * @runnable: its total runnable time before this wait
+ * @guessed: the wait began before the thread was watched
  *
  * The waker sets @woken.  The rest is guarded by owning the thread's context.
  */
 struct pmutap_wait {
 	u64 since;
 	u64 woken;
+	u64 due;
 	u64 reported;
 	u64 scanned_until[PMUTAP_WAIT_SLOTS];
 	u32 scanned_by[PMUTAP_WAIT_SLOTS];
 	u64 blocked, runnable;
+	bool guessed;
 };
 
 /**
@@ -69,11 +73,12 @@ struct pmutap_wait_cursor {
 	u8 scan_slot;
 };
 
-/* A thread's stacks during a wait. */
+/* A thread's stacks during a wait, and what it waits on. */
 struct pmutap_wait_stacks {
 	const u64 *kernel;
 	unsigned int nr_kernel;
 	struct pmutap_snapshot *user;	/* NULL if it has no user side, or is current */
+	struct pmutap_wait_info object;	/* without its times */
 };
 
 /* Begins a wait for a @task that was not seen to leave its CPU, judging by its state now. */
@@ -83,6 +88,8 @@ static inline void pmutap_wait_begin(struct pmutap_wait *wait, u64 now, bool run
 {
 	wait->since = now;
 	wait->reported = now;
+	wait->guessed = false;
+	WRITE_ONCE(wait->due, 0);
 	WRITE_ONCE(wait->woken, runnable ? now : 0);
 }
 

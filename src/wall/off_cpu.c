@@ -17,15 +17,12 @@
 #include "counter/period.h"
 #include "cpu/owner.h"
 #include "encode/sample.h"
-#include "event/budget.h"
 #include "event/event.h"
-#include "event/visibility.h"
 #include "sched/schedule.h"
-#include "wait/wait.h"
+#include "wait/object.h"
+#include "wall/observer.h"
 #include "wall/off_cpu.h"
-#include "wall/wall_event.h"
-
-#define MAX_WAIT_COST	NSEC_PER_MSEC
+#include "wall/waker.h"
 
 unsigned int pmutap_off_cpu_users __read_mostly;
 
@@ -42,22 +39,12 @@ struct ended_wait {
 
 static struct ended_wait __percpu *ended_waits;
 
-/* The time in @state, up to @end, that has earned @counter a sample; in whole periods. */
+/* The time in @state, up to @end, that has earned @counter a sample which no scan has taken. */
 static u64 earned(struct pmutap_counter *counter, struct pmutap_wait *wait,
 		  enum pmutap_thread_state state, u64 end)
 {
-	bool blocked = state == PMUTAP_THREAD_BLOCKED;
-	u64 woken = pmutap_wait_woken(wait, end);
-	u64 began = blocked ? wait->since : woken;
-	u64 before = blocked ? wait->blocked : wait->runnable;
-	u64 scanned = pmutap_wait_scanned_until(wait, &counter->waits);
-	u64 from = max3(began, counter->waits.enabled_since, scanned);
-	u64 to = blocked ? woken : end;
-	u64 period = counter->meter.period;
-
-	if (from >= to)
-		return 0;
-	return ((before + to - began) / period - (before + from - began) / period) * period;
+	return pmutap_earned(counter, wait, state, pmutap_wait_scanned_until(wait, &counter->waits),
+			     end);
 }
 
 /*
@@ -84,11 +71,41 @@ void pmutap_off_cpu_link(struct pmutap_counter *counter)
 	counter->waits.clock = event->session->id * PMUTAP_WAIT_SLOTS + ffz(ranks);
 }
 
-static enum pmutap_outcome write_wait(struct pmutap_counter *counter, struct pmutap_context *ctx,
-				      const struct pmutap_wait_stacks *stacks,
+/**
+ * struct sampled_wait - a wait that samples are being written of
+ * @ctx: its thread's
+ * @wait: a copy, or one that no waker can change any more
+ * @until: the end of the time to sample
+ * @ended: the thread ran again then
+ * @stacks: NULL if the samples are skipped for the budget
+ */
+struct sampled_wait {
+	struct pmutap_context *ctx;
+	struct pmutap_wait *wait;
+	u64 until;
+	bool ended;
+	const struct pmutap_wait_stacks *stacks;
+};
+
+static void fill_info(struct pmutap_wait_info *info, const struct sampled_wait *sampled)
+{
+	const struct pmutap_wait *wait = sampled->wait;
+
+	*info = sampled->stacks->object;
+	info->flags = wait->guessed ? PMUTAP_WAIT_BEGAN_EARLIER : 0;
+	info->start = wait->since;
+	info->woken = wait->woken || sampled->ended ? pmutap_wait_woken(wait, sampled->until) : 0;
+	info->end = sampled->ended ? sampled->until : 0;
+}
+
+/* With no @weight this is no trigger, and the result means nothing. */
+static enum pmutap_outcome write_wait(struct pmutap_counter *counter,
+				      const struct sampled_wait *sampled,
 				      enum pmutap_thread_state state, u64 weight)
 {
+	const struct pmutap_wait_stacks *stacks = sampled->stacks;
 	struct pmutap_event *event = counter->event;
+	struct pmutap_context *ctx = sampled->ctx;
 	struct pmutap_sample_extra extra = {
 		.task		= ctx->task,
 		.cpu		= ctx->last_cpu,
@@ -98,6 +115,7 @@ static enum pmutap_outcome write_wait(struct pmutap_counter *counter, struct pmu
 		.snapshot	= stacks->user,
 	};
 	struct pt_regs kernel_regs = {}, *regs = &kernel_regs;
+	struct pmutap_wait_info info;
 
 	pmutap_assert_ring_writer(event);
 	if (!pmutap_may_see(event, ctx->task))
@@ -110,31 +128,37 @@ static enum pmutap_outcome write_wait(struct pmutap_counter *counter, struct pmu
 		if (!regs || !user_mode(regs))
 			return PMUTAP_FILTERED_MODE;
 	}
-	return pmutap_sample_write(&event->encoder, &counter->tally, regs, weight, &extra);
+	if (pmutap_wants_causes(counter)) {
+		fill_info(&info, sampled);
+		extra.raw = &info;
+		extra.raw_size = info.size;
+	}
+	if (weight)
+		return pmutap_sample_write(&event->encoder, &counter->tally, regs, weight, &extra);
+	pmutap_observer_note(counter, regs, &extra);
+	return PMUTAP_DELIVERED;
 }
 
 static const enum pmutap_thread_state wait_states[] = {
 	PMUTAP_THREAD_BLOCKED, PMUTAP_THREAD_RUNNABLE
 };
 
-/* With no @stacks, the samples are skipped for the budget.  Returns how many were written. */
-static unsigned int settle(struct pmutap_counter *counter, struct pmutap_context *ctx,
-			   struct pmutap_wait *wait, u64 end,
-			   const struct pmutap_wait_stacks *stacks)
+/* Returns how many samples were written. */
+static unsigned int settle(struct pmutap_counter *counter, const struct sampled_wait *sampled)
 {
-	bool brief = end - wait->since < counter->event->options.min_wait;
+	bool brief = sampled->until - sampled->wait->since < counter->event->options.min_wait;
 	unsigned int written = 0;
 
-	pmutap_assert_context_owner(ctx);
+	pmutap_assert_context_owner(sampled->ctx);
 	pmutap_assert_context_owner(counter->ctx);
 	for (unsigned int i = 0; i < ARRAY_SIZE(wait_states); i++) {
-		u64 weight = earned(counter, wait, wait_states[i], end);
+		u64 weight = earned(counter, sampled->wait, wait_states[i], sampled->until);
 		enum pmutap_outcome outcome = brief ? PMUTAP_FILTERED_SHORT : PMUTAP_SKIPPED_THROTTLED;
 
 		if (!weight)
 			continue;
-		if (stacks && !brief) {
-			outcome = write_wait(counter, ctx, stacks, wait_states[i], weight);
+		if (sampled->stacks && !brief) {
+			outcome = write_wait(counter, sampled, wait_states[i], weight);
 			written++;
 		}
 		WRITE_ONCE(counter->meter.count, counter->meter.count + weight);
@@ -152,33 +176,6 @@ static bool has_earned(struct pmutap_counter *counter, struct pmutap_wait *wait,
 	return false;
 }
 
-static bool observes(const struct pmutap_counter *counter, const struct pmutap_context *ctx)
-{
-	return counter->event->wall && counter->state == PMUTAP_ON &&
-	       pmutap_in_cgroup(counter->event, ctx->task);
-}
-
-/* The wall clock after @counter, or the first, that sees @ctx: its CPU's, then its own. */
-static struct pmutap_counter *next_observer(struct pmutap_counter *counter,
-					    struct pmutap_context *ctx)
-{
-	unsigned int cpu = ctx->last_cpu;
-	struct pmutap_context *from = counter ? counter->ctx : per_cpu(pmutap_cpu_context, cpu);
-
-	for (;;) {
-		if (from->needs & PMUTAP_NEED_WAITS)
-			counter = counter ? pmutap_next_on(counter, cpu) : pmutap_first_on(from, cpu);
-		if (counter ? observes(counter, ctx) : from == ctx)
-			return counter;
-		if (!counter)
-			from = ctx;
-	}
-}
-
-#define for_each_observer(counter, ctx) \
-	for (struct pmutap_counter *counter = next_observer(NULL, ctx); counter; \
-	     counter = next_observer(counter, ctx))
-
 void pmutap_off_cpu_sample(const struct pmutap_event *event, struct pmutap_context *ctx,
 			   const struct pmutap_wait_stacks *stacks, u64 now)
 {
@@ -186,63 +183,52 @@ void pmutap_off_cpu_sample(const struct pmutap_event *event, struct pmutap_conte
 
 	/* The clocks of two CPUs may differ by a little, and no time may be reported twice. */
 	now = max(now, wait.reported);
-	for_each_observer(counter, ctx) {
+	pmutap_for_each_observer(counter, ctx, ctx->last_cpu) {
 		if (counter->event != event)
 			continue;
 		/* From a copy, since a waker may change the wait meanwhile. */
-		settle(counter, ctx, &wait, now, stacks);
+		settle(counter, &(struct sampled_wait){ ctx, &wait, now, false, stacks });
 		pmutap_wait_mark(&ctx->wait, &counter->waits, now);
 	}
 }
 
-static struct pmutap_budget *budget_here(const struct pmutap_counter *counter)
+/* Scans have taken every sample that the wait earned, so none of them says when it ended. */
+static bool lacks_end(struct pmutap_counter *counter, struct pmutap_wait *wait, u64 end)
 {
-	return this_cpu_ptr(counter->event->session->budgets);
+	if (likely(wait->reported == wait->since) || !pmutap_wants_causes(counter))
+		return false;
+	return pmutap_earned(counter, wait, PMUTAP_THREAD_BLOCKED, 0, end) ||
+	       pmutap_earned(counter, wait, PMUTAP_THREAD_RUNNABLE, 0, end);
 }
 
-/* Until when the budget stops its samples of waits, or zero if it does not. */
-static u64 paused_until(const struct pmutap_counter *counter, u64 now)
+static bool is_owed(struct pmutap_counter *counter, struct pmutap_wait *wait, u64 end)
 {
-	struct pmutap_budget *budget = budget_here(counter);
-	u64 pause = 0;
-
-	if (now < counter->waits.throttled_until)
-		return counter->waits.throttled_until;
-	if (budget->balance < 0)
-		pause = pmutap_budget_debt(budget, counter->event->options.budget, now);
-	return pause ? now + pause : 0;
-}
-
-/* As in sample/overflow.c, one sample pays for a batch, at the lesser of the last two costs. */
-static void pay(struct pmutap_counter *counter, u64 spent)
-{
-	struct pmutap_event *event = counter->event;
-	u32 cost = min_t(u64, spent, MAX_WAIT_COST);
-
-	pmutap_budget_pay(budget_here(counter), event->options.budget,
-			  min_t(u32, cost, READ_ONCE(event->wall->wait_cost) ?: cost),
-			  local_clock());
-	WRITE_ONCE(event->wall->wait_cost, cost);
+	return has_earned(counter, wait, end) || lacks_end(counter, wait, end);
 }
 
 static void report_to(struct pmutap_counter *counter, struct pmutap_context *ctx,
 		      struct ended_wait *ended)
 {
-	u64 began = local_clock(), resume = paused_until(counter, began);
+	struct sampled_wait sampled = { ctx, &ended->wait, ended->end, true };
+	u64 began = local_clock(), resume = pmutap_observer_paused_until(counter, began);
 
 	if (!resume != !counter->waits.throttled_until)
 		pmutap_period_halt(&counter->meter, resume);
 	counter->waits.throttled_until = resume;
+	if (resume) {
+		settle(counter, &sampled);
+		return;
+	}
 
-	if (settle(counter, ctx, &ended->wait, ended->end, resume ? NULL : &ended->stacks) &&
-	    --budget_here(counter)->unpaid < 0)
-		pay(counter, local_clock() - began + ended->walk_cost);
-}
-
-/* A CPU that is going offline has left its context, so it may no longer write to its rings. */
-static bool cpu_may_write(void)
-{
-	return READ_ONCE(this_cpu_read(pmutap_cpu_context)->cpu) >= 0;
+	sampled.stacks = &ended->stacks;
+	if (pmutap_wants_causes(counter))
+		pmutap_wait_describe_own(&ended->stacks.object);
+	if (!has_earned(counter, &ended->wait, ended->end))
+		write_wait(counter, &sampled, ended->wait.woken == ended->wait.since ?
+			   PMUTAP_THREAD_RUNNABLE : PMUTAP_THREAD_BLOCKED, 0);
+	else if (!settle(counter, &sampled))
+		return;
+	pmutap_observer_pay(counter, PMUTAP_COST_WAIT, began - ended->walk_cost);
 }
 
 /* The context is compared before it is used: it may have been dropped since. */
@@ -252,10 +238,10 @@ static void report_ended(struct ended_wait *ended)
 
 	ended->ctx = NULL;
 	if (!ctx || ctx != pmutap_context_find(current) || ctx->cpu != smp_processor_id() ||
-	    !cpu_may_write())
+	    !pmutap_cpu_may_write())
 		return;
-	for_each_observer(counter, ctx)
-		if (has_earned(counter, &ended->wait, ended->end))
+	pmutap_for_each_observer(counter, ctx, ctx->last_cpu)
+		if (is_owed(counter, &ended->wait, ended->end))
 			report_to(counter, ctx, ended);
 }
 
@@ -273,6 +259,8 @@ void pmutap_off_cpu_switch_out(struct pmutap_context *ctx, bool runnable)
 	pmutap_assert_context_owner(ctx);
 	report_ended(this_cpu_ptr(ended_waits));
 	pmutap_wait_begin(&ctx->wait, now, runnable);
+	if (!runnable && READ_ONCE(pmutap_waker_users))
+		pmutap_waker_expect(ctx);
 }
 
 /* Its kernel stack is still as it left it; its user memory is not mapped yet. */
@@ -299,18 +287,19 @@ static void end_wait(struct pmutap_context *ctx, u64 end)
 {
 	bool skipping = false;
 
-	for_each_observer(counter, ctx) {
-		if (!has_earned(counter, &ctx->wait, end))
+	pmutap_for_each_observer(counter, ctx, ctx->last_cpu) {
+		if (!is_owed(counter, &ctx->wait, end))
 			continue;
-		if (!counter->waits.throttled_until || !paused_until(counter, local_clock())) {
+		if (!counter->waits.throttled_until ||
+		    !pmutap_observer_paused_until(counter, local_clock())) {
 			report_later(ctx, end);
 			return;
 		}
 		skipping = true;
 	}
 	if (skipping)
-		for_each_observer(counter, ctx)
-			settle(counter, ctx, &ctx->wait, end, NULL);
+		pmutap_for_each_observer(counter, ctx, ctx->last_cpu)
+			settle(counter, &(struct sampled_wait){ ctx, &ctx->wait, end, true });
 }
 
 void pmutap_off_cpu_switch_in(struct pmutap_context *ctx, u64 end)
@@ -318,7 +307,7 @@ void pmutap_off_cpu_switch_in(struct pmutap_context *ctx, u64 end)
 	u64 now = max(end, ctx->wait.since);
 
 	pmutap_assert_context_owner(ctx);
-	if (cpu_may_write())
+	if (pmutap_cpu_may_write())
 		end_wait(ctx, now);
 	pmutap_wait_end(&ctx->wait, now);
 }

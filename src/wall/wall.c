@@ -6,6 +6,7 @@
 #include "sched/watch.h"
 #include "wall/off_cpu.h"
 #include "wall/scan.h"
+#include "wall/waker.h"
 #include "wall/wall.h"
 #include "wall/wall_event.h"
 
@@ -40,9 +41,17 @@ int pmutap_wall_create(struct pmutap_event *event)
 	return 0;
 }
 
+static bool samples_wakers(const struct pmutap_event *event)
+{
+	return event->options.flags & PMUTAP_F_WAITS;
+}
+
 unsigned long pmutap_wall_hooks(const struct pmutap_event *event)
 {
-	return event->wall ? PMUTAP_TASK_HOOKS | BIT(PMUTAP_HOOK_WAKEUP) : 0;
+	if (!event->wall)
+		return 0;
+	return PMUTAP_TASK_HOOKS | BIT(PMUTAP_HOOK_WAKEUP) |
+	       (samples_wakers(event) ? BIT(PMUTAP_HOOK_WAKING) : 0);
 }
 
 int pmutap_wall_check_group(const struct pmutap_event *event, const struct pmutap_event *leader,
@@ -68,6 +77,8 @@ int pmutap_wall_watch(struct pmutap_event *event)
 		if (err)
 			pmutap_off_cpu_put();
 	}
+	if (!err)
+		WRITE_ONCE(pmutap_waker_users, pmutap_waker_users + samples_wakers(event));
 	mutex_unlock(&walls_mutex);
 	event->wall->watching = !err;
 	return err;
@@ -81,6 +92,7 @@ void pmutap_wall_unwatch(struct pmutap_event *event)
 	mutex_lock(&walls_mutex);
 	if (!event->task)
 		pmutap_unwatch_all();
+	WRITE_ONCE(pmutap_waker_users, pmutap_waker_users - samples_wakers(event));
 	pmutap_off_cpu_put();
 	if (!pmutap_off_cpu_active())
 		pmutap_scan_forget();
@@ -99,6 +111,14 @@ void pmutap_wall_flush(struct pmutap_event *event)
 {
 	if (event->wall && event->wall->scanner)
 		pmutap_scan(event->wall->scanner);
+}
+
+void pmutap_wall_stats(const struct pmutap_event *event, struct pmutap_stats *stats)
+{
+	if (!event->wall)
+		return;
+	stats->wakers = atomic64_read(&event->wall->wakers);
+	stats->wakers_missed = atomic64_read(&event->wall->wakers_missed);
 }
 
 void pmutap_wall_stop(struct pmutap_event *event)

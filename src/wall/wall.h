@@ -32,6 +32,9 @@ int pmutap_wall_start(struct pmutap_event *event, u64 period);
 /* Samples the waits that are under way, before a disable.  Call it with no lock held. */
 void pmutap_wall_flush(struct pmutap_event *event);
 
+/* Fills in the statistics that only a wall clock has. */
+void pmutap_wall_stats(const struct pmutap_event *event, struct pmutap_stats *stats);
+
 /* These undo the start, the watch and the creation, whether those succeeded or not. */
 void pmutap_wall_stop(struct pmutap_event *event);
 void pmutap_wall_unwatch(struct pmutap_event *event);

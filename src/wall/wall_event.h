@@ -7,15 +7,26 @@
 
 struct pmutap_scanner;
 
+/* Samples of these kinds differ much in what they take. */
+enum pmutap_wall_cost {
+	PMUTAP_COST_WAIT,
+	PMUTAP_COST_WAKER,
+	PMUTAP_COST_BARE_WAKER,		/* it has no user side */
+	PMUTAP_NR_WALL_COSTS,
+};
+
 /**
  * struct pmutap_wall_event - the wall clock's part of an event
  * @scanner: NULL in the light mode, and until the event has started
- * @wait_cost: nanoseconds that the last timed sample of a wait took; needs no guard
+ * @costs: nanoseconds that the last timed sample of each kind took; needs no guard
+ * @wakers: see struct pmutap_stats
+ * @wakers_missed: likewise
  * @watching: pmutap_wall_watch() has succeeded; guarded by the group's lock
  */
 struct pmutap_wall_event {
 	struct pmutap_scanner *scanner;
-	u32 wait_cost;
+	u32 costs[PMUTAP_NR_WALL_COSTS];
+	atomic64_t wakers, wakers_missed;
 	bool watching;
 };
 

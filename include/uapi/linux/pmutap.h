@@ -49,6 +49,8 @@ enum pmutap_counters {
 #define PMUTAP_F_TABLES		(1ULL << 7)
 /* Where such a walk lacks a table, write a PMUTAP_RECORD_PARTIAL_SAMPLE. */
 #define PMUTAP_F_COPY_STACKS	(1ULL << 8)
+/* Wall clock: describe each wait and its waker, in PERF_SAMPLE_RAW; see struct pmutap_wait_info. */
+#define PMUTAP_F_WAITS		(1ULL << 9)
 
 /**
  * struct pmutap_options - what an event can do beyond perf; zeroes give perf
@@ -116,6 +118,76 @@ enum pmutap_thread_state {
 	PMUTAP_THREAD_RUNNING = 1,
 	PMUTAP_THREAD_RUNNABLE,		/* waiting for a CPU */
 	PMUTAP_THREAD_BLOCKED,
+	PMUTAP_THREAD_WAKING,		/* only with PMUTAP_F_WAITS; see struct pmutap_waker */
+};
+
+/* In the misc field of a sample that has no period and is no trigger, but only tells of a wait. */
+#define PMUTAP_RECORD_MISC_NOTE		(1U << 13)
+
+/* The thread was off the CPU already when it was first watched, which is then its start. */
+#define PMUTAP_WAIT_BEGAN_EARLIER	(1U << 0)
+
+/**
+ * struct pmutap_wait_info - the raw data of a sample of a blocked or runnable thread
+ * @size: bytes that are present; those from @inode on only if a descriptor could be looked up
+ * @flags: PMUTAP_WAIT_*
+ * @start: when it left the CPU, by CLOCK_MONOTONIC.  With the thread, this identifies the wait.
+ * @woken: when it became runnable, or zero if it has not yet; @start if it was preempted
+ * @end: when it ran again, or zero if it has not yet
+ * @argument: the system call's first, such as a futex's address or a descriptor
+ * @syscall: the number of the call that it is in, or -1
+ * @arch: the AUDIT_ARCH_* by which that is numbered
+ * @inode: the descriptor's inode number
+ * @mode: its S_IFMT bits
+ * @name: the start of the last part of its path, or what the kernel calls it, as in "[eventfd]"
+ *
+ * If scans have taken all the samples that a wait earned, a note gives its end.
+ */
+struct pmutap_wait_info {
+	__u32 size;
+	__u32 flags;
+	__aligned_u64 start;
+	__aligned_u64 woken;
+	__aligned_u64 end;
+	__aligned_u64 argument;
+	__s32 syscall;
+	__u32 arch;
+	__aligned_u64 inode;
+	__u32 mode;
+	char name[44];
+};
+
+enum pmutap_waker_context {
+	PMUTAP_WAKER_THREAD,
+	PMUTAP_WAKER_KERNEL_THREAD,
+	PMUTAP_WAKER_SOFTIRQ,		/* its thread is a bystander, unless that raised it */
+	PMUTAP_WAKER_INTERRUPT,		/* it has no thread */
+};
+
+/**
+ * struct pmutap_waker - the raw data of a PMUTAP_THREAD_WAKING sample
+ * @size: of this structure
+ * @context: enum pmutap_waker_context
+ * @start: of the wait that is being ended
+ * @woken: the present time, likewise
+ * @sleeper: the pid and tid of the thread that is woken
+ * @syscall: the call that the waker is in, or -1
+ * @arch: the AUDIT_ARCH_* by which that is numbered
+ * @comm: the waker's name; empty if the event may not know it, and then the sample's tid is zero
+ *
+ * Such a sample is a note, of the waker.  A wait gets one if its blocked time has earned a sample;
+ * Documentation/waits.md has the exceptions.  It has a user side only if the session samples the
+ * waker too.
+ */
+struct pmutap_waker {
+	__u32 size;
+	__u32 context;
+	__aligned_u64 start;
+	__aligned_u64 woken;
+	__s32 sleeper[2];
+	__s32 syscall;
+	__u32 arch;
+	char comm[16];
 };
 
 /*
@@ -309,6 +381,8 @@ enum pmutap_outcome {
  * @cut_lost: call chains in which a walk by tables lost its way
  * @cut_reach: call chains that went beyond PMUTAP_TABLE_REACH
  * @stacks_copied: of @cut_table, those that went into partial samples
+ * @wakers: samples of wakers that were delivered.  These are no triggers.
+ * @wakers_missed: those that were over the budget, or found no room
  */
 struct pmutap_stats {
 	__u32 size;
@@ -328,6 +402,8 @@ struct pmutap_stats {
 	__aligned_u64 cut_lost;
 	__aligned_u64 cut_reach;
 	__aligned_u64 stacks_copied;
+	__aligned_u64 wakers;
+	__aligned_u64 wakers_missed;
 };
 
 /* PMUTAP_COUNTERS_SHARED, tracepoints and sampled page faults. */
@@ -346,6 +422,8 @@ struct pmutap_stats {
 #define PMUTAP_FEATURE_KSYMBOLS		(1ULL << 6)
 /* PMUTAP_F_TABLES and PMUTAP_IOC_TABLE_* */
 #define PMUTAP_FEATURE_TABLES		(1ULL << 7)
+/* PMUTAP_F_WAITS */
+#define PMUTAP_FEATURE_WAITS		(1ULL << 8)
 
 /**
  * struct pmutap_info - the module's limits, and its counts since it was loaded

@@ -54,6 +54,10 @@ static void choose_wall_clock(__u64 *seed, struct wish *wish)
 {
 	wish->options.clock = PMUTAP_CLOCK_WALL;
 	wish->attr.sample_type &= ~PERF_SAMPLE_READ;
+	if (one_in(seed, 2)) {
+		wish->options.flags |= PMUTAP_F_WAITS;
+		wish->attr.sample_type |= PERF_SAMPLE_RAW | PERF_SAMPLE_WEIGHT;
+	}
 	if (one_in(seed, 3))
 		wish->options.flags |= PMUTAP_F_WALL_LIGHT;
 	else
