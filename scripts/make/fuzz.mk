@@ -23,6 +23,6 @@ $(OUT)/obj/parsers.a: $(PARSERS:$(CLI)/%.c=$(OUT)/obj/%.o)
 
 $(OUT)/bin/%: $(OUT)/obj/fuzz/%.o $(OUT)/obj/parsers.a
 	mkdir -p $(@D)
-	$(CLANG) $(FLAGS) -fsanitize=fuzzer -o $@ $^ -ldw -lelf -lz -lzstd -liberty
+	$(CLANG) $(FLAGS) -fsanitize=fuzzer -o $@ $^ -ldw -lelf -lz -lzstd -lseccomp -liberty
 
 -include $(OBJECTS:.o=.d)

@@ -12,7 +12,9 @@ _pmutap_words() {
 	case $previous in
 	-e | --event) "$program" list -- "$current" | sed -n 's/^  *\([^ ]\+\).*/\1/p' ;;
 	-p | --pid) (cd /proc && printf '%s\n' [0-9]*) ;;
-	--format) echo folded svg pprof speedscope ;;
+	--format) echo folded svg pprof speedscope firefox ;;
+	--times) echo relative monotonic realtime ;;
+	--by) echo length place lock ;;
 	--clock) echo timer nmi wall ;;
 	--counters) echo auto direct shared ;;
 	--backend) echo auto module perf ;;

@@ -10,7 +10,7 @@ from .arch import HOST, Arch
 from .kernels import Kernel
 
 # Debian's modules that tests may load.
-_STOCK_MODULES = ("overlay", "msr")
+_STOCK_MODULES = ("null_blk", "overlay", "msr")
 
 
 def _make(makefile: str, out: Path, arch: Arch, *arguments: str) -> None:

@@ -85,6 +85,7 @@ static int add_event(const struct plan *plan, struct event_spec *spec, int leade
 	}
 	if (*event < 0)
 		return 0;
+	sampler->has_notes |= !!(options.flags & PMUTAP_F_WAITS);
 	return bpf_filter_attach(sampler->bpf, sampler->samples, *event, &spec->attr, &options);
 }
 

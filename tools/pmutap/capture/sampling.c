@@ -258,4 +258,9 @@ void sampling_configure(const struct sampling *sampling, const struct backend *b
 	*options = (struct pmutap_options){ .size = sizeof(*options) };
 	if (backend_is_module(backend))
 		set_module_options(sampling, spec, options);
+	if (spec->clock == PMUTAP_CLOCK_WALL && sampling->describes_waits &&
+	    backend->limits.features & PMUTAP_FEATURE_WAITS) {
+		spec->attr.sample_type |= PERF_SAMPLE_RAW;
+		options->flags |= PMUTAP_F_WAITS;
+	}
 }

@@ -17,13 +17,15 @@ struct format {
 	int (*write)(const struct export *export);
 	const char *file;	/* used in place of a terminal; NULL if it reads well there */
 	const char *suffixes[3];
+	bool in_time_order;
 };
 
 static const struct format formats[] = {
 	{ "folded", export_folded, NULL, { ".folded", ".txt" } },
 	{ "svg", export_svg, "flamegraph.svg", { ".svg" } },
 	{ "pprof", export_pprof, "profile.pb.gz", { ".pb.gz", ".pprof" } },
-	{ "speedscope", export_speedscope, "profile.speedscope.json", { ".json" } },
+	{ "firefox", export_firefox, "profile.firefox.json", { ".firefox.json" }, true },
+	{ "speedscope", export_speedscope, "profile.speedscope.json", { ".json" }, true },
 };
 
 struct request {
@@ -38,6 +40,7 @@ enum {
 	OPT_TITLE,
 	OPT_THREADS,
 	OPT_SAMPLES,
+	OPT_BLAME,
 };
 
 static const struct option options[] = {
@@ -46,6 +49,7 @@ static const struct option options[] = {
 	{ "title", required_argument, NULL, OPT_TITLE },
 	{ "threads", no_argument, NULL, OPT_THREADS },
 	{ "samples", no_argument, NULL, OPT_SAMPLES },
+	{ "blame", no_argument, NULL, OPT_BLAME },
 	{ "help", no_argument, NULL, 'h' },
 	{}
 };
@@ -55,17 +59,19 @@ static const char help[] =
 	"  pmutap export -o flame.svg                   a flame graph, for a browser\n"
 	"  pmutap export --state blocked -o waits.svg   only the waits (wall-clock)\n"
 	"  pmutap export --format pprof -o cpu.pb.gz    for `go tool pprof`\n"
+	"  pmutap export --format firefox               a timeline, for the Firefox Profiler\n"
 	"  pmutap export --format folded | grep malloc\n"
 	"\n"
 	"Usage: pmutap export [--format FORMAT] [-o FILE] [OPTION...] [RECORDING...]\n"
 	"\n"
-	"      --format FORMAT    folded, svg, pprof or speedscope; by default, what the\n"
-	"                         name of the output ends in\n"
+	"      --format FORMAT    folded, svg, pprof, speedscope or firefox; by default,\n"
+	"                         what the name of the output ends in\n"
 	"  -o, --output FILE      where to write (standard output; a file that is then\n"
 	"                         named, if that is a terminal)\n"
 	"      --title TEXT       the heading (the recorded command line)\n"
 	"      --threads          keep threads of the same name apart\n"
 	"      --samples          weigh each sample as one, not by its period\n"
+	BLAME_HELP
 	"\n";
 
 static const struct format *format_named(const char *name)
@@ -73,7 +79,7 @@ static const struct format *format_named(const char *name)
 	for (size_t i = 0; i < ARRAY_SIZE(formats); i++)
 		if (!strcmp(name, formats[i].name))
 			return &formats[i];
-	die_usage("--format wants folded, svg, pprof or speedscope, not '%s'", name);
+	die_usage("--format wants folded, svg, pprof, speedscope or firefox, not '%s'", name);
 }
 
 static const struct format *format_of_path(const char *path)
@@ -83,7 +89,7 @@ static const struct format *format_of_path(const char *path)
 			if (strlen(path) >= strlen(*suffix) &&
 			    !strcasecmp(path + strlen(path) - strlen(*suffix), *suffix))
 				return &formats[i];
-	die_usage("say what to write: --format folded, svg, pprof or speedscope");
+	die_usage("say what to write: --format folded, svg, pprof, speedscope or firefox");
 }
 
 static void take_option(struct request *request, int option, const char *argument)
@@ -103,6 +109,9 @@ static void take_option(struct request *request, int option, const char *argumen
 		break;
 	case OPT_SAMPLES:
 		request->export.tree.count_samples = true;
+		break;
+	case OPT_BLAME:
+		input_blame(&request->input);
 		break;
 	case 'h':
 		printf("%s%s", help, input_help);
@@ -139,6 +148,9 @@ static void parse_options(struct request *request, int argc, char **argv)
 	for (size_t i = 0; request->output && i < request->input.recordings.count; i++)
 		refuse_to_overwrite(request->input.recordings.paths[i], request->output);
 	request->input.options.symbols.lines = request->format->write == export_pprof;
+	request->input.options.history |= request->format->in_time_order;
+	if (request->input.blame && request->export.tree.count_samples)
+		die_usage("--blame divides a sample among its causes, so it does not go with --samples");
 }
 
 static void write_output(struct request *request)

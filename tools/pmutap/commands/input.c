@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "commands/die.h"
@@ -40,7 +41,7 @@ const char input_help[] =
 	"      --tid TID,...      only these threads\n"
 	"  -C, --cpu CPUS         only these CPUs, as in 0,2-5\n"
 	"      --time FROM,UNTIL  only this span: +1.5,+3 from the first sample, 10%-20%,\n"
-	"                         or seconds as `perf script` shows them\n"
+	"                         monotonic seconds, or local dates: 2027-01-15T09:30:05.25\n"
 	"      --state STATE,...  only running, runnable or blocked time (wall-clock)\n"
 	"\n"
 	"Symbols:\n"
@@ -105,10 +106,36 @@ static uint64_t parse_timestamp(const char *text)
 	       (text[whole + 1] ? option_duration("--time", text + whole) : 0);
 }
 
+/* Local time, or UTC if it ends in Z.  Returns false if @text does not start with a date. */
+static bool parse_date(const char *text, uint64_t *date)
+{
+	struct tm fields = { .tm_isdst = -1 };
+	const char *day = strptime(text, "%F", &fields), *rest;
+	size_t fraction;
+	time_t seconds;
+
+	if (!day)
+		return false;
+	rest = *day == 'T' || *day == ' ' ? strptime(day + 1, "%T", &fields) : NULL;
+	fraction = rest && *rest == '.' ? 1 + strspn(rest + 1, "0123456789") : 0;
+	if (!rest || (rest[fraction] && strcmp(rest + fraction, "Z")))
+		die_usage("--time wants a date as in 2027-01-15T09:30:05.25, local or with Z, not '%s'", text);
+	seconds = rest[fraction] ? timegm(&fields) : mktime(&fields);
+	*date = max(seconds, 0L) * NSEC_PER_SEC + parse_timestamp(intern_printf("0%.*s", (int)fraction, rest));
+	return true;
+}
+
 static struct time_bound parse_bound(const char *text)
 {
+	uint64_t date;
+
 	if (!*text)
 		return (struct time_bound){ TIME_OPEN, 0 };
+	if (parse_date(text, &date))
+		return (struct time_bound){ TIME_DATE, date };
+	/* `pmutap waits` shows such a time for a wait that began before the first sample. */
+	if (*text == '-' && strspn(text + 1, "0123456789.") == strlen(text + 1))
+		return (struct time_bound){ TIME_RELATIVE, -option_duration("--time", text + 1) };
 	if (strchr(text, '%'))
 		return (struct time_bound){ TIME_SHARE, option_percent("--time", text) };
 	if (*text == '+')
@@ -118,14 +145,15 @@ static struct time_bound parse_bound(const char *text)
 
 static void parse_time(struct filter *filter, const char *text)
 {
-	char *from = xstrdup(text), *until = strpbrk(from, ",-");
+	char *from = xstrdup(text), *until = strchr(from, ',') ?: strchr(from, '-');
 
 	if (!until)
 		die_usage("--time wants FROM,UNTIL, as in +1.5,+3 or 10%%-20%%, not '%s'", text);
 	*until++ = '\0';
 	filter->from = parse_bound(from);
 	filter->until = parse_bound(until);
-	if (filter->from.base == filter->until.base && filter->from.value > filter->until.value)
+	if (filter->from.base == filter->until.base &&
+	    (int64_t)(filter->from.value - filter->until.value) > 0)
 		die_usage("--time '%s' ends before it starts", text);
 	free(from);
 }
@@ -217,6 +245,13 @@ void input_option(struct input *input, int option, const char *argument)
 	default:
 		die_usage("for the options, add --help");
 	}
+}
+
+void input_blame(struct input *input)
+{
+	input->blame = true;
+	input->needs_waits = true;
+	input->options.history = true;
 }
 
 void input_operands(struct input *input, int count, char **operands)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The options that report and export share: which recordings to read, and which samples to keep. */
+/* The options that the readers share: which recordings to read, and which samples to keep. */
 #ifndef PMUTAP_COMMANDS_INPUT_H
 #define PMUTAP_COMMANDS_INPUT_H
 
@@ -16,6 +16,8 @@ struct path_list {
 struct input {
 	struct path_list recordings;
 	struct profile_options options;
+	bool blame;
+	bool needs_waits, needs_date;	/* a recording without them is refused */
 };
 
 enum {
@@ -42,6 +44,12 @@ int input_getopt(int argc, char **argv, const char *letters, const struct option
 void input_option(struct input *input, int option, const char *argument);
 /* Take what follows the options, which may name recordings. */
 void input_operands(struct input *input, int count, char **operands);
+
+/* For --blame, which only some commands have. */
+void input_blame(struct input *input);
+
+#define BLAME_HELP \
+	"      --blame            charge each wait to what its waker was doing (wall-clock)\n"
 
 void path_list_add(struct path_list *list, const char *path);
 bool path_list_has(const struct path_list *list, const char *path);

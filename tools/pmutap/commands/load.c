@@ -112,6 +112,22 @@ static void check_samples(const struct profile *profile, const char *name)
 		    profile->stream.span.first / 1e9, profile->stream.span.last / 1e9);
 }
 
+static void check_waits(const struct profile *profile, const char *name)
+{
+	const struct event *event = NULL;
+	bool wall_clock = false;
+
+	while ((event = next_wanted_event(profile, event))) {
+		if (event_describes_waits(event))
+			return;
+		wall_clock |= event_has_states(event);
+	}
+	if (wall_clock)
+		die("the wall clock in %s does not describe its waits; record again with this pmutap and its module",
+		    name);
+	die("%s has only running time; record with -g -e wall-clock to see waits", name);
+}
+
 static FILE *open_recording(const char *path, struct stat *status)
 {
 	FILE *file = strcmp(path, "-") ? fopen(path, "re") : fdopen(dup(STDIN_FILENO), "r");
@@ -173,6 +189,14 @@ struct profile *load_profile(const struct input *input, const struct path_list *
 		profile->stream.read_before = true;
 		read_all(&profile->stream, list);
 	}
+	if ((input->needs_date || filter_has(&input->options.filter, TIME_DATE)) &&
+	    !profile->stream.filter.dated)
+		die("%s does not say what date its clock stands for; use relative or monotonic times, or give perf record -k mono",
+		    path_list_name(list));
 	check_samples(profile, path_list_name(list));
+	if (input->needs_waits)
+		check_waits(profile, path_list_name(list));
+	if (input->blame)
+		profile_blame(profile);
 	return profile;
 }

@@ -199,6 +199,7 @@ static int record_main(int argc, char **argv)
 	check_output(&options);
 	options.sampling.long_lived = options.rotate || options.sampling.overwrite ||
 				      (!options.target.command && !options.duration);
+	options.sampling.describes_waits = true;
 	options.sampling.keeps_tables = options.cache != CACHE_NOTHING;
 	/* A whole machine maps gigabytes, most of which are never hit. */
 	if (options.cache == CACHE_UNREACHABLE && !options.target.whole_cpus)

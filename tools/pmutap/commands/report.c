@@ -5,15 +5,18 @@
 #include <unistd.h>
 
 #include "commands/command.h"
+#include "commands/listing_options.h"
 #include "commands/load.h"
 #include "commands/option.h"
 #include "output/advice.h"
 #include "output/counterparts.h"
 #include "output/focus.h"
 #include "output/gaps.h"
-#include "output/listing.h"
+#include "output/timeline.h"
 
 #define TERMINAL_ROWS		40
+#define TIMELINE_ROWS		20
+#define MAX_TIMELINE_ROWS	10000
 #define LEAST_BRANCH_PERCENT	0.5
 
 struct report {
@@ -21,21 +24,21 @@ struct report {
 	struct table_layout layout;
 	struct listing listing;
 	struct tree_options tree;
-	bool as_tree;
+	bool as_tree, as_timeline;
 	struct path_list baseline;
 };
 
 enum {
-	OPT_CHILDREN = OPT_FIRST_FREE,
+	OPT_CHILDREN = OPT_AFTER_LISTING,
 	OPT_NO_CHILDREN,
 	OPT_PERIOD,
 	OPT_PERCENT_LIMIT,
-	OPT_LIMIT,
 	OPT_CALLERS,
 	OPT_CALLEES,
 	OPT_DEPTH,
 	OPT_DIFF,
-	OPT_FULL_NAMES,
+	OPT_BLAME,
+	OPT_TIMELINE,
 	OPT_STDIO,
 };
 
@@ -45,15 +48,14 @@ static const struct option options[] = {
 	{ "no-children", no_argument, NULL, OPT_NO_CHILDREN },
 	{ "show-nr-samples", no_argument, NULL, 'n' },
 	{ "show-total-period", no_argument, NULL, OPT_PERIOD },
-	{ "field-separator", required_argument, NULL, 't' },
 	{ "percent-limit", required_argument, NULL, OPT_PERCENT_LIMIT },
-	{ "limit", required_argument, NULL, OPT_LIMIT },
 	{ "call-graph", no_argument, NULL, 'g' },
 	{ "callers", required_argument, NULL, OPT_CALLERS },
 	{ "callees", required_argument, NULL, OPT_CALLEES },
 	{ "depth", required_argument, NULL, OPT_DEPTH },
 	{ "diff", required_argument, NULL, OPT_DIFF },
-	{ "full-names", no_argument, NULL, OPT_FULL_NAMES },
+	{ "blame", no_argument, NULL, OPT_BLAME },
+	{ "timeline", no_argument, NULL, OPT_TIMELINE },
 	{ "stdio", no_argument, NULL, OPT_STDIO },
 	{ "help", no_argument, NULL, 'h' },
 	{}
@@ -65,11 +67,14 @@ static const char help[] =
 	"  pmutap report --sort line          the hottest source lines\n"
 	"  pmutap report --callers malloc     how malloc is reached\n"
 	"  pmutap report --state blocked -g   where threads wait (wall-clock)\n"
+	"  pmutap report --blame              what they wait for\n"
+	"  pmutap report --timeline           when things happen, to find a spike\n"
 	"  pmutap report --diff perf.data.old what changed since the last recording\n"
 	"\n"
 	"Usage: pmutap report [OPTION...] [RECORDING...]\n"
 	"\n"
 	"Self is the share of samples taken in a row's own code; Total adds all it calls.\n"
+	"A wait counts as Self for the function of the program that waits.\n"
 	"\n"
 	"  -s, --sort KEY,...     what makes a row (file,function): function, file, thread,\n"
 	"                         command, process, cpu, state, source, line\n"
@@ -77,7 +82,6 @@ static const char help[] =
 	"      --no-children      show only Self\n"
 	"  -n, --show-nr-samples  add the number of samples\n"
 	"      --show-total-period  add their summed periods\n"
-	"  -t, --field-separator C  separate the fields with C, as in CSV\n"
 	"      --percent-limit P  leave out what is below P%\n"
 	"      --limit N          show N rows (40 on a terminal); 0 for all\n"
 	"  -g, --call-graph       show the tree of all calls\n"
@@ -85,7 +89,9 @@ static const char help[] =
 	"      --callees FUNCTION the tree of what it calls\n"
 	"      --depth N          only N levels of a tree\n"
 	"      --diff FILE        how each row's time and share changed since FILE\n"
-	"      --full-names       keep the template arguments of long names\n"
+	BLAME_HELP
+	"      --timeline         a row for each part of the time (20, or --limit)\n"
+	LISTING_HELP
 	"\n";
 
 static void take_option(struct report *report, int option, const char *argument)
@@ -107,16 +113,8 @@ static void take_option(struct report *report, int option, const char *argument)
 	case OPT_PERIOD:
 		listing->show_weight = true;
 		break;
-	case 't':
-		if (strlen(argument) != 1 || strchr("\".\n", *argument))
-			die_usage("-t wants one character, such as a comma, not '%s'", argument);
-		listing->separator = *argument;
-		break;
 	case OPT_PERCENT_LIMIT:
 		listing->least_percent = option_percent("--percent-limit", argument) / 1e4;
-		break;
-	case OPT_LIMIT:
-		listing->most_rows = option_number("--limit", argument, 0, INT32_MAX);
 		break;
 	case 'g':
 	case OPT_CALLERS:
@@ -133,8 +131,11 @@ static void take_option(struct report *report, int option, const char *argument)
 	case OPT_DIFF:
 		path_list_add(&report->baseline, argument);
 		break;
-	case OPT_FULL_NAMES:
-		listing->full_names = true;
+	case OPT_BLAME:
+		input_blame(&report->input);
+		break;
+	case OPT_TIMELINE:
+		report->as_timeline = true;
 		break;
 	case OPT_STDIO:
 		/* perf's way to ask for text, which is all there is here. */
@@ -143,8 +144,26 @@ static void take_option(struct report *report, int option, const char *argument)
 		printf("%s%s", help, input_help);
 		exit(EXIT_SUCCESS);
 	default:
-		input_option(&report->input, option, argument);
+		if (!listing_option(listing, option, argument))
+			input_option(&report->input, option, argument);
 	}
+}
+
+static void settle_rows(struct report *report)
+{
+	struct listing *listing = &report->listing;
+
+	if (listing->most_rows == SIZE_MAX)
+		listing->most_rows = report->as_timeline ? TIMELINE_ROWS :
+				     isatty(STDOUT_FILENO) ? TERMINAL_ROWS : 0;
+	if (!report->as_timeline)
+		return;
+	if (report->as_tree || report->baseline.count || report->layout.count)
+		die_usage("--timeline does not go with --sort, --diff, -g, --callers or --callees");
+	if (!listing->most_rows || listing->most_rows > MAX_TIMELINE_ROWS)
+		die_usage("a timeline has 1 to %d rows; choose with --limit", MAX_TIMELINE_ROWS);
+	report->input.options.history = true;
+	report->input.needs_date = listing->times == TIME_DATE;
 }
 
 static void parse_options(struct report *report, int argc, char **argv)
@@ -153,13 +172,14 @@ static void parse_options(struct report *report, int argc, char **argv)
 	struct table_layout *layout = &report->layout;
 	int option;
 
-	while ((option = input_getopt(argc, argv, "s:nt:gh", options)) >= 0)
+	while ((option = listing_getopt(argc, argv, "s:ngh", options)) >= 0)
 		take_option(report, option, optarg);
 	input_operands(&report->input, argc - optind, argv + optind);
 	if (report->as_tree && (report->baseline.count || layout->count))
 		die_usage("--sort and --diff are for tables, not for -g, --callers or --callees");
 	if (path_list_has(&report->baseline, "-") && path_list_has(&report->input.recordings, "-"))
 		die_usage("only one of the two recordings can come from standard input");
+	settle_rows(report);
 	if (!layout->count)
 		exit_if_failed(table_layout_parse(layout, "file,function"));
 	if (report->listing.least_percent < 0)
@@ -177,6 +197,16 @@ static void show_table(const struct report *report, struct profile *profile,
 	list_summary(&report->listing, "", event);
 	list_table(&report->listing, table, event);
 	table_free(table);
+}
+
+static void show_timeline(const struct report *report, struct profile *profile,
+			  const struct event *event)
+{
+	if (!(event->attr.sample_type & PERF_SAMPLE_TIME) || event->summed)
+		die("the samples of %s have no times of their own; record without --aggregate or --no-timestamp",
+		    event->name);
+	list_summary(&report->listing, "", event);
+	list_timeline(&report->listing, profile, event, report->listing.most_rows);
 }
 
 /* Returns false if the function in focus is in none of the event's stacks. */
@@ -265,7 +295,8 @@ static int report_main(int argc, char **argv)
 		.listing = {
 			.out = stdout,
 			.least_percent = -1,
-			.most_rows = isatty(STDOUT_FILENO) ? TERMINAL_ROWS : 0,
+			.most_rows = SIZE_MAX,
+			.times = TIME_RELATIVE,
 		},
 		.tree.by_weight = true,
 	};
@@ -291,6 +322,8 @@ static int report_main(int argc, char **argv)
 			putchar('\n');
 		if (baseline)
 			show_difference(&report, baseline, profile, event);
+		else if (report.as_timeline)
+			show_timeline(&report, profile, event);
 		else if (!report.as_tree)
 			show_table(&report, profile, event);
 		else if (!show_tree(&report, profile, event))

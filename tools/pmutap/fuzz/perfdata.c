@@ -7,7 +7,8 @@
 #include "fuzz/fuzz.h"
 #include "output/advice.h"
 #include "output/export.h"
-#include "output/listing.h"
+#include "output/timeline.h"
+#include "output/wait_list.h"
 
 #define RECORD_HEADER	sizeof(struct perf_event_header)
 
@@ -45,8 +46,14 @@ static void write_all_forms(FILE *out, struct profile *profile, const struct eve
 	write_tree(&listing, profile, event,
 		   &(struct tree_options){ .focus = "hidden", .callers = true });
 	status = export_folded(&export) ?: export_svg(&export) ?: export_pprof(&export) ?:
-		 export_speedscope(&export);
+		 export_speedscope(&export) ?: export_firefox(&export);
 	assert(!status);
+
+	listing.times = TIME_DATE;
+	list_timeline(&listing, profile, event, 7);
+	list_longest_waits(&listing, profile, event, true);
+	list_summed_waits(&listing, profile, event, WAITS_BY_PLACE);
+	list_summed_waits(&listing, profile, event, WAITS_BY_LOCK);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -55,6 +62,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct profile_options options = {
 		.symbols = { .symfs = "root", .inlines = true, .lines = true },
 		.by_cpu = true,
+		.history = true,
 	};
 	FILE *in = fmemopen((void *)data, size, "r"), *out = fopen("/dev/null", "w");
 	struct profile *profile;
@@ -73,6 +81,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	}
 	rewind(in);
 	if (!stream_read(&profile->stream, in, "input")) {
+		if (size / 32 % 2)
+			profile_blame(profile);
 		for (size_t i = 0; i < profile->stream.events.count; i++)
 			if (profile->stream.events.events[i]->samples)
 				write_all_forms(out, profile, profile->stream.events.events[i]);

@@ -22,6 +22,8 @@ extern const char flamegraph_script[] __attribute__((visibility("hidden")));
 __must_check int export_folded(const struct export *export);
 __must_check int export_svg(const struct export *export);
 __must_check int export_pprof(const struct export *export);
+/* These two need the profile's history. */
 __must_check int export_speedscope(const struct export *export);
+__must_check int export_firefox(const struct export *export);
 
 #endif

@@ -12,8 +12,6 @@
 #define PERCENT_WIDTH	8
 #define COUNT_WIDTH	12
 #define CHANGE_WIDTH	15
-/* A longer name pushes the rest of its own line aside, rather than that of all. */
-#define MAX_NAME_WIDTH	48
 
 /* Writes the fields of one line after another. */
 struct printer {
@@ -66,7 +64,7 @@ static void put_count(struct printer *p, const char *title, uint64_t value)
 	put_number(p, title, COUNT_WIDTH, text);
 }
 
-static int characters_in(const char *text)
+int characters_in(const char *text)
 {
 	int count = 0;
 
@@ -75,8 +73,7 @@ static int characters_in(const char *text)
 	return count;
 }
 
-/* Quoted as in CSV, if it needs to be. */
-static void put_separated(FILE *out, const char *text, char separator)
+void put_separated(FILE *out, const char *text, char separator)
 {
 	if (!strchr(text, separator) && !strchr(text, '"')) {
 		fputs(text, out);
@@ -91,7 +88,7 @@ static void put_separated(FILE *out, const char *text, char separator)
 	fputc('"', out);
 }
 
-static const char *shown_name(const struct listing *listing, const char *name)
+const char *shown_name(const struct listing *listing, const char *name)
 {
 	return printable(listing->separator || listing->full_names ? name : short_name(name));
 }
@@ -132,7 +129,7 @@ static bool is_shown(const struct listing *listing, size_t index, double percent
 	       percent >= listing->least_percent;
 }
 
-static void mention_rest(const struct listing *listing, size_t shown, size_t count)
+void mention_rest(const struct listing *listing, size_t shown, size_t count)
 {
 	if (shown < count && shown == listing->most_rows)
 		fprintf(listing->out, "# %zu more; --limit 0 shows all\n", count - shown);

@@ -15,7 +15,19 @@ struct listing {
 	double least_percent;	/* of a row or a branch that is shown */
 	size_t most_rows;	/* zero for no limit */
 	size_t most_depth;	/* of a tree; likewise */
+	enum time_base times;	/* see format_time() */
 };
+
+/* A longer name pushes the rest of its own line aside, rather than that of all. */
+#define MAX_NAME_WIDTH	48
+
+int characters_in(const char *text);
+/* @name as @listing shows it, safe to print; interned. */
+const char *shown_name(const struct listing *listing, const char *name);
+/* Quoted as in CSV, if it needs to be. */
+void put_separated(FILE *out, const char *text, char separator);
+/* Says how many rows --limit has left out, if any. */
+void mention_rest(const struct listing *listing, size_t shown, size_t count);
 
 /* The unit that the weights of two profiles have in common, if any. */
 enum weight_unit {

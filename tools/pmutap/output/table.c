@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "output/table.h"
+#include "profile/place.h"
 #include "util/alloc.h"
 #include "util/message.h"
 
@@ -115,6 +116,7 @@ static void add_entry(struct table *table, const struct entry *entry, const stru
 		      const struct frame_list *stack)
 {
 	const struct table_layout *layout = &table->layout;
+	size_t self = self_frame(stack, key->waiting);
 	const char *names[NR_COLUMNS];
 
 	for (size_t i = 0; i < layout->count; i++)
@@ -127,7 +129,7 @@ static void add_entry(struct table *table, const struct entry *entry, const stru
 				names[i] = alias_of(layout, i, name_of_frame(layout->columns[i],
 									     stack->frames[depth]));
 		row = dict_get(&table->by_names, names, layout->count * sizeof(*names), NULL);
-		if (!depth) {
+		if (depth == self) {
 			row->self += entry->weight;
 			row->samples += entry->samples;
 		}

@@ -22,14 +22,17 @@ static struct tree_node *enter(struct tree *tree, struct tree_node *parent, cons
 	return node;
 }
 
+const char *thread_name(const struct thread_label *thread, bool apart)
+{
+	return apart ? intern_printf("%s-%d", thread->comm, thread->tid) : thread->comm;
+}
+
 static struct tree_node *enter_thread(struct tree *tree, const struct entry_key *key, bool apart)
 {
-	const struct thread_label *thread = key->thread;
-	const char *name = apart ? intern_printf("%s-%d", thread->comm, thread->tid) : thread->comm;
-	struct tree_node *node = enter(tree, tree->root, name, NULL);
+	struct tree_node *node = enter(tree, tree->root, thread_name(key->thread, apart), NULL);
 
 	if (key->state) {
-		node = enter(tree, node, intern_printf("[%s]", state_name(key->state)), NULL);
+		node = enter(tree, node, state_label(key->state), NULL);
 		node->state = key->state;
 	}
 	return node;

@@ -41,6 +41,9 @@ struct tree {
 	struct dict nodes;
 };
 
+/* With its tid if threads are kept @apart; interned. */
+const char *thread_name(const struct thread_label *thread, bool apart);
+
 /* The tree must not outlive the profile. */
 void tree_build(struct tree *tree, struct profile *profile, const struct event *event,
 		const struct tree_options *options);

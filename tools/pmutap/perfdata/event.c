@@ -136,6 +136,12 @@ bool event_has_states(const struct event *event)
 	return event->state_weight[0] != event->weight;
 }
 
+bool event_describes_waits(const struct event *event)
+{
+	return event_is_clock(event) &&
+	       !(~event->attr.sample_type & (PERF_SAMPLE_RAW | PERF_SAMPLE_WEIGHT));
+}
+
 bool event_is_named(const struct event *event, const char *name)
 {
 	return event_name_matches(event->name, name) ||
@@ -152,4 +158,9 @@ const char *state_name(enum pmutap_thread_state state)
 	};
 
 	return names[state];
+}
+
+const char *state_label(enum pmutap_thread_state state)
+{
+	return intern_printf("[%s]", state_name(state));
 }

@@ -93,8 +93,12 @@ bool event_is_clock(const struct event *event);
 uint64_t event_fixed_period(const struct event *event);
 /* Whether its samples say what their thread was doing, as the wall clock's do. */
 bool event_has_states(const struct event *event);
+/* Whether they also describe each wait and its waker. */
+bool event_describes_waits(const struct event *event);
 /* Whether @name is the event's, with or without its PMU and modifiers. */
 bool event_is_named(const struct event *event, const char *name);
 const char *state_name(enum pmutap_thread_state state);
+/* The same as a frame, in brackets; interned. */
+const char *state_label(enum pmutap_thread_state state);
 
 #endif

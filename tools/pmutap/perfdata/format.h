@@ -151,6 +151,8 @@ struct perfdata_event_update {
  */
 #define PERFDATA_UPDATE_GAPS	0x7370616770617470ULL	/* "ptapgaps" */
 #define PERFDATA_UPDATE_STALE	0x6c61747370617470ULL	/* "ptapstal" */
+/* A third holds a whole sample after its id; see note.h. */
+#define PERFDATA_UPDATE_NOTE	0x65746f6e70617470ULL	/* "ptapnote" */
 
 /* Each count is the increase since the event's last such record, so a reader adds them up. */
 struct perfdata_gap_counts {

@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <linux/pmutap.h>
+
 #include "perfdata/cursor.h"
 #include "perfdata/format.h"
 #include "perfdata/sample.h"
+#include "util/macros.h"
 
 /* PERF_SAMPLE_BRANCH_COUNTERS, which older headers lack. */
 #define BRANCH_COUNTERS		(1U << 19)
@@ -27,12 +30,11 @@ static void parse_counts(struct sample *sample, uint64_t format, struct cursor *
 		sample->nr_counts = count;
 }
 
-static void skip_raw(struct cursor *in)
+static void parse_raw(struct sample *sample, struct cursor *in)
 {
-	uint64_t size = cursor_u32(in);
-
+	sample->raw_size = cursor_u32(in);
 	/* With its size, it fills whole words. */
-	cursor_take(in, (size + 4 + 7) / 8 * 8 - 4, 1);
+	sample->raw = cursor_take(in, (sample->raw_size + 4 + 7) / 8 * 8 - 4, 1);
 }
 
 static void parse_chain(struct sample *sample, struct cursor *in)
@@ -147,6 +149,7 @@ bool sample_parse(struct sample *sample, const struct perf_event_attr *attr,
 
 	*sample = (struct sample){
 		.mode = record->misc & PERF_RECORD_MISC_CPUMODE_MASK,
+		.is_note = record->misc & PMUTAP_RECORD_MISC_NOTE && type & PERF_SAMPLE_RAW,
 		.pid = -1, .tid = -1, .cpu = -1,
 		.method = method_of(attr),
 	};
@@ -156,7 +159,7 @@ bool sample_parse(struct sample *sample, const struct perf_event_attr *attr,
 	if (type & PERF_SAMPLE_CALLCHAIN)
 		parse_chain(sample, &in);
 	if (type & PERF_SAMPLE_RAW)
-		skip_raw(&in);
+		parse_raw(sample, &in);
 	if (type & PERF_SAMPLE_BRANCH_STACK)
 		parse_branches(sample, attr->branch_sample_type, &in);
 	if (type & PERF_SAMPLE_REGS_USER)
@@ -167,6 +170,19 @@ bool sample_parse(struct sample *sample, const struct perf_event_attr *attr,
 		sample->weight = cursor_u64(&in);
 	parse_sum(sample, in);
 	return !in.overrun;
+}
+
+bool sample_raw_struct(const struct sample *sample, void *to, size_t size, size_t least)
+{
+	uint32_t stated;
+
+	if (sample->raw_size < least)
+		return false;
+	memcpy(&stated, sample->raw, sizeof(stated));
+	memset(to, 0, size);
+	size = min(size, sample->raw_size);
+	memcpy(to, sample->raw, min(size, stated));
+	return stated >= least;
 }
 
 size_t sample_chain_depth(const struct sample *sample, size_t *user)

@@ -24,6 +24,7 @@ enum walk_method {
  */
 struct sample {
 	unsigned int mode;		/* PERF_RECORD_MISC_KERNEL and so on */
+	bool is_note;			/* see note.h */
 	int pid, tid, cpu;
 	uint64_t ip, time, period, weight;
 	uint64_t summed, until;		/* see struct perfdata_sum */
@@ -34,6 +35,9 @@ struct sample {
 	 */
 	const uint64_t *counts;
 	size_t nr_counts, count_stride, id_offset;
+
+	const void *raw;		/* not aligned */
+	size_t raw_size;
 
 	enum walk_method method;
 	const uint64_t *chain;
@@ -58,6 +62,11 @@ struct sample {
 /* Returns false if @record is shorter than @attr says. */
 bool sample_parse(struct sample *sample, const struct perf_event_attr *attr,
 		  const struct perf_event_header *record);
+/*
+ * Copy the raw data to a structure of the module's, of @size bytes, which starts with its own
+ * size and needs at least @least.  What it lacks is zero.  Returns false if it has too little.
+ */
+bool sample_raw_struct(const struct sample *sample, void *to, size_t size, size_t least);
 /* The number of frames in the chain; *@user gets those in user space. */
 size_t sample_chain_depth(const struct sample *sample, size_t *user);
 /* The register that perf numbers @number, or zero. */

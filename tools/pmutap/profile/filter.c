@@ -29,13 +29,16 @@ bool filter_wants_event(const struct filter *filter, const struct event *event)
 	return !filter->events.count;
 }
 
-static uint64_t time_of(const struct time_bound *bound, struct time_span samples, uint64_t if_open)
+static uint64_t time_of(const struct filter *filter, const struct time_bound *bound,
+			struct time_span samples, uint64_t if_open)
 {
 	switch (bound->base) {
 	case TIME_ABSOLUTE:
 		return bound->value;
 	case TIME_RELATIVE:
 		return samples.first + bound->value;
+	case TIME_DATE:
+		return max((int64_t)(bound->value - filter->date_offset), 0L);
 	case TIME_SHARE:
 		return samples.first +
 		       (__uint128_t)(samples.last - samples.first) * bound->value / 1000000;
@@ -47,6 +50,7 @@ static uint64_t time_of(const struct time_bound *bound, struct time_span samples
 struct time_span filter_window(const struct filter *filter, struct time_span samples)
 {
 	return (struct time_span){
-		time_of(&filter->from, samples, 0), time_of(&filter->until, samples, UINT64_MAX),
+		time_of(filter, &filter->from, samples, 0),
+		time_of(filter, &filter->until, samples, UINT64_MAX),
 	};
 }

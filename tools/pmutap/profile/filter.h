@@ -13,6 +13,7 @@ enum time_base {
 	TIME_OPEN,		/* no bound */
 	TIME_ABSOLUTE,		/* nanoseconds of the recording's clock */
 	TIME_RELATIVE,		/* nanoseconds since the first sample */
+	TIME_DATE,		/* nanoseconds since 1970 */
 	TIME_SHARE,		/* millionths of the way from the first to the last */
 };
 
@@ -27,7 +28,21 @@ struct filter {
 	struct cpu_list cpus;
 	unsigned int states;		/* a bit for each enum pmutap_thread_state */
 	struct time_bound from, until;
+	/* From the recording's clock to a date, as the first recording that has one says. */
+	bool dated;
+	uint64_t date_offset;
 };
+
+static inline void filter_set_date(struct filter *filter, uint64_t offset)
+{
+	filter->dated = true;
+	filter->date_offset = offset;
+}
+
+static inline bool filter_has(const struct filter *filter, enum time_base base)
+{
+	return filter->from.base == base || filter->until.base == base;
+}
 
 static inline bool filter_has_window(const struct filter *filter)
 {

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "profile/blame.h"
 #include "profile/profile.h"
 #include "util/alloc.h"
 
@@ -16,6 +17,7 @@ static void add_sample(void *context, const struct resolved_sample *sample)
 	key->thread = sample->thread;
 	key->cpu = profile->by_cpu ? sample->cpu : -1;
 	key->state = sample->state;
+	key->waiting = sample->waiting;
 	key->method = sample->method;
 	key->depth = sample->depth;
 	memcpy(key->stack, sample->stack, stack_size);
@@ -36,6 +38,8 @@ struct profile *profile_new(const struct profile_options *options)
 	profile->consumer = (struct sample_consumer){ add_sample, profile, .only_sums = true };
 	stream_init(&profile->stream, &options->symbols, &options->filter);
 	stream_add_consumer(&profile->stream, &profile->consumer);
+	if (options->history)
+		profile->history = history_new(&profile->stream);
 	return profile;
 }
 
@@ -43,8 +47,24 @@ void profile_free(struct profile *profile)
 {
 	stream_free(&profile->stream);
 	dict_clear(&profile->entries);
+	history_free(profile->history);
 	free(profile->key);
 	free(profile);
+}
+
+void profile_blame(struct profile *profile)
+{
+	struct history *history = profile->history;
+
+	blame(history, &profile->stream);
+	dict_clear(&profile->entries);
+	for (const struct moment *at = history->moments; at < history->moments + history->count; at++)
+		add_sample(profile, &(struct resolved_sample){
+			.event = at->event, .thread = at->thread, .cpu = at->cpu,
+			.state = at->state, .method = at->method, .waiting = at->waiting,
+			.weight = at->weight, .samples = at->samples, .records = at->records,
+			.stack = at->stack->locations, .depth = at->stack->depth,
+		});
 }
 
 void profile_clear_samples(struct profile *profile)

@@ -7,14 +7,15 @@
 #ifndef PMUTAP_PROFILE_PROFILE_H
 #define PMUTAP_PROFILE_PROFILE_H
 
-#include "profile/stream.h"
+#include "profile/history.h"
 
 /* What samples must share to be summed.  It has no padding. */
 struct entry_key {
 	const struct event *event;	/* a whole; see join.h */
 	const struct thread_label *thread;
 	int32_t cpu;			/* -1 unless by_cpu */
-	uint8_t state;			/* enum pmutap_thread_state, or zero */
+	uint8_t state:7;		/* enum pmutap_thread_state, or zero */
+	uint8_t waiting:1;		/* see self_frame() */
 	uint8_t method;			/* enum walk_method */
 	uint16_t depth;
 	uint32_t stack[];		/* for stack_location(), innermost first */
@@ -30,11 +31,13 @@ struct profile_options {
 	struct symbol_options symbols;
 	struct filter filter;
 	bool by_cpu;			/* keep the samples of different CPUs apart */
+	bool history;			/* keep each sample too */
 };
 
 struct profile {
 	struct sample_stream stream;	/* feed this; other consumers may be added to it */
 	struct dict entries;
+	struct history *history;	/* or NULL */
 	bool by_cpu;
 	const char *label;		/* for warnings, where two profiles are shown; or NULL */
 
@@ -45,6 +48,8 @@ struct profile {
 
 struct profile *profile_new(const struct profile_options *options);
 void profile_free(struct profile *profile);
+/* Once all is read, make the entries afresh by blame.h.  It needs the history. */
+void profile_blame(struct profile *profile);
 /* Forget the samples, but not the threads, mappings and symbols. */
 void profile_clear_samples(struct profile *profile);
 

@@ -135,6 +135,19 @@ static uint32_t number_location(struct stack_table *table, struct dso *dso, uint
 	return dict_index(location);
 }
 
+uint32_t stack_label(struct stack_table *table, const char *text)
+{
+	bool named = table->nr_named == table->locations.count;
+	uint32_t number = number_location(table, dso_get(&table->machine->dsos, DSO_LABEL, text, NULL), 0);
+
+	/* It is no function's namesake, so the others need not be told apart again. */
+	if (named) {
+		stack_table_resolve(table);
+		table->nr_named = table->nr_resolved;
+	}
+	return number;
+}
+
 static void add_label(struct builder *b, struct dso *label)
 {
 	b->stack[b->depth++] = number_location(b->table, label, 0);

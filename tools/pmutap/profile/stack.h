@@ -68,6 +68,9 @@ size_t stack_add_deferred(struct stack_table *table, const struct address_space 
 			  const uint64_t *frames, size_t count, uint32_t stack[MAX_STACK_DEPTH],
 			  size_t depth);
 
+/* The location of a frame that is no code, and is shown as @text. */
+uint32_t stack_label(struct stack_table *table, const char *text);
+
 /* Give every location its frames. */
 void stack_table_resolve(struct stack_table *table);
 /*

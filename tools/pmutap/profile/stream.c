@@ -3,6 +3,7 @@
 
 #include "perfdata/cursor.h"
 #include "perfdata/format.h"
+#include "perfdata/note.h"
 #include "perfdata/reader.h"
 #include "profile/stream.h"
 #include "util/alloc.h"
@@ -17,20 +18,19 @@ static unsigned int state_of(const struct event *event, const struct sample *sam
 
 /*
  * The part of a sample's weight that lies in the time window.  A wall-clock
- * sample can stand for a long wait, which ended when it was written.
+ * sample can stand for a long wait.
  */
-static bool weigh(const struct sample_stream *stream, const struct sample *sample, bool lasts,
-		  uint64_t *weight)
+static bool weigh(const struct sample_stream *stream, struct resolved_sample *sample)
 {
 	struct time_span window = filter_window(&stream->filter, stream->span);
-	uint64_t length = lasts ? min(*weight, sample->time) : 0;
-	uint64_t start = sample->time - length, end = sample->time;
+	uint64_t length = sample->state ? min(sample->period, sample->until) : 0;
+	uint64_t start = sample->until - length, end = sample->until;
 
 	if (start >= window.first && end <= window.last)
 		return true;
 	start = max(start, window.first);
 	end = min(end, window.last);
-	*weight = end - start;
+	sample->weight = end - start;
 	return start < end;
 }
 
@@ -57,6 +57,43 @@ static void emit(void *context, const struct resolved_sample *sample)
 		to->consume(to->context, sample);
 }
 
+static void emit_rejected(const struct sample_stream *stream, struct resolved_sample *sample)
+{
+	sample->weight = 0;
+	for (struct sample_consumer *to = stream->consumers; to; to = to->next)
+		if (to->sees_all)
+			to->consume(to->context, sample);
+}
+
+/* What the module has added to a sample of the wall clock. */
+union description {
+	struct pmutap_wait_info wait;
+	struct pmutap_waker waker;
+};
+
+static void describe(struct resolved_sample *sample, const struct sample *raw, union description *room)
+{
+	if (raw->weight == PMUTAP_THREAD_WAKING &&
+	    sample_raw_struct(raw, room, sizeof(room->waker), sizeof(room->waker))) {
+		room->waker.comm[sizeof(room->waker.comm) - 1] = '\0';
+		sample->waker = &room->waker;
+	} else if (sample->waiting && sample_raw_struct(raw, room, sizeof(room->wait),
+							offsetof(struct pmutap_wait_info, inode))) {
+		room->wait.name[sizeof(room->wait.name) - 1] = '\0';
+		sample->wait = &room->wait;
+		if (sample->state == PMUTAP_THREAD_BLOCKED && room->wait.woken)
+			sample->until = min(sample->time, (uint64_t)room->wait.woken);
+	}
+}
+
+static bool keeps(struct sample_stream *stream, struct resolved_sample *sample)
+{
+	stream->totals.samples += sample->samples;
+	gap_log_count_samples(&stream->gaps, sample->event, sample->time, sample->samples);
+	return filter_keeps(&stream->filter, sample->thread, sample->cpu, sample->state) &&
+	       (!filter_has_window(&stream->filter) || weigh(stream, sample));
+}
+
 static void add_to_totals(const struct resolved_sample *sample)
 {
 	struct event *whole = sample->event->whole;
@@ -76,24 +113,31 @@ static void resolve(struct sample_stream *stream, struct event *event, const str
 		.event = event,
 		.thread = is_outsider(raw, state) ? &stream->machine.outsider : thread->label,
 		.time = raw->time,
+		.until = raw->time,
 		.cpu = raw->cpu,
 		.state = state,
 		.method = raw->method,
+		.waiting = state > PMUTAP_THREAD_RUNNING,
+		.period = weight,
 		.weight = weight,
 		.samples = raw->summed ?: 1,
 		.records = 1,
 		.stack = stream->stack,
 	};
+	bool described = event_describes_waits(event), kept;
+	union description room;
 
-	stream->totals.samples += sample.samples;
-	gap_log_count_samples(&stream->gaps, event, raw->time, sample.samples);
-	if (!filter_keeps(&stream->filter, sample.thread, raw->cpu, state) ||
-	    (filter_has_window(&stream->filter) && !weigh(stream, raw, state, &sample.weight)))
+	if (described)
+		describe(&sample, raw, &room);
+	kept = !raw->is_note && keeps(stream, &sample);
+	if (!kept && !(described && stream->resolves_all))
 		return;
 
 	sample.depth = stack_of_sample(&stream->stacks, thread->space, raw, stream->stack);
+	if (!kept)
+		return emit_rejected(stream, &sample);
 	add_to_totals(&sample);
-	if (raw->deferred)
+	if (raw->deferred && !described)
 		deferred_hold(&stream->deferred, &sample, raw->tid, raw->cookie, thread->space);
 	else
 		emit(stream, &sample);
@@ -118,11 +162,6 @@ static void resolve_group(struct sample_stream *stream, const struct sample *sam
 	}
 }
 
-static bool filter_has(const struct sample_stream *stream, enum time_base base)
-{
-	return stream->filter.from.base == base || stream->filter.until.base == base;
-}
-
 /* The samples of the current recording span these times, at least. */
 static void cover(struct sample_stream *stream, struct time_span span)
 {
@@ -135,8 +174,8 @@ static void cover(struct sample_stream *stream, struct time_span span)
 	own->first = span.first;
 	/* The samples so far were chosen by a span that was too short. */
 	if (stream->totals.samples && !stream->read_before)
-		stream->needs_span |= filter_has(stream, TIME_SHARE) ||
-				       (filter_has(stream, TIME_RELATIVE) &&
+		stream->needs_span |= filter_has(&stream->filter, TIME_SHARE) ||
+				       (filter_has(&stream->filter, TIME_RELATIVE) &&
 				       span.first < all->first);
 	if (!all->first || (span.first && span.first < all->first))
 		all->first = span.first;
@@ -177,8 +216,12 @@ static bool take_sample(struct sample_stream *stream, const struct perf_event_he
 		return false;
 	if (stream->joiner.done < stream->events.count)
 		join_events(&stream->joiner, &stream->events, &stream->filter);
+	if (sample.is_note) {
+		resolve(stream, event, &sample, 0);
+		return true;
+	}
 	if (!stream->recording_span.first && !stream->read_before)
-		stream->needs_span |= filter_has(stream, TIME_SHARE);
+		stream->needs_span |= filter_has(&stream->filter, TIME_SHARE);
 	cover(stream, (struct time_span){ sample.time, max(sample.time, sample.until) });
 	event->whole->interrupts = stream->recording.interrupts;
 	event->whole->summed |= !!sample.summed;
@@ -231,6 +274,8 @@ void stream_feed(struct sample_stream *stream, const struct perf_event_header *r
 	struct event *event;
 	void *note;
 
+	if (stream->resolves_all)
+		record = note_in(record) ?: record;
 	if (record->type == PERFDATA_RECORD_FINISHED_ROUND)
 		order_end_round(&stream->order);
 	else if (record->type == PERFDATA_RECORD_BUILD_ID)
@@ -299,6 +344,8 @@ static void on_feature(void *context, uint64_t feature)
 		stream->machine.arch = recording->arch;
 	else if (feature == PERFDATA_FEAT_CMDLINE)
 		stream->command = stream->command ?: recording->command;
+	else if (feature == PERFDATA_FEAT_CLOCK_DATA && recording->dated && !stream->filter.dated)
+		filter_set_date(&stream->filter, recording->date_offset);
 	else if (feature == PERFDATA_FEAT_SAMPLE_TIME &&
 		 recording->span.first <= recording->span.last)
 		cover(stream, recording->span);
@@ -360,6 +407,7 @@ void stream_add_consumer(struct sample_stream *stream, struct sample_consumer *c
 {
 	consumer->next = stream->consumers;
 	stream->consumers = consumer;
+	stream->resolves_all |= consumer->sees_all;
 	stream->deferred.keep_apart |= !consumer->only_sums;
 }
 

@@ -27,6 +27,8 @@ struct sample_consumer {
 	void *context;
 	/* It has no use for times, so samples that differ in nothing else may come as one. */
 	bool only_sums;
+	/* It also gets notes, and the samples that the filter rejects; all with a weight of zero. */
+	bool sees_all;
 
 	/* private: */
 	struct sample_consumer *next;
@@ -61,6 +63,7 @@ struct sample_stream {
 	struct deferred deferred;
 	struct dict last_counts;	/* of the samples that read their group */
 	struct sample_consumer *consumers;
+	bool resolves_all;		/* some consumer sees all */
 	uint32_t *stack;
 };
 
@@ -81,7 +84,7 @@ struct event *stream_add_event(struct sample_stream *stream, const struct perf_e
 			       const uint64_t *ids, size_t nr_ids, const char *name);
 /*
  * Take the next record, which must be aligned and have a whole header.  Of the
- * recorder's own records, only FINISHED_ROUND, BUILD_ID and those that tell of
+ * recorder's own records, only FINISHED_ROUND, BUILD_ID, notes and those that tell of
  * gaps are used.  A record with a time is held back until it can be put in
  * order: at the second FINISHED_ROUND after it, or at stream_flush().
  */

@@ -11,6 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "perfdata/note.h"
 #include "perfdata/record.h"
 #include "process/blocking_io.h"
 #include "record/output.h"
@@ -58,7 +59,16 @@ static void write_pending(struct output *output)
 
 static void write_span(struct output *output, const struct iovec span[2])
 {
+	struct iovec wrapped[2] = {};
+	struct bytes records = {};
+
+	if (output->sampler->has_notes) {
+		notes_wrap(&records, span, output->sampler->events->ids[0]);
+		wrapped[0] = (struct iovec){ records.data, records.size };
+		span = wrapped;
+	}
 	tally_span(&output->tally, span, writer_add_span(&output->writer, span));
+	free(records.data);
 }
 
 static void write_finished(struct output *output)

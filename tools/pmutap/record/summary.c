@@ -179,6 +179,10 @@ void summary_warn(const struct gap_stats *gap_stats, struct tally *tally, bool a
 
 	warn_of_gaps(gap_stats, tally);
 	tell_of_cuts(gap_stats->sampler, &stats);
+	if (stats.wakers_missed)
+		pr_warning("%s of %s wakers are missing, for the budget or for want of room; lower -F, or raise --budget or -m",
+			   format_count(stats.wakers_missed).text,
+			   format_count(stats.wakers + stats.wakers_missed).text);
 	if (always_paused)
 		pr_warning("no samples: the recording was paused throughout; SIGUSR1 starts it");
 	else if (!stats.triggers)

@@ -17,4 +17,7 @@
 #define NSEC_PER_MSEC	1000000ULL
 #define NSEC_PER_SEC	1000000000ULL
 
+/* For a function that compares: negative, zero or positive. */
+#define ORDER(a, b)	((a) < (b) ? -1 : (a) > (b))
+
 #endif
