@@ -7,6 +7,7 @@ from pathlib import Path
 
 import perfdata as p
 from common import compile_fixture
+from wall_clock import WallClock
 
 TEXT = 0xffffffff81000000
 JIT_MAP = b"10000 100 JS:*f a.js:1:2\n0x0000000000010080 0x20 int A.f(int)\r\n10100 8 py::g:/a.py"
@@ -59,6 +60,18 @@ def record_with_stock_perf():
             write(f"{path}-pipe", subprocess.check_output([*command, "-", "true"]))
 
 
+def waits():
+    case = WallClock()
+    case.write = lambda path, content: None
+    case.begin(waiter=101, holder=102, writer=103)
+    case.run_in("writer", "main;compute", 0, 4)
+    case.wake("holder", 1, 3, "writer", "main;send")
+    case.wait("holder", "main;fetch", 1, 3, 4.5, call=0, file=bytes(range(56)))
+    case.wake("waiter", 0, 5, "holder", "main;hold", context=2)
+    case.wait("waiter", "main;lock", 0, 5)
+    return case.recording
+
+
 def main():
     write("root/tmp/perf-100.map", JIT_MAP)
     write("root/proc/kallsyms", KALLSYMS)
@@ -82,6 +95,7 @@ def main():
         write(f"corpus/perfdata/{name}-pipe", r.pipe())
         r.records = [p.record(81, subprocess.check_output(["zstd"], input=b"".join(r.records)))]
         write(f"corpus/perfdata/{name}-zstd", r.pipe())
+    write("corpus/perfdata/waits-pipe", waits().pipe())
     record_with_stock_perf()
 
 

@@ -15,7 +15,7 @@
 #include "lib/system.h"
 
 /* On the module, CYCLES is the direct way.  On perf, SHARED_CYCLES is no different. */
-enum source { CYCLES, SHARED_CYCLES, CPU_CLOCK, NMI_CLOCK, WALL_CLOCK, WALL_LIGHT };
+enum source { CYCLES, SHARED_CYCLES, CPU_CLOCK, NMI_CLOCK, WALL_CLOCK, WALL_LIGHT, WALL_WAITS };
 
 /* What a row varies. */
 struct setup {

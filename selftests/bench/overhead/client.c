@@ -29,6 +29,9 @@ int open_event(struct perf_event_attr *attr, enum source source, pid_t pid, int 
 		[SHARED_CYCLES] = { .counters = PMUTAP_COUNTERS_SHARED },
 		[NMI_CLOCK] = { .clock = PMUTAP_CLOCK_NMI },
 		[WALL_CLOCK] = { .clock = PMUTAP_CLOCK_WALL, .idle_period = WALL_IDLE_PERIOD },
+		[WALL_WAITS] = {
+			.clock = PMUTAP_CLOCK_WALL, .idle_period = WALL_IDLE_PERIOD, .flags = PMUTAP_F_WAITS,
+		},
 		[WALL_LIGHT] = { .clock = PMUTAP_CLOCK_WALL, .flags = PMUTAP_F_WALL_LIGHT },
 	};
 	struct pmutap_options chosen = options[source];

@@ -88,6 +88,7 @@ static const struct row rows[] = {
 	{ "wall-switch", "a round trip; perf: a stack per switch", wall_switch_cost,
 	  { WALL_CLOCK } },
 	{ "wall-switch-light", "the same in the light mode", wall_switch_cost, { WALL_LIGHT } },
+	{ "wall-switch-waits", "the same with wakers", wall_switch_cost, { WALL_WAITS } },
 	{ "sample-10", "a sample, 10 threads observed", sample_cost, { .threads = 10 } },
 	{ "sample-1000", "1,000 threads", sample_cost, { .threads = 1000 } },
 	{ "sample-10000", "10,000 threads", sample_cost, { .threads = 10000 } },

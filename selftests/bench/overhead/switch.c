@@ -111,6 +111,8 @@ double wall_switch_cost(const struct setup *setup)
 
 	attr.sample_type = SAMPLE_BASIC | PERF_SAMPLE_CALLCHAIN;
 	attr.sample_period = SEC / 100;
+	if (setup->source == WALL_WAITS)
+		attr.sample_type |= PERF_SAMPLE_RAW | PERF_SAMPLE_WEIGHT;
 	if (!bench.module) {
 		attr.config = PERF_COUNT_SW_CONTEXT_SWITCHES;
 		attr.sample_period = 1;
