@@ -74,8 +74,7 @@ class Tables(Waits):
         self.stall()
         self.add_thread("idler", 105)
         self.wait("idler", "main;idle", 0, 0, until=400, flags=1)
-        self.assertIn("Left out here: 1 that lasted", self.pmutap("waits"))
-        self.assertEqual(len(self.table("length")), 2)
+        self.assertEqual([row[4] for row in self.table("length")], ["lock", "fetch", "idle"])
         self.assertEqual(self.table("place")[0][5:8], ["idle", "futex", "[still waiting]"])
 
     def test_names_stay_text(self):
@@ -103,6 +102,8 @@ class Tables(Waits):
         self.start(Event("wall-clock", USUAL | WEIGHT))
         self.add("main", state=BLOCKED)
         self.refused("does not describe its waits; record again", command="waits")
+        self.stall()
+        self.refused("all of running threads", "--state", "running", command="waits")
 
 
 class Blame(Waits):
@@ -125,7 +126,8 @@ class Blame(Waits):
         runnable = WAITER.replace("blocked", "runnable")
         # A sample speaks for four periods on either side.
         self.assertAbout(self.blamed(), {f"{runnable};[CPU held by hog];main;compute": 64,
-                                         f"{runnable};[unexplained: waiting for a CPU]": 36})
+                                         f"{runnable};[unexplained: what held the CPU was not recorded]": 36})
+        self.assertRegex(self.said, "3.% of the time is unexplained: .* with -a")
 
     def test_what_is_not_known_is_shown_as_such(self):
         self.begin(waiter=101, stranger=102, holder=103)
@@ -161,6 +163,14 @@ class Time(Waits):
                          ["compute (running)", "lock (blocked)", "lock (blocked)", "compute (running)"])
         self.assertEqual(self.folded("-c", "waiter", "--time", rows[1][0]), {WAITER: int(rows[1][3])})
         self.assertEqual(rows[1][3], "99750000")
+
+    def test_a_hung_thread_has_a_timeline_from_its_one_sample(self):
+        self.begin(waiter=101)
+        self.wait("waiter", "main;lock", 0, 0, until=200, flags=1)
+        rows = self.rows("--timeline", "--limit", "2")
+        self.assertEqual([(row[0], row[3]) for row in rows],
+                         [("-0.200000,-0.100000", "100000000"), ("-0.100000,+0.000000", "100000000")])
+        self.assertEqual(self.folded("--time", rows[0][0]), {WAITER: 100 * MS})
 
     def test_a_cpu_profile_has_a_timeline(self):
         self.start()

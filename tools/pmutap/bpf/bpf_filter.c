@@ -89,9 +89,11 @@ int bpf_filter_adjust(const struct bpf_filter *filter, struct perf_event_attr *a
 {
 	if (!bpf_filter_aggregates(filter))
 		return 0;
+	if (attr->sample_type & PERF_SAMPLE_WEIGHT)
+		return fail_usage("--aggregate can keep no thread state, so it does not go with wall-clock");
 	if (attr->sample_type & ~WEIGHTED_FIELDS)
-		return fail_usage("--aggregate counts call chains, and can keep no stack copy,\n"
-				  "counter value or thread state; use -g, or record without it");
+		return fail_usage("--aggregate counts call chains, and can keep no stack copy\n"
+				  "or counter value; use -g, or record without it");
 
 	/* A stack finds its mappings by time, and this is the clock that BPF can read. */
 	attr->use_clockid = 1;

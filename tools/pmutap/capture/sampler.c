@@ -280,7 +280,7 @@ int sampler_open(struct sampler *sampler, struct sampling *sampling, const struc
 	struct cpu_list cpus;
 	int status;
 
-	*sampler = (struct sampler){ .bpf = sampling->bpf };
+	*sampler = (struct sampler){ .bpf = sampling->bpf, .light = sampling->light };
 	status = backend_open(&sampler->backend, sampling->backend, LOST_WITHOUT_MODULE) ?:
 		 sampling_choose_walk(sampling, &sampler->backend) ?:
 		 sampling_check_backend(sampling, &sampler->backend) ?:

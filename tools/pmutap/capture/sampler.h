@@ -25,6 +25,7 @@ struct sampler {
 	size_t nr_events;
 	size_t ring_bytes;
 	bool sees_kernel;
+	bool light;			/* its wall clock does not scan */
 	bool has_notes;			/* see perfdata/note.h */
 	enum source_kind interrupt;
 	struct bytes tracing;		/* the formats of the tracepoints, if there are any */

@@ -174,12 +174,13 @@ static int export_main(int argc, char **argv)
 
 	parse_options(&request, argc, argv);
 	export->profile = load_profile(&request.input, &request.input.recordings);
-	export->event = next_wanted_event(export->profile, NULL);
+	export->event = request.input.blame ? event_with_waits(export->profile) :
+					      next_wanted_event(export->profile, NULL);
 	export->title = export->title ?: export->profile->stream.command ?: export->event->name;
 	export->title = intern_printf("%s%s", export->title,
 				      gaps_brief(&export->profile->stream, export->event));
 	other = next_wanted_event(export->profile, export->event);
-	if (other)
+	if (other && !request.input.blame)
 		pr_note("exporting %s; choose another event, such as %s, with -e",
 			export->event->name, other->name);
 	if (export->tree.count_samples && export->event->summed)

@@ -107,24 +107,34 @@ static void check_samples(const struct profile *profile, const char *name)
 		die("%s does not say beforehand when it starts and ends, so --time cannot be in percent, nor with + among several recordings; give timestamps, or save it to a file",
 		    name);
 	if (!event)
-		die("none of the %s samples in %s is selected; they span %.6f to %.6f, and `pmutap report --sort thread` lists their threads",
+		die("none of the %s samples in %s is selected; they span %.6f to %.6f, and `pmutap report --sort thread` lists their threads%s",
 		    format_count(profile->stream.totals.samples).text, name,
-		    profile->stream.span.first / 1e9, profile->stream.span.last / 1e9);
+		    profile->stream.span.first / 1e9, profile->stream.span.last / 1e9,
+		    filter_has(&profile->stream.filter, TIME_ABSOLUTE) ?
+		    "; a time from the first sample starts with +" : "");
+}
+
+const struct event *event_with_waits(const struct profile *profile)
+{
+	const struct event *event = next_wanted_event(profile, NULL);
+
+	while (event && !event_describes_waits(event))
+		event = next_wanted_event(profile, event);
+	return event;
 }
 
 static void check_waits(const struct profile *profile, const char *name)
 {
-	const struct event *event = NULL;
-	bool wall_clock = false;
+	const struct event *event = event_with_waits(profile);
 
-	while ((event = next_wanted_event(profile, event))) {
-		if (event_describes_waits(event))
-			return;
-		wall_clock |= event_has_states(event);
-	}
-	if (wall_clock)
-		die("the wall clock in %s does not describe its waits; record again with this pmutap and its module",
-		    name);
+	if (event && !(event->attr.sample_type & PERF_SAMPLE_CALLCHAIN))
+		pr_warning("%s has no call chains, so it cannot say where threads wait; record with -g", name);
+	if (event)
+		return;
+	while ((event = next_wanted_event(profile, event)))
+		if (event_has_states(event))
+			die("the wall clock in %s does not describe its waits; record again with this pmutap and its module",
+			    name);
 	die("%s has only running time; record with -g -e wall-clock to see waits", name);
 }
 

@@ -12,6 +12,8 @@
 struct profile *load_profile(const struct input *input, const struct path_list *list);
 /* The first event after @previous, which may be NULL, that is wanted and has samples. */
 const struct event *next_wanted_event(const struct profile *profile, const struct event *previous);
+/* The first of those that describes its waits, or NULL. */
+const struct event *event_with_waits(const struct profile *profile);
 /* A name for @list in messages, such as "perf.data with 2 more". */
 const char *path_list_name(const struct path_list *list);
 

@@ -36,7 +36,7 @@ extern const struct option sampling_options[];
 	"      --pacers LIST       nmi-clock: the CPUs that send the NMIs\n" \
 	"      --idle-rate HZ      wall-clock: for threads that stay off the CPU (1; 0: as -F)\n" \
 	"      --light             wall-clock: sample a wait only when it ends\n" \
-	"      --min-wait TIME     --light, leaving out shorter waits\n" \
+	"      --min-wait TIME     --light, leaving out waits shorter than, say, 5ms\n" \
 	"  -m, --mmap-pages SIZE   of each CPU's ring: pages, or bytes as in 4M\n" \
 	COUNTERS_HELP \
 	BACKEND_HELP

@@ -84,24 +84,23 @@ static int waits_main(int argc, char **argv)
 		.listing = { .out = stdout, .most_rows = DEFAULT_ROWS, .times = TIME_RELATIVE },
 	};
 	const struct listing *listing = &request.listing;
-	const struct event *event = NULL;
+	const struct event *event;
 	struct profile *profile;
 
 	parse_options(&request, argc, argv);
 	profile = load_profile(&request.input, &request.input.recordings);
-	while ((event = next_wanted_event(profile, event))) {
-		if (!event_describes_waits(event))
-			continue;
-		list_summary(listing, "", event);
-		if (starts_table(&request, "length"))
-			list_longest_waits(listing, profile, event, request.stacks);
-		if (starts_table(&request, "place"))
-			list_summed_waits(listing, profile, event, WAITS_BY_PLACE);
-		if (starts_table(&request, "lock"))
-			list_summed_waits(listing, profile, event, WAITS_BY_LOCK);
-	}
+	event = event_with_waits(profile);
+	if (event->weight == event->state_weight[PMUTAP_THREAD_RUNNING])
+		die("the selected samples are all of running threads; widen the filters, or record with a higher -F or a shorter --min-wait");
+	list_summary(listing, "", event);
+	if (starts_table(&request, "length"))
+		list_longest_waits(listing, profile, event, request.stacks);
+	if (starts_table(&request, "place"))
+		list_summed_waits(listing, profile, event, WAITS_BY_PLACE);
+	if (starts_table(&request, "lock"))
+		list_summed_waits(listing, profile, event, WAITS_BY_LOCK);
 	fflush(stdout);
-	advise(profile, NULL);
+	advise(profile, event);
 	profile_free(profile);
 	if (ferror(stdout))
 		die("cannot write all the waits to standard output");

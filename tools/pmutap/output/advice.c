@@ -32,6 +32,7 @@ static void advise_on_event(struct adviser *adviser)
 		pr_warning("the samples of %s do not have their periods, which vary, so each weighs one; record without --no-period, or with a fixed period (-c)",
 			   adviser->event->name);
 	advise_on_stacks(adviser);
+	advise_on_blame(adviser);
 	advise_on_names(adviser);
 	advise_on_interrupts(adviser);
 }

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <inttypes.h>
+#include <limits.h>
 #include <stdlib.h>
 
 #include "output/grid.h"
@@ -47,7 +48,8 @@ void grid_print(struct grid *grid, void (*after_row)(size_t row, void *context),
 		widths[columns] = characters_in(grid->titles[columns]) - (*grid->titles[columns] == '>');
 	for (size_t i = 0; i < grid->count; i++)
 		widths[i % columns] = max(widths[i % columns],
-					  min(characters_in(grid->cells[i]), MAX_NAME_WIDTH));
+					  min(characters_in(grid->cells[i]),
+					      i % columns ? MAX_NAME_WIDTH : INT_MAX));
 
 	fputc('#', grid->listing->out);
 	put_line(grid, grid->titles, widths);

@@ -155,19 +155,35 @@ static void print_slices(const struct timeline *line, const struct sample_stream
 	grid_print(&grid, NULL, NULL);
 }
 
+/* The first sample of a wait comes some time after its start. */
+static struct time_span span_of(const struct profile *profile, const struct event *event)
+{
+	struct time_span span = profile->stream.span, window = filter_window(&profile->stream.filter, span);
+	const struct history *history = profile->history;
+
+	for (const struct moment *at = history->moments; at < history->moments + history->count; at++)
+		if (at->event == event && at->weight)
+			span.first = min(span.first, moment_span(at).first);
+	span.first = max(span.first, window.first);
+	span.last = max(span.first, min(span.last, window.last));
+	return span;
+}
+
 void list_timeline(const struct listing *listing, struct profile *profile, const struct event *event,
 		   size_t slices)
 {
 	struct sample_stream *stream = &profile->stream;
-	struct time_span window = filter_window(&stream->filter, stream->span);
+	uint64_t period = event_is_clock(event) ? event_fixed_period(event) : 0;
 	struct timeline line = {
-		listing, event, { max(window.first, stream->span.first) },
-		xcalloc(slices + 1, sizeof(*line.slices)), slices, DICT_OF(uint64_t),
+		listing, event, span_of(profile, event), xcalloc(slices + 1, sizeof(*line.slices)),
+		slices, DICT_OF(uint64_t),
 	};
 	const struct history *history = profile->history;
 	struct frame_list frames = {};
 
-	line.span.last = max(line.span.first, min(window.last, stream->span.last));
+	/* In a shorter row, any one sample would stand out. */
+	if (period)
+		line.count = min(slices, (line.span.last - line.span.first) / period ?: 1);
 	stack_table_name(&stream->stacks);
 	for (const struct moment *at = history->moments; at < history->moments + history->count; at++) {
 		if (at->event != event || !at->weight)

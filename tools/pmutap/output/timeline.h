@@ -5,7 +5,7 @@
 
 #include "output/listing.h"
 
-/* A row for each of @slices equal parts of the time.  @profile must have its history. */
+/* A row for each of at most @slices equal parts of the time.  @profile must have its history. */
 void list_timeline(const struct listing *listing, struct profile *profile, const struct event *event,
 		   size_t slices);
 

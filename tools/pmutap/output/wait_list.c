@@ -36,11 +36,18 @@ static uint64_t length_of(const struct wait *wait)
 	return length_in(wait, PMUTAP_THREAD_BLOCKED) + length_in(wait, PMUTAP_THREAD_RUNNABLE);
 }
 
+static bool is_asleep_throughout(const struct wait *wait)
+{
+	return wait->info.flags & PMUTAP_WAIT_BEGAN_EARLIER && !wait->info.woken && !wait->waker.size;
+}
+
+/* Idle threads come last, or they would fill the table. */
 static int longest_first(const void *left, const void *right)
 {
 	const struct wait *a = *(struct wait *const *)left, *b = *(struct wait *const *)right;
 
-	return ORDER(length_of(b), length_of(a)) ?: ORDER(a->info.start, b->info.start);
+	return ORDER(is_asleep_throughout(a), is_asleep_throughout(b)) ?:
+	       ORDER(length_of(b), length_of(a)) ?: ORDER(a->info.start, b->info.start);
 }
 
 static size_t rows_shown(const struct listing *listing, size_t count)
@@ -70,11 +77,6 @@ static void put_stacks(size_t row, void *context)
 	fputc('\n', list->listing->out);
 }
 
-static bool is_asleep_throughout(const struct wait *wait)
-{
-	return wait->info.flags & PMUTAP_WAIT_BEGAN_EARLIER && !wait->info.woken && !wait->waker.size;
-}
-
 static void add_wait_row(struct grid *grid, struct sample_stream *stream, struct wait *wait)
 {
 	struct wait_text text = wait_text(&stream->stacks, wait);
@@ -102,17 +104,12 @@ void list_longest_waits(const struct listing *listing, struct profile *profile,
 		listing, &profile->stream.stacks, xcalloc(waits->count + 1, sizeof(*list.waits))
 	};
 	struct grid grid = { listing, titles };
-	size_t count = 0, idle = 0;
+	size_t count = 0;
 	struct wait *wait;
 
-	dict_for_each(waits, wait) {
-		if (wait->event != event || !wait->weight)
-			continue;
-		if (is_asleep_throughout(wait))
-			idle++;
-		else
+	dict_for_each(waits, wait)
+		if (wait->event == event && wait->weight)
 			list.waits[count++] = wait;
-	}
 	qsort(list.waits, count, sizeof(*list.waits), longest_first);
 	for (size_t i = 0; i < rows_shown(listing, count); i++)
 		add_wait_row(&grid, &profile->stream, list.waits[i]);
@@ -120,8 +117,6 @@ void list_longest_waits(const struct listing *listing, struct profile *profile,
 	fputs("# The longest waits\n", listing->out);
 	grid_print(&grid, stacks ? put_stacks : NULL, &list);
 	mention_rest(listing, rows_shown(listing, count), count);
-	if (idle)
-		fprintf(listing->out, "# Left out here: %zu that lasted for the whole recording\n", idle);
 	free(list.waits);
 }
 
@@ -209,7 +204,8 @@ void list_summed_waits(const struct listing *listing, struct profile *profile,
 	for (size_t i = 0; i < rows_shown(listing, groups.count); i++)
 		add_group_row(&grid, &profile->stream, sorted[i], grouping);
 
-	fprintf(listing->out, "# Waits by %s\n", grouping == WAITS_BY_LOCK ? "lock or descriptor" : "place");
+	fprintf(listing->out, "# Waits by %s; Time is estimated from the samples\n",
+		grouping == WAITS_BY_LOCK ? "lock or descriptor" : "place");
 	grid_print(&grid, NULL, NULL);
 	mention_rest(listing, rows_shown(listing, groups.count), groups.count);
 	free(sorted);

@@ -49,7 +49,7 @@ struct wait_text wait_text(struct stack_table *stacks, struct wait *wait)
 	text.on = *text.object ? intern_printf("%s %s", text.call, text.object) : text.call;
 	text.waker = cause != CAUSE_THREAD ? text.waker_kind :
 		     intern_printf("%d:%s", wait->waker_thread->tid, text.waker_kind);
-	if (wait->waker.size && cause != CAUSE_HIDDEN)
+	if (wait->waker.size && cause != CAUSE_HIDDEN && wait->waker_stack->depth > 1)
 		text.from = function_of(stacks, waker_stack(stacks, wait), cause == CAUSE_THREAD);
 	return text;
 }

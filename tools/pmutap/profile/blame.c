@@ -63,7 +63,7 @@ static void blame_cpu(struct blamer *blamer, const struct wait *wait, uint64_t t
 						     wait->thread->tid);
 
 	if (!holder) {
-		add_label(blamer, "[unexplained: waiting for a CPU]");
+		add_label(blamer, BLAME_NO_HOLDER);
 		return;
 	}
 	add_label(blamer, intern_printf("[CPU held by %s]", holder->thread->comm));
@@ -85,7 +85,7 @@ static void blame_without_sample(struct blamer *blamer, const struct wait *wait,
 
 	if (!has_user_frames(blamer, &stack) &&
 	    !thread_is_sampled(&blamer->activities, wait->waker_thread->tid))
-		add_label(blamer, "[unexplained: that thread was not recorded]");
+		add_label(blamer, BLAME_OUTSIDER);
 	else if (!brief)
 		add_label(blamer, "[unexplained: no samples of that thread]");
 	else

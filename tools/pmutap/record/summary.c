@@ -185,6 +185,8 @@ void summary_warn(const struct gap_stats *gap_stats, struct tally *tally, bool a
 			   format_count(stats.wakers + stats.wakers_missed).text);
 	if (always_paused)
 		pr_warning("no samples: the recording was paused throughout; SIGUSR1 starts it");
+	else if (!stats.triggers && gap_stats->sampler->light)
+		pr_warning("no samples: no thread ran or woke, and --light sees no others; record without it");
 	else if (!stats.triggers)
 		pr_warning("no samples: the target hardly ran while it was observed, or the event never happened; record for longer%s",
 			   cure_for_no_samples(gap_stats->sampler));
