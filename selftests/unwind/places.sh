@@ -82,6 +82,13 @@ test_coroutines_and_threads() {
 	expect_eq 0 "$(weight '\[cut.*;leaf$' stacks)"
 }
 
+test_chains_from_before_the_tables_are_counted() {
+	record -N -e cpu-clock:u --overwrite -g -- awkward 5 prologues
+	our_stacks --samples >stacks
+	expect_between 1 100 "$(weight 'cut: no table' stacks)"
+	expect_match "marked as cut:.* $(weight 'cut: no table' stacks) for want of a table" "$(<log)"
+}
+
 test_depth_goes_to_1024() {
 	walked_by_module recursion
 	expect_only ';leaf$' "$MAIN;in_recursion(;descend)+;leaves;leaf"

@@ -117,10 +117,11 @@ static int add_stats(int fd, void *context)
 	union stats_words one = { .stats.size = sizeof(one) }, *sum = context;
 	size_t first = offsetof(struct pmutap_stats, triggers) / sizeof(__u64);
 	int err = pmutap_event_stats(fd, &one.stats);
+	__u64 flags = sum->stats.flags | one.stats.flags;
 
-	for (size_t i = first; i < offsetof(struct pmutap_stats, flags) / sizeof(__u64); i++)
+	for (size_t i = first; i < sizeof(one) / sizeof(__u64); i++)
 		sum->words[i] += one.words[i];
-	sum->stats.flags |= one.stats.flags;
+	sum->stats.flags = flags;
 	return err;
 }
 
