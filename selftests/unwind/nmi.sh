@@ -13,7 +13,7 @@ export PERF_BUILDID_DIR=$PWD/cache
 # On the last CPU, since a busy first one would starve nmi-clock's pacer in the emulator.
 record_from_nmi() {
 	record -F 2000 -g -- taskset -c $(($(nproc) - 1)) "$@"
-	expect_match 'on its module; interrupts: NMI$' "$(perf report --header-only)"
+	expect_match 'on its module; stacks: by table; interrupts: NMI$' "$(perf report --header-only)"
 	expect_balance
 	our_stacks >stacks
 }

@@ -1,8 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
 # Stalls whose cause is known, among decoys: what --blame and `pmutap waits` say of each.
-# guests: icount arch=x86_64 kernel=6.12
-# guests: icount arch=arm64 kernel=6.12 suite=debug
+# guests: icount kernel=6.12 suite=debug timeout=600
 # shellcheck source=selftests/cli/recording.bash
 . "$PMUTAP_SRC/selftests/cli/recording.bash"
 
