@@ -23,7 +23,7 @@ struct story {
 	struct pmutap_wait_info wait;
 	struct pmutap_waker waker;
 	pid_t waker_tid;
-	unsigned int wakers, notes, blocked_samples;
+	unsigned int wakers, ends, notes, blocked_samples;
 	unsigned int kernel_frames, user_frames, frames_in_waker;
 };
 
@@ -108,6 +108,7 @@ static void take_wait(struct story *story, const struct sample *sample)
 	struct pmutap_wait_info wait = {};
 
 	memcpy(&wait, sample->raw, sample->raw_size < sizeof(wait) ? sample->raw_size : sizeof(wait));
+	story->ends += !!wait.end;
 	story->notes += !sample->period;
 	story->blocked_samples += !!sample->period;
 	if (wait.end && wait.woken - wait.start >= story->wait.woken - story->wait.start)
@@ -280,12 +281,15 @@ TEST_F(waits, a_note_ends_a_wait_whose_samples_scans_have_taken)
 
 	self->options.idle_period = 0;
 	start(self);
-	for (int i = 0; i < sleeps; i++)
+	/* Scans come once a period, and the work moves the waits through every phase of theirs. */
+	for (int i = 0; i < sleeps; i++) {
 		sleep_ns(PERIOD * 33 / 10);
+		spin(PERIOD / 7);
+	}
 	story = finish(self);
 	EXPECT_EQ(sleeps, story.wakers);
-	/* A scan in each period leaves half of the waits with none of their own. */
-	EXPECT_WITHIN(story.notes, 2, sleeps - 2);
+	EXPECT_EQ(sleeps, story.ends);
+	EXPECT_GE(story.notes, 1);
 }
 
 TEST_F(waits, wakers_that_find_no_room_are_counted)

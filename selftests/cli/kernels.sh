@@ -27,19 +27,20 @@ test_the_kernels_perf_serves_too() {
 	expect_eq '' "$(grep lost log export.log || :)"
 }
 
-test_a_filter_works_and_sums_work_or_are_refused() {
-	record -N -e cpu-clock:u -F 10000 --filter 'comm == shares' -- shares 60
-	our_stacks >ours
-	expect_shares ours
-	if [ "$PMUTAP_KERNEL" = 5.10 ]; then
-		expect_status 1 "${RECORD[@]}" --aggregate -- true 2>log
-		expect_match 'error: --aggregate needs .* Linux 5.12' "$(<log)"
-		expect_match 'kernel .*--aggregate needs' "$(pmutap doctor)"
-		return
-	fi
-	record -N -e cpu-clock:u -F 10000 -g --aggregate -- shares 60
-	our_stacks >ours
-	expect_shares ours
+test_filters_and_sums_work_or_are_refused() {
+	local option
+
+	for option in --filter=comm==shares --aggregate; do
+		if [ "$PMUTAP_KERNEL" = 5.10 ]; then
+			expect_status 1 "${RECORD[@]}" $option -- true 2>log
+			expect_match "error: ${option%%=*} needs .*Linux 5.12" "$(<log)"
+			expect_match "kernel .*${option%%=*} needs" "$(pmutap doctor)"
+		else
+			record -N -e cpu-clock:u -F 10000 -g $option -- shares 60
+			our_stacks >ours
+			expect_shares ours
+		fi
+	done
 }
 
 test_doctor_lists_what_the_kernel_lacks() {

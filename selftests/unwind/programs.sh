@@ -51,7 +51,7 @@ test_page_faults_and_tracepoints() {
 }
 
 test_aggregated() {
-	[ "$PMUTAP_KERNEL" != 5.10 ] || skip "BPF's atomic operations"
+	[ "$PMUTAP_KERNEL" != 5.10 ] || skip "needs BPF's atomic operations"
 	record -e cpu-clock:u -F 10000 -g --aggregate -- awkward 100 prologues
 	our_stacks >stacks
 	expect_only ';saver$' "^awkward;$MAIN;visit;in_prologues;saver"

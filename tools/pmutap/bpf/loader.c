@@ -96,8 +96,14 @@ int load_skeleton(struct bpf_object_skeleton *skeleton, const char *option)
 {
 	char *log = watch_verifier(*skeleton->progs[0].prog);
 	int err = bpf_object__load_skeleton(skeleton);
-	int status = err ? explain_load(option, err, log) : 0;
+	int status = 0;
 
+	/* The verifier's words for a global function that takes a pointer. */
+	if (err && strstr(log, "is not supported yet"))
+		status = fail("%s needs Linux 5.12; choose tasks with -p, or afterwards in `pmutap report`",
+			      option);
+	else if (err)
+		status = explain_load(option, err, log);
 	free(log);
 	return status;
 }

@@ -114,7 +114,7 @@ static void check_kernel(const struct backend *backend)
 		if (!(backend->limits.features & features[i].feature))
 			finding(NOTE, "kernel", NULL, "%s", features[i].lack);
 	if (kernel_lacks_atomics())
-		finding(NOTE, "kernel", NULL, NO_AGGREGATION);
+		finding(NOTE, "kernel", NULL, NO_AGGREGATION "; --filter needs 5.12 on both");
 	if (!backend->takes_build_id)
 		finding(NOTE, "kernel", "load the module",
 			"its perf gives no build ids with mappings; the files are read for them");
