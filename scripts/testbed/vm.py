@@ -105,8 +105,10 @@ def main() -> int:
     machine = Machine(ARCHES[args.arch], args.kernel, args.cpus, args.memory, args.icount, args.vhe,
                       args.kvm, args.cpu, " ".join(args.append), not args.no_load, args.pmu)
     terminal = os.isatty(0) and os.isatty(1) and os.tcgetpgrp(0) == os.getpgrp()
+    # Even the end of an empty input would reach the guest at a time that depends on the host.
+    has_input = not os.isatty(0) and not os.path.samestat(os.fstat(0), os.stat(os.devnull))
     job = guest.Job(args.command or ["bash"], args.share and args.share.resolve(),
-                    tuple(args.package), stdin=not os.isatty(0), terminal=terminal)
+                    tuple(args.package), stdin=has_input, terminal=terminal)
     timeout = args.timeout if args.timeout is not None else 0 if terminal else 900
 
     kernel = kernels.get(machine.arch, machine.kernel)
