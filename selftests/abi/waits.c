@@ -144,6 +144,7 @@ TEST_F(waits, a_read_of_a_pipe_has_its_times_and_its_writer)
 	began = now_ns();
 	gate_wait(&gate);
 	ended = now_ns();
+	must(sched_setscheduler(0, SCHED_OTHER, &(struct sched_param){}));
 	thread_join(&waker);
 	story = finish(self);
 
