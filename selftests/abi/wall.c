@@ -304,6 +304,8 @@ TEST_F(wall, a_long_pass_does_not_stretch_the_period)
 	struct account *account;
 
 	self->attr.sample_period = 5 * PERIOD;
+	/* A pass that is over the budget rightly skips the next, and under KASAN one can be. */
+	self->options.budget = PMUTAP_BUDGET_MAX;
 	start(self, 0);
 	for (size_t i = 0; i < ARRAY_SIZE(threads); i++)
 		thread_start(&threads[i], body_hibernate, NULL);
