@@ -78,7 +78,7 @@ static __always_inline bool begin_walk(struct pmutap_walk *walk, struct pmutap_c
 }
 
 /* Above the first thread's stack lie only its arguments and environment. */
-static u32 bytes_to_copy(const struct pmutap_cursor *at, const struct mm_struct *mm)
+static __always_inline u32 bytes_to_copy(const struct pmutap_cursor *at, const struct mm_struct *mm)
 {
 	u64 within = at->sp - at->low, to_top = READ_ONCE(mm->start_stack) - at->sp;
 
@@ -101,8 +101,9 @@ static __always_inline void save_rest(struct pmutap_stack_copy *rest, const stru
 	}
 }
 
-static void end_walk(struct pmutap_walk *walk, const struct pmutap_cursor *at,
-		     const struct walked *thread, struct pmutap_stack_copy *rest)
+/* Inline like the rest, so that the cursor can stay in registers. */
+static __always_inline void end_walk(struct pmutap_walk *walk, const struct pmutap_cursor *at,
+				     const struct walked *thread, struct pmutap_stack_copy *rest)
 {
 	if (walk->cut == PMUTAP_CUT_TABLE) {
 		rest->stack_size = bytes_to_copy(at, thread->mm);
