@@ -52,12 +52,12 @@ row redis sh -c 'redis-server --port 0 --unixsocket socket --save "" & until [ -
 row short sh -c 'for i in $(seq 60); do ls / | sort; done'
 
 echo
-echo "xz again. perf takes long to start and finish, so each is less the same command on true."
-for recorder in 'pmutap record -N -g' 'perf record -N -B --no-bpf-event -g' \
+echo "xz again, by its own clock, which leaves out the recorder's start and finish."
+for recorder in 'pmutap record -N -g' 'pmutap record -g' 'perf record -N -B --no-bpf-event -g' \
 	'perf record -N -B --no-bpf-event --call-graph dwarf'; do
 	# shellcheck disable=SC2086
-	printf '%8s ms %6s bytes a sample  %s\n' "$(awk "BEGIN { print -$(ms $recorder "${RATE[@]}" true) + \
-		$(ms $recorder "${RATE[@]}" xz -T1 -c input) }")" "$(bytes_each)" "$recorder"
+	ms $recorder "${RATE[@]}" -- bash -c 'TIMEFORMAT=%R; { time xz -T1 -c input; } 2>seconds' >/dev/null
+	printf '%8s s %6s bytes a sample  %s\n' "$(<seconds)" "$(bytes_each)" "$recorder"
 done
 
 echo

@@ -18,11 +18,14 @@ row() {
 	local each
 
 	: >perf.data
-	each=$("$@" perf bench sched pipe -l $TRIPS 2>log | awk '/usecs.op/ { print $1 * 1000 }')
+	each=$("$@" perf bench sched pipe -l $TRIPS 2>log | awk '/usecs.op/ { print $1 * 1000 }') ||
+		{ cat log >&2; return 1; }
 	printf '%12.0f %12d  %s\n' "$each" "$(stat -c %s perf.data)" "${*:-alone}"
 }
 
 printf '%12s %12s  of %d round trips\n' 'ns each' 'bytes' $TRIPS
 row
-row pmutap record --backend module -N -e wall-clock -g --
-row perf record -N -B --no-bpf-event -m 16M -g -e sched:sched_switch,sched:sched_waking --
+# The first run builds the unwind tables.
+row pmutap record --backend module -e wall-clock -g -- >/dev/null
+row pmutap record --backend module -e wall-clock -g --
+row perf record -N -B --no-bpf-event -m 16M -g -e sched:sched_switch -e sched:sched_waking -o perf.data --
