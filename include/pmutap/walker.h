@@ -89,11 +89,13 @@ struct pmutap_cursor {
  * @find: the rule for the code at @pc, or NULL if its table is missing
  * @read: one word of the stack; false if that faults
  * @reg: a register of the frame at which the walk began
+ * @hurry: takes any number of steps that it has a quicker way for, and returns the new @next; or NULL
  */
 struct pmutap_walk_ops {
 	const struct pmutap_rule *(*find)(void *thread, __u64 pc);
 	bool (*read)(void *thread, __u64 address, __u64 *word);
 	__u64 (*reg)(void *thread, unsigned int number);
+	__u64 *(*hurry)(void *thread, struct pmutap_cursor *at, __u64 *next, const __u64 *end);
 };
 
 /* For code that no table describes. */
@@ -143,23 +145,23 @@ pmutap_cursor_register(const struct pmutap_cursor *at, unsigned int number, __u6
 }
 
 static __always_inline enum pmutap_cut
-pmutap_find_cfa(const struct pmutap_cursor *at, const struct pmutap_rule *rule, unsigned int flags,
-		__u64 *cfa, const struct pmutap_walk_ops *ops, void *thread)
+pmutap_find_cfa(const struct pmutap_cursor *at, const struct pmutap_rule *rule, __u64 *cfa,
+		const struct pmutap_walk_ops *ops, void *thread)
 {
 	enum pmutap_cut cut;
 	__u64 index = 0;
 
 	/* On arm64 a frame record may lie anywhere in its frame; this rule says where. */
-	if (PMUTAP_ON_ARM64 && at->flags & PMUTAP_COPY_BY_FP && flags & PMUTAP_RULE_FP_SAVED) {
+	if (PMUTAP_ON_ARM64 && at->flags & PMUTAP_COPY_BY_FP && rule->flags & PMUTAP_RULE_FP_SAVED) {
 		*cfa = at->fp - rule->fp_offset;
 		return PMUTAP_WALK_ON;
 	}
 	cut = pmutap_cursor_register(at, rule->cfa_register, cfa, ops, thread);
 	*cfa += rule->cfa_offset;
-	if (cut != PMUTAP_WALK_ON || !(flags & PMUTAP_RULE_INDIRECT))
+	if (cut != PMUTAP_WALK_ON || !(rule->flags & PMUTAP_RULE_INDIRECT))
 		return cut;
 
-	if (flags & PMUTAP_RULE_INDEXED)
+	if (rule->flags & PMUTAP_RULE_INDEXED)
 		cut = pmutap_cursor_register(at, rule->other_register, &index, ops, thread);
 	if (cut == PMUTAP_WALK_ON)
 		cut = pmutap_cursor_read(at, *cfa + index * sizeof(__u64), cfa, ops, thread);
@@ -181,35 +183,35 @@ pmutap_restore(const struct pmutap_cursor *at, __u64 slot, __u64 cfa, __u64 *val
 }
 
 static __always_inline enum pmutap_cut
-pmutap_step_by_cfa(struct pmutap_cursor *at, const struct pmutap_rule *rule, unsigned int flags,
+pmutap_step_by_cfa(struct pmutap_cursor *at, const struct pmutap_rule *rule,
 		   const struct pmutap_walk_ops *ops, void *thread)
 {
 	bool interrupted = at->flags & PMUTAP_COPY_INTERRUPTED;
 	__u64 cfa = 0, base, result = 0;
 	enum pmutap_cut cut;
 
-	if (flags & PMUTAP_RULE_CLONE) {
+	if (rule->flags & PMUTAP_RULE_CLONE) {
 		cut = pmutap_cursor_register(at, 0, &result, ops, thread);
 		if (cut != PMUTAP_WALK_ON || !result)
 			return cut == PMUTAP_WALK_ON ? PMUTAP_CUT_NONE : cut;
 	}
-	cut = pmutap_find_cfa(at, rule, flags, &cfa, ops, thread);
+	cut = pmutap_find_cfa(at, rule, &cfa, ops, thread);
 	if (cut != PMUTAP_WALK_ON)
 		return cut;
 	/* Only a frame that has made no call can be empty. */
 	if (cfa < at->sp + !interrupted)
 		return PMUTAP_CUT_LOST;
 
-	if (flags & PMUTAP_RULE_RA_HELD)
+	if (rule->flags & PMUTAP_RULE_RA_HELD)
 		cut = pmutap_cursor_register(at, rule->other_register, &at->pc, ops, thread);
 	else
 		cut = pmutap_cursor_read(at, cfa + rule->ra_offset, &at->pc, ops, thread);
 
-	base = flags & PMUTAP_RULE_FROM_FP ? at->fp : cfa;
-	if (flags & PMUTAP_RULE_FP_SAVED &&
+	base = rule->flags & PMUTAP_RULE_FROM_FP ? at->fp : cfa;
+	if (rule->flags & PMUTAP_RULE_FP_SAVED &&
 	    !pmutap_restore(at, base + rule->fp_offset, cfa, &at->fp, ops, thread))
 		return PMUTAP_CUT_FAULT;
-	if (!PMUTAP_ON_ARM64 && flags & PMUTAP_RULE_BX_SAVED &&
+	if (!PMUTAP_ON_ARM64 && rule->flags & PMUTAP_RULE_BX_SAVED &&
 	    !pmutap_restore(at, base + rule->bx_offset, cfa, &at->bx, ops, thread))
 		return PMUTAP_CUT_FAULT;
 	at->sp = cfa;
@@ -268,13 +270,8 @@ static __always_inline enum pmutap_cut
 pmutap_step(struct pmutap_cursor *at, const struct pmutap_rule *rule,
 	    const struct pmutap_walk_ops *ops, void *thread)
 {
-	const unsigned int saves = rule->flags & (PMUTAP_RULE_FP_SAVED | PMUTAP_RULE_BX_SAVED);
-
-	/* Nearly every frame is such, and gets a copy of the step without the other flags' tests. */
-	if (__builtin_expect(rule->kind == PMUTAP_RULE_CFA && !at->flags && rule->flags == saves, 1))
-		return pmutap_step_by_cfa(at, rule, saves, ops, thread);
 	if (rule->kind == PMUTAP_RULE_CFA)
-		return pmutap_step_by_cfa(at, rule, rule->flags, ops, thread);
+		return pmutap_step_by_cfa(at, rule, ops, thread);
 	if (rule->kind == PMUTAP_RULE_OUTERMOST)
 		return PMUTAP_CUT_NONE;
 	if (rule->kind == PMUTAP_RULE_UNKNOWN)
@@ -296,10 +293,12 @@ static __always_inline void pmutap_walk_by_rules(struct pmutap_walk *walk, struc
 	enum pmutap_cut cut;
 
 	for (;;) {
-		/* A call can be the last instruction of its function. */
-		const struct pmutap_rule *rule =
-			ops->find(thread, at->pc - !(at->flags & PMUTAP_COPY_INTERRUPTED));
+		const struct pmutap_rule *rule;
 
+		if (ops->hurry && !at->flags)
+			next = ops->hurry(thread, at, next, end);
+		/* A call can be the last instruction of its function. */
+		rule = ops->find(thread, at->pc - !(at->flags & PMUTAP_COPY_INTERRUPTED));
 		cut = rule ? pmutap_step(at, rule, ops, thread) : PMUTAP_CUT_TABLE;
 		if (cut != PMUTAP_WALK_ON)
 			break;

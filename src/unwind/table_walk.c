@@ -117,11 +117,86 @@ static __always_inline void end_walk(struct pmutap_walk *walk, const struct pmut
 	}
 }
 
+/*
+ * Nearly every rule is "plain": the CFA is an offset from the stack or frame pointer, and all else
+ * is saved a little below it.  The cache marks those in two fields that they have no use for.
+ * other_register gets one of these, and cfa_addend how far below the CFA the lowest slot is.
+ */
+enum {
+	PLAIN_BY_SP = PMUTAP_MAX_REGISTERS,
+	PLAIN_BY_FP,
+};
+
+static void mark_if_plain(struct pmutap_rule *rule)
+{
+	s32 fp = rule->flags & PMUTAP_RULE_FP_SAVED ? rule->fp_offset : rule->ra_offset;
+	s32 bx = rule->flags & PMUTAP_RULE_BX_SAVED ? rule->bx_offset : rule->ra_offset;
+	s32 lowest = min3(rule->ra_offset, fp, bx), highest = max3(rule->ra_offset, fp, bx);
+
+	if (rule->kind != PMUTAP_RULE_CFA ||
+	    rule->flags & ~(PMUTAP_RULE_FP_SAVED | PMUTAP_RULE_BX_SAVED) ||
+	    (rule->cfa_register != PMUTAP_REG_SP && rule->cfa_register != PMUTAP_REG_FP) ||
+	    lowest < -S16_MAX || highest > -(s32)sizeof(u64))
+		return;
+	rule->other_register = rule->cfa_register == PMUTAP_REG_SP ? PLAIN_BY_SP : PLAIN_BY_FP;
+	rule->cfa_addend = -lowest;
+}
+
+static __always_inline struct pmutap_cached_rule *cache_slot(struct pmutap_rule_cache *cache, u64 pc)
+{
+	return &cache->entries[pc * GOLDEN_RATIO_64 >> (64 - PMUTAP_RULE_CACHE_BITS)];
+}
+
+/*
+ * Steps over plain frames that are in the cache, with one check of the bounds for each.  At
+ * anything else, a fault too, it leaves the frame to the general step.
+ */
+static __always_inline u64 *step_plainly(void *arg, struct pmutap_cursor *at, u64 *next, const u64 *end)
+{
+	const u64 beyond = at->low + at->span + sizeof(u64) + 1;
+	struct pmutap_rule_cache *cache = ((struct walked *)arg)->cache;
+	const u32 stamp = ((struct walked *)arg)->stamp;
+
+	if (at->sp - at->low > at->span)
+		return next;
+	while (next != end) {
+		const struct pmutap_cached_rule *entry = cache_slot(cache, at->pc - 1);
+		const struct pmutap_rule *rule = &entry->rule;
+		u64 cfa, pc, fp = at->fp, bx = at->bx;
+		const char __user *frame;
+
+		if (entry->pc != at->pc - 1 || entry->stamp != stamp || rule->other_register < PLAIN_BY_SP)
+			break;
+		cfa = (rule->other_register == PLAIN_BY_SP ? at->sp : fp) + rule->cfa_offset;
+		if (cfa >= beyond || cfa < at->sp + rule->cfa_addend)
+			break;
+		/* Under speculation a slot can lie just below zero, where nothing is mapped. */
+		frame = (const char __user *)pmutap_arch_user_nospec(cfa, beyond);
+		unsafe_get_user(pc, (const u64 __user *)(frame + rule->ra_offset), out);
+		if (rule->flags & PMUTAP_RULE_FP_SAVED)
+			unsafe_get_user(fp, (const u64 __user *)(frame + rule->fp_offset), out);
+		if (!PMUTAP_ON_ARM64 && rule->flags & PMUTAP_RULE_BX_SAVED)
+			unsafe_get_user(bx, (const u64 __user *)(frame + rule->bx_offset), out);
+		if (PMUTAP_ON_ARM64)
+			pc &= at->mask;
+		if ((s64)pc <= 0)
+			break;
+		at->pc = pc;
+		at->sp = cfa;
+		at->fp = fp;
+		at->bx = bx;
+		*next++ = pc;
+	}
+out:
+	return next;
+}
+
 static noinline const struct pmutap_rule *fill_cache(struct walked *thread, u64 pc,
 						     struct pmutap_cached_rule *entry)
 {
 	if (thread->mapless || !look_up_rule(thread, pc, &entry->rule))
 		return without_table(thread);
+	mark_if_plain(&entry->rule);
 	entry->pc = pc;
 	entry->stamp = thread->stamp;
 	return &entry->rule;
@@ -131,8 +206,7 @@ static noinline const struct pmutap_rule *fill_cache(struct walked *thread, u64 
 static __always_inline const struct pmutap_rule *find_cached(void *arg, u64 pc)
 {
 	struct walked *thread = arg;
-	struct pmutap_cached_rule *entry =
-		&thread->cache->entries[pc * GOLDEN_RATIO_64 >> (64 - PMUTAP_RULE_CACHE_BITS)];
+	struct pmutap_cached_rule *entry = cache_slot(thread->cache, pc);
 	const struct pmutap_rule *rule;
 
 	if (likely(entry->pc == pc && entry->stamp == thread->stamp))
@@ -158,7 +232,9 @@ fault:
 void pmutap_table_walk(struct pmutap_walk *walk, const struct pmutap_walker *walker,
 		       struct pt_regs *regs, struct pmutap_stack_copy *rest)
 {
-	static const struct pmutap_walk_ops ops = { find_cached, read_own_word, first_register };
+	static const struct pmutap_walk_ops ops = {
+		find_cached, read_own_word, first_register, step_plainly
+	};
 	struct walked thread = {
 		.walker	= walker,
 		.task	= current,
