@@ -144,7 +144,11 @@ static void mark_if_plain(struct pmutap_rule *rule)
 
 static __always_inline struct pmutap_cached_rule *cache_slot(struct pmutap_rule_cache *cache, u64 pc)
 {
-	return &cache->entries[pc * GOLDEN_RATIO_64 >> (64 - PMUTAP_RULE_CACHE_BITS)];
+	struct pmutap_cached_rule *entry = &cache->entries[hash_32(pc, PMUTAP_RULE_CACHE_BITS)];
+
+	/* Or the compiler keeps the index too, in a register that the walk cannot spare. */
+	OPTIMIZER_HIDE_VAR(entry);
+	return entry;
 }
 
 /*
