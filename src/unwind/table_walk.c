@@ -166,7 +166,7 @@ static __always_inline u64 *step_plainly(void *arg, struct pmutap_cursor *at, u6
 	while (next != end) {
 		const struct pmutap_cached_rule *entry = cache_slot(cache, at->pc - 1);
 		const struct pmutap_rule *rule = &entry->rule;
-		u64 cfa, pc, fp = at->fp, bx = at->bx;
+		u64 cfa, pc, fp = at->fp, bx;
 		const char __user *frame;
 
 		if (entry->pc != at->pc - 1 || entry->stamp != stamp || rule->other_register < PLAIN_BY_SP)
@@ -177,18 +177,19 @@ static __always_inline u64 *step_plainly(void *arg, struct pmutap_cursor *at, u6
 		/* Under speculation a slot can lie just below zero, where nothing is mapped. */
 		frame = (const char __user *)pmutap_arch_user_nospec(cfa, beyond);
 		unsafe_get_user(pc, (const u64 __user *)(frame + rule->ra_offset), out);
-		if (rule->flags & PMUTAP_RULE_FP_SAVED)
-			unsafe_get_user(fp, (const u64 __user *)(frame + rule->fp_offset), out);
-		if (!PMUTAP_ON_ARM64 && rule->flags & PMUTAP_RULE_BX_SAVED)
-			unsafe_get_user(bx, (const u64 __user *)(frame + rule->bx_offset), out);
 		if (PMUTAP_ON_ARM64)
 			pc &= at->mask;
 		if ((s64)pc <= 0)
 			break;
+		if (rule->flags & PMUTAP_RULE_FP_SAVED)
+			unsafe_get_user(fp, (const u64 __user *)(frame + rule->fp_offset), out);
+		if (!PMUTAP_ON_ARM64 && rule->flags & PMUTAP_RULE_BX_SAVED) {
+			unsafe_get_user(bx, (const u64 __user *)(frame + rule->bx_offset), out);
+			at->bx = bx;
+		}
 		at->pc = pc;
 		at->sp = cfa;
 		at->fp = fp;
-		at->bx = bx;
 		*next++ = pc;
 	}
 out:
