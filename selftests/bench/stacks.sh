@@ -53,7 +53,7 @@ row short sh -c 'for i in $(seq 60); do ls / | sort; done'
 
 echo
 echo "xz again, by its own clock, which leaves out the recorder's start and finish."
-for recorder in 'pmutap record -N -g' 'pmutap record -g' 'perf record -N -B --no-bpf-event -g' \
+for recorder in 'pmutap record -N -g' 'perf record -N -B --no-bpf-event -g' \
 	'perf record -N -B --no-bpf-event --call-graph dwarf'; do
 	# shellcheck disable=SC2086
 	ms $recorder "${RATE[@]}" -- bash -c 'TIMEFORMAT=%R; { time xz -T1 -c input; } 2>seconds' >/dev/null
