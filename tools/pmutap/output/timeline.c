@@ -161,7 +161,7 @@ static struct time_span span_of(const struct profile *profile, const struct even
 	struct time_span span = profile->stream.span, window = filter_window(&profile->stream.filter, span);
 	const struct history *history = profile->history;
 
-	for (const struct moment *at = history->moments; at < history->moments + history->count; at++)
+	for_each_moment(at, history)
 		if (at->event == event && at->weight)
 			span.first = min(span.first, moment_span(at).first);
 	span.first = max(span.first, window.first);
@@ -185,7 +185,7 @@ void list_timeline(const struct listing *listing, struct profile *profile, const
 	if (period)
 		line.count = min(slices, (line.span.last - line.span.first) / period ?: 1);
 	stack_table_name(&stream->stacks);
-	for (const struct moment *at = history->moments; at < history->moments + history->count; at++) {
+	for_each_moment(at, history) {
 		if (at->event != event || !at->weight)
 			continue;
 		stack_frames(&stream->stacks, at->stack->locations, at->stack->depth, &frames);

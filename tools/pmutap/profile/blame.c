@@ -195,7 +195,7 @@ static void blame_event(struct blamer *blamer, const struct event *event)
 	const struct history *history = blamer->history;
 
 	activities_init(&blamer->activities, history, event);
-	for (const struct moment *at = history->moments; at < history->moments + history->count; at++) {
+	for_each_moment(at, history) {
 		if (at->event != event || !at->weight)
 			continue;
 		if (at->wait)

@@ -138,7 +138,7 @@ const struct moment **history_by_thread(const struct history *history, const str
 	struct dict firsts = DICT_OF(uint64_t);
 	size_t count = 0;
 
-	for (const struct moment *at = history->moments; at < history->moments + history->count; at++) {
+	for_each_moment(at, history) {
 		uint64_t *first;
 		bool added;
 

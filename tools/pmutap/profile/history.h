@@ -53,6 +53,9 @@ struct history {
 	struct sample_consumer consumer;
 };
 
+#define for_each_moment(at, history) \
+	for (const struct moment *at = (history)->moments; at && at < (history)->moments + (history)->count; at++)
+
 /* Call this before @stream has its first record. */
 struct history *history_new(struct sample_stream *stream);
 /* @history may be NULL. */

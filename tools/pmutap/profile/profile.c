@@ -58,7 +58,7 @@ void profile_blame(struct profile *profile)
 
 	blame(history, &profile->stream);
 	dict_clear(&profile->entries);
-	for (const struct moment *at = history->moments; at < history->moments + history->count; at++)
+	for_each_moment(at, history)
 		add_sample(profile, &(struct resolved_sample){
 			.event = at->event, .thread = at->thread, .cpu = at->cpu,
 			.state = at->state, .method = at->method, .waiting = at->waiting,
