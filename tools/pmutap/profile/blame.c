@@ -196,9 +196,9 @@ static void blame_event(struct blamer *blamer, const struct event *event)
 
 	activities_init(&blamer->activities, history, event);
 	for_each_moment(at, history) {
-		if (at->event != event || !at->weight)
+		if (at->event != event || !at->samples)
 			continue;
-		if (at->wait)
+		if (at->wait && at->weight)
 			blame_moment(blamer, at);
 		else
 			*ARRAY_PUSH(blamer->moments, blamer->count, blamer->capacity) = *at;

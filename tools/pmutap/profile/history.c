@@ -65,7 +65,7 @@ static void keep_sample(void *context, const struct resolved_sample *sample)
 
 	if (sample->waker)
 		note_waker(history, sample, stack);
-	if (!sample->period)
+	if (!sample->period && !sample->samples)
 		return;
 	*ARRAY_PUSH(history->moments, history->count, history->capacity) = (struct moment){
 		sample->event->whole, sample->thread, stack, wait,

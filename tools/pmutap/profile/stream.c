@@ -60,6 +60,7 @@ static void emit(void *context, const struct resolved_sample *sample)
 static void emit_rejected(const struct sample_stream *stream, struct resolved_sample *sample)
 {
 	sample->weight = 0;
+	sample->samples = 0;
 	for (struct sample_consumer *to = stream->consumers; to; to = to->next)
 		if (to->sees_all)
 			to->consume(to->context, sample);

@@ -27,7 +27,7 @@ struct sample_consumer {
 	void *context;
 	/* It has no use for times, so samples that differ in nothing else may come as one. */
 	bool only_sums;
-	/* It also gets notes, and the samples that the filter rejects; all with a weight of zero. */
+	/* It also gets notes, and the samples that the filter rejects; those weigh and count nothing. */
 	bool sees_all;
 
 	/* private: */
