@@ -91,12 +91,13 @@ test_wall_clock_finds_the_lock_wait_that_a_cpu_profile_hides() {
 }
 
 test_light_wall_clock_keeps_only_long_waits() {
-	record -e wall-clock:u -g -F 1000 --min-wait 5ms -- lockwait 5
+	# Building unwind tables would take this one CPU from so short a run, and shift its waits.
+	record -e wall-clock:u --call-graph fp -F 1000 --min-wait 5ms -- lockwait 5
 	our_stacks --state blocked | grep '^worker;' >waits
 	# Five waits of 7 ms, each to within a period.
 	expect_between 30e6 40e6 "$(weight ';log_request;' waits)"
 
-	record -e wall-clock:u -g -F 1000 --min-wait 20ms -- lockwait 5
+	record -e wall-clock:u --call-graph fp -F 1000 --min-wait 20ms -- lockwait 5
 	expect_between 10 100 "$(closing 'filtered (short wait)')"
 	expect_eq "$(closing kept)" "$(weight '' <(our_stacks --samples))"
 	expect_eq 0 "$(weight ';log_request;' <(our_stacks --state blocked))"

@@ -201,7 +201,7 @@ static bool lacks_end(struct pmutap_counter *counter, struct pmutap_wait *wait, 
 	       pmutap_earned(counter, wait, PMUTAP_THREAD_RUNNABLE, 0, end);
 }
 
-static bool is_owed(struct pmutap_counter *counter, struct pmutap_wait *wait, u64 end)
+static bool needs_record(struct pmutap_counter *counter, struct pmutap_wait *wait, u64 end)
 {
 	return has_earned(counter, wait, end) || lacks_end(counter, wait, end);
 }
@@ -241,7 +241,7 @@ static void report_ended(struct ended_wait *ended)
 	    !pmutap_cpu_may_write())
 		return;
 	pmutap_for_each_observer(counter, ctx, ctx->last_cpu)
-		if (is_owed(counter, &ended->wait, ended->end))
+		if (needs_record(counter, &ended->wait, ended->end))
 			report_to(counter, ctx, ended);
 }
 
@@ -288,7 +288,7 @@ static void end_wait(struct pmutap_context *ctx, u64 end)
 	bool skipping = false;
 
 	pmutap_for_each_observer(counter, ctx, ctx->last_cpu) {
-		if (!is_owed(counter, &ctx->wait, end))
+		if (!needs_record(counter, &ctx->wait, end))
 			continue;
 		if (!counter->waits.throttled_until ||
 		    !pmutap_observer_paused_until(counter, local_clock())) {
