@@ -82,6 +82,14 @@ test_coroutines_and_threads() {
 	expect_eq 0 "$(weight '\[cut.*;leaf$' stacks)"
 }
 
+# A callee that has saved the frame pointer, below a caller whose frame is found by it.
+test_code_that_has_frame_pointers() {
+	PERF_BUILDID_DIR=$TAP_SHARED/cache
+	record -e cpu-clock:u -c 100003 --overwrite -m 64K -g -- deep 20 100
+	our_stacks >stacks
+	expect_between 95 100 "$(share '^deep;_start;__libc_start_main;[^;]+;main;' stacks)"
+}
+
 test_chains_from_before_the_tables_are_counted() {
 	record -N -e cpu-clock:u --overwrite -g -- awkward 5 prologues
 	our_stacks --samples >stacks

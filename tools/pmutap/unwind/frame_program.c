@@ -254,6 +254,9 @@ static void include_return_address(struct pmutap_rule *rule)
 		return;
 	rule->cfa_offset += 16;
 	rule->ra_offset -= 16;
+	/* By its last instruction it has popped that. */
+	if (!rule->cfa_offset)
+		*rule = frameless_rule(0);
 }
 
 static struct pmutap_rule rule_of(const struct run *run)

@@ -83,6 +83,15 @@ static void add_context_stub(struct draft *draft, const struct span *span)
 		draft_add_at(draft, LAYER_SPECIAL, span->start - 1, span->end, &outermost);
 }
 
+/* The rules of glibc's resolver on arm64 begin only after its first instruction, a landing pad. */
+static void add_resolver_entry(struct draft *draft, const struct span *pad, const struct span *next)
+{
+	/* stp x8, x9, [sp, #-208]! */
+	if (pad->end - pad->start == 4 && pad->end == next->start &&
+	    begins_with(draft_bytes(draft, next->start, 4), "\xe8\x27\xb3\xa9"))
+		draft_add_at(draft, LAYER_SPECIAL, pad->start, pad->end, draft_rule(draft, next));
+}
+
 /* GCC's x86 crtbegin.o.  Only the function that runs destructors has a frame. */
 static bool add_crt_code(struct draft *draft, struct cursor code)
 {
@@ -144,6 +153,8 @@ static void fill_gaps(struct draft *draft, bool searched)
 			fill_gap(draft, last, span->start, searched);
 		if (searched)
 			add_context_stub(draft, span);
+		if (PMUTAP_ON_ARM64 && searched && i)
+			add_resolver_entry(draft, span - 1, span);
 		if (i + 1 == described->count && span->end < text.sh_offset + text.sh_size)
 			fill_gap(draft, span, text.sh_offset + text.sh_size, searched);
 	}
