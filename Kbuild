@@ -3,6 +3,7 @@
 obj-m := pmutap.o
 
 ccflags-y += -I$(src)/src -I$(src)/include -I$(obj) -D'pr_fmt(fmt)=KBUILD_MODNAME ": " fmt'
+ccflags-y += -include $(src)/src/compat/compiler.h
 # Kernels before 5.18 are written in C89.
 ccflags-y += $(if $(filter -std=gnu89,$(KBUILD_CFLAGS)),-std=gnu11)
 # No function here is traced: handlers run in NMIs, and the stubs would cost each sample.
