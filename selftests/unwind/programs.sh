@@ -1,7 +1,9 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
 # Plain -g on Debian's own programs, and in each way of recording.
-# guests: icount kernel=6.12
+# On arm64 this needs a CPU with a hardware access flag; see "Stacks that are not whole" in stacks.md.
+# guests: vhe+icount arch=arm64 kernel=6.12
+# guests: icount arch=x86_64 kernel=6.12
 # guests: icount arch=x86_64 kernel=5.10,latest
 # guests: icount arch=x86_64 kernel=6.1 suite=extra
 # shellcheck source=selftests/unwind/common.bash
