@@ -23,6 +23,7 @@ struct story {
 	struct pmutap_wait_info wait;
 	struct pmutap_waker waker;
 	pid_t waker_tid;
+	__u64 last_ended;	/* the start of that wait */
 	unsigned int wakers, ends, notes, blocked_samples;
 	unsigned int kernel_frames, user_frames, frames_in_waker;
 };
@@ -109,10 +110,20 @@ static void take_wait(struct story *story, const struct sample *sample)
 
 	memcpy(&wait, sample->raw, sample->raw_size < sizeof(wait) ? sample->raw_size : sizeof(wait));
 	story->ends += !!wait.end;
+	story->last_ended = wait.end ? wait.start : story->last_ended;
 	story->notes += !sample->period;
 	story->blocked_samples += !!sample->period;
 	if (wait.end && wait.woken - wait.start >= story->wait.woken - story->wait.start)
 		story->wait = wait;
+}
+
+/* A wait's end is in its last sample, which is a runnable one if that time alone has earned it. */
+static void take_runnable(struct story *story, const struct sample *sample)
+{
+	struct pmutap_wait_info wait = {};
+
+	memcpy(&wait, sample->raw, offsetof(struct pmutap_wait_info, inode));
+	story->ends += wait.end && wait.woken != wait.start && wait.start != story->last_ended;
 }
 
 static struct story finish(FIXTURE_DATA(waits) * const self)
@@ -125,6 +136,8 @@ static struct story finish(FIXTURE_DATA(waits) * const self)
 			take_waker(&story, &sample, gettid());
 		else if (sample.weight == PMUTAP_THREAD_BLOCKED && (pid_t)sample.tid == gettid())
 			take_wait(&story, &sample);
+		else if (sample.weight == PMUTAP_THREAD_RUNNABLE && (pid_t)sample.tid == gettid())
+			take_runnable(&story, &sample);
 	}
 	return story;
 }

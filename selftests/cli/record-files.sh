@@ -158,10 +158,11 @@ test_rotation_by_size_loses_nothing() {
 }
 
 # The rings are far larger than a file, and the load is over before the first timed flush.
+# It gives way to the recorder, or a file would also hold whatever came while that waited for the CPU.
 test_rotation_by_size_does_not_wait_for_the_rings_to_fill() {
 	local file
 
-	record -e cycles:u -c 20000 --switch-output=32K -- shares 50
+	record -e cycles:u -c 20000 --switch-output=32K -- chrt -i 0 shares 50
 	set -- perf.data.*
 	expect_between 3 5 $#
 	for file; do

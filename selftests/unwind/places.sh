@@ -14,10 +14,10 @@ setup_once() {
 }
 
 # A flight recorder copies no stack, so the module has walked all of these. It keeps only the
-# newest, from after the tables were loaded from the cache.
+# newest, from after the tables were loaded from the cache. The load gives way to that loading.
 walked_by_module() {
 	PERF_BUILDID_DIR=$TAP_SHARED/cache
-	record -e cpu-clock:u -c 20011 --budget 50 --overwrite -m 64K -g -- awkward 30 "$1"
+	record -e cpu-clock:u -c 20011 --budget 50 --overwrite -m 64K -g -- chrt -i 0 awkward 30 "$1"
 	our_stacks >stacks
 }
 
@@ -85,7 +85,7 @@ test_coroutines_and_threads() {
 # A callee that has saved the frame pointer, below a caller whose frame is found by it.
 test_code_that_has_frame_pointers() {
 	PERF_BUILDID_DIR=$TAP_SHARED/cache
-	record -e cpu-clock:u -c 100003 --overwrite -m 64K -g -- deep 20 100
+	record -e cpu-clock:u -c 100003 --overwrite -m 64K -g -- chrt -i 0 deep 20 100
 	our_stacks >stacks
 	expect_between 95 100 "$(share '^deep;_start;__libc_start_main;[^;]+;main;' stacks)"
 }
