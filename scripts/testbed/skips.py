@@ -25,12 +25,15 @@ _LACKS: dict[str, Callable[[Machine], bool]] = {
     "needs the built-in PMU driver": lambda guest: "armv8_pmu_driver_init" in guest.append,
     "needs a kernel whose perf has the ABI of 6.1": lambda guest: guest.kernel == "5.10",
     "needs BPF's atomic operations": lambda guest: guest.kernel == "5.10",
+    "needs BPF's global functions that take pointers": lambda guest: guest.kernel == "5.10",
+    "needs counters that user space may read": lambda guest: _lacks_pmu(guest) or guest.kernel == "5.10",
+    "needs a libpfm4 that takes the generic name of an Arm PMU": lambda guest: guest.kernel == "latest",
     "needs the newest perf": lambda guest: guest.kernel != "latest",
     "needs a kernel with BTF": lambda guest: guest.kernel == "debug",
     "needs a kernel with BTF that lets perf_event programs call its functions":
         lambda guest: guest.kernel in ("debug", "6.1"),
     "needs CONFIG_KALLSYMS_ALL, without which no program can name a variable":
-        lambda guest: guest.arch == ARM64 and guest.kernel == "6.1",
+        lambda guest: guest.arch == ARM64 and guest.kernel in ("5.10", "6.1"),
 }
 
 

@@ -8,6 +8,10 @@
 
 MS=1000000
 
+setup_once() {
+	need_atomics
+}
+
 test_the_aggregated_profile_agrees_with_the_plain_one() {
 	local parts=(';main;sixty$' ';main;thirty$' ';main;ten$')
 
@@ -38,7 +42,7 @@ test_the_caller_of_a_frameless_leaf_is_kept() {
 test_kernel_frames_lie_on_top_of_the_users() {
 	record -N --call-graph fp -F 10000 --aggregate -- dd if=/dev/zero of=/dev/null bs=1M count=100 status=none
 	our_stacks >stacks
-	expect_share 75 100 '^dd;(.*;)?(__libc_)?read;.*;ksys_read;vfs_read;'
+	expect_share 75 100 '^dd;_start;.*;main;.*;ksys_read;vfs_read;'
 	expect_eq 1 "$(our_stacks --samples | awk '/;vfs_read;.*clear_user / { print $NF }' | sort -u)"
 }
 

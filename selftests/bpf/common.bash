@@ -4,6 +4,15 @@
 # shellcheck source=/dev/null
 . "$PMUTAP_SRC/selftests/cli/recording.bash"
 
+need_atomics() {
+	[ "$PMUTAP_KERNEL" != 5.10 ] || skip "needs BPF's atomic operations"
+}
+
+# --filter calls one.
+need_global_functions() {
+	[ "$PMUTAP_KERNEL" != 5.10 ] || skip "needs BPF's global functions that take pointers"
+}
+
 # profile OPTION...: record, see that every sample is accounted for, and export to ./stacks.
 # Only user code is sampled, since an emulator takes seconds to list the kernel's symbols.
 # Without jitter, a load's length gives the number of its samples. But several in a row may

@@ -8,6 +8,7 @@
 OBJECTS=/usr/local/selftests/bpf
 
 test_the_filtered_profile_agrees_with_the_plain_one() {
+	need_global_functions
 	profile -F 10000 -- shares 50
 	mv stacks plain
 	profile -F 10000 --filter 'comm ~ "sha*"' -- sh -c 'deep 1 60; shares 50'
@@ -20,6 +21,7 @@ test_the_filtered_profile_agrees_with_the_plain_one() {
 test_by_mode() {
 	local kernel=(dd if=/dev/zero of=/dev/null bs=1M count=60 status=none) mode
 
+	need_global_functions
 	"${kernel[@]}"
 	for mode in 'user 0 25 85 100' 'kernel 75 100 0 15'; do
 		# shellcheck disable=SC2086 # five words
@@ -33,6 +35,7 @@ test_by_mode() {
 
 # In a pid namespace of its own, where the numbers are not the kernel's.
 test_by_pid_and_thread() {
+	need_global_functions
 	# shellcheck disable=SC2016 # for the inner shell
 	unshare -pf --mount-proc bash -ec '
 		crowd 0 20 &
@@ -47,6 +50,7 @@ test_by_pid_and_thread() {
 test_by_cgroup() {
 	local root=/sys/fs/cgroup group
 
+	need_global_functions
 	[ -e $root/cgroup.procs ] || mount -t cgroup2 none $root
 	mkdir -p $root/chosen/below
 	for group in /chosen $root/chosen/below; do
@@ -65,6 +69,7 @@ test_by_cgroup() {
 test_the_longest_expression_loads() {
 	local expression='comm == shares' i
 
+	need_global_functions
 	for i in {1..15}; do
 		expression="(cpu == $i || pid > 1) && ($expression)"
 	done
@@ -99,6 +104,7 @@ test_other_mistakes_are_named() {
 	local reasons=("No such file" "not a usable BPF object" "custom.bpf.o:every_fourth"
 		       "no .*perf_event.* program named other_type") i
 
+	need_global_functions
 	for i in "${!objects[@]}"; do
 		refused 1 --bpf "${objects[i]}"
 		expect_match "${reasons[i]}" "$(<log)"

@@ -154,6 +154,7 @@ __noinline int try_surroundings(void)
 	    ids.tgid == set.pid);
 	TRY(get_current_uid_gid, !bpf_get_current_uid_gid());
 	TRY(get_current_comm, !bpf_get_current_comm(buffer, 16) && buffer[0] == 'h');
+	TRY(get_cgroup_classid, !bpf_get_cgroup_classid(NULL));
 	TRY(get_current_cgroup_id, bpf_get_current_cgroup_id());
 	TRY(get_current_ancestor_cgroup_id, bpf_get_current_ancestor_cgroup_id(0) == 1);
 	TRY(current_task_under_cgroup, bpf_current_task_under_cgroup(&cgroups, 0) == 1);

@@ -58,8 +58,8 @@ test_a_term_may_be_split() {
 
 	record -N -c 5000000 -e cpu/event=3,umask=0/u,cpu/named,umask=0,wide/u -- true
 	perf evlist -v >out
-	expect_match '^cpu/event=3,umask=0/u: type: 4, .*config: 0x11,' "$(<out)"
-	expect_match '^cpu/named,umask=0,wide/u: type: 4, .*config: 0x11,.*config1.*: 0x1' "$(<out)"
+	expect_match '^cpu/event=3,umask=0/u: type: 4[, ].*config: 0x11[, ]' "$(<out)"
+	expect_match '^cpu/named,umask=0,wide/u: type: 4[, ].*config: 0x11[, ].*config1.*: 0x1' "$(<out)"
 	refused "event=8 does not fit in that term's 3 bits" cpu/event=8/
 	refused "for 'power', use perf" power/energy-pkg/
 }

@@ -49,13 +49,17 @@ test_the_group_is_known() {
 	expect_eq '{cpu-clock:u,task-clock:u}' "$(header group)"
 }
 
+pmu_mappings() {
+	header 'pmu mappings' "$@" | tr -d ' ' | tr , '\n' | sort -t = -k 1,1
+}
+
 test_the_machine_is_described_as_perf_does() {
 	perf record -q --no-buildid --no-bpf-event -e dummy:u -- true
 	perf report --header-only >theirs
 	expect_match . "$(header cpuid theirs)"
 	expect_eq "$(cpu_model theirs)" "$(cpu_model)"
-	expect_eq "$(header 'pmu mappings' theirs | tr -d ' ' | tr , '\n' | sort)" \
-		"$(header 'pmu mappings' | tr -d ' ' | tr , '\n' | sort)"
+	# Newer perf adds some that it has made up.
+	expect_eq "$(pmu_mappings theirs | join -t = - <(ls /sys/bus/event_source/devices))" "$(pmu_mappings)"
 }
 
 test_a_pipe_has_the_same() {

@@ -26,7 +26,7 @@ test_kernel_and_module_symbols() {
 	perf report --stdio -g none --sort dso,symbol \
 		--kallsyms ~/.debug/\[kernel.kallsyms\]/*/kallsyms |
 		awk '/vfs_read|pmutap_/ { print $0 " " }' >perfs
-	expect_match '\[kernel.*\] +\[k\] vfs_read ' "$(<perfs)"
+	expect_match '\[kernel.*\] +\[[k.]\] vfs_read ' "$(<perfs)"
 	expect_match '\[pmutap\] +\[k\] pmutap_[a-z_]+ ' "$(<perfs)"
 	expect_match '\[kernel.kallsyms\]' "$(perf buildid-list)"
 }

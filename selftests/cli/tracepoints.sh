@@ -33,7 +33,7 @@ test_perf_prints_the_fields() {
 test_a_pattern_goes_beside_other_events() {
 	record -N -g -e 'cpu-clock,syscalls:sys_e*_write' -- sh -c "${WRITES[*]}; shares 20"
 	perf_script -G >lines
-	expect_eq 100 "$(grep -c 'sys_enter_write: fd: 0x0*1, .*count: 0x0*7\b' lines)"
+	expect_eq 100 "$(grep -c -E 'sys_enter_write: .*fd(: 0x0*|=)1\b.*count(: 0x0*|=)7\b' lines)"
 	expect_eq 100 "$(grep -c 'sys_exit_write: 0x7\b' lines)"
 	expect_between 80 120 "$(grep -c cpu-clock lines)"
 	expect_eq 100 "$(samples syscalls:sys_exit_write)"
@@ -43,7 +43,7 @@ test_a_pattern_goes_beside_other_events() {
 test_a_pipe_carries_the_formats() {
 	"${RECORD[@]}" -N -o - -c 10 -e syscalls:sys_enter_write -- "${WRITES[@]}" 2>log | cat >stream
 	# shellcheck disable=SC2002 # a real pipe
-	expect_eq 10 "$(cat stream | perf_script -i - | grep -c 'count: 0x0*7$')"
+	expect_eq 10 "$(cat stream | perf_script -i - | grep -cE 'count(: 0x0*|=)7\b')"
 	expect_eq 10 "$(samples syscalls:sys_enter_write -i stream)"
 }
 

@@ -33,5 +33,6 @@ test_samples_have_their_cgroups() {
 	expect_between 58 62 "$(grep spin_a samples | grep -c ' /new\b')"
 }
 
-trap 'umount /proc/kallsyms 2>/dev/null' EXIT
+# perf keeps a copy of the short list, which later tests must not find.
+trap 'umount /proc/kallsyms 2>/dev/null && rm -rf ~/.debug' EXIT
 (tap_main "$@")

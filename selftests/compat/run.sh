@@ -16,6 +16,10 @@ BPF_OUTPUT=1:10
 PAGE_SIZES=1:0:1000000:$((1 << 23))
 TAKES_OVER="So the kernel's perf takes over"
 
+need_perf_of_6_1() {
+	[ "$PMUTAP_KERNEL" != 5.10 ] || skip "needs a kernel whose perf has the ABI of 6.1"
+}
+
 # client [OPTION...] -- ACTION...: what the client prints, on one line; the rest goes to ./said.
 client() {
 	local options=()
@@ -65,6 +69,7 @@ test_strict_passes_nothing_on() {
 }
 
 test_verbose_names_each_server() {
+	need_perf_of_6_1
 	client -v -- open $CPU_CLOCK $BPF_OUTPUT $PAGE_SIZES >/dev/null
 	expect_match "cpu-clock, pid 0, CPU -1: served by the module" "$(sed -n 1p said)"
 	expect_match "bpf-output, .*: served by the kernel" "$(sed -n 2p said)"
@@ -90,6 +95,7 @@ test_a_group_follows_a_member_to_the_kernel() {
 }
 
 test_a_recording_goes_to_the_kernel_as_a_whole() {
+	need_perf_of_6_1
 	expect_eq "module kernel shared kernel" "$(client -- share r$DUMMY:1 r$BPF_OUTPUT:1)"
 	expect_eq "kernel kernel shared kernel" "$(client -- share r$BPF_OUTPUT:1 r$DUMMY:1)"
 	expect_eq "module kernel shared kernel" "$(client -- share r$DUMMY:1 r$PAGE_SIZES)"
@@ -210,6 +216,7 @@ test_a_missing_library_is_named() {
 test_a_libbpf_profiler_runs_unmodified() {
 	local stage server
 
+	need_perf_of_6_1
 	libbpf_profiler >kernel
 	pmutap run --strict libbpf_profiler >module
 	for server in kernel module; do

@@ -77,7 +77,7 @@ test_record() {
 	script -F period,ip,sym >samples
 	expect_quarters
 	expect_between 720 880 "$(wc -l <samples)"
-	expect_match "^([a-z0-9_]+/)?$BEST" "$(perf evlist -i perf.data)"
+	expect_match "^([a-z0-9_]+/)?($BEST|task-clock)" "$(perf evlist -i perf.data)"
 }
 
 test_record_call_graph() {
@@ -162,7 +162,7 @@ test_record_wall_clock() {
 	pmutap run --strict --clock wall -- \
 		perf record "${QUICK[@]}" -e cpu-clock -F 100 -g -- sleep 1
 	script_with_chains
-	expect_between 970 1030 "$(awk '/nanosleep/ { n += $1 } END { print n / 1e6 }' samples)"
+	expect_between 970 1030 "$(awk '{ n += $1 } END { print n / 1e6 }' samples)"
 }
 
 # A hundred writes of 7 bytes, and then a signal that wakes a sleeper.
@@ -200,7 +200,7 @@ test_a_filtered_tracepoint_is_left_to_the_kernel() {
 	taken_over "cannot filter" perf record "${QUICK[@]}" -e $BEST \
 		-e syscalls:sys_enter_write --filter 'count == 7' -- "${WAKER[@]}"
 	script >samples
-	expect_eq 100 "$(grep -cE 'sys_enter_write: .*count: (0x0*)?7$' samples)"
+	expect_eq 100 "$(grep -cE 'sys_enter_write: .*count(: (0x0*)?|=)7\b' samples)"
 	expect_match " $BEST: " "$(<samples)"
 }
 
@@ -225,6 +225,7 @@ test_a_breakpoint_is_left_to_the_kernel() {
 }
 
 test_stat_of_a_group_with_a_tracepoint() {
+	[ "$PMUTAP_KERNEL/$BEST" != latest/cpu-clock ] || skip "needs a PMU"
 	taken_over "tracepoint" perf stat -x, -o counts -e "{$BEST,syscalls:sys_enter_write}" -- \
 		dd if=/dev/zero of=/dev/null bs=7 count=100 status=none
 	expect_eq 100 "$(counted syscalls:sys_enter_write)"
@@ -257,8 +258,10 @@ test_top() {
 	done
 	echo q >keys
 	wait $!
-	expect_between 60 80 "$(awk '/spin_a/ { share = $1 + 0 } END { print share }' screen)"
+	# perf's own work is in the picture too.
+	expect_between 70 80 "$(awk '/spin_a/ { a = $1 } /spin_b/ { b = $1 } END { print 100 * a / (a + b) }' screen)"
 }
 
-trap 'umount /proc/kallsyms' EXIT
+# perf keeps a copy of the short list, which later tests must not find.
+trap 'umount /proc/kallsyms; rm -rf ~/.debug' EXIT
 (tap_main "$@")

@@ -31,7 +31,7 @@ test_dummy_keeps_tracking() {
 }
 
 test_tracking_with_sched_switch() {
-	[ -e /proc/sys/kernel/perf_user_access ] || skip "needs a PMU"
+	[ "$(uname -m)" = aarch64 ] || skip "needs a PMU"
 	perf_test "Track with sched_switch"
 	expect_match "tracepoint .*served by the module" "$(<said)"
 }
@@ -45,7 +45,7 @@ test_time_conversion() {
 }
 
 test_user_space_counter_reading() {
-	[ -e /proc/sys/kernel/perf_user_access ] || skip "needs a PMU"
+	[ -e /proc/sys/kernel/perf_user_access ] || skip "needs counters that user space may read"
 	trap 'echo 0 >/proc/sys/kernel/perf_user_access' EXIT
 	echo 1 >/proc/sys/kernel/perf_user_access
 	perf_test "User space counter reading of cycles"

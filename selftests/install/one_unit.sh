@@ -7,6 +7,8 @@
 . "$PMUTAP_SRC/selftests/lib/tap.sh"
 
 test_no_two_variables_share_a_name() {
+	grep -q ' D init_task$' /proc/kallsyms ||
+		skip "needs CONFIG_KALLSYMS_ALL, without which no program can name a variable"
 	# A dot marks what is local to a function.
 	grep -F '[pmutap]' /proc/kallsyms | awk '$2 ~ /^[abd]$/ && $3 !~ /[.$]/ { print $3 }' | sort >names
 	expect_match '^timer_cpus$' "$(<names)"

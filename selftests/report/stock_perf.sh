@@ -42,7 +42,7 @@ test_a_pipe_has_its_frameless_leaves() {
 
 test_dwarf_unwinds_debians_stripped_xz_up_to_main() {
 	head -c 40000 /usr/bin/bash >input
-	perf_record --call-graph dwarf -e cpu-clock -c 500000 -- xz -1 input
+	perf_record --call-graph dwarf -e cpu-clock -c 500000 -- xz -1 -T1 input
 	our_stacks >stacks
 	expect_between 50 100 "$(share ';lzma_code;' stacks)"
 	expect_eq "$(weight ';lzma_code;' stacks)" \
