@@ -22,7 +22,8 @@ pmutap-y += $(addprefix src/counter/, allocator.o context.o context_call.o count
 pmutap-y += $(addprefix src/event/, budget.o event.o group_lock.o read_format.o session.o)
 pmutap-y += $(addprefix src/wait/, object.o saved_stacks.o wait.o)
 pmutap-y += $(addprefix src/encode/, mapping.o path.o record.o sample.o sideband.o)
-pmutap-y += $(addprefix src/unwind/, code_map.o table_walk.o tables.o user_stack.o)
+pmutap-y += $(addprefix src/unwind/, code_map.o python_walk.o pythons.o table_walk.o tables.o \
+	      user_stack.o)
 pmutap-y += src/bpf/verdict.o
 pmutap-y += $(addprefix src/source/, core_pmu.o soft.o source.o timer.o)
 pmutap-y += $(addprefix src/source/shared/, counters.o hardware.o request.o room.o software.o)

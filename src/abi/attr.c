@@ -15,7 +15,8 @@
 
 #define KNOWN_OPTIONS	(PMUTAP_F_JITTER | PMUTAP_F_PROCESS | PMUTAP_F_HOTPLUG | \
 			 PMUTAP_F_MARK_CUT | PMUTAP_F_FINISH_STACKS | PMUTAP_F_WALL_LIGHT | \
-			 PMUTAP_F_NOHZ_FULL | PMUTAP_F_TABLES | PMUTAP_F_COPY_STACKS | PMUTAP_F_WAITS)
+			 PMUTAP_F_NOHZ_FULL | PMUTAP_F_TABLES | PMUTAP_F_COPY_STACKS | PMUTAP_F_WAITS | \
+			 PMUTAP_F_PYTHON)
 
 static bool samples_malformed(const struct pmutap_attr *attr)
 {
@@ -97,6 +98,10 @@ static const char *bad_option(const struct pmutap_request *req)
 	if (options->flags & PMUTAP_F_COPY_STACKS &&
 	    (!(options->flags & PMUTAP_F_TABLES) || req->attr.sample_type & PERF_SAMPLE_STACK_USER))
 		return "partial samples are for a walk by tables, in an event that does not copy every stack";
+	if (options->flags & PMUTAP_F_PYTHON &&
+	    (!(options->flags & PMUTAP_F_TABLES) || req->attr.exclude_callchain_user ||
+	     (req->attr.sample_type & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER)) != PERF_SAMPLE_CALLCHAIN))
+		return "Python's frames go with user call chains by table, in an event that does not copy every stack";
 	if (options->budget < PMUTAP_BUDGET_MIN || options->budget > PMUTAP_BUDGET_MAX)
 		return "the budget must be between 0.1% and 50% of a CPU";
 	if (options->clock == PMUTAP_CLOCK_WALL && !req->attr.sample_period)

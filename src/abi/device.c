@@ -15,11 +15,12 @@
 #include "event/event.h"
 #include "event/session.h"
 #include "ring/account.h"
-#include "unwind/tables.h"
+#include "unwind/pythons.h"
 
 static u64 features(void)
 {
 	return PMUTAP_FEATURE_SHARED | PMUTAP_FEATURE_TABLES | PMUTAP_FEATURE_WAITS |
+	       PMUTAP_FEATURE_PYTHON |
 	       (PMUTAP_HAVE_TASK_WORK ? PMUTAP_FEATURE_FINISH_STACKS : 0) |
 	       (PMUTAP_HAVE_TAI_CLOCK ? PMUTAP_FEATURE_CLOCK_TAI : 0) |
 	       (IS_ENABLED(CONFIG_CGROUP_PERF) ? PMUTAP_FEATURE_CGROUP_RECORDS : 0) |
@@ -53,6 +54,8 @@ static int get_info(void __user *user)
 static int table_ioctl(struct pmutap_session *session, unsigned int cmd, void __user *user)
 {
 	struct pmutap_tables *tables = pmutap_session_tables(session);
+	struct pmutap_python_layout layout;
+	struct pmutap_python_read read;
 	struct pmutap_wanted wanted;
 	struct pmutap_table table;
 
@@ -64,6 +67,13 @@ static int table_ioctl(struct pmutap_session *session, unsigned int cmd, void __
 	if (cmd == PMUTAP_IOC_TABLE_LOAD)
 		return pmutap_copy_sized_in(&table, sizeof(table), user) ?:
 		       pmutap_tables_load(tables, &table);
+	if (cmd == PMUTAP_IOC_PYTHON_LOAD)
+		return pmutap_copy_sized_in(&layout, sizeof(layout), user) ?:
+		       pmutap_pythons_load(tables, &layout);
+	if (cmd == PMUTAP_IOC_PYTHON_READ)
+		return pmutap_copy_sized_in(&read, sizeof(read), user) ?:
+		       pmutap_pythons_read(tables, &read);
+	pmutap_pythons_prune(tables);
 	return pmutap_tables_prune(tables);
 }
 
@@ -73,7 +83,9 @@ static __poll_t device_poll(struct file *file, poll_table *wait)
 	/* Pairs with pmutap_session_tables(). */
 	struct pmutap_tables *tables = smp_load_acquire(&session->tables);
 
-	return tables ? pmutap_tables_poll(tables, file, wait) : EPOLLERR;
+	if (!tables)
+		return EPOLLERR;
+	return pmutap_tables_poll(tables, file, wait) ?: pmutap_pythons_poll(tables);
 }
 
 static long device_ioctl(struct file *file, unsigned int cmd, unsigned long arg)
@@ -92,6 +104,8 @@ static long device_ioctl(struct file *file, unsigned int cmd, unsigned long arg)
 	case PMUTAP_IOC_TABLE_WANTED:
 	case PMUTAP_IOC_TABLE_LOAD:
 	case PMUTAP_IOC_TABLE_PRUNE:
+	case PMUTAP_IOC_PYTHON_LOAD:
+	case PMUTAP_IOC_PYTHON_READ:
 		return table_ioctl(file->private_data, cmd, (void __user *)arg);
 	}
 	return -ENOTTY;

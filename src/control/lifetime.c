@@ -70,7 +70,12 @@ static int use_tables(struct pmutap_event *event, struct pmutap_request *req)
 {
 	struct pmutap_tables *tables = pmutap_session_tables(event->session);
 	bool copies = req->options.flags & PMUTAP_F_COPY_STACKS;
+	bool python = req->options.flags & PMUTAP_F_PYTHON;
 
+	/* A layout can make a walk read any address. */
+	if (python && !req->reads_memory)
+		return pmutap_refuse(req, -EPERM,
+				     "reading Python's frames needs the right to ptrace the task; run as root, or start the program yourself");
 	if (tables == ERR_PTR(-ENOSPC))
 		req->reason = "this user's unwind tables are at their limit; end another recording, or raise /sys/module/pmutap/parameters/max_table_bytes";
 	if (IS_ERR(tables))
@@ -78,11 +83,12 @@ static int use_tables(struct pmutap_event *event, struct pmutap_request *req)
 	pmutap_code_maps_get();
 	event->encoder.walker = (struct pmutap_walker){
 		.tables		= tables,
-		.id		= (u64)event->session->id << 4 | 8 | event->restricted << 2 |
-				  req->reads_memory << 1 | copies,
+		.id		= (u64)event->session->id << 5 | 16 | python << 3 |
+				  event->restricted << 2 | req->reads_memory << 1 | copies,
 		.anywhere	= req->reads_memory,
 		.restricted	= event->restricted,
 		.copies		= copies,
+		.python		= python,
 	};
 	return 0;
 }

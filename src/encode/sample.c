@@ -48,8 +48,8 @@ void pmutap_encoder_init(struct pmutap_encoder *encoder, const struct pmutap_att
 	encoder->user_chain = !attr->exclude_callchain_user;
 	encoder->mark_cut = options->flags & PMUTAP_F_MARK_CUT;
 	encoder->finish_stacks = options->flags & PMUTAP_F_FINISH_STACKS;
-	encoder->max_sample = options->flags & PMUTAP_F_COPY_STACKS ? PMUTAP_MAX_RECORD :
-								      max_sample_size(encoder);
+	encoder->max_sample = options->flags & (PMUTAP_F_COPY_STACKS | PMUTAP_F_PYTHON) ?
+			      PMUTAP_MAX_RECORD : max_sample_size(encoder);
 	pmutap_output_init(&encoder->output);
 }
 
@@ -147,7 +147,7 @@ static u64 *put_stack(u64 *p, const u64 *record, size_t size, struct pt_regs *us
 
 	if (snap) {
 		copied = min_t(size_t, size, snap->stack_bytes);
-		memcpy(p, snap->data + snap->nr_frames, copied);
+		memcpy(p, pmutap_snapshot_stack(snap), copied);
 	} else {
 		copied = pmutap_user_copy(p, user_stack_pointer(user_regs), size);
 	}
@@ -169,23 +169,48 @@ static struct pt_regs *find_user_regs(struct pt_regs *regs, const struct pmutap_
 	return pmutap_user_regs(current);
 }
 
+/* Writes nothing unless the thread has Python frames.  They may take @room bytes. */
+static noinline u64 *put_python(u64 *p, size_t room, const struct pmutap_encoder *encoder,
+				struct pt_regs *user_regs, const struct pmutap_snapshot *snap)
+{
+	struct pmutap_python_result python = { (void *)p };
+	struct pmutap_python_stack *stack = &python.stack;
+
+	python.room = min_t(size_t, encoder->max_stack, (room - sizeof(*stack)) / sizeof(*python.frames));
+	if (snap) {
+		*stack = snap->python;
+		stack->flags |= stack->nr_frames > python.room ? PMUTAP_PYTHON_TOO_DEEP : 0;
+		stack->nr_frames = min(stack->nr_frames, python.room);
+		memcpy(p, pmutap_snapshot_python(snap), stack->nr_frames * sizeof(*python.frames));
+	} else {
+		pmutap_user_python(&python, user_regs, &encoder->walker);
+	}
+	if (!stack->nr_frames)
+		return p;
+	stack->frame_size = sizeof(*python.frames);
+	stack->size = sizeof(*stack);
+	return memcpy(python.frames + stack->nr_frames, stack, sizeof(*stack)) + sizeof(*stack);
+}
+
 /* Copies leave an eighth of the ring free, so that they cost no other sample its place. */
-static noinline struct pmutap_built put_copy(u64 *p, const struct pmutap_encoder *encoder,
+static noinline struct pmutap_built put_copy(struct pmutap_built built,
+					     const struct pmutap_encoder *encoder,
 					     struct pmutap_tally *tally,
 					     const struct pmutap_snapshot *snap)
 {
 	struct pmutap_ring *ring = pmutap_output_ring(&encoder->output);
-	void *end;
 
 	if (!ring || !pmutap_ring_has_room(ring, ring->size / 8 + PMUTAP_MAX_RECORD) ||
 	    (snap && !snap->stack_bytes))
-		return (struct pmutap_built){ p, PERF_RECORD_SAMPLE };
+		return built;
 	if (snap)
-		end = memcpy(p, snap->data + snap->nr_frames, snap->stack_bytes) + snap->stack_bytes;
+		built.end = memcpy(built.end, pmutap_snapshot_stack(snap), snap->stack_bytes) +
+			    snap->stack_bytes;
 	else
-		end = pmutap_user_copy_rest(p);
+		built.end = pmutap_user_copy_rest(built.end);
 	tally->stacks_copied++;
-	return (struct pmutap_built){ end, PMUTAP_RECORD_PARTIAL_SAMPLE };
+	built.type = PMUTAP_RECORD_PARTIAL_SAMPLE;
+	return built;
 }
 
 struct pmutap_built pmutap_sample_put_tail(u64 *p, u64 *record, const struct pmutap_encoder *encoder,
@@ -194,6 +219,7 @@ struct pmutap_built pmutap_sample_put_tail(u64 *p, u64 *record, const struct pmu
 {
 	struct pt_regs *user_regs = find_user_regs(regs, extra);
 	const u64 type = encoder->sample_type;
+	struct pmutap_built built;
 	bool partial = false;
 
 	if (type & PERF_SAMPLE_READ) {
@@ -222,9 +248,19 @@ struct pmutap_built pmutap_sample_put_tail(u64 *p, u64 *record, const struct pmu
 		p = put_regs(p, regs, encoder->regs_intr);
 	if (type & PERF_SAMPLE_CGROUP)
 		*p++ = pmutap_sampled_cgroup_id(extra ? extra->task : current);
+
+	built = (struct pmutap_built){ p, PERF_RECORD_SAMPLE };
+	if (unlikely(pmutap_reads_python(&encoder->walker)) && user_regs) {
+		size_t used = (p - record) * sizeof(u64) + (partial ? PMUTAP_MAX_REST : 0);
+
+		if (used + sizeof(struct pmutap_python_stack) < PMUTAP_MAX_RECORD)
+			built.end = put_python(p, PMUTAP_MAX_RECORD - used, encoder, user_regs,
+					       extra ? extra->snapshot : NULL);
+		built.misc = built.end != p ? PMUTAP_RECORD_MISC_PYTHON : 0;
+	}
 	if (unlikely(partial))
-		return put_copy(p, encoder, tally, extra ? extra->snapshot : NULL);
-	return (struct pmutap_built){ p, PERF_RECORD_SAMPLE };
+		return put_copy(built, encoder, tally, extra ? extra->snapshot : NULL);
+	return built;
 }
 
 enum pmutap_outcome pmutap_sample_write(struct pmutap_encoder *encoder, struct pmutap_tally *tally,

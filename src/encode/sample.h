@@ -62,6 +62,7 @@ void pmutap_encoder_init(struct pmutap_encoder *encoder, const struct pmutap_att
 struct pmutap_built {
 	u64 *end;	/* NULL for PMUTAP_NEEDS_STACK */
 	u32 type;
+	u16 misc;
 };
 
 /* Writes the fields of PMUTAP_SAMPLE_TAIL. */
@@ -125,7 +126,8 @@ __pmutap_sample_write(struct pmutap_encoder *encoder, struct pmutap_tally *tally
 		if (unlikely(!built.end))
 			return PMUTAP_NEEDS_STACK;
 	}
-	size = pmutap_record_seal(record, built.end, built.type, (extra ? extra->misc : 0) |
+	size = pmutap_record_seal(record, built.end, built.type, built.misc |
+				  (extra ? extra->misc : 0) |
 				  (user_mode(regs) ? PERF_RECORD_MISC_USER : PERF_RECORD_MISC_KERNEL));
 	outcome = pmutap_record_commit(encoder, ring, tally, window, size);
 

@@ -4,7 +4,7 @@
 
 #include "event/budget.h"
 #include "event/session.h"
-#include "unwind/tables.h"
+#include "unwind/pythons.h"
 
 static atomic_t last_session_id;
 
@@ -47,8 +47,10 @@ static void session_release(struct kref *ref)
 {
 	struct pmutap_session *session = container_of(ref, struct pmutap_session, ref);
 
-	if (session->tables)
+	if (session->tables) {
+		pmutap_pythons_free(session->tables);
 		pmutap_tables_free(session->tables);
+	}
 	free_percpu(session->budgets);
 	kfree(session);
 }

@@ -27,6 +27,11 @@ static __always_inline u64 pmutap_arch_dwarf_reg(const struct pt_regs *regs, uns
 	return number < PMUTAP_REG_SP ? regs->regs[number] : regs->sp;
 }
 
+static __always_inline u64 pmutap_arch_thread_pointer(const struct task_struct *task)
+{
+	return task == current ? read_sysreg(tpidr_el0) : task->thread.uw.tp_value;
+}
+
 /* As user_read_access_begin(), for a caller that checks each address itself. */
 static __always_inline void pmutap_arch_open_user(void)
 {

@@ -36,6 +36,12 @@ static __always_inline u64 pmutap_arch_dwarf_reg(const struct pt_regs *regs, uns
 	return *(const u64 *)((const void *)regs + offsets[number % PMUTAP_NR_REGISTERS]);
 }
 
+/* C libraries set it by a system call, so the saved one is right for the current task too. */
+static __always_inline u64 pmutap_arch_thread_pointer(const struct task_struct *task)
+{
+	return task->thread.fsbase;
+}
+
 /* As user_read_access_begin(), for a caller that checks each address itself. */
 static __always_inline void pmutap_arch_open_user(void)
 {

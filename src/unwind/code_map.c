@@ -100,17 +100,23 @@ u32 pmutap_code_map_stamp(struct mm_struct *mm)
 	return stamp;
 }
 
+/* Whether what has been read of @map since it had @stamp can be believed. */
+static bool is_unchanged(const struct code_map *map, u32 stamp)
+{
+	/* Pairs with the barrier in update_map(). */
+	smp_rmb();
+	return stamp && READ_ONCE(map->stamp) == stamp && map->room;
+}
+
 static int search_map(const struct code_map *map, u64 address, struct pmutap_code *code)
 {
-	/* Pairs with the release in pmutap_code_map_note(). */
+	/* Pairs with the release in update_map(). */
 	u32 stamp = smp_load_acquire(&map->stamp), nr = READ_ONCE(map->nr);
 	u32 index = first_ending_after(map, nr, address);
 
 	if (index < nr)
 		*code = data_race(map->code[index]);	/* checked by the stamp */
-	/* Pairs with the barrier in pmutap_code_map_note(). */
-	smp_rmb();
-	if (!stamp || READ_ONCE(map->stamp) != stamp || !map->room)
+	if (!is_unchanged(map, stamp))
 		return -EAGAIN;
 	return index < nr && code->start <= address ? 0 : -ENOENT;
 }
@@ -125,6 +131,26 @@ int pmutap_code_find(struct mm_struct *mm, u64 address, struct pmutap_code *code
 	err = map ? search_map(map, address, code) : -EAGAIN;
 	rcu_read_unlock();
 	return err;
+}
+
+bool pmutap_code_search(struct mm_struct *mm, bool (*match)(const struct pmutap_code *code, void *arg),
+			void *arg)
+{
+	struct code_map *map;
+	bool valid = false;
+
+	rcu_read_lock();
+	map = code_map_of(mm);
+	if (map) {
+		/* Pairs with the release in update_map(). */
+		u32 stamp = smp_load_acquire(&map->stamp), nr = READ_ONCE(map->nr);
+
+		for (u32 i = 0; i < nr && !data_race(match(&map->code[i], arg)); i++)
+			;
+		valid = is_unchanged(map, stamp);
+	}
+	rcu_read_unlock();
+	return valid;
 }
 
 /* A file that is rewritten in place gets a new key.  Containers' layers keep the lower file's. */
@@ -145,6 +171,21 @@ static bool is_vdso(struct vm_area_struct *vma)
 	return name && !strcmp(name, "[vdso]");
 }
 
+static u64 file_bias(const struct vm_area_struct *vma)
+{
+	return ((u64)vma->vm_pgoff << PAGE_SHIFT) - vma->vm_start;
+}
+
+static struct pmutap_code code_of_file(const struct vm_area_struct *vma)
+{
+	const struct inode *shown = file_user_inode(vma->vm_file);
+
+	return (struct pmutap_code){
+		vma->vm_start, vma->vm_end, file_bias(vma), key_of(file_inode(vma->vm_file)),
+		shown->i_ino, shown->i_sb->s_dev,
+	};
+}
+
 /* The key is zero for generated code.  Loaders map privately, so any that is shared is such. */
 static struct pmutap_code code_in(struct vm_area_struct *vma)
 {
@@ -152,15 +193,23 @@ static struct pmutap_code code_in(struct vm_area_struct *vma)
 
 	if (!(vma->vm_flags & VM_EXEC) || vma->vm_flags & VM_MAYSHARE)
 		return code;
-	if (vma->vm_file) {
-		code.bias += (u64)vma->vm_pgoff << PAGE_SHIFT;
-		code.key = key_of(file_inode(vma->vm_file));
-		code.inode = file_user_inode(vma->vm_file)->i_ino;
-		code.device = file_user_inode(vma->vm_file)->i_sb->s_dev;
-	} else if (is_vdso(vma)) {
+	if (vma->vm_file)
+		return code_of_file(vma);
+	if (is_vdso(vma))
 		code.key = PMUTAP_KEY_VDSO;
-	}
 	return code;
+}
+
+/*
+ * A program can move its own code to anonymous memory at the same address, for the sake of huge
+ * pages.  Its table then holds as before.
+ */
+static bool is_moved_text(const struct vm_area_struct *vma)
+{
+	const struct mm_struct *mm = vma->vm_mm;
+
+	return (!vma->vm_file || vma->vm_flags & VM_HUGETLB) && vma->vm_start < mm->end_code &&
+	       vma->vm_end > mm->start_code;
 }
 
 /* The entries from @first to before @last overlap @new.  False if there is no room. */
@@ -210,7 +259,7 @@ void pmutap_code_map_note(struct vm_area_struct *vma)
 	struct code_map *map;
 
 	/* Older kernels grow a stack with mmap_lock held only for reading. */
-	if (!(vma->vm_flags & VM_EXEC) || vma->vm_flags & VM_GROWSDOWN)
+	if (!(vma->vm_flags & VM_EXEC) || vma->vm_flags & VM_GROWSDOWN || is_moved_text(vma))
 		return;
 
 	rcu_read_lock();
@@ -297,13 +346,29 @@ void pmutap_code_map_exec(void)
 		publish_map(map);
 }
 
+/* Moved text is known by what is left of its file on either side. */
+static struct pmutap_code code_moved_to(struct vm_area_struct *vma, const struct vm_area_struct *before)
+{
+	struct vm_area_struct *after = find_vma(vma->vm_mm, vma->vm_end);
+	struct pmutap_code code = {};
+
+	if (before && before->vm_file && after && after->vm_file == before->vm_file &&
+	    file_bias(before) == file_bias(after))
+		code = code_of_file(before);
+	code.start = vma->vm_start;
+	code.end = vma->vm_end;
+	return code;
+}
+
 /* Stores the first @room entries, and returns how many there are. */
 static u32 collect_code(struct mm_struct *mm, struct pmutap_code *to, u32 room)
 {
+	struct vm_area_struct *vma, *before = NULL;
 	u32 nr = 0;
 
-	for (struct vm_area_struct *vma = find_vma(mm, 0); vma; vma = find_vma(mm, vma->vm_end)) {
-		struct pmutap_code code = code_in(vma);
+	for (vma = find_vma(mm, 0); vma; before = vma, vma = find_vma(mm, vma->vm_end)) {
+		struct pmutap_code code = vma->vm_flags & VM_EXEC && is_moved_text(vma) ?
+					  code_moved_to(vma, before) : code_in(vma);
 
 		if (code.key && nr++ < room)
 			*to++ = code;

@@ -42,6 +42,9 @@ void pmutap_code_map_request(void);
 u32 pmutap_code_map_stamp(struct mm_struct *mm);
 /* -ENOENT if no file's code is at @address, and -EAGAIN if there is no telling at present. */
 int pmutap_code_find(struct mm_struct *mm, u64 address, struct pmutap_code *code);
+/* Calls @match for each entry, until that returns true.  False means that its findings are void. */
+bool pmutap_code_search(struct mm_struct *mm, bool (*match)(const struct pmutap_code *code, void *arg),
+			void *arg);
 
 int pmutap_code_maps_init(void);
 void pmutap_code_maps_exit(void);

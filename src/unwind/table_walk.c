@@ -2,13 +2,10 @@
 #include <linux/hash.h>
 
 #include "bounds.h"
-#include "compat/uaccess.h"
 #include "unwind/code_map.h"
 #include "unwind/table_walk.h"
 #include "unwind/tables.h"
-
-/* The highest address of a word in user space. */
-#define LAST_WORD	(TASK_SIZE_MAX - sizeof(u64))
+#include "unwind/user_word.h"
 
 /* The thread whose stack is being walked. */
 struct walked {
@@ -65,13 +62,13 @@ static __always_inline bool begin_walk(struct pmutap_walk *walk, struct pmutap_c
 		.sp	= sp,
 		.fp	= pmutap_arch_dwarf_reg(regs, PMUTAP_REG_FP),
 		.bx	= pmutap_arch_dwarf_reg(regs, PMUTAP_REG_BX),
-		.span	= LAST_WORD,
+		.span	= PMUTAP_LAST_WORD,
 		.mask	= pmutap_arch_address_mask() & S64_MAX,
 		.flags	= PMUTAP_COPY_INTERRUPTED,
 	};
 	if (!thread->walker->anywhere) {
-		at->low = min_t(u64, sp, LAST_WORD);
-		at->span = min_t(u64, PMUTAP_TABLE_REACH - sizeof(u64), LAST_WORD - at->low);
+		at->low = min_t(u64, sp, PMUTAP_LAST_WORD);
+		at->span = min_t(u64, PMUTAP_TABLE_REACH - sizeof(u64), PMUTAP_LAST_WORD - at->low);
 	}
 	return !(unlikely(thread->task->in_execve) && !READ_ONCE(thread->mm->end_code)) &&
 	       pmutap_walk_add(walk, at->pc);
@@ -222,23 +219,11 @@ static __always_inline const struct pmutap_rule *find_cached(void *arg, u64 pc)
 	return rule;
 }
 
-static __always_inline bool read_own_word(void *thread, u64 address, u64 *word)
-{
-	u64 value;
-
-	unsafe_get_user(value, (const u64 __user *)pmutap_arch_user_nospec(address, LAST_WORD + 1),
-			fault);
-	*word = value;
-	return true;
-fault:
-	return false;
-}
-
 void pmutap_table_walk(struct pmutap_walk *walk, const struct pmutap_walker *walker,
 		       struct pt_regs *regs, struct pmutap_stack_copy *rest)
 {
 	static const struct pmutap_walk_ops ops = {
-		find_cached, read_own_word, first_register, step_plainly
+		find_cached, pmutap_read_checked_word, first_register, step_plainly
 	};
 	struct walked thread = {
 		.walker	= walker,

@@ -15,6 +15,7 @@ typedef size_t pmutap_read_fn(void *source, void *to, u64 from, size_t size);
  * @anywhere: the opener may read the task's memory, so PMUTAP_TABLE_REACH does not apply
  * @restricted: the opener has no privilege
  * @copies: stop at a missing table, rather than go on by frame pointers
+ * @python: read Python's frames too; only with @anywhere
  */
 struct pmutap_walker {
 	struct pmutap_tables *tables;
@@ -22,6 +23,7 @@ struct pmutap_walker {
 	bool anywhere;
 	bool restricted;
 	bool copies;
+	bool python;
 };
 
 /*

@@ -35,6 +35,7 @@ struct pmutap_tables {
 	struct mutex mutex;
 	struct pmutap_account *account;
 	struct pid_namespace *pid_ns;
+	struct pmutap_pythons *pythons;	/* see pythons.h */
 
 	/* A walk claims a slot by its key, and the reader frees it under @mutex. */
 	struct pmutap_wanted wanted[1 << PMUTAP_WANTED_BITS];

@@ -143,6 +143,13 @@ void pmutap_user_walk_by(struct pmutap_walk *walk, struct pt_regs *regs,
 		pmutap_table_walk(walk, walker, regs, raw_cpu_ptr(&unfinished));
 }
 
+void pmutap_user_python(struct pmutap_python_result *result, struct pt_regs *regs,
+			const struct pmutap_walker *walker)
+{
+	if (!pmutap_arch_compat(regs) && mm_is_current() && !current->in_execve)
+		pmutap_walk_python(result, walker, regs, read_current);
+}
+
 /*
  * A large frame can hold pages that were never touched, with callers beyond them.  Such a page
  * is filled with ones, which no walk takes for an address.  Returns the end of what was read.
@@ -251,22 +258,31 @@ static void fill_snapshot(struct pmutap_snapshot *snap, const struct pmutap_walk
 			  unsigned int max_frames, size_t stack_bytes, const struct subject *of)
 {
 	struct pmutap_walk walk = { .next = snap->data, .end = snap->data + max_frames };
+	struct pmutap_python_result python = { .room = max_frames };
 	struct pmutap_stack_copy rest;
+	void *stack;
 
-	if (!walker->tables || !of->mm || pmutap_arch_compat(&snap->regs))
+	if (!walker->tables || !of->mm || pmutap_arch_compat(&snap->regs)) {
 		walk_slowly(&walk, &snap->regs, of->read, of->source);
-	else if (is_hidden(of, walker))
+	} else if (is_hidden(of, walker)) {
 		walk.cut = PMUTAP_CUT_REACH;
-	else
+	} else {
 		pmutap_table_walk_slowly(&walk, walker, &snap->regs, &rest, of->task, of->mm,
 					 of->read, of->source);
+		python.frames = (void *)walk.next;
+		if (pmutap_reads_python(walker))
+			pmutap_walk_python_slowly(&python, walker, &snap->regs, of->task, of->mm,
+						  of->read, of->source);
+	}
 	snap->cut = walk.cut;
 	snap->nr_frames = walk.next - snap->data;
+	snap->python = python.stack;
+
+	stack = pmutap_snapshot_stack(snap);
 	if (walk.cut == PMUTAP_CUT_TABLE && walker->copies)
-		snap->stack_bytes = put_rest(walk.next, &rest, of->read, of->source) -
-				    (void *)walk.next;
+		snap->stack_bytes = put_rest(stack, &rest, of->read, of->source) - stack;
 	else
-		snap->stack_bytes = of->read(of->source, walk.next, user_stack_pointer(&snap->regs),
+		snap->stack_bytes = of->read(of->source, stack, user_stack_pointer(&snap->regs),
 					     stack_bytes);
 }
 
@@ -279,6 +295,8 @@ struct pmutap_snapshot *pmutap_snapshot_take(struct task_struct *task, struct pt
 	struct remote remote = { .patience = PMUTAP_PATIENCE };
 	struct pmutap_snapshot *snap;
 
+	if (walker->python)
+		room += max_frames * sizeof(struct pmutap_python_frame);
 	snap = kvmalloc(struct_size(snap, data, max_frames) + room, GFP_KERNEL | __GFP_NOWARN);
 	if (!snap)
 		return NULL;

@@ -4,7 +4,7 @@
 #define PMUTAP_UNWIND_USER_STACK_H
 
 #include "bounds.h"
-#include "unwind/table_walk.h"
+#include "unwind/python_walk.h"
 
 /*
  * These read the current task's stack as far as it is in memory, and are safe in an
@@ -21,6 +21,9 @@ size_t pmutap_user_copy(void *to, u64 from, size_t size);
 void pmutap_user_walk_by(struct pmutap_walk *walk, struct pt_regs *regs,
 			 const struct pmutap_walker *walker);
 void *pmutap_user_copy_rest(void *to);
+/* The current task's Python frames, likewise, for a @walker that reads them. */
+void pmutap_user_python(struct pmutap_python_result *result, struct pt_regs *regs,
+			const struct pmutap_walker *walker);
 
 #define PMUTAP_MAX_REST	(PMUTAP_MAX_STACK_COPY + sizeof(struct pmutap_stack_copy))
 
@@ -30,8 +33,24 @@ struct pmutap_snapshot {
 	enum pmutap_cut cut;
 	u32 nr_frames;
 	u32 stack_bytes;
-	u64 data[];		/* the frames; then the stack, or a partial sample's rest */
+	struct pmutap_python_stack python;
+	u64 data[];		/* the frames; Python's; then the stack, or a partial sample's rest */
 };
+
+static inline void *pmutap_snapshot_python(const struct pmutap_snapshot *snap)
+{
+	return (void *)(snap->data + snap->nr_frames);
+}
+
+static inline void *pmutap_snapshot_stack(const struct pmutap_snapshot *snap)
+{
+	return pmutap_snapshot_python(snap) + snap->python.nr_frames * sizeof(struct pmutap_python_frame);
+}
+
+static inline size_t pmutap_snapshot_size(const struct pmutap_snapshot *snap)
+{
+	return pmutap_snapshot_stack(snap) + snap->stack_bytes - (void *)snap;
+}
 
 /*
  * Sleeps.  With @may_fault it faults absent pages in, and then @task must be current.

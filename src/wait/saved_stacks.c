@@ -11,7 +11,7 @@ static atomic_long_t restricted_bytes;
 static struct pmutap_saved_stacks *pack(const u64 *kernel, unsigned int nr_kernel,
 					const struct pmutap_snapshot *user, bool restricted)
 {
-	size_t user_size = user ? struct_size(user, data, user->nr_frames) + user->stack_bytes : 0;
+	size_t user_size = user ? pmutap_snapshot_size(user) : 0;
 	struct pmutap_saved_stacks *saved;
 	size_t size = struct_size(saved, frames, nr_kernel) + user_size;
 

@@ -80,6 +80,16 @@ int pmutap_table_load(int device, const struct pmutap_table *table)
 	return result(ioctl(device, PMUTAP_IOC_TABLE_LOAD, table));
 }
 
+int pmutap_python_load(int device, const struct pmutap_python_layout *layout)
+{
+	return result(ioctl(device, PMUTAP_IOC_PYTHON_LOAD, layout));
+}
+
+int pmutap_python_read(int device, const struct pmutap_python_read *read)
+{
+	return result(ioctl(device, PMUTAP_IOC_PYTHON_READ, read));
+}
+
 int pmutap_table_prune(int device)
 {
 	return result(ioctl(device, PMUTAP_IOC_TABLE_PRUNE));

@@ -41,6 +41,9 @@ int pmutap_event_stats(int event, struct pmutap_stats *stats);
 int pmutap_table_wanted(int device, struct pmutap_wanted *wanted);
 int pmutap_table_load(int device, const struct pmutap_table *table);
 int pmutap_table_prune(int device);
+/* Python's frames, for events with PMUTAP_F_PYTHON.  Each call is its PMUTAP_IOC_PYTHON_*. */
+int pmutap_python_load(int device, const struct pmutap_python_layout *layout);
+int pmutap_python_read(int device, const struct pmutap_python_read *read);
 
 /* Rings. */
 

@@ -51,6 +51,8 @@ enum pmutap_counters {
 #define PMUTAP_F_COPY_STACKS	(1ULL << 8)
 /* Wall clock: describe each wait and its waker, in PERF_SAMPLE_RAW; see struct pmutap_wait_info. */
 #define PMUTAP_F_WAITS		(1ULL << 9)
+/* With PMUTAP_F_TABLES: read Python's frames too; see struct pmutap_python_stack. */
+#define PMUTAP_F_PYTHON		(1ULL << 10)
 
 /**
  * struct pmutap_options - what an event can do beyond perf; zeroes give perf
@@ -335,6 +337,163 @@ struct pmutap_stack_copy {
 	__u32 size;
 };
 
+/* The thread state leads to its frame through a struct _PyCFrame. */
+#define PMUTAP_LAYOUT_CFRAME	(1U << 0)
+/* A marked frame is a shim, which runs no code.  Otherwise it is the one that was entered. */
+#define PMUTAP_LAYOUT_SHIMS	(1U << 1)
+/* The GIL lies at @gil in the runtime.  Otherwise each interpreter has its address there. */
+#define PMUTAP_LAYOUT_ONE_GIL	(1U << 2)
+
+#define PMUTAP_MAX_PYTHONS		32
+/* A thread is looked for among so many of its process's. */
+#define PMUTAP_PYTHON_MAX_THREADS	8192
+
+/**
+ * struct pmutap_python_layout - the argument of PMUTAP_IOC_PYTHON_LOAD: one build of CPython
+ * @size: of this structure
+ * @version: anything; the descriptions of its code objects repeat it
+ * @key: the file that has the interpreter, from struct pmutap_wanted
+ * @anchor: the place in that file of any of its code
+ * @runtime: how far above that code _PyRuntime is mapped
+ * @code_type: likewise PyCode_Type
+ * @flags: PMUTAP_LAYOUT_*
+ * @runtime_interpreters: the first interpreter.  From here on, X_Y is the offset of Y in an X.
+ * @interpreter_next: the next
+ * @interpreter_threads: its first thread state
+ * @gil: see the flags
+ * @gil_holder: the thread state that took it last
+ * @gil_locked: an int
+ * @gil_size: no offset: the bytes that hold its futexes
+ * @thread_next: the next thread state
+ * @thread_id: pthread_self()
+ * @thread_frame: the innermost frame
+ * @cframe_frame: see the flags
+ * @frame_previous: its caller
+ * @frame_code: its code object
+ * @frame_position: its instruction
+ * @frame_mark: a byte.  A frame is marked where C has called the interpreter's loop.
+ * @least_mark: no offset: the least value of that byte in a marked frame
+ * @code_name: a str
+ * @code_file: a str
+ * @code_first_line: an int
+ * @code_lines: a bytes object
+ * @code_instructions: where @frame_position is an address, the first; zero where it is an int
+ * @object_type: its type
+ * @object_size: the length of a str or a bytes object
+ * @bytes_data: the bytes
+ * @string_hash: its hash
+ * @string_state: its bit fields
+ * @string_kind: no offset: the number of the first bit of "kind" among those
+ * @string_ascii: the characters, if they are all ASCII
+ * @string_wide: the characters otherwise
+ */
+struct pmutap_python_layout {
+	__u32 size;
+	__u32 version;
+	__aligned_u64 key;
+	__aligned_u64 anchor;
+	__aligned_u64 runtime;
+	__aligned_u64 code_type;
+	__u32 flags;
+	__u32 runtime_interpreters, interpreter_next, interpreter_threads;
+	__u32 gil, gil_holder, gil_locked, gil_size;
+	__u32 thread_next, thread_id, thread_frame, cframe_frame;
+	__u32 frame_previous, frame_code, frame_position, frame_mark, least_mark;
+	__u32 code_name, code_file, code_first_line, code_lines, code_instructions;
+	__u32 object_type, object_size, bytes_data;
+	__u32 string_hash, string_state, string_kind, string_ascii, string_wide;
+};
+
+/* The frame is the outermost of those that one call of the interpreter's loop runs. */
+#define PMUTAP_PYTHON_ENTERED	(1U << 0)
+
+/**
+ * struct pmutap_python_frame - one frame of Python code
+ * @code: the id of its code object; see struct pmutap_python_code
+ * @position: of its instruction: bytes from the first, or the frame's own int
+ * @flags: PMUTAP_PYTHON_ENTERED
+ */
+struct pmutap_python_frame {
+	__aligned_u64 code;
+	__s32 position;
+	__u32 flags;
+};
+
+/*
+ * In the misc field of a sample whose fields are followed by Python frames, innermost first, and
+ * then a struct pmutap_python_stack.  In a partial sample the rest of the stack comes after those.
+ */
+#define PMUTAP_RECORD_MISC_PYTHON	(1U << 12)
+
+/* Outer frames are missing, for one of two reasons. */
+#define PMUTAP_PYTHON_TOO_DEEP		(1U << 0)
+#define PMUTAP_PYTHON_UNREADABLE	(1U << 1)
+#define PMUTAP_PYTHON_HOLDS_GIL		(1U << 2)
+/* The thread is in a system call on one of the GIL's futexes. */
+#define PMUTAP_PYTHON_AWAITS_GIL	(1U << 3)
+
+/**
+ * struct pmutap_python_stack - what follows a sample's Python frames
+ * @nr_frames: at least one, and at most the event's depth
+ * @flags: PMUTAP_PYTHON_*, as above
+ * @frame_size: of each
+ * @size: of this structure.  It comes last, so that this can be found from its end.
+ */
+struct pmutap_python_stack {
+	__u32 nr_frames;
+	__u32 flags;
+	__u32 frame_size;
+	__u32 size;
+};
+
+/* Longer names, and longer tables of lines, are cut to so many bytes. */
+#define PMUTAP_PYTHON_MAX_TEXT	4096
+#define PMUTAP_PYTHON_MAX_LINES	32768
+
+/* A str: @size bytes, of characters that have @width bytes each. */
+struct pmutap_python_text {
+	__u16 size;
+	__u16 width;
+};
+
+/**
+ * struct pmutap_python_code - the description of a code object
+ * @size: of this structure.  The name, the file's name and the table of lines follow it.
+ * @total_size: with those, padded to a multiple of eight
+ * @id: as in struct pmutap_python_frame; the same in all processes that a fork has given it to
+ * @version: from the layout
+ * @first_line: of the function
+ * @name: of the function
+ * @file: its source
+ * @lines_size: bytes of the table, which is as Python has it; zero if that could not be read
+ * @reserved: zero
+ */
+struct pmutap_python_code {
+	__u32 size;
+	__u32 total_size;
+	__aligned_u64 id;
+	__u32 version;
+	__s32 first_line;
+	struct pmutap_python_text name;
+	struct pmutap_python_text file;
+	__u32 lines_size;
+	__u32 reserved;
+};
+
+#define PMUTAP_PYTHON_QUEUE	(512 * 1024)
+
+/**
+ * struct pmutap_python_read - the argument of PMUTAP_IOC_PYTHON_READ
+ * @size: of this structure
+ * @room: bytes at @buffer; at least PMUTAP_PYTHON_QUEUE
+ * @buffer: address of the room for descriptions
+ */
+struct pmutap_python_read {
+	__u32 size;
+	__u32 room;
+	__aligned_u64 buffer;
+};
+
 /* A trigger is the end of a sampling period.  Each has exactly one of these outcomes. */
 enum pmutap_outcome {
 	PMUTAP_DELIVERED,
@@ -424,6 +583,8 @@ struct pmutap_stats {
 #define PMUTAP_FEATURE_TABLES		(1ULL << 7)
 /* PMUTAP_F_WAITS */
 #define PMUTAP_FEATURE_WAITS		(1ULL << 8)
+/* PMUTAP_F_PYTHON and PMUTAP_IOC_PYTHON_* */
+#define PMUTAP_FEATURE_PYTHON		(1ULL << 9)
 
 /**
  * struct pmutap_info - the module's limits, and its counts since it was loaded
@@ -484,6 +645,9 @@ struct pmutap_info {
 #define PMUTAP_IOC_TABLE_LOAD	_IO(PMUTAP_IOC_MAGIC, 5) /* struct pmutap_table */
 /* Drop the tables that are empty, or unused since the last call; returns how many. */
 #define PMUTAP_IOC_TABLE_PRUNE	_IO(PMUTAP_IOC_MAGIC, 6)
+#define PMUTAP_IOC_PYTHON_LOAD	_IO(PMUTAP_IOC_MAGIC, 7) /* struct pmutap_python_layout */
+/* Take the descriptions that wait; returns their bytes.  The device polls readable if many do. */
+#define PMUTAP_IOC_PYTHON_READ	_IO(PMUTAP_IOC_MAGIC, 8) /* struct pmutap_python_read */
 
 /* On an event, beside PERF_EVENT_IOC_*. */
 #define PMUTAP_IOC_STATS	_IO(PMUTAP_IOC_MAGIC, 16) /* struct pmutap_stats */
