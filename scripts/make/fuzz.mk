@@ -6,7 +6,7 @@ CLI := tools/pmutap
 FLAGS := -std=gnu11 -D_GNU_SOURCE= -O1 -g -I$(CLI) -Iinclude -Iinclude/uapi -Itools/lib -idirafter /usr/include/libiberty \
 	-fsanitize=address,undefined -fno-sanitize-recover=all
 
-PARSERS := $(wildcard $(foreach part,util perfdata symbols unwind profile output,$(CLI)/$(part)/*.c)) \
+PARSERS := $(wildcard $(foreach part,util perfdata symbols unwind python profile output,$(CLI)/$(part)/*.c)) \
 	$(CLI)/bpf/expression.c
 FUZZERS := $(wildcard $(CLI)/fuzz/*.c)
 OBJECTS := $(patsubst $(CLI)/%.c,$(OUT)/obj/%.o,$(PARSERS) $(FUZZERS))
@@ -23,6 +23,6 @@ $(OUT)/obj/parsers.a: $(PARSERS:$(CLI)/%.c=$(OUT)/obj/%.o)
 
 $(OUT)/bin/%: $(OUT)/obj/fuzz/%.o $(OUT)/obj/parsers.a
 	mkdir -p $(@D)
-	$(CLANG) $(FLAGS) -fsanitize=fuzzer -o $@ $^ -ldw -lelf -lz -lzstd -lseccomp -liberty
+	$(CLANG) $(FLAGS) -fsanitize=fuzzer -o $@ $^ tools/lib/event.c -ldw -lelf -lz -llzma -lzstd -lseccomp -liberty
 
 -include $(OBJECTS:.o=.d)

@@ -52,7 +52,7 @@ def on_host(request: Request) -> Result:
     programs = build.programs_directory(HOST)
     env = {**host.ENV, "PMUTAP_SRC": str(host.TOP), "PMUTAP_BUILD": str(programs),
            "PMUTAP": str(programs / "bin/pmutap"), "PYTHONDONTWRITEBYTECODE": "1",
-           "PATH": f"{programs}/bin:{host.ENV['PATH']}:{programs}/helpers"}
+           "DEBUGINFOD_URLS": "", "PATH": f"{programs}/bin:{host.ENV['PATH']}:{programs}/helpers"}
     start = time.monotonic()
     with tempfile.TemporaryDirectory(prefix="pmutap-test-") as cwd, tempfile.TemporaryFile() as out:
         os.chmod(cwd, 0o755)

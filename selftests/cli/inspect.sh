@@ -73,11 +73,16 @@ test_stat_refuses_a_named_event_that_is_missing() {
 
 test_list_shows_what_opens() {
 	pmutap list --backend module >out
-	for name in cycles instructions cpu-clock wall-clock INST_RETIRED; do
+	for name in cycles instructions cpu-clock wall-clock; do
 		expect_match "^  $name " "$(<out)"
 	done
 	expect_eq 0 "$(grep -cE 'nmi-clock|branch-misses' out)"
 	expect_match 'nmi-clock +unavailable: .*x86' "$(pmutap list --all nmi)"
+}
+
+test_list_has_the_vendors_names() {
+	[ "$PMUTAP_KERNEL" != latest ] || skip "needs a libpfm4 that takes the generic name of an Arm PMU"
+	expect_match '^  INST_RETIRED ' "$(pmutap list --backend module)"
 }
 
 test_doctor_finds_nothing_wrong_and_names_other_users() {

@@ -111,14 +111,30 @@ class Recording:
                            5, 2)
         self.side_band(10, body + padded(name), pid, pid, time, USER | bool(build_id) << 14)
 
+    def update(self, kind, body):
+        self.records.append(record(78, kind + words(1) + body + bytes(-len(body) % 8)))
+
+    def python_line(self, number, name, file, line, first_line=1):
+        self.update(b"ptappyth", struct.pack("<4I", number, line, first_line, 0) +
+                    os.fsencode(f"{name}\0{file}\0"))
+
+    def code(self, name, start, size, time=0, pid=PID, lines=()):
+        """LINES are of an offset, a number and a file."""
+        self.update(b"ptapcode", struct.pack("<3Q2I", time, start, size, pid, len(lines)) +
+                    os.fsencode(f"{name}\0") +
+                    b"".join(struct.pack("<2I", *line[:2]) + os.fsencode(f"{line[2]}\0") for line in lines))
+
     def kernel_mmap(self, name, start, size, offset=0):
         self.side_band(1, struct.pack("<iiQQQ", -1, 0, start, size, offset) + padded(name),
                        -1, 0, 0, KERNEL)
 
     def sample(self, user=(), kernel=(), period=1000, pid=PID, tid=None, cpu=0, time=None, event=0,
                state=0, counts=(), registers=(), stack=b"", unread=0, abi=2, raw=bytes(4), calls=(),
-               cookie=None, summed=None):
-        """Chains are innermost first.  SUMMED is a number of samples, and when they ended."""
+               cookie=None, summed=None, python=(), python_flags=0):
+        """Chains are innermost first.  SUMMED is a number of samples, and when they ended.
+
+        PYTHON is a list of runs, each of the numbers of python_line().
+        """
         time = next(self.clock) if time is None else time
         chain = [a for mode, part in ((KERNEL, kernel), (USER, user)) if part
                  for a in (CONTEXT[mode], *part)]
@@ -141,6 +157,9 @@ class Recording:
         body = b"".join(data for field, data in parts if self.events[event].fields & field)
         if summed:
             body += b"PUTAPSUM" + words(*summed)
+        if frames := [2 * number + (n == len(run)) for run in python for n, number in enumerate(run, 1)]:
+            body += struct.pack(f"<{len(frames)}I{len(frames) % 2 * 4}xII8s", *frames, len(frames),
+                                python_flags, b"PUTAPPYT")
         self.records.append(record(9, body, KERNEL if kernel else USER))
         self.times.append(time)
 

@@ -2,6 +2,7 @@
 """Writes the fuzzers' first inputs, and the files that these name, into the current directory."""
 
 import shutil
+import struct
 import subprocess
 from pathlib import Path
 
@@ -72,7 +73,31 @@ def waits():
     return case.recording
 
 
+def interpreted():
+    r = p.Recording()
+    r.mmap("//anon", 0x10000, 0x10000)
+    r.python_line(1, "f", "a.py", 3)
+    r.code("early", 0x10000, 0x100, lines=[(0, 1, "a.js"), (8, 2, "")])
+    r.sample([0x10009, 0x10101], python=[[1, 1], [1]], python_flags=4)
+    r.records += [p.ROUND] * 2
+    r.code("late", 0x10000, 0x200, time=1)
+    return r
+
+
+def jit_dump():
+    lines = p.words(0x1000, 1, 0x1040, 7) + b"a.js\0"
+    load = p.words(0, 0x1000, 0x1000, 16, 1) + b"f\0"
+    move = p.words(0, 0, 0x1000, 0x2000, 16, 1)
+    return struct.pack("<6I2Q", 0x4a695444, 1, 40, 62, 0, 1, 0, 0) + b"".join(
+        struct.pack("<IIQ", kind, 16 + len(body), 5) + body for kind, body in ((2, lines), (0, load), (1, move)))
+
+
 def main():
+    # Memory in which every pointer, length and flag is one number gets a walk through all of its steps.
+    for version in range(4):
+        write(f"corpus/python/{version}", struct.pack("<4I", version, 0, 0x64, 0x64) + bytes(4) + p.words(0x64) * 64)
+    write("corpus/jit_map/dump", jit_dump())
+    write("corpus/perfdata/interpreted", interpreted().file())
     write("root/tmp/perf-100.map", JIT_MAP)
     write("root/proc/kallsyms", KALLSYMS)
     write("corpus/jit_map/map", JIT_MAP)

@@ -13,7 +13,8 @@
 
 /* The verifier's reason comes last, and older kernels keep only a log's start. */
 #define LOG_SIZE	((16 << 20) - 1)
-#define LINES_SHOWN	12
+/* Since 7.3 the reason is followed by a page of context and advice. */
+#define LINES_SHOWN	48
 
 static char complaints[4096];
 

@@ -1,15 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <errno.h>
-#include <fcntl.h>
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "cache/copier.h"
+#include "process/helper.h"
 #include "process/proc.h"
 #include "process/signals.h"
 #include "util/clock.h"
@@ -42,20 +41,12 @@ static bool first_time(struct copier *copier, unsigned int warning)
 	return first;
 }
 
-/* It must hold none of our descriptors: it may outlive us, and a pipe's reader would wait. */
 static __noreturn void become_copier(const struct copier *copier, int socket)
 {
-	const int kept = STDERR_FILENO + 1;
 	uint64_t grace = FINISH_TIMEOUTS * copier->timeout;
 
-	dup2(socket, kept);
-	close_range(kept + 1, ~0U, 0);
-	for (int fd = 0; fd < kept; fd++) {
-		close(fd);
-		open("/", O_PATH);
-	}
-	prctl(PR_SET_NAME, "pmutap-copier");
-	copier_serve(kept, &copier->cache, ALIGN(grace, NSEC_PER_SEC) / NSEC_PER_SEC);
+	copier_serve(helper_detach("pmutap-copier", socket), &copier->cache,
+		     ALIGN(grace, NSEC_PER_SEC) / NSEC_PER_SEC);
 }
 
 int copier_settings(struct cache *cache, uint64_t *timeout)

@@ -16,11 +16,11 @@ struct copier {
 	struct cache cache;		/* without a directory if the user has no home */
 	answer_fn on_copy;		/* gets the answer to each REQUEST_COPY */
 	void *context;
+	uint64_t timeout;		/* for one file; zero for none */
 
 	/* private: */
 	pid_t pid;
 	int socket;			/* -1 once it has gone */
-	uint64_t timeout;		/* zero for none */
 	uint64_t patience, patience_time;
 	uint64_t questions;
 	unsigned int warned;

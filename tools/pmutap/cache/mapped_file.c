@@ -49,7 +49,7 @@ static bool open_pinned(int pin, const struct mapped_file *file, struct opened_f
 	char path[32];
 
 	if (fstat(pin, status) || !S_ISREG(status->st_mode) ||
-	    status->st_size < sizeof(Elf32_Ehdr) ||
+	    (status->st_size < sizeof(Elf32_Ehdr) && !file->may_be_empty) ||
 	    (!file->id.size && file->inode != ANY_INODE && status->st_ino != file->inode) ||
 	    fstatfs(pin, &fs) || is_kernel_interface(&fs))
 		return false;

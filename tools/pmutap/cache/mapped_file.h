@@ -2,8 +2,8 @@
 /*
  * Opening the file behind another process's mapping.  That process chooses the file's name,
  * can change what the name leads to at any moment, and may even serve the file system
- * itself.  So any of these calls may block for ever, and only the copier's process makes
- * them.
+ * itself.  So any of these calls may block for ever, and only the recorder's helper
+ * processes make them.
  */
 #ifndef PMUTAP_CACHE_MAPPED_FILE_H
 #define PMUTAP_CACHE_MAPPED_FILE_H
@@ -21,6 +21,7 @@ struct mapped_file {
 	__u64 start, end;
 	__u64 inode;		/* identifies the file if @id is empty */
 	struct build_id id;
+	bool may_be_empty;	/* it is no binary */
 	char name[PATH_MAX];
 };
 

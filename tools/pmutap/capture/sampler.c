@@ -58,6 +58,19 @@ static void set_sideband(const struct plan *plan, struct perf_event_attr *attr)
 }
 
 /*
+ * Not every kernel can finish stacks, and not every user may read Python's frames.  Reports tell of
+ * both where they matter.  Returns whether @error was for one of those, which is then left out.
+ */
+static bool do_with_less(struct pmutap_options *options, int error)
+{
+	uint64_t flag = error == -EOPNOTSUPP ? PMUTAP_F_FINISH_STACKS : error == -EPERM ? PMUTAP_F_PYTHON : 0;
+	bool had_it = options->flags & flag;
+
+	options->flags &= ~flag;
+	return had_it;
+}
+
+/*
  * *@event gets the event's number in the session, or a negative errno if the backend refuses it.
  * A refusal is not a failure yet, because the caller may have another event to try.
  */
@@ -76,15 +89,12 @@ static int add_event(const struct plan *plan, struct event_spec *spec, int leade
 	status = bpf_filter_adjust(sampler->bpf, &spec->attr);
 	if (status)
 		return status;
-	*event = backend_add_event(&sampler->backend, sampler->samples, spec, &options, leader);
-	if (*event == -EOPNOTSUPP && options.flags & PMUTAP_F_FINISH_STACKS) {
-		/* Not every kernel exports the means; such stacks are then marked and counted. */
-		options.flags &= ~PMUTAP_F_FINISH_STACKS;
-		*event = backend_add_event(&sampler->backend, sampler->samples, spec, &options,
-					   leader);
-	}
+	do {
+		*event = backend_add_event(&sampler->backend, sampler->samples, spec, &options, leader);
+	} while (do_with_less(&options, *event));
 	if (*event < 0)
 		return 0;
+	sampler->reads_python |= !!(options.flags & PMUTAP_F_PYTHON);
 	sampler->has_notes |= !!(options.flags & PMUTAP_F_WAITS);
 	return bpf_filter_attach(sampler->bpf, sampler->samples, *event, &spec->attr, &options);
 }
@@ -269,6 +279,8 @@ static int start_tables(const struct plan *plan)
 	status = tables_new(&sampler->tables, sampler->backend.device, sampler->events,
 			    sampling->overwrite ? 0 : sampler->nr_events, sampling->keeps_tables);
 	sampler->finisher = sampler->tables->finisher;
+	if (!status && sampler->reads_python)
+		sampler->translator = server_read_python(sampler->tables->server, sampler->events->ids[0]);
 	for (size_t i = 0; i < sampler->nr_events; i++)
 		partial_finished_attr(&sampler->events[i].attr);
 	return status;
@@ -280,7 +292,9 @@ int sampler_open(struct sampler *sampler, struct sampling *sampling, const struc
 	struct cpu_list cpus;
 	int status;
 
-	*sampler = (struct sampler){ .bpf = sampling->bpf, .light = sampling->light };
+	*sampler = (struct sampler){
+		.bpf = sampling->bpf, .light = sampling->light, .spares_jvms = sampling->spares_jvms,
+	};
 	status = backend_open(&sampler->backend, sampling->backend, LOST_WITHOUT_MODULE) ?:
 		 sampling_choose_walk(sampling, &sampler->backend) ?:
 		 sampling_check_backend(sampling, &sampler->backend) ?:

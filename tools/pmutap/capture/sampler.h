@@ -20,11 +20,14 @@ struct sampler {
 	struct bpf_filter *bpf;
 	struct tables *tables;		/* NULL unless call chains are walked by them */
 	struct finisher *finisher;	/* theirs, or NULL */
+	struct translator *translator;	/* likewise; NULL unless Python's frames are read */
 	/* As a reader should see them, with the first one making the side-band records too. */
 	struct sampled_event *events;
 	size_t nr_events;
 	size_t ring_bytes;
 	bool sees_kernel;
+	bool reads_python;
+	bool spares_jvms;		/* see struct sampling */
 	bool light;			/* its wall clock does not scan */
 	bool has_notes;			/* see perfdata/note.h */
 	enum source_kind interrupt;

@@ -258,6 +258,10 @@ void sampling_configure(const struct sampling *sampling, const struct backend *b
 	*options = (struct pmutap_options){ .size = sizeof(*options) };
 	if (backend_is_module(backend))
 		set_module_options(sampling, spec, options);
+	/* BPF counts native stacks only. */
+	if (options->flags & PMUTAP_F_TABLES && backend->limits.features & PMUTAP_FEATURE_PYTHON &&
+	    !bpf_filter_aggregates(sampling->bpf))
+		options->flags |= PMUTAP_F_PYTHON;
 	if (spec->clock == PMUTAP_CLOCK_WALL && sampling->describes_waits &&
 	    backend->limits.features & PMUTAP_FEATURE_WAITS) {
 		spec->attr.sample_type |= PERF_SAMPLE_RAW;

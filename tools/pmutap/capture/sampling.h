@@ -38,6 +38,7 @@ struct sampling {
 	bool overwrite, paused;
 	bool keeps_tables;		/* in the build-id cache */
 	bool describes_waits;		/* whoever reads the rings can deal with notes */
+	bool spares_jvms;		/* none is asked for its map */
 	bool long_lived;		/* it may well go on for hours */
 	struct cpu_list pacers;
 	bool idle_rate_given, light;

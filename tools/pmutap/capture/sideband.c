@@ -10,6 +10,7 @@
 #include "capture/sideband.h"
 #include "perfdata/record.h"
 #include "process/proc.h"
+#include "symbols/machine.h"
 #include "util/alloc.h"
 #include "util/clock.h"
 #include "util/file.h"
@@ -27,17 +28,22 @@ struct pass {
 	pid_t pid, tid;
 	bool has_maps;
 	size_t unreadable;
+	struct proc_mapping before, held;	/* see describe_line() */
 };
 
 int sideband_init(struct sideband *sideband, const struct sampler *sampler,
 		  const struct target *target, enum cache_policy policy)
 {
+	struct collector_settings settings = {
+		sampler->events->ids[0], sampler->events->attr.sample_type & PERF_SAMPLE_CALLCHAIN,
+	};
 	int status;
 
 	*sideband = (struct sideband){ .sampler = sampler, .target = target };
 	status = binaries_init(&sideband->binaries, policy);
 	if (status)
 		return status;
+	collector_init(&sideband->collector, &settings, target, !sampler->spares_jvms);
 	tracked_pids_init(&sideband->tracked, target);
 	overrun_init(&sideband->overrun);
 	return 0;
@@ -52,8 +58,12 @@ static bool has_identifier(const struct sideband *sideband)
 static void accept_record(struct sideband *sideband, struct bytes *out,
 			  struct perf_event_header *record)
 {
+	/* The sample_id ends with the time, the CPU, and perhaps the event's id. */
+	__u64 *end = (__u64 *)(out->data + out->size) - has_identifier(sideband);
+
 	if (has_identifier(sideband))
-		((__u64 *)(out->data + out->size))[-1] = sideband->sampler->events->ids[0];
+		*end = sideband->sampler->events->ids[0];
+	collector_note(&sideband->collector, record, end[-2]);
 	if (record->type == PERF_RECORD_MMAP2)
 		binaries_note(&sideband->binaries, (void *)record);
 	else if (record->type == PERF_RECORD_COMM)
@@ -197,9 +207,8 @@ uint64_t sideband_lost(const struct sideband *sideband)
 	return overrun_lost(&sideband->overrun, sideband->sampler->sideband);
 }
 
-static void describe_mapping(const struct proc_mapping *line, void *context)
+static void describe_mapping(const struct pass *pass, const struct proc_mapping *line)
 {
-	const struct pass *pass = context;
 	const char *name = line->name, *mode = line->mode;
 	__u16 misc = PERF_RECORD_MISC_USER;
 	struct perfdata_mmap2 map = {
@@ -227,13 +236,54 @@ static void describe_mapping(const struct proc_mapping *line, void *context)
 		      strlen(name) < PATH_MAX ? name : "//toolong");
 }
 
+/* @after is the next line, or NULL. */
+static void describe_held(struct pass *pass, const struct proc_mapping *after)
+{
+	const struct proc_mapping *before = &pass->before;
+	struct proc_mapping line = pass->held;
+
+	if (after && after->inode == before->inode && after->offset - before->offset == after->start - before->start) {
+		line = *after;
+		line.start = pass->held.start;
+		line.end = pass->held.end;
+		line.offset -= after->start - line.start;
+		strcpy(line.mode, pass->held.mode);
+	}
+	if (line.end)
+		describe_mapping(pass, &line);
+	pass->held.end = 0;
+}
+
+/*
+ * Code that a program has moved to huge pages is anonymous, but has the rest of its file on either side.
+ * So such a line is held until the next is known.
+ */
+static void describe_line(const struct proc_mapping *line, void *context)
+{
+	struct pass *pass = context;
+
+	if (line->mode[2] == 'x' && is_anonymous(line->name) && *line->name != '[' && pass->before.inode &&
+	    (!pass->held.end || pass->held.end == line->start)) {
+		pass->held = (struct proc_mapping){
+			pass->held.end ? pass->held.start : line->start, line->end, .mode = "r-xp", .name = "",
+		};
+		return;
+	}
+	if (pass->held.end)
+		describe_held(pass, line);
+	describe_mapping(pass, line);
+	pass->before = *line;
+}
+
 /* A main thread that has exited shows no mappings, so any thread's will do. */
 static void describe_mappings(struct pass *pass, pid_t tid)
 {
 	int count;
 
 	pass->tid = tid;
-	count = proc_read_mappings(pass->pid, tid, describe_mapping, pass);
+	pass->before.inode = 0;
+	count = proc_read_mappings(pass->pid, tid, describe_line, pass);
+	describe_held(pass, NULL);
 	pass->has_maps = count > 0 || count == -EACCES;
 	pass->unreadable += count == -EACCES;
 }
@@ -282,6 +332,7 @@ void sideband_snapshot(struct sideband *sideband, struct bytes *out)
 	struct pass pass = { .sideband = sideband, .out = out };
 	bool has_processes = sideband->described || !target_is_command(sideband->target);
 
+	collector_restart(&sideband->collector);
 	if (sideband->sampler->sees_kernel)
 		describe_kernel(&pass);
 	if (has_processes && proc_is_ours())
@@ -337,6 +388,7 @@ static int read_rings(struct sideband *sideband, struct bytes *out, bool settle)
 	    proc_is_ours())
 		recover(sideband, out);
 	copier_poll(&sideband->binaries.copier);
+	collector_poll(&sideband->collector, out);
 	return 0;
 }
 

@@ -11,11 +11,13 @@
 #include "capture/kernel_layout.h"
 #include "capture/overrun.h"
 #include "capture/tracked_pids.h"
+#include "jit/collector.h"
 
 struct sideband {
 	const struct sampler *sampler;
 	const struct target *target;
 	struct binaries binaries;
+	struct collector collector;
 	struct kernel_layout kernel;
 	__u32 last_program;		/* the id of the last BPF program described */
 	struct tracked_pids tracked;

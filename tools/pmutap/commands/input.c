@@ -28,6 +28,7 @@ static const struct option options[] = {
 	{ "inline", no_argument, NULL, OPT_INLINE },
 	{ "no-inline", no_argument, NULL, OPT_NO_INLINE },
 	{ "no-demangle", no_argument, NULL, OPT_NO_DEMANGLE },
+	{ "python", required_argument, NULL, OPT_PYTHON },
 	{}
 };
 
@@ -49,7 +50,9 @@ const char input_help[] =
 	"      --kallsyms FILE    a copy of its /proc/kallsyms\n"
 	"  -k, --vmlinux FILE     its kernel, with symbols\n"
 	"      --[no-]inline      give inlined functions frames of their own\n"
-	"      --no-demangle      leave C++ and Rust names as the linker has them\n";
+	"      --no-demangle      leave C++ and Rust names as the linker has them\n"
+	"      --python VIEW      mixed: Python's frames among the native ones (default);\n"
+	"                         only: those alone; all: the interpreter's own too\n";
 
 int input_getopt(int argc, char **argv, const char *letters, const struct option *own)
 {
@@ -75,6 +78,16 @@ static unsigned int parse_state(const char *text)
 	if (!strcmp(text, "waiting"))
 		return PMUTAP_THREAD_RUNNABLE;
 	die_usage("--state wants running, runnable (waiting for a CPU) or blocked, not '%s'", text);
+}
+
+static enum python_view parse_python_view(const char *text)
+{
+	static const char * const views[] = { [PYTHON_MIXED] = "mixed", [PYTHON_ONLY] = "only", [PYTHON_ALL] = "all" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(views); i++)
+		if (!strcmp(text, views[i]))
+			return i;
+	die_usage("--python wants mixed, only or all, not '%s'", text);
 }
 
 static void add_to_filter(struct filter *filter, int option, const char *list)
@@ -242,6 +255,9 @@ void input_option(struct input *input, int option, const char *argument)
 	case OPT_NO_DEMANGLE:
 		symbols->mangled = true;
 		break;
+	case OPT_PYTHON:
+		symbols->python = parse_python_view(argument);
+		break;
 	default:
 		die_usage("for the options, add --help");
 	}
@@ -256,6 +272,7 @@ void input_blame(struct input *input)
 
 void input_operands(struct input *input, int count, char **operands)
 {
+	input->options.symbols.downloads = true;
 	for (int i = 0; i < count; i++)
 		path_list_add(&input->recordings, operands[i]);
 	if (!input->recordings.count)

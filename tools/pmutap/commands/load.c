@@ -189,15 +189,18 @@ static bool read_all(struct sample_stream *stream, const struct path_list *list)
 struct profile *load_profile(const struct input *input, const struct path_list *list)
 {
 	struct profile *profile = profile_new(&input->options);
+	bool repeatable = read_all(&profile->stream, list), misread = stream_misread_code(&profile->stream);
 
-	if (read_all(&profile->stream, list) && profile->stream.needs_span) {
-		struct time_span span = profile->stream.span;
+	if (repeatable && (profile->stream.needs_span || misread)) {
+		struct profile *first = profile;
 
-		profile_free(profile);
 		profile = profile_new(&input->options);
-		profile->stream.span = span;
-		profile->stream.read_before = true;
+		stream_inherit(&profile->stream, &first->stream);
+		profile_free(first);
 		read_all(&profile->stream, list);
+	} else if (misread) {
+		pr_warning("generated code has moved in %s, which cannot be read twice, so some may have another's name; save it to a file",
+			   path_list_name(list));
 	}
 	if ((input->needs_date || filter_has(&input->options.filter, TIME_DATE)) &&
 	    !profile->stream.filter.dated)

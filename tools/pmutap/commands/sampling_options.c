@@ -17,6 +17,7 @@ const struct option sampling_options[] = {
 	{ "backend", required_argument, NULL, OPT_BACKEND },
 	{ "counters", required_argument, NULL, OPT_COUNTERS },
 	{ "call-graph", required_argument, NULL, OPT_CALL_GRAPH },
+	{ "no-jvm-map", no_argument, NULL, OPT_NO_JVM_MAP },
 	{ "no-jitter", no_argument, NULL, OPT_NO_JITTER },
 	{ "budget", required_argument, NULL, OPT_BUDGET },
 	{ "background", no_argument, NULL, OPT_BACKGROUND },
@@ -106,6 +107,9 @@ bool sampling_option(struct sampling *sampling, int option, const char *arg)
 		break;
 	case OPT_CALL_GRAPH:
 		choose_call_graph(sampling, arg);
+		break;
+	case OPT_NO_JVM_MAP:
+		sampling->spares_jvms = true;
 		break;
 	case OPT_NO_JITTER:
 		sampling->no_jitter = true;

@@ -17,6 +17,7 @@ enum {
 	OPT_IDLE_RATE,
 	OPT_LIGHT,
 	OPT_MIN_WAIT,
+	OPT_NO_JVM_MAP,
 	OPT_SAMPLING_END,
 };
 
@@ -30,6 +31,7 @@ extern const struct option sampling_options[];
 	"  -c, --count N           or one sample in N events; clocks count nanoseconds\n" \
 	"  -g                      call chains, as whole as can be had\n" \
 	"      --call-graph HOW    by table[,DEPTH], fp[,DEPTH] or dwarf[,BYTES]\n" \
+	"      --no-jvm-map        do not ask a JVM that you name for its methods' names\n" \
 	"      --no-jitter         keep every period the same\n" \
 	"      --budget PERCENT    of each CPU that sampling may take (25)\n" \
 	"      --background        a budget of 1%, at 100 Hz and at most 1000\n" \

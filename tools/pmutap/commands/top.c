@@ -119,6 +119,20 @@ static void parse(struct top *top, int argc, char **argv)
 	top->view.has_total = top->sampling.call_graph;
 }
 
+static void feed_whole(struct top *top, const struct perf_event_header *record)
+{
+	struct bytes translated = {};
+
+	if (!translator_wants(record)) {
+		stream_feed(&top->profile->stream, record);
+		return;
+	}
+	translate(top->sampler.translator, record, &translated);
+	for_each_record(record, translated.data, translated.size)
+		stream_feed(&top->profile->stream, record);
+	free(translated.data);
+}
+
 static int feed_sample(const struct perf_event_header *record, void *context)
 {
 	struct top *top = context;
@@ -126,7 +140,7 @@ static int feed_sample(const struct perf_event_header *record, void *context)
 	if (top->sampler.finisher && finisher_wants(top->sampler.finisher, record))
 		finisher_hold(top->sampler.finisher, record);
 	else
-		stream_feed(&top->profile->stream, record);
+		feed_whole(top, record);
 	return 0;
 }
 
@@ -148,7 +162,7 @@ static void feed_finished(struct top *top)
 	const struct perf_event_header *record;
 
 	for_each_record(record, finished->data, finished->size)
-		stream_feed(&top->profile->stream, record);
+		feed_whole(top, record);
 	finished->size = 0;
 }
 
@@ -204,6 +218,7 @@ static void start(struct top *top)
 	top->profile = profile_new(&options);
 	top->event = stream_add_event(&top->profile->stream, &event->attr,
 				      (const uint64_t *)event->ids, event->nr_ids, event->name);
+	top->profile->stream.recording.by_pmutap = true;
 	top->profile->stream.recording.by_tables = top->sampler.tables;
 	exit_if_failed(sideband_init(&top->sideband, &top->sampler, &top->target,
 				     CACHE_UNREACHABLE));
@@ -330,6 +345,7 @@ static int top_main(int argc, char **argv)
 	start(&top);
 	exit_if_failed(view_open(&top.view));
 	run(&top);
+	collector_close(&top.sideband.collector);
 	sampler_close(&top.sampler);
 	return EXIT_SUCCESS;
 }

@@ -13,9 +13,9 @@ static void advise_on_lists(struct dso_set *set)
 		pr_warning("--kallsyms %s was not used: it is empty, or its addresses are all zero; make it with `sudo cat /proc/kallsyms >FILE`",
 			   set->options.kallsyms);
 	dict_for_each(&set->dsos, dso)
-		if (dso->jit.first_bad_line)
-			pr_warning("%s: line %zu is not \"START SIZE NAME\" with hexadecimal numbers; such lines were skipped",
-				   dso->file.path, dso->jit.first_bad_line);
+		if (dso->jit.place.first_bad_line)
+			pr_warning("%s: line %zu " JIT_MAP_BAD_LINE, dso->file.path,
+				   dso->jit.place.first_bad_line);
 }
 
 static bool is_shown(const struct profile *profile, const struct event *event,
@@ -34,6 +34,7 @@ static void advise_on_event(struct adviser *adviser)
 	advise_on_stacks(adviser);
 	advise_on_blame(adviser);
 	advise_on_names(adviser);
+	advise_on_python(adviser);
 	advise_on_interrupts(adviser);
 }
 

@@ -17,8 +17,6 @@
 
 #define MAX_FILES_NAMED		4
 
-#define PYTHON_LOOP		"_PyEval_EvalFrameDefault"
-
 /* The nameless frames of a DSO, or of several, as a percentage of all such frames. */
 struct tally {
 	struct dso *dso;
@@ -30,23 +28,11 @@ struct survey {
 	struct tally *tallies;		/* by the DSO's index */
 	size_t nr_tallies;
 	double callers;			/* the weight of all frames but the innermost */
-	uint64_t interpreted;		/* stacks in CPython's loop, with no function of its program */
 	uint64_t lineless;		/* in a named function, whose line is not known */
 	uint64_t unsplit;		/* in a file whose .dwo files could not be had */
+	uint64_t packed;		/* or whose .dwp file is beyond this elfutils */
 	uint64_t outsiders;
 };
-
-static bool hides_python(const struct frame_list *stack)
-{
-	bool in_loop = false;
-
-	for (size_t i = 0; i < stack->count; i++) {
-		if (stack->frames[i]->dso->kind == DSO_JIT)
-			return false;
-		in_loop |= !strcmp(stack->frames[i]->function, PYTHON_LOOP);
-	}
-	return in_loop;
-}
 
 static void survey_stack(struct survey *survey, const struct stack_walk *walk)
 {
@@ -66,10 +52,10 @@ static void survey_stack(struct survey *survey, const struct stack_walk *walk)
 		*(i ? &tally->callers : &tally->self) += weight;
 	}
 	survey->outsiders += outsider ? weight : 0;
-	survey->interpreted += hides_python(&walk->stack) ? weight : 0;
 	if (own->dso->kind == DSO_FILE && !own->unknown) {
 		survey->lineless += own->file ? 0 : weight;
-		survey->unsplit += own->dso->image->sources.lacks_split_unit ? weight : 0;
+		if (own->dso->image->sources.lacks_split_unit)
+			*(own->dso->image->package == PACKAGE_TOO_NEW ? &survey->packed : &survey->unsplit) += weight;
 	}
 }
 
@@ -103,6 +89,9 @@ static const char *explain_jit(const struct dso *dso)
 {
 	const char *path = intern_printf("%s%s", dso->file.symfs, dso->file.path);
 
+	if (dso->kept)
+		return intern_printf("process %d had not listed all of its generated code when the recording ended; record until it ends, or with a runtime option that lists code at once, as node's --perf-basic-prof does",
+				     dso->pid);
 	if (dso->planted)
 		return intern_printf("%s is another user's link, which is not followed; put the map itself there",
 				     path);
@@ -112,7 +101,7 @@ static const char *explain_jit(const struct dso *dso)
 	if (!access(path, F_OK))
 		return intern_printf("%s is not a regular file that this user can read; report as its owner, or have the runtime write it anew",
 				     path);
-	return intern_printf("the code was generated at run time and there is no %s; run node with --perf-basic-prof, python with -X perf, java with -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit",
+	return intern_printf("the code was generated at run time and there is no %s; run node with --perf-basic-prof; name a JVM with `pmutap record -p`, or run it with -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit",
 			     path);
 }
 
@@ -203,7 +192,7 @@ static void advise_on_stripped(const struct survey *survey)
 	}
 	if (is_notable(&sum, NOTABLE_STRIPPED))
 		warn(survey, &sum,
-		     intern_printf("%s%s %s stripped; install the debug packages (on Debian, -dbgsym or -dbg), or rebuild without stripping",
+		     intern_printf("%s%s %s stripped; install the debug packages (on Debian, -dbgsym or -dbg), set DEBUGINFOD_URLS, or rebuild without stripping",
 				   names, count > MAX_FILES_NAMED ? " and others" : "",
 				   count > 1 ? "are" : "is"));
 }
@@ -236,17 +225,11 @@ static void advise_on_detail(const struct survey *survey)
 	struct adviser *adviser = survey->adviser;
 	const struct symbol_options *options = &adviser->profile->stream.machine.dsos.options;
 	const struct event *event = adviser->event;
-	double interpreted = percent_of(survey->interpreted, event->weight);
 	double lineless = percent_of(survey->lineless, event->weight);
 	double unsplit = percent_of(survey->unsplit, event->weight);
+	double packed = percent_of(survey->packed, event->weight);
 	double outsiders = percent_of(survey->outsiders, event->weight);
 
-	if (interpreted >= NOTABLE_CALLERS)
-		adviser_warn(adviser, interpreted,
-			     "stacks show Python's interpreter, but not the functions that it runs",
-			     event->attr.sample_type & PERF_SAMPLE_STACK_USER ?
-			     "run Python 3.12 or later with -X perf" :
-			     "record with --call-graph dwarf, and run Python 3.12 or later with -X perf");
 	if (options->lines && lineless >= NOTABLE_LINELESS)
 		adviser_warn(adviser, lineless,
 			     intern_printf("%s has a function but no source line", adviser_self(adviser)),
@@ -255,6 +238,10 @@ static void advise_on_detail(const struct survey *survey)
 		adviser_warn(adviser, unsplit,
 			     intern_printf("%s may lack its inlined functions", adviser_self(adviser)),
 			     "a .dwo file is missing, or lies where another user could replace it; report as the user who built it, or rebuild without -gsplit-dwarf");
+	if (options->inlines && packed >= NOTABLE_SELF)
+		adviser_warn(adviser, packed,
+			     intern_printf("%s may lack its inlined functions", adviser_self(adviser)),
+			     "they are in a .dwp file, which elfutils reads only from 0.191 on; install that, or keep the .dwo files");
 	if (outsiders >= NOTABLE_OUTSIDERS)
 		adviser_warn(adviser, outsiders,
 			     intern_printf("the profile is in %s",

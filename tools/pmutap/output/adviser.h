@@ -22,6 +22,7 @@ void adviser_warn(struct adviser *adviser, double percent, const char *what, con
 const char *adviser_self(const struct adviser *adviser);
 
 void advise_on_names(struct adviser *adviser);
+void advise_on_python(struct adviser *adviser);
 void advise_on_blame(struct adviser *adviser);
 void advise_on_stacks(struct adviser *adviser);
 void advise_on_interrupts(struct adviser *adviser);

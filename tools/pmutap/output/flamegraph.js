@@ -4,6 +4,7 @@
 "use strict";
 
 const LABELLED_WIDTH = 20;
+const LETTER_WIDTH = 6.5;
 const SVG = "http://www.w3.org/2000/svg";
 const HTML = "http://www.w3.org/1999/xhtml";
 
@@ -13,7 +14,7 @@ const details = document.getElementById("details");
 const hint = details.textContent + ". Click a frame to zoom, / to search, Esc to reset.";
 const frames = new Map(Array.from(document.querySelectorAll(".frame"), node => [node, {
 	node,
-	name: node.dataset.name ?? node.querySelector("text").textContent,
+	name: node.dataset.name ?? node.dataset.label ?? node.querySelector("text").textContent,
 	start: Number(node.dataset.start),
 	end: Number(node.dataset.start) + Number(node.dataset.weight),
 	depth: Number(node.dataset.depth),
@@ -27,6 +28,14 @@ function add(parent, namespace, tag, attributes) {
 	for (const [name, value] of Object.entries(attributes))
 		node.setAttribute(name, value);
 	return node;
+}
+
+// Of a name that does not fit, the function's own part says the most.
+function label(node, pixels) {
+	const { label, own } = node.dataset;
+
+	if (own && pixels >= LABELLED_WIDTH)
+		node.querySelector("text").textContent = label.length * LETTER_WIDTH > pixels ? own : label;
 }
 
 function zoom(target) {
@@ -45,6 +54,7 @@ function zoom(target) {
 		frame.node.classList.toggle("narrow", share * pixels < LABELLED_WIDTH);
 		frame.node.setAttribute("x", 100 * (start - target.start) / span + "%");
 		frame.node.setAttribute("width", 100 * share + "%");
+		label(frame.node, share * pixels);
 	}
 }
 

@@ -55,7 +55,7 @@ static void add_location(struct segments *segments, const struct location *locat
 
 	if (dso->kind == DSO_FILE)
 		add_file(segments, map, location, as_linked);
-	else if (dso->kind != DSO_LABEL && dso->kind != DSO_UNMAPPED)
+	else if (dso->kind != DSO_LABEL && dso->kind != DSO_UNMAPPED && dso->kind != DSO_SCRIPT)
 		add_memory(segments, map, location);
 }
 

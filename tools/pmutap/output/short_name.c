@@ -80,3 +80,46 @@ const char *short_name(const char *name)
 	free(text);
 	return name;
 }
+
+/* What compilers append after a dot, for parts and copies of a function; and a file's ending. */
+static bool is_suffix(const char *word)
+{
+	static const char * const suffixes[] = {
+		"cold", "part", "isra", "constprop", "lto_priv", "llvm", "localalias", "abi0", "so", "func",
+	};
+	size_t length = strspn(word, "abcdefghijklmnopqrstuvwxyz_");
+
+	if (isdigit((unsigned char)*word))
+		return true;
+	for (size_t i = 0; i < ARRAY_SIZE(suffixes); i++)
+		if (!strncmp(word, suffixes[i], strlen(suffixes[i])) && length <= strlen(suffixes[i]) &&
+		    !isupper((unsigned char)word[length]))
+			return true;
+	return false;
+}
+
+/* Parameters, or a note such as the function's file, as against Go's "(*T)." and the like. */
+static bool ends_names(const char *at, const char *own)
+{
+	if (*at == ' ')
+		return !in_identifier(at[1]) || !strncmp(at + 1, "node:", 5) || !strncmp(at + 1, "file:", 5);
+	return (*at == '(' && at != own) || *at == '+' || *at == '@';
+}
+
+const char *own_name(const char *name)
+{
+	const char *own = name;
+	size_t depth = 0;
+
+	for (const char *at = name; *at && (depth || !ends_names(at, own)); at += token_length(at)) {
+		if (!depth && !strncmp(at, OPERATOR, strlen(OPERATOR)))
+			break;
+		if (strchr("<([{", *at))
+			depth++;
+		else if (strchr(">)]}", *at))
+			depth -= !!depth;
+		else if (!depth && at[1] && (strchr(": /", *at) || (*at == '.' && !is_suffix(at + 1))))
+			own = at + 1;
+	}
+	return own;
+}

@@ -8,5 +8,10 @@
  * "<...>".
  */
 const char *short_name(const char *name);
+/*
+ * Where a function's own name starts in @name: after its return type, its namespaces and its class.
+ * That is what to keep if the whole does not fit.
+ */
+const char *own_name(const char *name);
 
 #endif

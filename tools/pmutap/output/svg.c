@@ -14,7 +14,9 @@
 #define HEADER_HEIGHT	84
 #define ROW_HEIGHT	17
 #define MARGIN		8
-#define LABELLED_WIDTH	20	/* the script has the same */
+/* The script has these two as well. */
+#define LABELLED_WIDTH	20
+#define LETTER_WIDTH	6.5
 /* In percent.  Narrower frames are left out, which bounds the size of a row. */
 #define LEAST_DRAWN	0.01
 
@@ -24,6 +26,7 @@ enum paint {
 	PAINT_USER,
 	PAINT_INLINED,
 	PAINT_JIT,
+	PAINT_PYTHON,
 	PAINT_KERNEL,
 	PAINT_RUNNING,
 	PAINT_RUNNABLE,
@@ -41,6 +44,7 @@ static const struct {
 	[PAINT_USER] = { "user", 22, 90, 66 },
 	[PAINT_INLINED] = { "inlined", 44, 90, 70 },
 	[PAINT_JIT] = { "generated", 120, 45, 66 },
+	[PAINT_PYTHON] = { "Python", 275, 55, 78 },
 	[PAINT_KERNEL] = { "kernel", 200, 60, 68 },
 	[PAINT_RUNNING] = { "running", 22, 90, 68 },
 	[PAINT_RUNNABLE] = { "runnable (waiting for a CPU)", 110, 45, 68 },
@@ -73,6 +77,13 @@ static void put_xml(FILE *out, const char *text)
 	}
 }
 
+static void put_attribute(FILE *out, const char *name, const char *value)
+{
+	fprintf(out, " %s=\"", name);
+	put_xml(out, value);
+	fputc('"', out);
+}
+
 static bool in_kernel(const struct frame *frame)
 {
 	return frame && dso_in_kernel(frame->dso);
@@ -94,6 +105,8 @@ static enum paint paint_of(const struct tree_node *node)
 		return PAINT_UNKNOWN;
 	if (frame->dso->kind == DSO_JIT)
 		return PAINT_JIT;
+	if (frame->dso->kind == DSO_SCRIPT)
+		return PAINT_PYTHON;
 	return frame->inlined ? PAINT_INLINED : PAINT_USER;
 }
 
@@ -114,16 +127,17 @@ static void put_frame(const struct canvas *canvas, const struct tree_node *node)
 {
 	uint64_t all = canvas->tree.root->total;
 	double width = percent_of(node->total, all);
-	const char *label = short_name(node->name);
+	const char *label = short_name(node->name), *own = node->frame ? own_name(label) : label;
 	FILE *out = canvas->out;
 
 	fprintf(out, "<svg class=\"frame%s\" x=\"%.4f%%\" y=\"%u\" width=\"%.4f%%\" height=\"%d\"",
 		width * WIDTH / 100 < LABELLED_WIDTH ? " narrow" : "", percent_of(node->start, all),
 		HEADER_HEIGHT + (canvas->rows - 1 - node->depth) * ROW_HEIGHT, width, ROW_HEIGHT);
-	if (label != node->name) {
-		fputs(" data-name=\"", out);
-		put_xml(out, node->name);
-		fputc('"', out);
+	if (label != node->name)
+		put_attribute(out, "data-name", node->name);
+	if (own != label) {
+		put_attribute(out, "data-label", label);
+		put_attribute(out, "data-own", own);
 	}
 	fprintf(out, " data-start=\"%" PRIu64 "\" data-weight=\"%" PRIu64 "\" data-depth=\"%u\"><title>",
 		node->start, node->total, node->depth);
@@ -137,7 +151,7 @@ static void put_frame(const struct canvas *canvas, const struct tree_node *node)
 	fputs("</title><rect width=\"100%\" height=\"100%\" fill=\"", out);
 	put_fill(out, node);
 	fputs("\"/><text x=\"3\" y=\"12.5\">", out);
-	put_xml(out, label);
+	put_xml(out, strlen(label) * LETTER_WIDTH > width * WIDTH / 100 ? own : label);
 	fputs("</text></svg>\n", out);
 }
 

@@ -41,14 +41,13 @@ struct timeline {
 
 static uint64_t start_of(const struct timeline *line, size_t slice)
 {
-	return line->span.first + (__uint128_t)(line->span.last - line->span.first) * slice / line->count;
+	return line->span.first + SCALE(line->span.last - line->span.first, slice, line->count);
 }
 
 static size_t slice_at(const struct timeline *line, uint64_t time)
 {
 	time = min(max(time, line->span.first), line->span.last);
-	return (__uint128_t)(time - line->span.first) * line->count /
-	       ((__uint128_t)line->span.last - line->span.first + 1);
+	return SCALE(time - line->span.first, line->count, (__uint128_t)line->span.last - line->span.first + 1);
 }
 
 static uint64_t *cell(struct timeline *line, struct cell_key key, size_t slice)
@@ -81,8 +80,7 @@ static void add_moment(struct timeline *line, const struct moment *moment, const
 		uint64_t until = min(span.last, start_of(line, i + 1));
 
 		if (from < until)
-			add_weight(line, key, i,
-				   (__uint128_t)moment->period * (until - from) / (span.last - span.first));
+			add_weight(line, key, i, SCALE(moment->period, until - from, span.last - span.first));
 	}
 }
 

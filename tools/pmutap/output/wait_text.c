@@ -45,11 +45,12 @@ struct wait_text wait_text(struct stack_table *stacks, struct wait *wait)
 		.from = intern(""),
 	};
 
-	text.object = cause == CAUSE_PREEMPTED ? intern("") : object_of(&wait->info, text.call);
+	text.object = cause == CAUSE_PREEMPTED ? intern("") :
+		      cause == CAUSE_GIL ? intern("of the GIL") : object_of(&wait->info, text.call);
 	text.on = *text.object ? intern_printf("%s %s", text.call, text.object) : text.call;
 	text.waker = cause != CAUSE_THREAD ? text.waker_kind :
 		     intern_printf("%d:%s", wait->waker_thread->tid, text.waker_kind);
-	if (wait->waker.size && cause != CAUSE_HIDDEN && wait->waker_stack->depth > 1)
+	if (wait->waker.size && cause != CAUSE_HIDDEN && cause != CAUSE_GIL && wait->waker_stack->depth > 1)
 		text.from = function_of(stacks, waker_stack(stacks, wait), cause == CAUSE_THREAD);
 	return text;
 }

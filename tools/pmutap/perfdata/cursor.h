@@ -69,4 +69,10 @@ static inline const char *cursor_string(struct cursor *cursor, size_t size)
 	return NULL;
 }
 
+/* A string that takes no more than its own bytes and its NUL, or NULL. */
+static inline const char *cursor_next_string(struct cursor *cursor)
+{
+	return cursor_take(cursor, 1, (cursor->left ? strnlen(cursor->at, cursor->left) : 0) + 1);
+}
+
 #endif

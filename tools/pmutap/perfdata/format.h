@@ -27,6 +27,7 @@
 #include <linux/perf_event.h>
 #include <linux/pmutap.h>
 #include <linux/types.h>
+#include <stdbool.h>
 
 #define PERFDATA_MAGIC		0x32454c4946524550ULL	/* "PERFILE2" */
 #define PERFDATA_NAME_ALIGN	64
@@ -153,6 +154,43 @@ struct perfdata_event_update {
 #define PERFDATA_UPDATE_STALE	0x6c61747370617470ULL	/* "ptapstal" */
 /* A third holds a whole sample after its id; see note.h. */
 #define PERFDATA_UPDATE_NOTE	0x65746f6e70617470ULL	/* "ptapnote" */
+
+/* Two more tell of generated code and of Python's: struct perfdata_code and perfdata_python_line. */
+#define PERFDATA_UPDATE_CODE	0x65646f6370617470ULL	/* "ptapcode" */
+#define PERFDATA_UPDATE_PYTHON	0x6874797070617470ULL	/* "ptappyth" */
+
+static inline bool is_update(const struct perf_event_header *record, __u64 type)
+{
+	const struct perfdata_event_update *update = (const void *)record;
+
+	return record->type == PERFDATA_RECORD_EVENT_UPDATE && record->size >= sizeof(*update) &&
+	       update->type == type;
+}
+
+/*
+ * A function that the process @pid has generated, and that is at @start from @time on.  The record may
+ * come long after its samples.  Each line is a __u32 offset in the function, a __u32 number, and the name
+ * of its file with a NUL; an empty name repeats the last.  Nothing there is aligned.
+ */
+struct perfdata_code {
+	struct perf_event_header header;
+	__u64 type;			/* PERFDATA_UPDATE_CODE */
+	__u64 id;
+	__u64 time, start, size;
+	__u32 pid, nr_lines;
+	char name[];			/* with its NUL; then the lines */
+};
+
+/* One line of a Python function.  It comes before the first sample that has its number. */
+struct perfdata_python_line {
+	struct perf_event_header header;
+	__u64 type;			/* PERFDATA_UPDATE_PYTHON */
+	__u64 id;
+	__u32 number;			/* never zero */
+	__u32 line, first_line;		/* zero if not known */
+	__u32 reserved;
+	char names[];			/* of the function and of its file, each with a NUL */
+};
 
 /* Each count is the increase since the event's last such record, so a reader adds them up. */
 struct perfdata_gap_counts {
@@ -296,6 +334,23 @@ struct perfdata_sum {
 };
 
 #define PERFDATA_SUM_MAGIC	0x4d55535041545550ULL	/* "PUTAPSUM" */
+
+/*
+ * A sample with Python frames ends with a __u32 for each, innermost first; padding to eight bytes; and
+ * this.  perf ignores it all.  A frame is twice the number of a struct perfdata_python_line, or zero for
+ * code whose name was lost, plus PERFDATA_PYTHON_ENTERED.
+ */
+struct perfdata_python {
+	__u32 nr_frames;
+	__u32 flags;		/* as in struct pmutap_python_stack, and PERFDATA_PYTHON_STARTING */
+	__u64 magic;
+};
+
+#define PERFDATA_PYTHON_MAGIC	0x5459505041545550ULL	/* "PUTAPPYT" */
+/* Like PMUTAP_PYTHON_ENTERED. */
+#define PERFDATA_PYTHON_ENTERED	1
+/* The innermost frame has not run an instruction yet. */
+#define PERFDATA_PYTHON_STARTING (1U << 31)
 
 /*
  * `record --aggregate` sums a thread's rarest stacks into one sample, which has this

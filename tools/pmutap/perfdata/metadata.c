@@ -71,8 +71,10 @@ static void read_version(struct metadata *metadata, struct cursor *in)
 {
 	const char *version = take_string(in) ?: "";
 
+	metadata->by_pmutap = strstr(version, "pmutap");
 	metadata->by_tables = strstr(version, "stacks: by table");
-	metadata->marks_cuts = metadata->by_tables || strstr(version, "pmutap, on its module");
+	metadata->on_module = strstr(version, "pmutap, on its module");
+	metadata->marks_cuts = metadata->by_tables || metadata->on_module;
 	if (strstr(version, "interrupts: NMI"))
 		metadata->interrupts = SOURCE_NMI;
 	else if (strstr(version, "interrupts: maskable"))

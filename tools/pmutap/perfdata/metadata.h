@@ -17,6 +17,8 @@ struct metadata {
 	struct time_span span;		/* of the samples, as the file states it */
 	bool dated;			/* @date_offset is known */
 	uint64_t date_offset;		/* from the records' clock to nanoseconds since 1970 */
+	bool by_pmutap;			/* and not by perf */
+	bool on_module;
 	bool by_tables;			/* its call chains were walked by unwind tables */
 	bool marks_cuts;		/* an incomplete call chain ends in a marker */
 	enum source_kind interrupts;

@@ -29,8 +29,7 @@ const struct perf_event_header *note_in(const struct perf_event_header *record)
 	const struct perfdata_event_update *update = (const void *)record;
 	const struct perf_event_header *sample = (const void *)(update + 1);
 
-	if (record->type != PERFDATA_RECORD_EVENT_UPDATE ||
-	    record->size < sizeof(*update) + sizeof(*sample) || update->type != PERFDATA_UPDATE_NOTE)
+	if (!is_update(record, PERFDATA_UPDATE_NOTE) || record->size < sizeof(*update) + sizeof(*sample))
 		return NULL;
 	return sample->type == PERF_RECORD_SAMPLE && sample->misc & PMUTAP_RECORD_MISC_NOTE &&
 	       sample->size == record->size - sizeof(*update) ? sample : NULL;

@@ -105,6 +105,21 @@ static void parse_sum(struct sample *sample, struct cursor in)
 	}
 }
 
+static void parse_python(struct sample *sample, struct cursor in)
+{
+	struct perfdata_python python;
+
+	if (in.left < sizeof(python) || (uintptr_t)in.at % sizeof(uint64_t))
+		return;
+	memcpy(&python, in.at + in.left - sizeof(python), sizeof(python));
+	if (python.magic != PERFDATA_PYTHON_MAGIC ||
+	    in.left != ALIGN((uint64_t)python.nr_frames * sizeof(uint32_t), sizeof(uint64_t)) + sizeof(python))
+		return;
+	sample->python = (const uint32_t *)in.at;
+	sample->nr_python = python.nr_frames;
+	sample->python_flags = python.flags;
+}
+
 static enum walk_method method_of(const struct perf_event_attr *attr)
 {
 	uint64_t type = attr->sample_type;
@@ -169,6 +184,7 @@ bool sample_parse(struct sample *sample, const struct perf_event_attr *attr,
 	if (type & (PERF_SAMPLE_WEIGHT | PERF_SAMPLE_WEIGHT_STRUCT))
 		sample->weight = cursor_u64(&in);
 	parse_sum(sample, in);
+	parse_python(sample, in);
 	return !in.overrun;
 }
 

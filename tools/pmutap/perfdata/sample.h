@@ -47,6 +47,10 @@ struct sample {
 	/* Set by the caller if the chain may have been cut without a marker. */
 	bool at_limit;
 
+	const uint32_t *python;		/* see struct perfdata_python */
+	size_t nr_python;
+	unsigned int python_flags;
+
 	const struct perf_branch_entry *calls;	/* WALK_BRANCHES: innermost first */
 	size_t nr_calls;
 

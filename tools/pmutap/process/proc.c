@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "process/proc.h"
+#include "util/alloc.h"
 #include "util/clock.h"
 #include "util/file.h"
 
@@ -24,28 +25,56 @@ bool proc_is_ours(void)
 }
 
 /* The kernel escapes a newline in the task's name, so no program can forge a @key. */
-static int number_in_status(pid_t task, const char *key)
+char *proc_status(pid_t task, const char *key)
 {
-	char path[32], *status;
-	const char *line;
-	int number;
+	char path[32], start[32], *status, *value;
 
 	snprintf(path, sizeof(path), "/proc/%d/status", task);
+	snprintf(start, sizeof(start), "\n%s:\t", key);
 	status = read_file(path, NULL);
-	line = status ? strstr(status, key) : NULL;
-	number = line ? atoi(line + strlen(key)) : -1;
+	value = status ? strstr(status, start) : NULL;
+	if (value)
+		value = xstrndup(value + strlen(start), strcspn(value + strlen(start), "\n"));
 	free(status);
+	return value;
+}
+
+static int number_in_status(pid_t task, const char *key)
+{
+	char *value = proc_status(task, key);
+	int number = value ? atoi(value) : -1;
+
+	free(value);
 	return number;
+}
+
+/* The 22nd field counts ticks since the boot.  The second is the name, which may hold anything. */
+time_t proc_start_date(pid_t pid)
+{
+	char path[32], *stat;
+	const char *field;
+	time_t date = 0;
+
+	snprintf(path, sizeof(path), "/proc/%d/stat", pid);
+	stat = read_file(path, NULL);
+	field = stat ? strrchr(stat, ')') : NULL;
+	for (int number = 2; field && number < 22; number++)
+		field = strchr(field + 1, ' ');
+	if (field)
+		date = (clock_ns(CLOCK_REALTIME) - clock_ns(CLOCK_BOOTTIME)) / NSEC_PER_SEC +
+		       strtoull(field, NULL, 10) / sysconf(_SC_CLK_TCK);
+	free(stat);
+	return date;
 }
 
 pid_t proc_process_of(pid_t task)
 {
-	return number_in_status(task, "\nTgid:");
+	return number_in_status(task, "Tgid");
 }
 
 pid_t proc_parent_of(pid_t task)
 {
-	return number_in_status(task, "\nPPid:");
+	return number_in_status(task, "PPid");
 }
 
 void proc_for_each(const char *path, void (*fn)(pid_t id, void *context), void *context)

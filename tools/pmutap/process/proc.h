@@ -12,6 +12,10 @@
 
 /* Whether the pids in /proc are those that we, and our events, see. */
 bool proc_is_ours(void);
+/* The rest of the line for @key in the task's status file, to be freed; or NULL. */
+char *proc_status(pid_t task, const char *key);
+/* In seconds since 1970, or zero. */
+time_t proc_start_date(pid_t pid);
 /* The process that @task belongs to, or -1. */
 pid_t proc_process_of(pid_t task);
 /* The parent process of @task, or -1. */

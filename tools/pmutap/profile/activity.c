@@ -9,7 +9,7 @@
  * a half of running, with jitter.
  */
 #define LONGEST_GAP	4
-/* A CPU's samples that are looked at, on either side of a time. */
+/* The samples of a CPU or a GIL that are looked at, on either side of a time. */
 #define NEIGHBOURS	8
 
 static void add(struct activity_list *list, struct activity activity)
@@ -25,10 +25,14 @@ static bool is_long(const struct activities *all, struct time_span span)
 static void add_wait(struct activities *all, struct wait *wait, enum pmutap_thread_state state)
 {
 	struct time_span part = wait_part(wait, state);
+	struct activity activity = { wait->thread->tid, state, part, wait->thread, wait->stack, wait };
 
-	if (is_long(all, part))
-		add(&all->long_waits,
-		    (struct activity){ wait->thread->tid, state, part, wait->thread, wait->stack, wait });
+	if (!is_long(all, part))
+		return;
+	add(&all->long_waits, activity);
+	activity.owner = wait->thread->pid;
+	if (wait->python_flags & PMUTAP_PYTHON_HOLDS_GIL)
+		add(&all->long_gil_waits, activity);
 }
 
 static void add_moment(struct activities *all, const struct moment *moment)
@@ -45,7 +49,12 @@ static void add_moment(struct activities *all, const struct moment *moment)
 		add(&all->on_cpu, sample);
 	} else if (moment->wait && !is_long(all, wait_part(moment->wait, moment->state))) {
 		add(&all->samples, sample);
+	} else {
+		return;
 	}
+	sample.owner = moment->thread->pid;
+	if (moment->python_flags & PMUTAP_PYTHON_HOLDS_GIL)
+		add(&all->gil_samples, sample);
 }
 
 static int by_owner_and_time(const void *left, const void *right)
@@ -78,6 +87,8 @@ void activities_init(struct activities *all, const struct history *history, cons
 	sort(&all->long_waits);
 	sort(&all->samples);
 	sort(&all->on_cpu);
+	sort(&all->long_gil_waits);
+	sort(&all->gil_samples);
 }
 
 void activities_free(struct activities *all)
@@ -85,6 +96,8 @@ void activities_free(struct activities *all)
 	free(all->long_waits.items);
 	free(all->samples.items);
 	free(all->on_cpu.items);
+	free(all->long_gil_waits.items);
+	free(all->gil_samples.items);
 }
 
 /* The index of the first of @owner's that ends at @time or later, or of where that would be. */
@@ -116,9 +129,9 @@ bool thread_is_sampled(const struct activities *all, int tid)
 	       item(&all->long_waits, search(&all->long_waits, tid, 0), tid);
 }
 
-static const struct activity *long_wait_at(const struct activities *all, int tid, uint64_t time)
+static const struct activity *wait_at(const struct activity_list *waits, int owner, uint64_t time)
 {
-	const struct activity *wait = item(&all->long_waits, search(&all->long_waits, tid, time), tid);
+	const struct activity *wait = item(waits, search(waits, owner, time), owner);
 
 	return wait && wait->span.first <= time ? wait : NULL;
 }
@@ -151,7 +164,7 @@ static const struct activity *nearer(const struct activity *a, const struct acti
 const struct activity *thread_activity(const struct activities *all, int tid, uint64_t time,
 				       struct time_span window, bool *brief)
 {
-	const struct activity *wait = long_wait_at(all, tid, time), *around[2];
+	const struct activity *wait = wait_at(&all->long_waits, tid, time), *around[2];
 	struct time_span gap = window;
 
 	if (wait)
@@ -162,18 +175,32 @@ const struct activity *thread_activity(const struct activities *all, int tid, ui
 	return *brief ? nearer(around[0], around[1], time) : NULL;
 }
 
-const struct activity *cpu_activity(const struct activities *all, int cpu, uint64_t time, int tid)
+/* Of the samples that @owner has in @list, the nearest to @time of a thread other than @tid. */
+static const struct activity *holder_at(const struct activities *all, const struct activity_list *list,
+					int owner, uint64_t time, int tid)
 {
-	size_t middle = search(&all->on_cpu, cpu, time);
+	size_t middle = search(list, owner, time);
 	const struct activity *best = NULL;
 
 	for (size_t i = middle - NEIGHBOURS; i != middle + NEIGHBOURS; i++) {
-		const struct activity *sample = item(&all->on_cpu, i, cpu);
+		const struct activity *sample = item(list, i, owner);
 
 		if (sample && sample->thread->tid != tid &&
 		    distance(sample, time) / LONGEST_GAP <= all->period &&
-		    !long_wait_at(all, sample->thread->tid, time))
+		    !wait_at(&all->long_waits, sample->thread->tid, time))
 			best = nearer(best, sample, time);
 	}
 	return best;
+}
+
+const struct activity *cpu_activity(const struct activities *all, int cpu, uint64_t time, int tid)
+{
+	return holder_at(all, &all->on_cpu, cpu, time, tid);
+}
+
+const struct activity *gil_activity(const struct activities *all, const struct thread_label *waiter,
+				    uint64_t time)
+{
+	return wait_at(&all->long_gil_waits, waiter->pid, time) ?:
+	       holder_at(all, &all->gil_samples, waiter->pid, time, waiter->tid);
 }

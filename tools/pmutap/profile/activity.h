@@ -13,7 +13,7 @@
 
 /* A long wait, or a sample; a sample's span is an instant. */
 struct activity {
-	int owner;			/* a tid, or a CPU */
+	int owner;			/* a tid, a CPU, or the pid that has a GIL */
 	enum pmutap_thread_state state;
 	struct time_span span;
 	const struct thread_label *thread;
@@ -30,6 +30,7 @@ struct activity_list {
 struct activities {
 	uint64_t period;
 	struct activity_list long_waits, samples, on_cpu;
+	struct activity_list long_gil_waits, gil_samples;	/* those in which Python's GIL was held */
 };
 
 void activities_init(struct activities *all, const struct history *history, const struct event *event);
@@ -44,5 +45,8 @@ const struct activity *thread_activity(const struct activities *all, int tid, ui
 				       struct time_span window, bool *brief);
 /* What ran on @cpu at @time, while the thread @tid waited for it; or NULL. */
 const struct activity *cpu_activity(const struct activities *all, int cpu, uint64_t time, int tid);
+/* What the holder of the GIL was doing at @time, while @waiter wanted it; or NULL. */
+const struct activity *gil_activity(const struct activities *all, const struct thread_label *waiter,
+				    uint64_t time);
 
 #endif

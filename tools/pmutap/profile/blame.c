@@ -75,7 +75,8 @@ static bool has_user_frames(struct blamer *blamer, const struct kept_stack *stac
 	enum dso_kind outermost = stack_location(&blamer->stream->stacks,
 						 stack->locations[stack->depth - 1])->dso->kind;
 
-	return outermost == DSO_FILE || outermost == DSO_JIT || outermost == DSO_LABEL;
+	return outermost == DSO_FILE || outermost == DSO_JIT || outermost == DSO_SCRIPT ||
+	       outermost == DSO_LABEL;
 }
 
 /* With no sample of the waker in the wait, the best that is known is where it was at the end. */
@@ -99,17 +100,34 @@ static void blame_other_cause(struct blamer *blamer, enum cause cause)
 			  intern_printf("[unexplained: %s", cause_name(cause) + 1));
 }
 
-/* @amount in the ratio of @part to @whole. */
-static uint64_t scale(uint64_t amount, uint64_t part, uint64_t whole)
-{
-	return (__uint128_t)amount * part / whole;
-}
-
 /* Not the middle of each slice, which could keep step with a program's own rhythm. */
 static uint64_t instant_in(struct blamer *blamer, uint64_t from, uint64_t until)
 {
 	blamer->random += 0x9e3779b97f4a7c15ULL;
-	return from + scale(until - from, blamer->random, UINT64_MAX);
+	return from + SCALE(until - from, blamer->random, UINT64_MAX);
+}
+
+/* Both return what the thread to blame was doing at @time, or NULL if the chain has ended. */
+static const struct activity *blame_waker(struct blamer *blamer, const struct wait *wait, uint64_t time,
+					  struct time_span window)
+{
+	const struct activity *next;
+	bool brief = false;
+
+	add_label(blamer, intern_printf("[woken by %s]", wait->waker.comm));
+	next = thread_activity(&blamer->activities, wait->waker_thread->tid, time, window, &brief);
+	if (!next)
+		blame_without_sample(blamer, wait, brief);
+	return next;
+}
+
+static const struct activity *blame_gil(struct blamer *blamer, const struct wait *wait, uint64_t time)
+{
+	const struct activity *holder = gil_activity(&blamer->activities, wait->thread, time);
+
+	add_label(blamer, holder ? intern_printf("[GIL held by %s]", holder->thread->comm) :
+				   "[unexplained: no samples of the GIL's holder]");
+	return holder;
 }
 
 /* Adds all that explains why @wait was in @state at @time. */
@@ -122,18 +140,14 @@ static void follow(struct blamer *blamer, struct wait *wait, enum pmutap_thread_
 		enum cause cause = cause_of(&blamer->stream->stacks, wait);
 		const struct activity *next;
 		struct time_span part;
-		bool brief = false;
 
 		if (state == PMUTAP_THREAD_RUNNABLE)
 			return blame_cpu(blamer, wait, time);
-		if (cause != CAUSE_THREAD)
+		if (cause != CAUSE_THREAD && cause != CAUSE_GIL)
 			return blame_other_cause(blamer, cause);
 
-		add_label(blamer, intern_printf("[woken by %s]", wait->waker.comm));
-		next = thread_activity(&blamer->activities, wait->waker_thread->tid, time, window, &brief);
-		if (!next)
-			return blame_without_sample(blamer, wait, brief);
-		if (!add_stack(blamer, next->stack) || !next->wait)
+		next = cause == CAUSE_GIL ? blame_gil(blamer, wait, time) : blame_waker(blamer, wait, time, window);
+		if (!next || !add_stack(blamer, next->stack) || !next->wait)
 			return;
 
 		wait = next->wait;
@@ -176,11 +190,11 @@ static void blame_moment(struct blamer *blamer, const struct moment *moment)
 	if (window.first < span.last && window.last > span.first)
 		span = (struct time_span){ max(span.first, window.first), min(span.last, window.last) };
 	for (uint64_t i = 0; i < slices; i++) {
-		uint64_t from = span.first + scale(span.last - span.first, i, slices);
+		uint64_t from = span.first + SCALE(span.last - span.first, i, slices);
 		struct moment slice = *moment;
 
-		slice.until = span.first + scale(span.last - span.first, i + 1, slices);
-		slice.weight = scale(moment->weight, i + 1, slices) - scale(moment->weight, i, slices);
+		slice.until = span.first + SCALE(span.last - span.first, i + 1, slices);
+		slice.weight = SCALE(moment->weight, i + 1, slices) - SCALE(moment->weight, i, slices);
 		slice.period = slice.weight;
 		blamer->depth = 0;
 		blamer->waiting = false;

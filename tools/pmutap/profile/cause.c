@@ -5,6 +5,7 @@
 
 #include "profile/cause.h"
 #include "profile/place.h"
+#include "util/text.h"
 
 /* The innermost of a waker's kernel functions that is listed here tells its kind. */
 static const struct {
@@ -93,6 +94,8 @@ static enum cause find_cause(struct stack_table *stacks, const struct wait *wait
 	unsigned int context = wait->waker.context;
 	enum cause kind;
 
+	if (wait->python_flags & PMUTAP_PYTHON_AWAITS_GIL)
+		return CAUSE_GIL;
 	if (!wait->waker.size)
 		return !wait->info.woken ? CAUSE_STILL_WAITING :
 		       wait->info.woken == wait->info.start ? CAUSE_PREEMPTED : CAUSE_NOT_RECORDED;
@@ -121,6 +124,7 @@ const char *cause_name(enum cause cause)
 		[CAUSE_STILL_WAITING]	= "[still waiting]",
 		[CAUSE_NOT_RECORDED]	= "[waker not recorded]",
 		[CAUSE_HIDDEN]		= "[another user]",
+		[CAUSE_GIL]		= "[GIL]",
 		[CAUSE_TIMER]		= "[timer]",
 		[CAUSE_DISK]		= "[disk]",
 		[CAUSE_NETWORK]		= "[network]",

@@ -11,6 +11,7 @@ enum cause {
 	CAUSE_NOT_RECORDED,
 	CAUSE_THREAD,		/* wait::waker_thread */
 	CAUSE_HIDDEN,		/* a thread that the recorder was not allowed to know */
+	CAUSE_GIL,		/* whichever thread held Python's lock, whoever ended the wait */
 	CAUSE_TIMER,
 	CAUSE_DISK,
 	CAUSE_NETWORK,

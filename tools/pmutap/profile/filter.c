@@ -40,8 +40,7 @@ static uint64_t time_of(const struct filter *filter, const struct time_bound *bo
 	case TIME_DATE:
 		return max((int64_t)(bound->value - filter->date_offset), 0L);
 	case TIME_SHARE:
-		return samples.first +
-		       (__uint128_t)(samples.last - samples.first) * bound->value / 1000000;
+		return samples.first + SCALE(samples.last - samples.first, bound->value, 1000000);
 	default:
 		return if_open;
 	}

@@ -50,6 +50,7 @@ static struct wait *note_wait(struct history *history, const struct resolved_sam
 	wait->stack = stack;
 	wait->seen_until = sample->time;
 	wait->cpu = sample->cpu;
+	wait->python_flags = sample->python_flags;
 	/* A scan can name a descriptor that the end of the wait cannot. */
 	wait->info = has_descriptor ? earlier : *sample->wait;
 	wait->info.woken = sample->wait->woken;
@@ -70,7 +71,7 @@ static void keep_sample(void *context, const struct resolved_sample *sample)
 	*ARRAY_PUSH(history->moments, history->count, history->capacity) = (struct moment){
 		sample->event->whole, sample->thread, stack, wait,
 		sample->until, sample->period, sample->weight, sample->samples, sample->records,
-		sample->cpu, sample->state, sample->method, sample->waiting,
+		sample->cpu, sample->state, sample->method, sample->waiting, sample->python_flags,
 	};
 }
 

@@ -23,6 +23,7 @@ struct wait {
 	uint64_t seen_until;			/* the time of that */
 	uint64_t weight;			/* of its samples, as far as the filter keeps them */
 	int cpu;				/* where the thread ran next */
+	unsigned int python_flags;
 
 	struct pmutap_waker waker;		/* its size is zero if that was not recorded */
 	const struct thread_label *waker_thread;
@@ -40,6 +41,7 @@ struct moment {
 	int cpu;
 	uint8_t state, method;
 	bool waiting;
+	uint8_t python_flags;
 };
 
 struct history {

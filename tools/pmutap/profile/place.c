@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "profile/place.h"
+#include "util/text.h"
 
 static const char * const system_libraries[] = {
 	"libc.so", "libc-2.", "libpthread", "librt.so", "libstdc++", "libc++", "ld-linux", "ld-musl",
@@ -11,14 +12,6 @@ static const char * const system_libraries[] = {
 static const char * const scheduler[] = {
 	"__switch_to", "__schedule", "schedule", "io_schedule", "preempt_schedule", "__cond_resched", NULL
 };
-
-bool has_prefix(const char *text, const char * const *prefixes)
-{
-	for (; *prefixes; prefixes++)
-		if (!strncmp(text, *prefixes, strlen(*prefixes)))
-			return true;
-	return false;
-}
 
 static int merit(const struct frame *frame)
 {

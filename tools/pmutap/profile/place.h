@@ -17,7 +17,4 @@ static inline size_t self_frame(const struct frame_list *stack, bool waiting)
 	return waiting ? place_in_program(stack) : 0;
 }
 
-/* Whether @text begins with one of @prefixes, which end with NULL. */
-bool has_prefix(const char *text, const char * const *prefixes);
-
 #endif

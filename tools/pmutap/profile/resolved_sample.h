@@ -17,6 +17,7 @@
  * @state: an enum pmutap_thread_state for the wall clock, and otherwise zero
  * @method: how its user stack was recorded
  * @waiting: its innermost frames are those of a wait, and not of work
+ * @python_flags: PMUTAP_PYTHON_*, from struct pmutap_python_stack
  * @period: zero in a note; see perfdata/note.h
  * @weight: its period, less any part of a wait that lies outside --time
  * @samples: how many it stands for; more than one after `record --aggregate`
@@ -34,6 +35,7 @@ struct resolved_sample {
 	unsigned int state;
 	enum walk_method method;
 	bool waiting;
+	unsigned int python_flags;
 	uint64_t period, weight, samples, records;
 	const uint32_t *stack;
 	size_t depth;

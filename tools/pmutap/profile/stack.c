@@ -5,6 +5,7 @@
 
 #include "profile/stack.h"
 #include "symbols/namesakes.h"
+#include "symbols/signal_return.h"
 #include "unwind/unwind.h"
 #include "util/alloc.h"
 
@@ -17,6 +18,7 @@ struct resolved_address {
 	uint64_t address;
 	uint64_t version;	/* of the address space */
 	uint32_t location;
+	bool before_trampoline;	/* the next address is where signal handlers return to */
 };
 
 struct builder {
@@ -26,6 +28,7 @@ struct builder {
 	uint32_t *stack;
 	size_t depth;
 	bool is_cut;
+	bool interrupted;	/* the next caller was, by a signal */
 };
 
 void stack_table_init(struct stack_table *table, struct machine *machine)
@@ -47,6 +50,8 @@ void stack_table_init(struct stack_table *table, struct machine *machine)
 	table->recent = xcalloc(1 << RECENT_BITS, sizeof(*table->recent));
 	for (int cut = 0; cut < NR_CUTS; cut++)
 		table->cuts[cut] = dso_get(&machine->dsos, DSO_LABEL, labels[cut], NULL);
+	table->unnamed_python = dso_get(&machine->dsos, DSO_LABEL, "[Python function]", NULL);
+	table->outside_python = dso_get(&machine->dsos, DSO_LABEL, "[outside Python]", NULL);
 }
 
 void stack_table_clear(struct stack_table *table)
@@ -74,7 +79,8 @@ void stack_table_resolve(struct stack_table *table)
 	while (table->nr_resolved < table->locations.count) {
 		struct location *location = table->locations.values[table->nr_resolved++];
 
-		location->nr_frames = frames_at(location->dso, location->address, &location->frames);
+		location->nr_frames = frames_at(location->dso, location->address, location->code,
+						&location->frames);
 	}
 }
 
@@ -125,20 +131,27 @@ void stack_frames(struct stack_table *table, const uint32_t *stack, size_t depth
 	}
 }
 
-static uint32_t number_location(struct stack_table *table, struct dso *dso, uint64_t address)
+static struct location *get_location(struct stack_table *table, struct dso *dso, uint64_t address,
+				     const struct jit_code *code)
 {
-	uint64_t key[] = { (uintptr_t)dso, address };
+	uint64_t key[] = { (uintptr_t)dso, address, (uintptr_t)code };
 	struct location *location = dict_get(&table->locations, key, sizeof(key), NULL);
 
 	location->dso = dso;
 	location->address = address;
-	return dict_index(location);
+	location->code = code;
+	return location;
+}
+
+uint32_t stack_number(struct stack_table *table, struct dso *dso, uint64_t address)
+{
+	return dict_index(get_location(table, dso, address, NULL));
 }
 
 uint32_t stack_label(struct stack_table *table, const char *text)
 {
 	bool named = table->nr_named == table->locations.count;
-	uint32_t number = number_location(table, dso_get(&table->machine->dsos, DSO_LABEL, text, NULL), 0);
+	uint32_t number = stack_number(table, dso_get(&table->machine->dsos, DSO_LABEL, text, NULL), 0);
 
 	/* It is no function's namesake, so the others need not be told apart again. */
 	if (named) {
@@ -150,7 +163,7 @@ uint32_t stack_label(struct stack_table *table, const char *text)
 
 static void add_label(struct builder *b, struct dso *label)
 {
-	b->stack[b->depth++] = number_location(b->table, label, 0);
+	b->stack[b->depth++] = stack_number(b->table, label, 0);
 }
 
 static void add_cut(struct builder *b, enum stack_cut cut)
@@ -158,38 +171,63 @@ static void add_cut(struct builder *b, enum stack_cut cut)
 	add_label(b, b->table->cuts[cut]);
 }
 
-static uint32_t locate(struct stack_table *table, const struct address_space *space,
-		       uint64_t address)
+static bool is_before_trampoline(struct dso *dso, uint64_t offset)
 {
+	struct image *image = dso->kind == DSO_FILE ? dso_image(dso, &(uint64_t){ offset }) : NULL;
+
+	return image && signal_return_at(image->elf, offset + 1);
+}
+
+static void locate(struct stack_table *table, const struct address_space *space, struct resolved_address *found)
+{
+	uint64_t address = found->address;
 	const struct mapping *mapping = range_map_find(&space->mappings, address);
 	struct dso *dso = machine_resolve(table->machine, space, &address);
-	uint32_t number = number_location(table, dso, address);
-	struct location *location = table->locations.values[number];
+	struct jit_history *history = dso->kind == DSO_JIT ? dso_set_history(dso->set, dso->pid, false) : NULL;
+	struct location *location = get_location(table, dso, address,
+						 history ? jit_history_present(history, address) : NULL);
 
+	/* In an archive, the offsets are the member's. */
 	if (mapping && !location->mapping.end)
-		location->mapping = *mapping;
-	return number;
+		location->mapping = (struct mapping){ mapping->start, mapping->end, address - found->address, dso };
+	found->location = dict_index(location);
+	found->before_trampoline = is_before_trampoline(dso, address);
+}
+
+static const struct resolved_address *resolve_address(struct stack_table *table,
+						      const struct address_space *space, uint64_t address)
+{
+	uint64_t hash = (address + (space->version << 20)) * 0x9e3779b97f4a7c15ULL;
+	struct resolved_address *recent = &table->recent[hash >> (64 - RECENT_BITS)];
+
+	if (recent->address != address || recent->version != space->version) {
+		*recent = (struct resolved_address){ address, space->version };
+		locate(table, space, recent);
+	}
+	return recent;
 }
 
 /* @space is NULL for what is neither the kernel nor a process. */
 static void add_address(struct builder *b, const struct address_space *space, uint64_t address)
 {
-	struct machine *machine = b->table->machine;
-	struct resolved_address *recent;
-	uint64_t hash;
+	if (space)
+		b->stack[b->depth++] = resolve_address(b->table, space, address)->location;
+	else
+		add_label(b, dso_get(&b->table->machine->dsos, DSO_LABEL, "[guest or hypervisor]", NULL));
+}
 
-	if (!space) {
-		add_label(b, dso_get(&machine->dsos, DSO_LABEL, "[guest or hypervisor]", NULL));
-		return;
-	}
-	hash = (address + (space->version << 20)) * 0x9e3779b97f4a7c15ULL;
-	recent = &b->table->recent[hash >> (64 - RECENT_BITS)];
-	if (recent->address != address || recent->version != space->version) {
-		recent->address = address;
-		recent->version = space->version;
-		recent->location = locate(b->table, space, address);
-	}
-	b->stack[b->depth++] = recent->location;
+/*
+ * A return address can lie past the end of the function that made the call, so the byte before it counts.
+ * But no call leads to a signal handler, and the frame after its trampoline was interrupted.
+ */
+static void add_caller(struct builder *b, const struct address_space *space, uint64_t address)
+{
+	const struct resolved_address *call = resolve_address(b->table, space, address - !b->interrupted);
+
+	b->interrupted = call->before_trampoline && !b->interrupted;
+	if (b->interrupted)
+		call = resolve_address(b->table, space, address);
+	b->stack[b->depth++] = call->location;
 }
 
 static const struct address_space *space_of(const struct builder *b, bool kernel, bool user)
@@ -259,8 +297,7 @@ static void add_chain(struct builder *b, const struct address_space *own, bool w
 			add_cut(b, cut_marked_by(entry));
 			b->is_cut = true;
 		} else if (!innermost) {
-			/* A return address can lie past the end of the function that made the call. */
-			add_address(b, space, entry - 1);
+			add_caller(b, space, entry);
 		} else {
 			if (space != own)
 				add_address(b, space, entry);
@@ -292,8 +329,10 @@ static void add_unwound(struct builder *b, struct unwinder *unwinder, bool from_
 
 	if (from_kernel)
 		add_address(b, b->user, state->pc);
-	while ((result = unwind_step(unwinder)) == CFI_OK && b->depth < MAX_STACK_DEPTH - 1)
-		add_address(b, b->user, state->pc - !state->interrupted);
+	while ((result = unwind_step(unwinder)) == CFI_OK && b->depth < MAX_STACK_DEPTH - 1) {
+		b->interrupted = state->interrupted;
+		add_caller(b, b->user, state->pc);
+	}
 	if (result != CFI_OUTERMOST)
 		add_cut(b, cut_of(b, unwinder, result));
 }

@@ -17,7 +17,9 @@
 struct location {
 	struct dso *dso;
 	uint64_t address;
+	const struct jit_code *code;	/* the generated function that was there at the time, or NULL */
 	struct mapping mapping;		/* in which it was first met; zeroes if none */
+	uint8_t python_role;		/* see python/role.h */
 	struct frame *frames;
 	size_t nr_frames;
 };
@@ -46,6 +48,8 @@ struct stack_table {
 	struct machine *machine;
 	struct dict locations;
 	struct dso *cuts[NR_CUTS];	/* for each cause, the pseudo-frame that ends a cut stack */
+	struct dso *unnamed_python;	/* for a Python frame whose name was lost */
+	struct dso *outside_python;	/* for a whole stack, where only Python's frames are shown */
 
 	/* private: */
 	struct resolved_address *recent;
@@ -68,6 +72,7 @@ size_t stack_add_deferred(struct stack_table *table, const struct address_space 
 			  const uint64_t *frames, size_t count, uint32_t stack[MAX_STACK_DEPTH],
 			  size_t depth);
 
+uint32_t stack_number(struct stack_table *table, struct dso *dso, uint64_t address);
 /* The location of a frame that is no code, and is shown as @text. */
 uint32_t stack_label(struct stack_table *table, const char *text);
 

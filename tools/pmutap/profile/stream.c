@@ -1,11 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <stdlib.h>
+#include <sys/stat.h>
 
 #include "perfdata/cursor.h"
 #include "perfdata/format.h"
 #include "perfdata/note.h"
 #include "perfdata/reader.h"
 #include "profile/stream.h"
+#include "symbols/jit_dump.h"
+#include "symbols/untrusted.h"
 #include "util/alloc.h"
 
 /* The default of kernel.perf_event_max_stack. */
@@ -119,6 +122,7 @@ static void resolve(struct sample_stream *stream, struct event *event, const str
 		.state = state,
 		.method = raw->method,
 		.waiting = state > PMUTAP_THREAD_RUNNING,
+		.python_flags = raw->python_flags,
 		.period = weight,
 		.weight = weight,
 		.samples = raw->summed ?: 1,
@@ -134,7 +138,12 @@ static void resolve(struct sample_stream *stream, struct event *event, const str
 	if (!kept && !(described && stream->resolves_all))
 		return;
 
+	machine_advance(&stream->machine, thread->space, raw->time ?: UINT64_MAX);
 	sample.depth = stack_of_sample(&stream->stacks, thread->space, raw, stream->stack);
+	/* The kernel's frames of a waker that is no thread tell what it is. */
+	if (!sample.waker || sample.waker->context == PMUTAP_WAKER_THREAD)
+		sample.depth = splice_python(&stream->splicer, raw, stream->machine.dsos.options.python,
+					     stream->stack, sample.depth);
 	if (!kept)
 		return emit_rejected(stream, &sample);
 	add_to_totals(&sample);
@@ -270,6 +279,58 @@ static bool take_build_id(struct sample_stream *stream, const struct perf_event_
 	return true;
 }
 
+struct code_taker {
+	struct machine *machine;
+	const __u32 *pid;
+	bool timeless;
+};
+
+static void add_code(const struct jit_code *code, void *context)
+{
+	const struct code_taker *taker = context;
+	struct jit_code copy = *code;
+
+	copy.time = taker->timeless ? 0 : code->time;
+	jit_history_add(dso_set_history(&taker->machine->dsos, *taker->pid, true), &copy, taker->machine->reached);
+}
+
+static bool take_code(struct sample_stream *stream, const struct perf_event_header *record)
+{
+	struct code_taker taker = { &stream->machine, &((const struct perfdata_code *)record)->pid };
+
+	return stream->read_before || jit_code_read(record, add_code, &taker);
+}
+
+/* perf keeps only the name of a jitdump file.  Its times are of use if perf's clock was the same. */
+static void read_jit_dump(struct sample_stream *stream, const struct event *event,
+			  const struct perfdata_mmap2 *map, const struct dso *dso)
+{
+	struct code_taker taker = {
+		&stream->machine, &map->pid, !event->attr.use_clockid || event->attr.clockid != CLOCK_MONOTONIC,
+	};
+	FILE *file = open_regular(intern_printf("%s%s", dso->file.symfs, dso->file.path));
+	struct jit_dump dump = {};
+	struct stat status;
+
+	if (!file)
+		return;
+	if (!fstat(fileno(file), &status) && (*dso->file.symfs || status.st_ino == map->ino))
+		jit_dump_read(&dump, file, add_code, &taker);
+	jit_dump_free(&dump);
+	fclose(file);
+}
+
+static struct dso *take_mapping(struct sample_stream *stream, const struct event *event,
+				const struct perf_event_header *record)
+{
+	struct dso *dso = machine_mapped_dso(&stream->machine, record);
+
+	if (dso && event && record->type == PERF_RECORD_MMAP2 && !stream->recording.by_pmutap &&
+	    !stream->read_before && is_jit_dump(dso->file.path))
+		read_jit_dump(stream, event, (const void *)record, dso);
+	return dso;
+}
+
 void stream_feed(struct sample_stream *stream, const struct perf_event_header *record)
 {
 	struct event *event;
@@ -283,13 +344,17 @@ void stream_feed(struct sample_stream *stream, const struct perf_event_header *r
 		stream->totals.malformed += !take_build_id(stream, record);
 	else if (is_gap_record(record))
 		stream->totals.malformed += !gap_log_take(&stream->gaps, &stream->events, record);
+	else if (is_update(record, PERFDATA_UPDATE_PYTHON))
+		stream->totals.malformed += !splicer_take_line(&stream->splicer, record);
+	else if (is_update(record, PERFDATA_UPDATE_CODE))
+		stream->totals.malformed += !take_code(stream, record);
 	if (record->type >= PERFDATA_RECORD_FIRST)
 		return;
 
 	event = event_of_record(&stream->events, record);
 	note = event;
 	if (record->type != PERF_RECORD_SAMPLE)
-		note = machine_mapped_dso(&stream->machine, record);
+		note = take_mapping(stream, event, record);
 	order_add(&stream->order, record, record_time(event, record), note);
 }
 
@@ -327,11 +392,35 @@ void stream_next_recording(struct sample_stream *stream)
 	machine_restart(&stream->machine);
 	event_list_restart(&stream->events);
 	gap_log_restart(&stream->gaps);
+	splicer_restart(&stream->splicer);
 	dict_clear(&stream->last_counts);
 	order_free(&stream->order);
 	stream->order = (struct order){ .deliver = deliver, .context = stream };
 	stream->recording = (struct metadata){};
 	stream->recording_span = (struct time_span){};
+}
+
+bool stream_misread_code(struct sample_stream *stream)
+{
+	struct jit_history *history;
+
+	dict_for_each(&stream->machine.dsos.histories, history)
+		if (jit_history_misled(history))
+			return true;
+	return false;
+}
+
+void stream_inherit(struct sample_stream *stream, struct sample_stream *first)
+{
+	struct dict *histories = &stream->machine.dsos.histories;
+	struct jit_history *history;
+
+	stream->span = first->span;
+	stream->read_before = true;
+	*histories = first->machine.dsos.histories;
+	first->machine.dsos.histories = DICT_OF(struct jit_history);
+	dict_for_each(histories, history)
+		jit_history_rewind(history);
 }
 
 static void on_feature(void *context, uint64_t feature)
@@ -425,6 +514,7 @@ void stream_init(struct sample_stream *stream, const struct symbol_options *symb
 	event_list_init(&stream->events);
 	gap_log_init(&stream->gaps);
 	stack_table_init(&stream->stacks, &stream->machine);
+	splicer_init(&stream->splicer, &stream->stacks);
 	joiner_init(&stream->joiner);
 	deferred_init(&stream->deferred, &stream->stacks, emit, stream);
 }
@@ -434,6 +524,7 @@ void stream_free(struct sample_stream *stream)
 	free(stream->stack);
 	order_free(&stream->order);
 	deferred_free(&stream->deferred);
+	splicer_free(&stream->splicer);
 	joiner_free(&stream->joiner);
 	dict_clear(&stream->last_counts);
 	stack_table_free(&stream->stacks);

@@ -16,6 +16,7 @@
 #include "profile/deferred.h"
 #include "profile/filter.h"
 #include "profile/join.h"
+#include "profile/splice.h"
 
 /*
  * A consumer gets the samples of each recording in order of time, as far as the
@@ -47,7 +48,7 @@ struct sample_stream {
 	/*
 	 * A --time in percent needs @span before the samples come.  If it was not
 	 * known in time, @needs_span is set, and the caller must read the files again
-	 * into a new stream, with @span copied to it and @read_before set.
+	 * into a new stream; see stream_inherit().
 	 */
 	bool needs_span, read_before;
 
@@ -55,12 +56,14 @@ struct sample_stream {
 	uint64_t date;			/* of its start, in nanoseconds since 1970; or zero */
 	uint64_t duration;
 
+	struct metadata recording;	/* of the one that is being read, or was last */
+
 	/* private: */
-	struct metadata recording;	/* of the one that is being read */
 	struct time_span recording_span;
 	struct order order;
 	struct joiner joiner;
 	struct deferred deferred;
+	struct splicer splicer;
 	struct dict last_counts;	/* of the samples that read their group */
 	struct sample_consumer *consumers;
 	bool resolves_all;		/* some consumer sees all */
@@ -79,13 +82,18 @@ __must_check int stream_read(struct sample_stream *stream, FILE *file, const cha
 /* What comes next is another recording, with its own events, threads and mappings. */
 void stream_next_recording(struct sample_stream *stream);
 
+/* Whether some generated code came too late for its samples to be sure of their names. */
+bool stream_misread_code(struct sample_stream *stream);
+/* Have a new @stream know from its start what @first, which is then to be freed, has learnt by its end. */
+void stream_inherit(struct sample_stream *stream, struct sample_stream *first);
+
 /* The rest is for records that come from no file.  @name may be NULL. */
 struct event *stream_add_event(struct sample_stream *stream, const struct perf_event_attr *attr,
 			       const uint64_t *ids, size_t nr_ids, const char *name);
 /*
  * Take the next record, which must be aligned and have a whole header.  Of the
- * recorder's own records, only FINISHED_ROUND, BUILD_ID, notes and those that tell of
- * gaps are used.  A record with a time is held back until it can be put in
+ * recorder's own records, only FINISHED_ROUND, BUILD_ID and pmutap's own
+ * updates are used.  A record with a time is held back until it can be put in
  * order: at the second FINISHED_ROUND after it, or at stream_flush().
  */
 void stream_feed(struct sample_stream *stream, const struct perf_event_header *record);

@@ -31,6 +31,8 @@
 
 /* How long a file's last samples wait for their unwind tables, while the rings go on filling. */
 #define ROTATION_TABLE_WAIT	(100 * NSEC_PER_MSEC)
+/* And for the names of their generated code. */
+#define ROTATION_CODE_WAIT	(200 * NSEC_PER_MSEC)
 
 static void write_sideband(struct output *output, const char *records, size_t size)
 {
@@ -57,11 +59,45 @@ static void write_pending(struct output *output)
 		pending->size = 0;
 }
 
-static void write_span(struct output *output, const struct iovec span[2])
+static bool has_python(const struct iovec span[2])
 {
-	struct iovec wrapped[2] = {};
+	size_t size = span[0].iov_len + span[1].iov_len;
+	const struct perf_event_header *record;
+
+	for (size_t at = 0; at < size; at += record->size ?: size) {
+		record = span_at(span, at);
+		if (translator_wants(record))
+			return true;
+	}
+	return false;
+}
+
+static void translate_span(struct translator *translator, const struct iovec span[2], struct bytes *out)
+{
+	const struct perf_event_header *record;
 	struct bytes records = {};
 
+	bytes_add(&records, span[0].iov_base, span[0].iov_len);
+	bytes_add(&records, span[1].iov_base, span[1].iov_len);
+	for_each_record(record, records.data, records.size) {
+		if (translator_wants(record))
+			translate(translator, record, out);
+		else
+			bytes_add(out, record, record->size);
+	}
+	free(records.data);
+}
+
+static void write_span(struct output *output, const struct iovec span[2])
+{
+	struct iovec translated[2] = {}, wrapped[2] = {};
+	struct bytes python = {}, records = {};
+
+	if (output->sampler->translator && has_python(span)) {
+		translate_span(output->sampler->translator, span, &python);
+		translated[0] = (struct iovec){ python.data, python.size };
+		span = translated;
+	}
 	if (output->sampler->has_notes) {
 		notes_wrap(&records, span, output->sampler->events->ids[0]);
 		wrapped[0] = (struct iovec){ records.data, records.size };
@@ -69,6 +105,7 @@ static void write_span(struct output *output, const struct iovec span[2])
 	}
 	tally_span(&output->tally, span, writer_add_span(&output->writer, span));
 	free(records.data);
+	free(python.data);
 }
 
 static void write_finished(struct output *output)
@@ -199,10 +236,13 @@ static int begin_file(struct output *output)
 	binaries_begin_file(&output->sideband.binaries);
 	if (output->sampler->finisher)
 		finisher_restart(output->sampler->finisher);
+	if (output->sampler->translator)
+		translator_restart(output->sampler->translator);
 	if (!output->overwrite)
 		write_pending(output);
 	end_round(output);
 	output->start_bytes = output->writer.size;
+	output->start_code_bytes = output->sideband.collector.bytes;
 	return 0;
 }
 
@@ -315,6 +355,7 @@ int output_rotate(struct output *output, bool sampling, const char **name)
 	*name = NULL;
 	if (sideband_settle(&output->sideband, &output->pending))
 		return EXIT_FAILURE;
+	collector_sync(&output->sideband.collector, true, deadline_in(ROTATION_CODE_WAIT), &output->pending);
 	binaries_save(&output->sideband.binaries);
 	if ((stop && session_switch(sampler->samples, false)) ||
 	    fresh_start(output, &fresh, &snapshot_bytes))
@@ -334,12 +375,27 @@ int output_rotate(struct output *output, bool sampling, const char **name)
 	return begin_file(output);
 }
 
+static void collect_last_code(struct output *output, bool ask)
+{
+	collector_sync(&output->sideband.collector, ask, deadline_in(output->sideband.binaries.copier.timeout),
+		       &output->pending);
+}
+
+int output_keep_code(struct output *output)
+{
+	if (output_read_sideband(output))
+		return EXIT_FAILURE;
+	collect_last_code(output, true);
+	return 0;
+}
+
 static int finish_last_file(struct output *output)
 {
 	uint64_t lost = session_lost(output->sampler->samples);
 
 	if (sideband_settle(&output->sideband, &output->pending))
 		return EXIT_FAILURE;
+	collect_last_code(output, false);
 	sideband_read_modules(&output->sideband, &output->pending);
 	if (write_pass(output))
 		return EXIT_FAILURE;

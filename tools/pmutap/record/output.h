@@ -22,6 +22,7 @@ struct output {
 	struct gap_stats gap_stats;
 	uint64_t finished_bytes;	/* in the earlier files */
 	uint64_t start_bytes;		/* what this file held before its first sample */
+	uint64_t start_code_bytes;	/* what the collector had given by then */
 	uint64_t next_module_check;
 	uint64_t gap_stats_time;		/* when the gap statistics were last written */
 	uint64_t gap_stats_signs;		/* the losses and throttles seen by then */
@@ -53,13 +54,20 @@ __must_check int output_drain(struct output *output);
  * name, or NULL if it could not be renamed.
  */
 __must_check int output_rotate(struct output *output, bool sampling, const char **name);
+/* While the target still runs, have it list the code that it has generated. */
+__must_check int output_keep_code(struct output *output);
 /* Finish the last file.  The events must be disabled. */
 __must_check int output_finish(struct output *output);
 
-/* The bytes that this file has gained since it was begun, or is about to. */
+/*
+ * The bytes that this file has gained since it was begun, or is about to.  Each file gets all the
+ * generated code again, so that does not count.
+ */
 static inline uint64_t output_growth(const struct output *output)
 {
-	return output->writer.size + output->pending.size - output->start_bytes;
+	uint64_t size = output->writer.size + output->pending.size - output->start_bytes;
+
+	return size - min(size, output->sideband.collector.bytes - output->start_code_bytes);
 }
 
 #endif

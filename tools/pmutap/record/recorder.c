@@ -255,7 +255,7 @@ static int finish(struct recorder *recorder)
 	char *series = NULL;
 
 	/* This also makes the wall clock report the waits that are still going on. */
-	if (session_switch(sampler->samples, false))
+	if (session_switch(sampler->samples, false) || output_keep_code(output))
 		return EXIT_FAILURE;
 	if (recorder->ending == TIME_UP || recorder->ending == INTERRUPTED)
 		child_stop(&options->target.child, recorder->ending == INTERRUPTED);
@@ -283,6 +283,7 @@ int record(struct record_options *options)
 	struct recorder recorder = { .options = options };
 	int status = start(&recorder) ?: run(&recorder) ?: finish(&recorder);
 
+	collector_close(&recorder.output.sideband.collector);
 	description_free(&recorder.output.description);
 	sampler_close(&recorder.sampler);
 	bpf_filter_free(options->sampling.bpf);

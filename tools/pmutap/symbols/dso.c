@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "symbols/archive.h"
 #include "symbols/dso.h"
 #include "symbols/elf_file.h"
 #include "symbols/symtab.h"
@@ -12,6 +14,7 @@ void dso_set_init(struct dso_set *set, const struct symbol_options *options)
 {
 	*set = (struct dso_set){
 		.options = *options, .dsos = DICT_OF(struct dso), .names = DICT_OF(struct dso *),
+		.histories = DICT_OF(struct jit_history),
 	};
 	set->kernel.given_list = options->kallsyms;
 	if (!options->kallsyms && options->symfs)
@@ -20,12 +23,18 @@ void dso_set_init(struct dso_set *set, const struct symbol_options *options)
 
 void dso_set_free(struct dso_set *set)
 {
+	struct jit_history *history;
 	struct dso *dso;
 
 	dict_for_each(&set->dsos, dso) {
 		image_free(dso->image);
 		jit_map_free(&dso->jit);
+		dict_clear(&dso->lines);
+		range_table_free(&dso->members);
 	}
+	dict_for_each(&set->histories, history)
+		jit_history_free(history);
+	dict_clear(&set->histories);
 	dict_clear(&set->dsos);
 	dict_clear(&set->names);
 	kernel_free(&set->kernel);
@@ -68,7 +77,8 @@ static const char *module_name(const char *path)
 struct dso *dso_get(struct dso_set *set, enum dso_kind kind, const char *path,
 		    const struct build_id *id)
 {
-	bool may_differ = kind == DSO_KERNEL || kind == DSO_MODULE || (kind == DSO_FILE && !id);
+	bool may_differ = kind == DSO_KERNEL || kind == DSO_MODULE || kind == DSO_JIT ||
+			  (kind == DSO_FILE && !id);
 	struct {
 		const char *path;
 		uint64_t recording;
@@ -89,6 +99,10 @@ struct dso *dso_get(struct dso_set *set, enum dso_kind kind, const char *path,
 	dso->name = intern(basename(path));
 	dso->file.path = key.path;
 	dso->file.symfs = set->options.symfs ?: "";
+	dso->recording = set->recording;
+	/* A kernel's debug file runs to gigabytes. */
+	if (kind == DSO_FILE && set->options.downloads)
+		dso->file.download = set->options.inlines || set->options.lines ? DOWNLOAD_DWARF : DOWNLOAD_SYMBOLS;
 	if (id)
 		dso->file.id = *id;
 	if (kind == DSO_MODULE) {
@@ -103,14 +117,72 @@ struct dso *dso_get_jit(struct dso_set *set, int pid)
 	struct dso *dso = dso_get(set, DSO_JIT, intern_printf("/tmp/perf-%d.map", pid), NULL);
 
 	dso->name = intern("[JIT]");
+	dso->pid = pid;
 	return dso;
+}
+
+static void list_members(struct dso *dso)
+{
+	FILE *file;
+
+	dso->listed = true;
+	dso->file.recorded = dso->set->recorded;
+	file = locate_unidentified(&dso->file, &(bool){ false });
+	if (!file)
+		return;
+	archive_list(fileno(file), &dso->members);
+	fclose(file);
+}
+
+static struct dso *open_member(struct dso *archive, const struct range *place)
+{
+	struct dso *dso = dso_get(archive->set, DSO_FILE,
+				  intern_printf("%s@%#" PRIx64, archive->file.path, place->start), NULL);
+	FILE *file = locate_unidentified(&archive->file, &dso->rebuilt);
+	Elf *elf = file && !dso->opened ? archive_open(fileno(file), place) : NULL;
+
+	if (elf) {
+		build_id_of_elf(elf, &dso->file.id);
+		dso->image = image_new(elf, &dso->file);
+	}
+	dso->opened = true;
+	dso->missing = !dso->image;
+	if (file)
+		fclose(file);
+	return dso;
+}
+
+struct dso *dso_member(struct dso *dso, uint64_t *address)
+{
+	struct range *place;
+
+	if (dso->kind != DSO_FILE || dso->file.id.size)
+		return dso;
+	if (!dso->listed)
+		list_members(dso);
+	place = (struct range *)range_table_find(&dso->members, *address);
+	if (!place)
+		return dso;
+	place->data = place->data ?: open_member(dso, place);
+	*address -= place->start;
+	return place->data;
+}
+
+uint64_t dso_script_address(struct dso *script, const struct script_line *line)
+{
+	return dict_index(dict_get(&script->lines, line, sizeof(*line), NULL));
+}
+
+const struct script_line *dso_script_line(const struct dso *script, uint64_t address)
+{
+	return dict_key(&script->lines, script->lines.values[address]);
 }
 
 void dso_use(struct dso *dso)
 {
 	struct dso **first;
 
-	if (dso->used || dso->kind != DSO_FILE)
+	if (dso->used || (dso->kind != DSO_FILE && dso->kind != DSO_SCRIPT))
 		return;
 	dso->used = true;
 	first = dict_get(&dso->set->names, &dso->name, sizeof(dso->name), NULL);
@@ -207,15 +279,46 @@ struct image *dso_image(struct dso *dso, uint64_t *address)
 	return dso->image;
 }
 
+struct jit_history *dso_set_history(struct dso_set *set, int pid, bool add)
+{
+	uint32_t key[] = { set->recording, pid };
+
+	return add ? dict_get(&set->histories, key, sizeof(key), NULL) :
+		     dict_find(&set->histories, key, sizeof(key));
+}
+
+static const struct jit_history *history_of(const struct dso *dso)
+{
+	uint32_t key[] = { dso->recording, dso->pid };
+
+	return dict_find(&dso->set->histories, key, sizeof(key));
+}
+
+static const struct jit_code *kept_code(const struct dso *dso, uint64_t address)
+{
+	const struct jit_history *history = dso ? history_of(dso) : NULL;
+
+	return history ? jit_history_last(history, address) : NULL;
+}
+
+/* Code from before a fork is the parent's. */
+const struct jit_code *dso_jit_code(const struct dso *dso, uint64_t address)
+{
+	return kept_code(dso, address) ?: kept_code(dso->parent, address);
+}
+
+static const char *own_function(struct dso *dso, uint64_t address)
+{
+	const struct jit_code *code = kept_code(dso, address);
+
+	dso->kept = history_of(dso);
+	if (dso->kept)
+		return code ? code->name : NULL;
+	open_once(dso);
+	return jit_map_find(&dso->jit, address);
+}
+
 const char *dso_jit_function(struct dso *dso, uint64_t address)
 {
-	const char *name;
-
-	open_once(dso);
-	name = jit_map_find(&dso->jit, address);
-	if (name || !dso->parent)
-		return name;
-	/* Code from before a fork is in the parent's map. */
-	open_once(dso->parent);
-	return jit_map_find(&dso->parent->jit, address);
+	return own_function(dso, address) ?: dso->parent ? own_function(dso->parent, address) : NULL;
 }

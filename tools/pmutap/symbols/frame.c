@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <inttypes.h>
+#include <string.h>
 
 #include "symbols/demangle.h"
 #include "symbols/frame.h"
+#include "symbols/signal_return.h"
 #include "util/alloc.h"
 
 static const char *display_name(const struct dso *dso, const char *symbol)
@@ -12,10 +14,15 @@ static const char *display_name(const struct dso *dso, const char *symbol)
 
 static void name_from_image(struct frame *frame, uint64_t address)
 {
+	uint64_t offset = address;
 	struct image *image = dso_image(frame->dso, &address);
 	const struct range *function = image ? image_function(image, address) : NULL;
 
-	if (!function)
+	if (image && frame->dso->kind == DSO_FILE && !(function && function->name))
+		frame->function = signal_return_at(image->elf, offset);
+	if (frame->function)
+		frame->function = intern(frame->function);
+	if (frame->function || !function)
 		return;
 	/* The address keeps a stripped function's samples together, and finds it in objdump. */
 	frame->unknown = !function->name;
@@ -64,7 +71,29 @@ static struct frame outermost_frame(struct dso *dso, uint64_t address)
 	return frame;
 }
 
-size_t frames_at(struct dso *dso, uint64_t address, struct frame **frames)
+static struct frame generated_frame(struct dso *dso, uint64_t address, const struct jit_code *code)
+{
+	const struct jit_line *line = dso->set->options.lines ? jit_code_line(code, address) : NULL;
+
+	return (struct frame){
+		code->name, code->name, .file = line ? line->file : NULL, .dso = dso, .line = line ? line->line : 0,
+	};
+}
+
+/* Python's names say nothing of their modules, so the file goes with them. */
+static struct frame script_frame(struct dso *dso, uint64_t address)
+{
+	const struct script_line *line = dso_script_line(dso, address);
+	const char *name = intern_printf("%s (%s)", line->function, basename(dso->file.path));
+	bool with_line = dso->set->options.lines;
+
+	return (struct frame){
+		name, name, line->function, .file = with_line ? dso->file.path : NULL, .dso = dso,
+		.line = with_line ? line->line : 0, .start_line = line->first_line,
+	};
+}
+
+static size_t native_frames(struct dso *dso, uint64_t address, struct frame **frames)
 {
 	const struct symbol_options *options = &dso->set->options;
 	struct source_position positions[MAX_INLINE_DEPTH + 1];
@@ -97,4 +126,15 @@ size_t frames_at(struct dso *dso, uint64_t address, struct frame **frames)
 		}
 	}
 	return count;
+}
+
+size_t frames_at(struct dso *dso, uint64_t address, const struct jit_code *code, struct frame **frames)
+{
+	if (!code && dso->kind == DSO_JIT)
+		code = dso_jit_code(dso, address);
+	if (!code && dso->kind != DSO_SCRIPT)
+		return native_frames(dso, address, frames);
+	*frames = xmalloc(sizeof(**frames));
+	**frames = code ? generated_frame(dso, address, code) : script_frame(dso, address);
+	return 1;
 }

@@ -22,8 +22,9 @@ struct frame {
 
 /*
  * Returns the number of frames at @address, which is more than one where functions are
- * inlined.  *@frames gets them, innermost first, and is to be freed.
+ * inlined.  *@frames gets them, innermost first, and is to be freed.  @code is the generated
+ * function that was there at the time, or NULL.
  */
-size_t frames_at(struct dso *dso, uint64_t address, struct frame **frames);
+size_t frames_at(struct dso *dso, uint64_t address, const struct jit_code *code, struct frame **frames);
 
 #endif

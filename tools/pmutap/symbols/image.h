@@ -6,6 +6,7 @@
 #ifndef PMUTAP_SYMBOLS_IMAGE_H
 #define PMUTAP_SYMBOLS_IMAGE_H
 
+#include "symbols/go_table.h"
 #include "symbols/locate.h"
 #include "symbols/source.h"
 
@@ -13,10 +14,14 @@ struct image {
 	Elf *elf;
 	const struct wanted_file *origin;
 	struct source_index sources;
+	/* Whether a .dwp file lies beside it; known once sources have been asked for. */
+	enum { PACKAGE_NONE, PACKAGE_IN_USE, PACKAGE_TOO_NEW } package;
 
 	/* private: */
 	bool has_symbols, has_dwarf, has_sources;
 	Elf *debug, *shared;
+	Elf *for_dwarf;		/* a further copy or opening of one of those, or NULL */
+	struct go_table go;
 	Dwarf *dwarf, *shared_dwarf;
 	Dwarf_CFI *eh_frame;
 	struct range_table symbols;

@@ -29,10 +29,9 @@ static bool parse_number(char **text, uint64_t *number)
 	return true;
 }
 
-static bool parse_line(struct jit_map *map, char *line)
+static bool parse_line(char *line, jit_code_fn *fn, void *context)
 {
-	struct mapping code = {};
-	uint64_t size;
+	struct jit_code code = {};
 
 	for (size_t end = strlen(line); end && isspace((unsigned char)line[end - 1]);)
 		line[--end] = '\0';
@@ -41,11 +40,11 @@ static bool parse_line(struct jit_map *map, char *line)
 	line += strspn(line, " \t");
 	if (!*line || *line == '#')
 		return true;
-	if (!parse_number(&line, &code.start) || !parse_number(&line, &size) ||
-	    __builtin_add_overflow(code.start, size, &code.end))
+	if (!parse_number(&line, &code.start) || !parse_number(&line, &code.size) ||
+	    code.start + code.size < code.start)
 		return false;
-	code.object = (void *)intern(line);
-	range_map_insert(&map->code, &code);
+	code.name = line;
+	fn(&code, context);
 	return true;
 }
 
@@ -94,26 +93,35 @@ static bool next_line(struct line *line, FILE *file)
 	return line->whole || line->length;
 }
 
-void jit_map_read(struct jit_map *map, FILE *file)
+void jit_map_scan(struct jit_map_place *place, FILE *file, bool unfinished, jit_code_fn *fn, void *context)
 {
 	struct line line = {};
 
-	if (fseek(file, map->bytes_read, SEEK_SET))
+	if (fseek(file, place->bytes_read, SEEK_SET))
 		return;
-	while (next_line(&line, file)) {
+	while (next_line(&line, file) && (line.whole || unfinished)) {
 		bool has_nul = strlen(line.text) < line.length;
 		/* What precedes a NUL counts, as it did if it was read before the NUL came. */
-		bool good = parse_line(map, line.text) && !has_nul;
+		bool good = parse_line(line.text, fn, context) && !has_nul;
 
-		/* The runtime may be in the middle of its last line. */
 		if (!line.whole)
 			break;
-		map->bytes_read = ftell(file);
-		map->nr_lines++;
-		if (!good && !map->first_bad_line)
-			map->first_bad_line = map->nr_lines;
+		place->bytes_read = ftell(file);
+		place->nr_lines++;
+		if (!good && !place->first_bad_line)
+			place->first_bad_line = place->nr_lines;
 	}
 	free(line.text);
+}
+
+static void add_code(const struct jit_code *code, void *map)
+{
+	range_map_insert(map, &(struct mapping){ code->start, code->start + code->size, 0, (void *)intern(code->name) });
+}
+
+void jit_map_read(struct jit_map *map, FILE *file)
+{
+	jit_map_scan(&map->place, file, true, add_code, &map->code);
 }
 
 const char *jit_map_find(const struct jit_map *map, uint64_t address)

@@ -6,8 +6,10 @@
 #include <zlib.h>
 
 #include "symbols/cache_layout.h"
-#include "symbols/elf_file.h"
+#include "symbols/debuginfod.h"
+#include "symbols/elf_copy.h"
 #include "symbols/locate.h"
+#include "symbols/untrusted.h"
 #include "util/alloc.h"
 
 #define DEBUG_DIR	"/usr/lib/debug"
@@ -122,6 +124,16 @@ static Elf *first_with_id(struct candidates *list, const struct build_id *id, bo
 	return elf;
 }
 
+static Elf *download(const struct wanted_file *wanted, const struct build_id *id, bool debug)
+{
+	struct candidates list = {};
+	bool other = false;
+
+	if (wanted->download)
+		propose(&list, debuginfod_fetch(id, debug, basename(wanted->path)));
+	return first_with_id(&list, id, &other);
+}
+
 static Elf *open_own_vdso(const struct wanted_file *wanted)
 {
 	struct build_id id;
@@ -135,17 +147,17 @@ static Elf *open_own_vdso(const struct wanted_file *wanted)
 }
 
 /* Without an id, only the time of its last change can give a rebuilt file away. */
-static Elf *open_unidentified(const struct wanted_file *wanted, bool *rebuilt)
+FILE *locate_unidentified(const struct wanted_file *wanted, bool *rebuilt)
 {
 	char *path = xasprintf("%s%s", wanted->symfs, wanted->path);
 	struct stat status;
-	Elf *elf;
+	FILE *file;
 
 	*rebuilt = !*wanted->symfs && wanted->recorded && !stat(path, &status) &&
 		   status.st_mtime > wanted->recorded && status.st_mtime <= time(NULL) + 1;
-	elf = *rebuilt || wanted->path[0] != '/' ? NULL : open_elf(path);
+	file = *rebuilt || wanted->path[0] != '/' ? NULL : open_regular(path);
 	free(path);
-	return elf;
+	return file;
 }
 
 Elf *locate_binary(const struct wanted_file *wanted, bool *rebuilt)
@@ -154,9 +166,10 @@ Elf *locate_binary(const struct wanted_file *wanted, bool *rebuilt)
 
 	*rebuilt = false;
 	if (!wanted->id.size)
-		return open_unidentified(wanted, rebuilt);
+		return open_elf_in(locate_unidentified(wanted, rebuilt));
 	propose_binaries(&list, wanted, TRUST_FOREIGN);
-	return first_with_id(&list, &wanted->id, rebuilt) ?: open_own_vdso(wanted);
+	return first_with_id(&list, &wanted->id, rebuilt) ?: open_own_vdso(wanted) ?:
+	       download(wanted, &wanted->id, false);
 }
 
 enum detail { STRIPPED, HAS_SYMBOLS, HAS_DWARF };
@@ -175,7 +188,7 @@ Elf *locate_debug(const struct wanted_file *wanted, Elf *binary)
 	GElf_Word checksum = 0;
 	const char *link = dwelf_elf_gnu_debuglink(binary, &checksum);
 	struct build_id id;
-	Elf *best = NULL;
+	Elf *best = NULL, *fetched = NULL;
 
 	if (build_id_of_elf(binary, &id)) {
 		propose_by_id(&list, wanted->symfs, &id);
@@ -198,7 +211,15 @@ Elf *locate_debug(const struct wanted_file *wanted, Elf *binary)
 		}
 	}
 	candidates_free(&list);
-	return best;
+
+	if (best_detail < (wanted->download == DOWNLOAD_DWARF ? HAS_DWARF : HAS_SYMBOLS))
+		fetched = download(wanted, &id, true);
+	if (detail_of(fetched) > best_detail) {
+		elf_end(best);
+		return fetched;
+	}
+	elf_end(fetched);
+	return best_detail == STRIPPED ? elf_unpack_mini_debug(binary) : best;
 }
 
 Elf *locate_shared_debug(const struct wanted_file *wanted, Dwarf *dwarf)
@@ -218,5 +239,10 @@ Elf *locate_shared_debug(const struct wanted_file *wanted, Dwarf *dwarf)
 	else
 		propose_by_link(&list, wanted, name);
 	propose_by_id(&list, wanted->symfs, &id);
-	return first_with_id(&list, &id, &other);
+	return first_with_id(&list, &id, &other) ?: download(wanted, &id, true);
+}
+
+char *locate_package(const struct wanted_file *wanted)
+{
+	return xasprintf("%s%.*s.dwp", wanted->symfs, (int)undeleted_length(wanted->path), wanted->path);
 }

@@ -1,11 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "perfdata/cursor.h"
 #include "symbols/machine.h"
+#include "util/text.h"
 
-static bool starts_with(const char *text, const char *prefix)
-{
-	return !strncmp(text, prefix, strlen(prefix));
-}
+#define HUGE_PAGE	(2 << 20)
 
 static void space_changed(struct machine *machine, struct address_space *space)
 {
@@ -53,6 +51,7 @@ void machine_restart(struct machine *machine)
 	dso_set_restart(&machine->dsos);
 	machine->kernel_dso = dso_get(&machine->dsos, DSO_KERNEL, PERFDATA_KERNEL_NAME, NULL);
 	machine->arch = NULL;
+	machine->reached = 0;
 }
 
 static struct address_space *get_space(struct machine *machine, int pid)
@@ -128,6 +127,7 @@ static void apply_fork(struct machine *machine, const struct perfdata_task *task
 	if (to == from || task->pid != task->tid || (task->header.misc & PERF_RECORD_MISC_FORK_EXEC))
 		return;
 	range_map_copy(&to->mappings, &from->mappings);
+	to->program = from->program;
 	space_changed(machine, to);
 }
 
@@ -146,17 +146,14 @@ static const char *mapped_name(const struct perf_event_header *record)
 								  sizeof(struct perfdata_mmap2));
 }
 
-static bool is_anonymous(const char *name)
+bool is_anonymous(const char *name)
 {
 	static const char * const prefixes[] = {
 		"//anon", "/dev/zero", "/anon_hugepage", "/memfd:", "/SYSV", "[heap", "[stack",
-		"[anon",
+		"[anon", NULL
 	};
 
-	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++)
-		if (starts_with(name, prefixes[i]))
-			return true;
-	return !*name;
+	return !*name || has_prefix(name, prefixes);
 }
 
 /* The DSO that @name stands for at this point of the stream. */
@@ -227,6 +224,32 @@ static void add_mapping(struct machine *machine, struct address_space *space,
 	space_changed(machine, space);
 }
 
+/*
+ * Programs move their own code to anonymous memory at the same address, for the sake of huge pages.
+ * No record tells that a library is unloaded, so there it takes whole huge pages to show that.
+ */
+static bool is_moved_text(const struct address_space *space, const struct mapping *anonymous)
+{
+	uint64_t start = anonymous->start, end = anonymous->end;
+	const struct mapping *under = range_map_find(&space->mappings, start + (end - start) / 2);
+
+	if (!under || ((struct dso *)under->object)->kind != DSO_FILE)
+		return false;
+	return (under->object == space->program && end - start < under->end - under->start + 2 * HUGE_PAGE) ||
+	       (!((start | end) % HUGE_PAGE) && start >= under->start && end <= under->end);
+}
+
+static void add_user_mapping(struct machine *machine, struct address_space *space,
+			     const struct mapping *mapping)
+{
+	struct dso *dso = mapping->object;
+
+	if (dso->kind == DSO_FILE && !space->program)
+		space->program = dso;
+	if (dso->kind != DSO_JIT || !is_moved_text(space, mapping))
+		add_mapping(machine, space, mapping);
+}
+
 static void apply_mmap(struct machine *machine, const struct perfdata_mmap *mmap, struct dso *dso)
 {
 	struct mapping mapping = { mmap->start, mmap->start + mmap->len, 0, dso };
@@ -255,7 +278,7 @@ static void apply_mmap(struct machine *machine, const struct perfdata_mmap *mmap
 	}
 	/* All the processes outside the recorder's pid namespace have pid 0. */
 	if (mmap->pid)
-		add_mapping(machine, machine_thread(machine, mmap->pid, mmap->tid)->space, &mapping);
+		add_user_mapping(machine, machine_thread(machine, mmap->pid, mmap->tid)->space, &mapping);
 }
 
 static bool apply_ksymbol(struct machine *machine, const struct perf_event_header *record)
@@ -294,6 +317,8 @@ bool machine_apply(struct machine *machine, const struct perf_event_header *reco
 		/* An exec keeps the old mappings, since its own samples still lead into them. */
 		if (comm->tid)
 			start_thread(machine, comm->pid, comm->tid, intern(comm->comm));
+		if (record->misc & PERF_RECORD_MISC_COMM_EXEC)
+			get_space(machine, comm->pid)->program = NULL;
 		return true;
 	case PERF_RECORD_FORK:
 	case PERF_RECORD_EXIT:
@@ -307,6 +332,16 @@ bool machine_apply(struct machine *machine, const struct perf_event_header *reco
 	default:
 		return true;
 	}
+}
+
+void machine_advance(struct machine *machine, struct address_space *space, uint64_t time)
+{
+	struct jit_history *history = machine->dsos.histories.count ?
+				      dso_set_history(&machine->dsos, space->pid, false) : NULL;
+
+	machine->reached = max(machine->reached, time);
+	if (history && jit_history_advance(history, time))
+		space_changed(machine, space);
 }
 
 struct dso *machine_resolve(struct machine *machine, const struct address_space *space,
@@ -324,7 +359,7 @@ struct dso *machine_resolve(struct machine *machine, const struct address_space 
 	*address += mapping->bias;
 	dso = mapping->object;
 	if (dso->kind != DSO_JIT)
-		return dso;
+		return dso_member(dso, address);
 	own = dso_get_jit(&machine->dsos, space->pid);
 	if (own != dso)
 		own->parent = dso;

@@ -20,6 +20,7 @@
 struct address_space {
 	struct range_map mappings;	/* of struct dso */
 	uint64_t version;		/* changes with the mappings; no two spaces share one */
+	struct dso *program;		/* the first file that its latest exec has mapped */
 	int pid;
 	unsigned int nr_threads;
 };
@@ -41,6 +42,7 @@ struct machine {
 	struct dso_set dsos;
 	struct address_space kernel;
 	struct thread_label outsider;	/* any thread outside the recorder's pid namespace */
+	uint64_t reached;		/* the latest time given to machine_advance() */
 
 	/* private: */
 	struct dict threads, labels, spaces, files;
@@ -54,6 +56,9 @@ void machine_init(struct machine *machine, const struct symbol_options *options)
 void machine_free(struct machine *machine);
 /* Forget all but the DSOs and the labels of threads: another recording follows. */
 void machine_restart(struct machine *machine);
+
+/* Whether a mapping with that @name is of memory rather than of a file. */
+bool is_anonymous(const char *name);
 
 /* From here on in the stream, the file @name is the one with @id. */
 void machine_set_build_id(struct machine *machine, const char *name, const struct build_id *id,
@@ -70,6 +75,8 @@ bool machine_apply(struct machine *machine, const struct perf_event_header *reco
 
 /* The thread @tid.  One that no record has described is created, with a made-up name. */
 struct thread *machine_thread(struct machine *machine, int pid, int tid);
+/* Bring the generated code of @space up to @time, which is that of its next sample. */
+void machine_advance(struct machine *machine, struct address_space *space, uint64_t time);
 /*
  * The DSO that is mapped at *@address, which becomes an address in that DSO.  Where nothing
  * is mapped, the result is a DSO_UNMAPPED, so it is never NULL.

@@ -100,9 +100,31 @@ static void qualify(struct frame *const *frames, size_t count,
 	dict_clear(&shared);
 }
 
+/* Two files can have one name, and before Python 3.11 a method's name lacks its class. */
+static void qualify_scripts(struct frame *const *frames, size_t count)
+{
+	struct dict names = DICT_OF(struct census), places = {};
+
+	for (size_t i = 0; i < count; i++) {
+		const uintptr_t place[] = { (uintptr_t)frames[i]->dso, frames[i]->start_line };
+
+		if (frames[i]->dso->kind == DSO_SCRIPT)
+			count_in(&names, frames[i]->name, NULL, NULL, dict_get(&places, place, sizeof(place), NULL));
+	}
+	for (size_t i = 0; i < count; i++) {
+		struct frame *frame = frames[i];
+
+		if (frame->dso->kind == DSO_SCRIPT && count_in(&names, frame->name, NULL, NULL, NULL)->shared)
+			frame->function = intern_printf("%s (%s:%u)", frame->symbol, frame->dso->name, frame->start_line);
+	}
+	dict_clear(&names);
+	dict_clear(&places);
+}
+
 void tell_namesakes_apart(struct frame *const *frames, size_t count)
 {
 	add_parameters(frames, count);
 	qualify(frames, count, with_unit);
 	qualify(frames, count, with_address);
+	qualify_scripts(frames, count);
 }

@@ -29,6 +29,18 @@ static void add_ranges(struct range_table *table, Dwarf_Die *die, void *data)
 			range_table_add(table, start, end)->data = data;
 }
 
+/* The units that `perf inject --jit` writes state no ranges. */
+static void add_extent_of_lines(struct range_table *table, Dwarf_Die *unit, void *data)
+{
+	Dwarf_Lines *lines;
+	Dwarf_Addr start;
+	size_t count;
+
+	if (!dwarf_getsrclines(unit, &lines, &count) && count &&
+	    !dwarf_lineaddr(dwarf_onesrcline(lines, 0), &start) && start)
+		range_table_add(table, start, UINT64_MAX)->data = data;
+}
+
 void source_index_init(struct source_index *index, Dwarf *dwarf)
 {
 	Dwarf_Die die;
@@ -49,6 +61,9 @@ void source_index_init(struct source_index *index, Dwarf *dwarf)
 		unit->die = die;
 		add_ranges(&index->by_address, &die, unit);
 	}
+	if (index->units.count == 1 && !index->by_address.count)
+		add_extent_of_lines(&index->by_address, &((struct source_unit *)*index->units.values)->die,
+				    *index->units.values);
 	range_table_sort(&index->by_address);
 }
 
@@ -102,14 +117,15 @@ static const char *string_of(Dwarf_Die *die, int name)
 static Dwarf_Die content_of(struct source_index *index, Dwarf_Die *unit)
 {
 	const char *name = string_of(unit, DW_AT_dwo_name) ?: string_of(unit, DW_AT_GNU_dwo_name);
-	const char *directory = string_of(unit, DW_AT_comp_dir);
+	const char *directory = string_of(unit, DW_AT_comp_dir), *path;
 	Dwarf_Die split = {};
 
 	if (!name)
 		return *unit;
-	if (*name != '/' && directory)
-		name = intern_printf("%s/%s", directory, name);
-	if (is_settled_file(name))
+	path = *name != '/' && directory ? intern_printf("%s/%s", directory, name) : name;
+	if (index->directory ? is_settled_or_absent(path) &&
+			       is_settled_or_absent(intern_printf("%s%s", index->directory, name)) :
+			       is_settled_file(path))
 		dwarf_cu_info(unit->cu, NULL, NULL, NULL, &split, NULL, NULL, NULL);
 	index->lacks_split_unit |= !split.addr;
 	return split.addr ? split : *unit;

@@ -22,6 +22,7 @@ struct source_index {
 	struct dict units;
 	struct dict functions;
 	struct dict names;		/* of inlined functions, by their entries */
+	const char *directory;		/* that libdw searches too, since it has a package; or NULL */
 	bool lacks_split_unit;		/* a .dwo file was missing, or not safe to open */
 };
 

@@ -4,6 +4,7 @@
 
 #include "symbols/demangle.h"
 #include "symbols/elf_file.h"
+#include "symbols/go_table.h"
 #include "symbols/startup.h"
 #include "symbols/symtab.h"
 #include "util/dict.h"
@@ -243,6 +244,23 @@ static void bound_unsized(struct range_table *table)
 	table->count = kept;
 }
 
+static void add_go_names(struct range_table *table, Elf *elf)
+{
+	struct go_function function;
+	struct go_table go;
+
+	go_table_open(&go, elf);
+	for (uint64_t i = 0; i < go.header.nr_functions; i++) {
+		struct range *range;
+
+		if (!go_function_at(&go, i, &function))
+			continue;
+		range = range_table_add(table, function.start, function.end);
+		range->name = function.name;
+		range->rank = 1;
+	}
+}
+
 static Elf *with_symtab(Elf *elf, Elf *debug)
 {
 	return elf_has_section(debug, ".symtab") ? debug : elf;
@@ -255,6 +273,8 @@ void symtab_read(Elf *elf, Elf *debug, struct range_table *table)
 	uint64_t entry, main_function;
 
 	add_symbols(table, elf, ".dynsym");
+	if (!has_local)
+		add_go_names(table, elf);
 	add_unnamed(&unnamed, elf);
 	range_table_sort(&unnamed);
 	/* The C library's start-up code has local functions, but pure assembly may have none. */
@@ -284,14 +304,19 @@ const char *symtab_unit(Elf *elf, Elf *debug, const struct range *function)
 	return get_symbol(&symbols, index, &symbol);
 }
 
-uint64_t symtab_value(Elf *elf, const char *name)
+static uint64_t value_in(Elf *elf, const char *section, const char *name)
 {
-	struct symbol_section symbols = open_symbols(elf, ".symtab");
+	struct symbol_section symbols = open_symbols(elf, section);
 	const char *found;
 	GElf_Sym symbol;
 
 	for (int i = 0; (found = get_symbol(&symbols, i, &symbol)); i++)
-		if (!strcmp(found, name))
+		if (symbol.st_shndx && !strcmp(found, name))
 			return symbol.st_value;
 	return 0;
+}
+
+uint64_t symtab_value(Elf *elf, const char *name)
+{
+	return value_in(elf, ".dynsym", name) ?: value_in(elf, ".symtab", name);
 }

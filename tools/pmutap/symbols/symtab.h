@@ -15,7 +15,7 @@
 void symtab_read(struct Elf *elf, struct Elf *debug, struct range_table *table);
 /* The source file of a function in that table that is local to one, or NULL. */
 const char *symtab_unit(struct Elf *elf, struct Elf *debug, const struct range *function);
-/* The value of the symbol @name, of any type, or zero. */
+/* The value of the symbol @name, of any type, if @elf defines it; or zero. */
 uint64_t symtab_value(struct Elf *elf, const char *name);
 
 #endif

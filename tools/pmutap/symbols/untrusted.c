@@ -44,11 +44,8 @@ static void warn_without_proc(void)
 	warned = true;
 }
 
-/*
- * @handle is from O_PATH, which opens nothing, and is closed here.  What was checked through
- * it is what gets opened, whatever has become of its path.
- */
-static FILE *open_handle(int handle)
+/* What was checked through the handle is what gets opened, whatever has become of its path. */
+FILE *open_handle(int handle)
 {
 	struct statfs system;
 	struct stat status;
@@ -135,7 +132,7 @@ static char *follow(const char *link, const char *rest)
 			 rest);
 }
 
-static bool leads_to_settled_file(const char *path, int links)
+static bool leads_to_settled_file(const char *path, int links, bool may_be_absent)
 {
 	char *prefix = xstrdup(path), *end = prefix, *target = NULL;
 	bool settled = *path == '/' && links < MAX_LINKS;
@@ -144,12 +141,18 @@ static bool leads_to_settled_file(const char *path, int links)
 	while (settled && *end && !S_ISLNK(status.st_mode)) {
 		end = strchrnul(end + 1, '/');
 		*end = '\0';
+		/* @status is still that of its directory, in which a sticky bit is no help here. */
+		if (may_be_absent && !(status.st_mode & 0022) && lstat(prefix, &status) && errno == ENOENT) {
+			free(prefix);
+			return true;
+		}
 		settled = is_settled(prefix, &status);
 		if (settled && S_ISLNK(status.st_mode))
 			target = follow(prefix, path + (end - prefix));
 		*end = path[end - prefix];
 	}
-	settled = target ? leads_to_settled_file(target, links + 1) : settled && S_ISREG(status.st_mode);
+	settled = target ? leads_to_settled_file(target, links + 1, may_be_absent) :
+			   settled && S_ISREG(status.st_mode);
 	free(target);
 	free(prefix);
 	return settled;
@@ -157,7 +160,12 @@ static bool leads_to_settled_file(const char *path, int links)
 
 bool is_settled_file(const char *path)
 {
-	return leads_to_settled_file(path, 0);
+	return leads_to_settled_file(path, 0, false);
+}
+
+bool is_settled_or_absent(const char *path)
+{
+	return leads_to_settled_file(path, 0, true);
 }
 
 /* The fault comes from reading a mapping, so never while this is being changed. */

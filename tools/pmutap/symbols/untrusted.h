@@ -18,6 +18,8 @@ bool is_kernel_interface(const struct statfs *system);
 
 /* Open @path if it is a regular file on a file system that stores data.  Otherwise returns NULL. */
 FILE *open_regular(const char *path);
+/* The same for a @handle from O_PATH, which opens nothing.  It is closed here. */
+FILE *open_handle(int handle);
 /*
  * The same for a path in /tmp, where another user may have planted a link.  Such a link is
  * refused, and sets *@planted.
@@ -32,6 +34,8 @@ FILE *open_kallsyms(const char *path);
  * elsewhere.
  */
 bool is_settled_file(const char *path);
+/* The same, or there is nothing at @path and nobody else can put anything there. */
+bool is_settled_or_absent(const char *path);
 
 /*
  * If the file behind this mapping is truncated later, reading its lost pages gives zeroes

@@ -10,7 +10,7 @@
 #include "tables/fetch.h"
 #include "unwind/sources.h"
 
-static void build_for_vdso(struct bytes *table)
+static Elf *copy_of_vdso(void)
 {
 	struct bytes copy = {};
 	const void *image;
@@ -18,7 +18,7 @@ static void build_for_vdso(struct bytes *table)
 
 	image = own_vdso(&size);
 	bytes_add(&copy, image, size);
-	table_build(elf_memory(copy.data, copy.size), table);
+	return elf_memory(copy.data, copy.size);
 }
 
 /* The copier has saved a file whose process and root are both gone, if it was quick enough. */
@@ -87,32 +87,30 @@ static bool is_sound(const struct bytes *table)
 	       pmutap_rows_valid(&rows);
 }
 
-bool fetch_table(const struct table_subject *subject, const struct cache *cache, bool keep,
-		 struct bytes *table)
+bool fetch_file(const struct table_subject *subject, struct fetched_file *file)
 {
-	const struct mapped_file *file = &subject->file;
-	struct opened_file found;
-	bool has_place;
-	Elf *elf;
-
 	elf_version(EV_CURRENT);
-	if (!strcmp(file->name, PERFDATA_VDSO_NAME)) {
-		build_for_vdso(table);
-		return true;
-	}
-	if (!open_subject(subject, &found))
-		return false;
+	if (!strcmp(subject->file.name, PERFDATA_VDSO_NAME))
+		file->elf = copy_of_vdso();
+	else if (open_subject(subject, &file->opened))
+		file->elf = elf_begin(file->opened.fd, ELF_C_READ_MMAP, NULL);
+	return elf_rawfile(file->elf, NULL);
+}
 
-	has_place = cache->dir && found.id.size;
-	if (has_place && cache_read_table(cache, file->name, &found, table) && is_sound(table))
-		return true;
-	elf = elf_begin(found.fd, ELF_C_READ_MMAP, NULL);
-	if (!elf_rawfile(elf, NULL))
-		return false;
+void fetch_table(const struct table_subject *subject, const struct fetched_file *file,
+		 const struct cache *cache, bool keep, struct bytes *table)
+{
+	const struct opened_file *opened = &file->opened;
+	bool has_place = cache->dir && opened->id.size;
+
+	if (has_place && cache_read_table(cache, subject->file.name, opened, table) && is_sound(table))
+		return;
 	table->size = 0;
-	table_build(elf, table);
+	if (elf_kind(file->elf) == ELF_K_ELF)
+		table_build(file->elf, table);
+	else
+		table_build_for_archive(opened->fd, table);
 	/* If that fails it is only built again. */
 	if (has_place && keep)
-		cache_add_table(cache, file->name, &found, table);
-	return true;
+		cache_add_table(cache, subject->file.name, opened, table);
 }

@@ -12,11 +12,15 @@ struct table_subject {
 	dev_t device;
 };
 
-/*
- * Set @table, which is empty, to a valid table for @subject; false if that cannot be opened.
- * With @keep, one that had to be built is put in the cache.
- */
-bool fetch_table(const struct table_subject *subject, const struct cache *cache, bool keep,
-		 struct bytes *table);
+struct fetched_file {
+	struct opened_file opened;	/* zeroes for the vDSO */
+	Elf *elf;
+};
+
+/* False if @subject cannot be opened. */
+bool fetch_file(const struct table_subject *subject, struct fetched_file *file);
+/* Set @table, which is empty, to a valid table for it.  With @keep, one that had to be built is cached. */
+void fetch_table(const struct table_subject *subject, const struct fetched_file *file,
+		 const struct cache *cache, bool keep, struct bytes *table);
 
 #endif

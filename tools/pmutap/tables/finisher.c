@@ -169,7 +169,7 @@ void finisher_note(struct finisher *finisher, const struct perf_event_header *re
 		struct perf_event_header header;
 		__u32 pid, tid;
 		char name[8];
-	} nameless = { { PERF_RECORD_COMM, 0, sizeof(nameless) } };
+	} nameless = { { PERF_RECORD_COMM, record->misc, sizeof(nameless) } };
 	uint64_t time;
 
 	if (record->type != PERF_RECORD_MMAP2 && record->type != PERF_RECORD_COMM &&

@@ -38,6 +38,7 @@ int jobs_init(struct jobs *jobs, bool keep)
 static __noreturn void become_job(const struct jobs *jobs, struct job *job, int pipe)
 {
 	int low = min(pipe, job->fd), high = max(pipe, job->fd);
+	struct fetched_file file = {};
 	struct bytes table = {};
 	struct rlimit limit;
 
@@ -57,8 +58,12 @@ static __noreturn void become_job(const struct jobs *jobs, struct job *job, int 
 
 	if (job->identify && !job->identify(job))
 		_exit(JOB_GONE);
-	_exit(fetch_table(&job->subject, &jobs->cache, jobs->keeps, &table) ?
-	      job->use(job, table.data, table.size) : JOB_NO_FILE);
+	if (!fetch_file(&job->subject, &file))
+		_exit(JOB_NO_FILE);
+	if (job->inspect)
+		job->inspect(job, file.elf);
+	fetch_table(&job->subject, &file, &jobs->cache, jobs->keeps, &table);
+	_exit(job->use(job, table.data, table.size));
 }
 
 static bool start_job(struct jobs *jobs, struct job *job)

@@ -25,6 +25,8 @@ struct job {
 	struct table_subject subject;
 	/* In the job's process, unless NULL: fill in @subject; false if the file has gone. */
 	bool (*identify)(struct job *job);
+	/* Then, there, unless NULL: look at the file itself. */
+	void (*inspect)(const struct job *job, Elf *elf);
 	/* Then, there: do something with the table, of @size bytes at @block. */
 	enum job_result (*use)(const struct job *job, const void *block, size_t size);
 	/* In ours, afterwards.  It frees @job. */

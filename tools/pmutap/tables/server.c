@@ -8,6 +8,7 @@
 #include <sys/sysmacros.h>
 
 #include "process/proc.h"
+#include "python/build.h"
 #include "tables/server.h"
 #include "unwind/table.h"
 #include "util/alloc.h"
@@ -64,6 +65,17 @@ static enum job_result load_table(const struct job *job, const void *block, size
 	return err == -ENOSPC ? JOB_OVER_LIMIT : err && err != -EEXIST ? JOB_FAILED : JOB_DONE;
 }
 
+/* Before the table, so that no walk which has that lacks Python's frames. */
+static void load_interpreter(const struct job *job, Elf *elf)
+{
+	struct pmutap_python_layout layout;
+
+	if (python_build_of(elf, &layout) != PYTHON_KNOWN)
+		return;
+	layout.key = ((const struct load *)job)->wanted.key;
+	pmutap_python_load(job->fd, &layout);
+}
+
 static struct table_request *request_for(struct table_server *server, __u64 key)
 {
 	return dict_get(&server->requests, &key, sizeof(key), NULL);
@@ -82,15 +94,14 @@ static void loaded(struct job *job, enum job_result result)
 	free(load);
 }
 
-/* The file's numbers show that the thread has not moved on to another program. */
+/* Any mapping of the file will do, since the code itself may have been moved to huge pages. */
 static void consider_mapping(const struct proc_mapping *mapping, void *context)
 {
 	struct load *load = context;
 	const struct pmutap_wanted *wanted = &load->wanted;
 	struct table_subject *subject = &load->job.subject;
 
-	if (wanted->address < mapping->start || wanted->address >= mapping->end ||
-	    wanted->inode != mapping->inode || wanted->major != mapping->major ||
+	if (wanted->inode != mapping->inode || wanted->major != mapping->major ||
 	    wanted->minor != mapping->minor)
 		return;
 	*subject = (struct table_subject){
@@ -128,6 +139,8 @@ static void serve(struct table_server *server, const struct pmutap_wanted *wante
 		{ .identify = identify, .use = load_table, .done = loaded, .fd = server->device },
 		server, *wanted,
 	};
+	if (server->translator)
+		load->job.inspect = load_interpreter;
 	request->loading = true;
 	server->nr_loading++;
 	jobs_add(server->jobs, &load->job);
@@ -139,6 +152,8 @@ void server_poll(struct table_server *server)
 
 	for (int i = 0; i < MAX_AT_ONCE && !pmutap_table_wanted(server->device, &wanted); i++)
 		serve(server, &wanted);
+	if (server->translator)
+		translator_poll(server->translator);
 	if (now_ns() < server->next_pruning)
 		return;
 	pmutap_table_prune(server->device);
@@ -166,8 +181,18 @@ int server_init(struct table_server *server, struct jobs *jobs, int device)
 	return err ? fail("cannot serve unwind tables: %s", strerror(-err)) : 0;
 }
 
+struct translator *server_read_python(struct table_server *server, __u64 event_id)
+{
+	server->translator = xmalloc(sizeof(*server->translator));
+	translator_init(server->translator, server->device, event_id);
+	return server->translator;
+}
+
 void server_free(struct table_server *server)
 {
+	if (server->translator)
+		translator_free(server->translator);
+	free(server->translator);
 	dict_clear(&server->requests);
 }
 

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <dwarf.h>
 
+#include "perfdata/leb128.h"
 #include "unwind/frame_program.h"
-#include "unwind/leb128.h"
 
 /* Compilers remember one state at a time. */
 #define MAX_REMEMBERED	8

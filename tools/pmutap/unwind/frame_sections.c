@@ -3,8 +3,9 @@
 #include <dwarf.h>
 #include <elfutils/libdw.h>
 
+#include "perfdata/leb128.h"
+#include "symbols/elf_copy.h"
 #include "unwind/frame_program.h"
-#include "unwind/leb128.h"
 #include "unwind/sources.h"
 
 #define FORMAT_BITS	0x0f
@@ -140,11 +141,10 @@ static void add_section(struct draft *draft, enum layer layer, struct cursor byt
 	dict_clear(&section.cies);
 }
 
-static bool find_segment(struct draft *draft, uint32_t type, uint64_t address, GElf_Phdr *segment)
+static bool find_index(struct draft *draft, GElf_Phdr *segment)
 {
 	for (int i = 0; gelf_getphdr(draft->elf, i, segment); i++)
-		if (segment->p_type == type &&
-		    (type != PT_LOAD || address - segment->p_vaddr < segment->p_filesz))
+		if (segment->p_type == PT_GNU_EH_FRAME)
 			return true;
 	return false;
 }
@@ -157,34 +157,41 @@ static void add_by_segment(struct draft *draft)
 	struct cursor in;
 	uint8_t start[4];	/* a version, then the encodings of three fields */
 
-	if (!find_segment(draft, PT_GNU_EH_FRAME, 0, &segment))
+	if (!find_index(draft, &segment))
 		return;
 	in = draft_bytes(draft, segment.p_offset, segment.p_filesz);
 	cursor_copy(&in, start, sizeof(start));
 	address = take_encoded(&in, start[1], segment.p_vaddr + sizeof(start));
-	if (in.overrun || !find_segment(draft, PT_LOAD, address, &segment))
+	if (in.overrun || !elf_segment_at(draft->elf, address, &segment))
 		return;
 	skipped = address - segment.p_vaddr;
 	add_section(draft, LAYER_EH_FRAME,
 		    draft_bytes(draft, segment.p_offset + skipped, segment.p_filesz - skipped), address);
 }
 
-void add_frame_sections(struct draft *draft)
+static void add_debug_frame(struct draft *draft, Elf *elf)
 {
 	GElf_Shdr header;
-	Elf_Scn *section;
+	Elf_Scn *section = elf_section(elf, ".debug_frame", &header);
 	Elf_Data *data;
+
+	if (!section || (header.sh_flags & SHF_COMPRESSED && elf_compress(section, 0, 0) < 0))
+		return;
+	data = elf_getdata(section, NULL);
+	if (data && data->d_buf)
+		add_section(draft, LAYER_DEBUG_FRAME, (struct cursor){ data->d_buf, data->d_size }, 0);
+}
+
+void add_frame_sections(struct draft *draft)
+{
+	Elf *expanded = elf_has_section(draft->elf, ".debug_frame") ? elf_expand_zstd(draft->elf) : NULL;
+	GElf_Shdr header;
 
 	if (elf_section(draft->elf, ".eh_frame", &header))
 		add_section(draft, LAYER_EH_FRAME,
 			    draft_bytes(draft, header.sh_offset, header.sh_size), header.sh_addr);
 	else
 		add_by_segment(draft);
-
-	section = elf_section(draft->elf, ".debug_frame", &header);
-	if (!section || (header.sh_flags & SHF_COMPRESSED && elf_compress(section, 0, 0) < 0))
-		return;
-	data = elf_getdata(section, NULL);
-	if (data && data->d_buf)
-		add_section(draft, LAYER_DEBUG_FRAME, (struct cursor){ data->d_buf, data->d_size }, 0);
+	add_debug_frame(draft, expanded ?: draft->elf);
+	elf_end(expanded);
 }

@@ -31,4 +31,7 @@ static inline void table_build(Elf *elf, struct bytes *out)
 	draft_finish(&draft, out);
 }
 
+/* The same for the libraries in the archive @fd, by their offsets in that; see symbols/archive.h. */
+void table_build_for_archive(int fd, struct bytes *out);
+
 #endif

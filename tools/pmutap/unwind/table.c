@@ -3,7 +3,7 @@
 #include "unwind/table.h"
 
 /* Raise the digit whenever a file would get another table, so that cached ones are built again. */
-#define TABLE_MAGIC	"pmutbl1"
+#define TABLE_MAGIC	"pmutbl2"
 
 struct table_header {
 	char magic[sizeof(TABLE_MAGIC)];

@@ -17,6 +17,9 @@
 #define NSEC_PER_MSEC	1000000ULL
 #define NSEC_PER_SEC	1000000000ULL
 
+/* @amount in the ratio of @part to @whole, with no overflow on the way. */
+#define SCALE(amount, part, whole)	((uint64_t)((__uint128_t)(amount) * (part) / (whole)))
+
 /* For a function that compares: negative, zero or positive. */
 #define ORDER(a, b)	((a) < (b) ? -1 : (a) > (b))
 

@@ -3,9 +3,24 @@
 #ifndef PMUTAP_UTIL_TEXT_H
 #define PMUTAP_UTIL_TEXT_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <stdio.h>
+#include <string.h>
+
+static inline bool starts_with(const char *text, const char *prefix)
+{
+	return !strncmp(text, prefix, strlen(prefix));
+}
+
+/* The same for any of @prefixes, which end with NULL. */
+static inline bool has_prefix(const char *text, const char * const *prefixes)
+{
+	while (*prefixes && !starts_with(text, *prefixes))
+		prefixes++;
+	return *prefixes;
+}
 
 /* Bytes in the well-formed UTF-8 character at @text, or 0 if it is not one. */
 size_t utf8_decode(const char *text, uint32_t *code);

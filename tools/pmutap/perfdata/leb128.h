@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* Numbers of seven bits a byte, as DWARF and Go write them. */
-#ifndef PMUTAP_UNWIND_LEB128_H
-#define PMUTAP_UNWIND_LEB128_H
+#ifndef PMUTAP_PERFDATA_LEB128_H
+#define PMUTAP_PERFDATA_LEB128_H
 
 #include "perfdata/cursor.h"
 
