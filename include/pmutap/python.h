@@ -48,6 +48,8 @@ struct pmutap_python_ops {
  * @argument: the first of the system call that it is in, or zero
  * @hint: how far above @thread_pointer the C library keeps the address of Python's thread state;
  *	or zero.  It is checked before it is believed, and a walk may change it.
+ * @max_steps: how many interpreters and threads it may look at
+ * @steps: how many it has
  * @faults: so far
  */
 struct pmutap_python_walk {
@@ -56,7 +58,7 @@ struct pmutap_python_walk {
 	__u64 anchor, seed;
 	__u64 thread_pointer, argument;
 	__s32 hint;
-	unsigned int faults;
+	unsigned int max_steps, steps, faults;
 };
 
 /* Zero after a fault, which no caller follows. */
@@ -116,7 +118,6 @@ static __always_inline __u64 pmutap_python_top(struct pmutap_python_walk *walk, 
 
 struct pmutap_python_thread {
 	__u64 interpreter, state, frame;
-	unsigned int steps;
 };
 
 /*
@@ -134,9 +135,9 @@ static __always_inline bool pmutap_python_find(struct pmutap_python_walk *walk,
 		if (at->frame)
 			return true;
 	}
-	while (at->interpreter && at->steps++ < PMUTAP_PYTHON_MAX_THREADS) {
+	while (at->interpreter && walk->steps++ < walk->max_steps) {
 		at->state = PMUTAP_PYTHON_FIELD(at->interpreter, interpreter_threads);
-		for (; at->state && at->steps < PMUTAP_PYTHON_MAX_THREADS; at->steps++) {
+		for (; at->state && walk->steps < walk->max_steps; walk->steps++) {
 			at->frame = pmutap_python_top(walk, at->state, ops);
 			if (at->frame)
 				return true;
@@ -210,7 +211,6 @@ static __always_inline void pmutap_python_walk(struct pmutap_python_walk *walk,
 	__u64 frame;
 
 	stack->nr_frames = 0;
-	at.steps = 0;
 	if (!pmutap_python_find(walk, &at, ops))
 		return;
 	stack->flags = pmutap_python_gil(walk, &at, ops);
@@ -232,7 +232,7 @@ static __always_inline void pmutap_python_walk(struct pmutap_python_walk *walk,
 	stack->nr_frames = next - frames;
 	if (frame || walk->faults >= PMUTAP_PYTHON_FAULTS)
 		stack->flags |= next == frames + room ? PMUTAP_PYTHON_TOO_DEEP : PMUTAP_PYTHON_UNREADABLE;
-	if (at.steps > PMUTAP_PYTHON_SHORT_SEARCH)
+	if (walk->steps > PMUTAP_PYTHON_SHORT_SEARCH)
 		pmutap_python_learn(walk, at.state, ops);
 }
 

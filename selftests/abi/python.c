@@ -3,6 +3,7 @@
 /* PMUTAP_F_PYTHON, through the ABI.  The "interpreter" is a few structures in this program. */
 #include <linux/capability.h>
 #include <pthread.h>
+#include <sys/auxv.h>
 #include <sys/stat.h>
 
 #include "harness.h"
@@ -66,11 +67,11 @@ static void make_world(void)
 
 static struct pmutap_python_layout layout_of(const struct pmutap_wanted *wanted)
 {
-	extern const char __executable_start[];
+	uintptr_t start = getauxval(AT_PHDR) - sizeof(Elf64_Ehdr);
 	uintptr_t anchor = (uintptr_t)spin;
 
 	return (struct pmutap_python_layout){
-		sizeof(struct pmutap_python_layout), 7, wanted->key, anchor - (uintptr_t)__executable_start,
+		sizeof(struct pmutap_python_layout), 7, wanted->key, anchor - start,
 		(uintptr_t)&world - anchor, (uintptr_t)&world.type - anchor, PMUTAP_LAYOUT_ONE_GIL,
 		.interpreter_next = offsetof(struct world, next),
 		.interpreter_threads = offsetof(struct world, threads),
@@ -209,6 +210,47 @@ TEST_F(python, a_circle_of_frames_is_too_deep_and_a_wild_one_unreadable)
 	ASSERT_NE(NULL, next_frames(&self->sampler, &stack));
 	EXPECT_EQ(DEPTH, stack.nr_frames);
 	EXPECT_EQ(PMUTAP_PYTHON_UNREADABLE, stack.flags);
+}
+
+TEST_F(python, one_sample_describes_only_so_many_code_objects)
+{
+	static struct frame frames[100];
+	static struct code codes[100];
+	struct pmutap_python_stack stack;
+
+	for (int i = 0; i < 100; i++) {
+		codes[i] = world.code;
+		frames[i] = (struct frame){ i ? &frames[i - 1] : NULL, &codes[i], codes[i].instructions };
+	}
+	world.state.frame = &frames[99];
+	ASSERT_EQ(0, load_errno(&self->layout));
+	for (int described = 64; described; described = described == 64 ? 36 : 0) {
+		ring_discard(&self->sampler.ring);
+		must(ioctl(self->sampler.fd, PERF_EVENT_IOC_REFRESH, 1));
+		while (!next_frames(&self->sampler, &stack))
+			spin(MSEC);
+		EXPECT_EQ(100, stack.nr_frames);
+		EXPECT_EQ(described * (sizeof(struct pmutap_python_code) + 16), read_queue());
+	}
+}
+
+TEST_F(python, a_long_list_of_threads_is_seldom_searched)
+{
+	static struct state others[1000];
+	struct pmutap_python_stack stack;
+	int found = 0;
+
+	for (int i = 0; i < 1000; i++)
+		others[i].next = i ? &others[i - 1] : &world.state;
+	world.threads = &others[999];
+	ASSERT_EQ(0, load_errno(&self->layout));
+	pin_to_cpu(0);
+	sleep_ns(200 * MSEC);
+	run(&self->sampler);
+	while (next_frames(&self->sampler, &stack))
+		found++;
+	/* No pthread key leads to this thread's state, so there is no hint. */
+	EXPECT_EQ(1, found);
 }
 
 /* A scan of the wall clock reads the same memory from outside, while this thread sleeps. */

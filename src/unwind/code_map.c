@@ -145,6 +145,7 @@ bool pmutap_code_search(struct mm_struct *mm, bool (*match)(const struct pmutap_
 		/* Pairs with the release in update_map(). */
 		u32 stamp = smp_load_acquire(&map->stamp), nr = READ_ONCE(map->nr);
 
+		/* An entry may be changing; the stamp then says so. */
 		for (u32 i = 0; i < nr && !data_race(match(&map->code[i], arg)); i++)
 			;
 		valid = is_unchanged(map, stamp);

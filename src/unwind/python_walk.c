@@ -8,8 +8,19 @@
 #include "unwind/python_walk.h"
 #include "unwind/user_word.h"
 
-/* After this many code objects that it could not describe, a walk tries no more. */
-#define MAX_UNDESCRIBED	4
+/*
+ * What one walk may spend on descriptions, in bytes copied; the rest are left to later samples.
+ * One that meets a fault costs more, and a walk that may sleep pays only for those.
+ */
+#define ALLOWANCE	(64 * 1024)
+#define LEAST_COST	(ALLOWANCE / 64)
+#define COST_OF_FAULT	(ALLOWANCE / 4)
+
+/* With interrupts off, a CPU seldom searches more threads than this.  Once is enough to get a hint. */
+#define QUICK_SEARCH	256
+#define SEARCH_INTERVAL	(HZ / 10)
+
+static DEFINE_PER_CPU(unsigned long, last_long_search);	/* in jiffies; for the CPU's owner */
 
 /* The thread whose frames are being read. */
 struct python_subject {
@@ -17,8 +28,11 @@ struct python_subject {
 	struct pmutap_python_process process;
 	pmutap_read_fn *read;
 	void *source;
-	unsigned int undescribed;
-	struct pmutap_python_code *draft;	/* for a walk that may sleep; allocated when first needed */
+	unsigned int spent;			/* of ALLOWANCE */
+
+	/* For a walk that may sleep. */
+	const struct pmutap_subject *of;
+	struct pmutap_python_code *draft;	/* allocated when first needed */
 };
 
 static bool copy_python_bytes(void *arg, void *to, u64 address, u32 size)
@@ -48,14 +62,16 @@ static bool describe_code(struct python_subject *subject, u64 id, u64 address,
 {
 	static const struct pmutap_python_ops ops = { read_python_word, NULL, copy_python_bytes };
 	struct pmutap_python_walk walk = python_walk_of(subject);
+	bool good = pmutap_python_describe(&walk, address, id, to, &ops);
 
-	return pmutap_python_describe(&walk, address, id, to, &ops);
+	if (good && (walk.faults || !to->lines_size))
+		subject->spent += COST_OF_FAULT;
+	return good;
 }
 
 static __always_inline bool wants_description(const struct python_subject *subject, u64 id)
 {
-	return unlikely(!pmutap_is_described(subject->pythons, id)) &&
-	       subject->undescribed < MAX_UNDESCRIBED;
+	return unlikely(!pmutap_is_described(subject->pythons, id)) && subject->spent < ALLOWANCE;
 }
 
 static noinline void describe_in_queue(struct python_subject *subject, u64 id, u64 address)
@@ -63,9 +79,9 @@ static noinline void describe_in_queue(struct python_subject *subject, u64 id, u
 	struct pmutap_python_code *code = pmutap_description_begin(subject->pythons);
 	bool good = code && describe_code(subject, id, address, code);
 
+	subject->spent += good ? max_t(u32, code->total_size, LEAST_COST) : COST_OF_FAULT;
 	if (code)
 		pmutap_description_end(subject->pythons, code, good);
-	subject->undescribed += !good;
 }
 
 static __always_inline void meet_own_code(void *subject, u64 id, u64 address)
@@ -86,7 +102,8 @@ static void meet_any_code(void *arg, u64 id, u64 address)
 	if (!wants_description(subject, id))
 		return;
 	subject->draft = subject->draft ?: kvmalloc(PMUTAP_PYTHON_MAX_CODE, GFP_KERNEL | __GFP_NOWARN);
-	if (subject->draft && describe_code(subject, id, address, subject->draft)) {
+	if (subject->draft && describe_code(subject, id, address, subject->draft) &&
+	    !pmutap_is_hidden(subject->of)) {
 		local_irq_disable();
 		code = pmutap_description_begin(subject->pythons);
 		if (code)
@@ -94,7 +111,7 @@ static void meet_any_code(void *arg, u64 id, u64 address)
 					       memcpy(code, subject->draft, subject->draft->total_size), true);
 		local_irq_enable();
 	}
-	subject->undescribed += !code;
+	subject->spent += code ? 0 : COST_OF_FAULT;
 	cond_resched();
 }
 
@@ -129,13 +146,12 @@ static bool find_own_python(struct pmutap_pythons *pythons, struct pmutap_python
 	struct pmutap_python_process *cached =
 		&raw_cpu_ptr(pythons->caches)->entries[hash_32(stamp, PMUTAP_PROCESS_BITS)];
 
-	if (likely(cached->stamp == stamp && cached->loads == loads)) {
+	if (likely(cached->stamp == stamp && cached->loads == loads))
 		*process = *cached;
-	} else if (stamp && pmutap_pythons_find(pythons, current->mm, process)) {
+	else if (stamp && pmutap_pythons_find(pythons, current->mm, process))
 		*cached = (struct pmutap_python_process){ process->interpreter, process->anchor, stamp, loads };
-	} else {
+	else
 		return false;
-	}
 	return process->interpreter;
 }
 
@@ -150,26 +166,35 @@ void pmutap_walk_python(struct pmutap_python_result *result, const struct pmutap
 	if (!find_own_python(subject.pythons, &subject.process))
 		return;
 	walk = begin_python_walk(&subject, current, regs);
+	walk.max_steps = time_is_before_jiffies(raw_cpu_read(last_long_search) + SEARCH_INTERVAL) ?
+			 PMUTAP_PYTHON_MAX_THREADS : QUICK_SEARCH;
 	pmutap_nofault_begin(&saved);
 	pmutap_arch_open_user();
 	pmutap_python_walk(&walk, result->frames, result->room, &result->stack, &ops);
 	user_read_access_end();
 	pmutap_nofault_end(&saved);
+	if (unlikely(walk.steps > QUICK_SEARCH + 1))
+		raw_cpu_write(last_long_search, jiffies);
 	end_python_walk(subject.process.interpreter, walk.hint);
 }
 
-void pmutap_walk_python_slowly(struct pmutap_python_result *result, const struct pmutap_walker *walker,
-			       struct pt_regs *regs, struct task_struct *task, struct mm_struct *mm,
-			       pmutap_read_fn *read, void *source)
+bool pmutap_walk_python_slowly(struct pmutap_python_result *result, const struct pmutap_walker *walker,
+			       struct pt_regs *regs, const struct pmutap_subject *of)
 {
 	static const struct pmutap_python_ops ops = { read_python_word, meet_any_code };
-	struct python_subject subject = { pmutap_pythons_of(walker->tables), .read = read, .source = source };
+	struct python_subject subject = { pmutap_pythons_of(walker->tables), .read = of->read, .source = of->source };
 	struct pmutap_python_walk walk;
 
-	if (!pmutap_pythons_find(subject.pythons, mm, &subject.process) || !subject.process.interpreter)
-		return;
-	walk = begin_python_walk(&subject, task, regs);
+	if (!pmutap_pythons_find(subject.pythons, of->mm, &subject.process))
+		return false;
+	if (!subject.process.interpreter)
+		return true;
+	subject.of = of;
+	walk = begin_python_walk(&subject, of->task, regs);
+	walk.max_steps = PMUTAP_PYTHON_MAX_THREADS;
 	pmutap_python_walk(&walk, result->frames, result->room, &result->stack, &ops);
 	end_python_walk(subject.process.interpreter, walk.hint);
 	kvfree(subject.draft);
+	return !subject.spent && !(result->stack.flags & PMUTAP_PYTHON_UNREADABLE) &&
+	       (result->stack.nr_frames || !walk.faults);
 }

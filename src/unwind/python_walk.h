@@ -4,7 +4,7 @@
 #define PMUTAP_UNWIND_PYTHON_WALK_H
 
 #include "unwind/pythons.h"
-#include "unwind/table_walk.h"
+#include "unwind/subject.h"
 
 /* Room for @room @frames, and what a walk has found.  There are no frames unless it is Python. */
 struct pmutap_python_result {
@@ -20,12 +20,12 @@ static __always_inline bool pmutap_reads_python(const struct pmutap_walker *walk
 
 /*
  * For a @walker that reads Python.  The first is for the current task and its CPU's owner, and is
- * safe in an NMI; @read must not fault.  The second may sleep.
+ * safe in an NMI; @read must not fault.  The second may sleep, and returns false if another try
+ * might find more.
  */
 void pmutap_walk_python(struct pmutap_python_result *result, const struct pmutap_walker *walker,
-			struct pt_regs *regs, pmutap_read_fn *read);
-void pmutap_walk_python_slowly(struct pmutap_python_result *result, const struct pmutap_walker *walker,
-			       struct pt_regs *regs, struct task_struct *task, struct mm_struct *mm,
-			       pmutap_read_fn *read, void *source);
+			struct pt_regs *regs, pmutap_read_fn read);
+bool pmutap_walk_python_slowly(struct pmutap_python_result *result, const struct pmutap_walker *walker,
+			       struct pt_regs *regs, const struct pmutap_subject *of);
 
 #endif /* PMUTAP_UNWIND_PYTHON_WALK_H */

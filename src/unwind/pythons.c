@@ -45,6 +45,7 @@ static int create_pythons(struct pmutap_tables *tables)
 		return -ENOMEM;
 	}
 	pythons->tables = tables;
+	mutex_init(&pythons->read_mutex);
 	pythons->seed = get_random_u64();
 	/* Pairs with pmutap_pythons_of(). */
 	smp_store_release(&tables->pythons, pythons);
@@ -76,6 +77,7 @@ static int add_interpreter(struct pmutap_pythons *pythons, const struct pmutap_p
 		return -ENOSPC;
 	WRITE_ONCE(slot->hint, 0);
 	WRITE_ONCE(slot->used, jiffies);
+	/* A walk may still have this slot; see struct pmutap_interpreter. */
 	data_race(memcpy(&slot->layout, layout, sizeof(*layout)));
 	/* Pairs with the walks, which forget what they have cached when this changes. */
 	smp_store_release(&pythons->loads, pythons->loads + 1);
@@ -213,13 +215,13 @@ int pmutap_pythons_read(struct pmutap_tables *tables, const struct pmutap_python
 		return -EINVAL;
 	if (!pythons)
 		return 0;
-	if (mutex_lock_killable(&tables->mutex))
+	if (mutex_lock_killable(&pythons->read_mutex))
 		return -EINTR;
 	ret = exchange_queues(pythons);
 	if (copy_to_user(u64_to_user_ptr(read->buffer), pythons->queues[pythons->filling ^ 1], ret)) {
 		pmutap_pythons_prune(tables);
 		ret = -EFAULT;
 	}
-	mutex_unlock(&tables->mutex);
+	mutex_unlock(&pythons->read_mutex);
 	return ret;
 }

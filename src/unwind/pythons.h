@@ -36,7 +36,8 @@ struct pmutap_process_cache {
 };
 
 struct pmutap_pythons {
-	struct pmutap_tables *tables;		/* whose mutex orders loads and reads */
+	struct pmutap_tables *tables;		/* whose mutex orders loads */
+	struct mutex read_mutex;		/* held while the reader's buffer faults */
 	struct pmutap_process_cache __percpu *caches;
 	u64 seed;
 	u32 loads;

@@ -10,7 +10,6 @@
 #include <linux/slab.h>
 
 #include "compat/mm.h"
-#include "compat/sched.h"
 #include "compat/uaccess.h"
 #include "unwind/patience.h"
 #include "unwind/user_stack.h"
@@ -228,55 +227,30 @@ static size_t read_remote(void *source, void *to, u64 from, size_t size)
 	return done;
 }
 
-/* What a snapshot is of, and how its memory is read. */
-struct subject {
-	struct task_struct *task;
-	struct mm_struct *mm;
-	pmutap_read_fn *read;
-	void *source;
-};
-
-/*
- * A sample of a task that the event may not see is dropped later.  But a walk by tables would
- * have told of it already, by what it asked for.  The task may be running by now.
- */
-static bool is_hidden(const struct subject *of, const struct pmutap_walker *walker)
-{
-	bool hidden;
-
-	if (!walker->restricted || of->task == current)
-		return false;
-	task_lock(of->task);
-	rcu_read_lock();
-	hidden = of->task->mm != of->mm || of->task->in_execve || !pmutap_is_dumpable(of->task);
-	rcu_read_unlock();
-	task_unlock(of->task);
-	return hidden;
-}
-
 static void fill_snapshot(struct pmutap_snapshot *snap, const struct pmutap_walker *walker,
-			  unsigned int max_frames, size_t stack_bytes, const struct subject *of)
+			  unsigned int max_frames, size_t stack_bytes, const struct pmutap_subject *of)
 {
 	struct pmutap_walk walk = { .next = snap->data, .end = snap->data + max_frames };
 	struct pmutap_python_result python = { .room = max_frames };
 	struct pmutap_stack_copy rest;
+	bool whole = true;
 	void *stack;
 
 	if (!walker->tables || !of->mm || pmutap_arch_compat(&snap->regs)) {
 		walk_slowly(&walk, &snap->regs, of->read, of->source);
-	} else if (is_hidden(of, walker)) {
+	} else if (of->task != current && pmutap_is_hidden(of)) {
 		walk.cut = PMUTAP_CUT_REACH;
 	} else {
 		pmutap_table_walk_slowly(&walk, walker, &snap->regs, &rest, of->task, of->mm,
 					 of->read, of->source);
 		python.frames = (void *)walk.next;
 		if (pmutap_reads_python(walker))
-			pmutap_walk_python_slowly(&python, walker, &snap->regs, of->task, of->mm,
-						  of->read, of->source);
+			whole = pmutap_walk_python_slowly(&python, walker, &snap->regs, of);
 	}
 	snap->cut = walk.cut;
 	snap->nr_frames = walk.next - snap->data;
 	snap->python = python.stack;
+	snap->lacks_python = !whole;
 
 	stack = pmutap_snapshot_stack(snap);
 	if (walk.cut == PMUTAP_CUT_TABLE && walker->copies)
@@ -304,13 +278,13 @@ struct pmutap_snapshot *pmutap_snapshot_take(struct task_struct *task, struct pt
 
 	if (may_fault) {
 		fill_snapshot(snap, walker, max_frames, stack_bytes,
-			      &(struct subject){ task, task->mm, read_faulting });
+			      &(struct pmutap_subject){ task, task->mm, walker->restricted, read_faulting });
 		return snap;
 	}
 
 	remote.mm = get_task_mm(task);
 	fill_snapshot(snap, walker, max_frames, stack_bytes,
-		      &(struct subject){ task, remote.mm, read_remote, &remote });
+		      &(struct pmutap_subject){ task, remote.mm, walker->restricted, read_remote, &remote });
 	if (remote.page)
 		put_page(remote.page);
 	if (remote.mm)

@@ -33,6 +33,7 @@ struct pmutap_snapshot {
 	enum pmutap_cut cut;
 	u32 nr_frames;
 	u32 stack_bytes;
+	bool lacks_python;	/* some of its frames, or their descriptions */
 	struct pmutap_python_stack python;
 	u64 data[];		/* the frames; Python's; then the stack, or a partial sample's rest */
 };

@@ -103,6 +103,12 @@ static bool is_cut(const struct pmutap_saved_stacks *saved, enum pmutap_cut cut)
 	return saved->stacks.user && saved->stacks.user->cut == cut;
 }
 
+static bool may_improve(const struct pmutap_saved_stacks *saved)
+{
+	return is_cut(saved, PMUTAP_CUT_FAULT) || is_cut(saved, PMUTAP_CUT_TABLE) ||
+	       (saved->stacks.user && saved->stacks.user->lacks_python);
+}
+
 /*
  * Events share a thread's stacks, and each cuts them to its own depth.  So during
  * one wait they only ever get deeper.
@@ -151,8 +157,7 @@ static int try_unwind(struct pmutap_scanner *scanner, const struct sleeper *slee
 	raw_spin_lock_irq(&ctx->lock);
 	wanted = is_off_cpu(ctx) && is_observed(event, ctx);
 	saved = saved_for(event, ctx);
-	if (wanted && (!reaches(saved, sleeper->depth) || is_cut(saved, PMUTAP_CUT_FAULT) ||
-		       is_cut(saved, PMUTAP_CUT_TABLE))) {
+	if (wanted && (!reaches(saved, sleeper->depth) || may_improve(saved))) {
 		since = ctx->wait.since;
 		depth = deepened(sleeper->depth, saved);
 		pmutap_arch_walk_off_cpu(&walk, ctx->task);

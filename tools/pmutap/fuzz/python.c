@@ -87,7 +87,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		layout = *listed;
 	else
 		cursor_copy(&memory.bytes, &layout, sizeof(layout));
-	memory.walk = (struct pmutap_python_walk){ &layout, &memory, .hint = cursor_u32(&memory.bytes) };
+	memory.walk = (struct pmutap_python_walk){ &layout, &memory, .max_steps = PMUTAP_PYTHON_MAX_THREADS };
+	memory.walk.hint = cursor_u32(&memory.bytes);
 	memory.walk.anchor = cursor_u32(&memory.bytes);
 	memory.walk.thread_pointer = cursor_u32(&memory.bytes);
 	if (!memory.bytes.left)

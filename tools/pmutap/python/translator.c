@@ -54,6 +54,12 @@ static const struct pmutap_python_code *keep_code(struct translator *translator,
 {
 	void **kept = dict_get(&translator->codes, &code->id, sizeof(code->id), NULL);
 
+	/* The table of lines may have been paged out the first time. */
+	if (*kept && ((struct pmutap_python_code *)*kept)->lines_size < code->lines_size) {
+		free(*kept);
+		*kept = NULL;
+		dict_clear(&translator->places);
+	}
 	if (!*kept) {
 		*kept = memcpy(xmalloc(code->total_size), code, code->total_size);
 		translator->code_bytes += code->total_size;
