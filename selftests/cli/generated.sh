@@ -35,7 +35,7 @@ test_a_jitdump_gives_lines_and_follows_code_that_moves() {
 	expect_between 63 68 "$(share ';first$' stacks)"
 	expect_between 31 35 "$(share ';second$' stacks)"
 	pmutap report -c generates --sort line -t ' ' >lines 2>>export.log
-	expect_between 63 68 "$(awk '$2 == "source.js:10" { print $1 }' lines)"
+	expect_between 63 68 "$(awk '$NF == "source.js:10" { print $1 }' lines)"
 	# shellcheck disable=SC2002 # a real pipe
 	expect_match 'generated code has moved' "$(cat perf.data | pmutap report -i - 2>&1)"
 }

@@ -5,6 +5,7 @@
 # shellcheck source=/dev/null
 . "$PMUTAP_SRC/selftests/cli/recording.bash"
 
+# shellcheck disable=SC2034 # record() uses it
 RECORD=(pmutap record --backend perf -N -e cpu-clock:u)
 export DEBUGINFOD_URLS=
 

@@ -6,6 +6,7 @@
 
 PYTHON=${PYTHON:-python3}
 LOAD=$PMUTAP_SRC/selftests/python/load.py
+# shellcheck disable=SC2034 # for the tests
 MODULE='<module> \(load.py\)'
 
 # run_python NAME...: records those parts of the load, and leaves their stacks in "stacks".

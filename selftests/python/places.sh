@@ -9,8 +9,6 @@
 IN_LOOP="$MODULE;two_lines \(load.py\)"
 
 test_the_blocked_threads_of_a_running_program_whose_script_has_gone() {
-	local program
-
 	cp "$LOAD" load.py
 	"$PYTHON" -S load.py crowd &
 	program=$!
@@ -54,8 +52,7 @@ test_a_function_at_the_address_of_another_has_its_own_name() {
 test_a_deep_stack_and_a_child() {
 	run_python deep forks
 	expect_eq 901 "$(grep -m 1 'deep .*in_thread' stacks | grep -o 'descend (load.py)' | wc -l)"
-	grep in_thread stacks >loops
-	expect_between 45 55 "$(share "$MODULE;forks \(load.py\);in_thread " loops)"
+	expect_nearly_only 'forks .*in_thread ' "$MODULE;forks \(load.py\);in_thread \(load.py\)"
 }
 
 test_each_file_of_a_series_and_a_flight_recorder_has_the_names() {

@@ -20,6 +20,8 @@ static const uint32_t code[] = { 0xf1000400, 0x54ffffe1, 0xd65f03c0 };
 static const unsigned char code[] = { 0x48, 0xff, 0xcf, 0x75, 0xfb, 0xc3 };
 #endif
 
+/* The magic number, the version and the size. */
+static const uint32_t header[10] = { 0x4a695444, 1, 40 };
 static FILE *dump;
 
 static void put_record(uint32_t kind, const uint64_t *words, size_t count, const char *text)
@@ -62,7 +64,7 @@ int main(int argc, char **argv)
 	dump = fopen(argc > 1 && !strcmp(argv[1], "none") ? "/dev/null" : path, "w+");
 	if (with_dump) {
 		mmap(NULL, 4096, PROT_READ | PROT_EXEC, MAP_PRIVATE, fileno(dump), 0);
-		fwrite((uint32_t[10]){ 0x4a695444, 1, 40 }, 40, 1, dump);
+		fwrite(header, sizeof(header), 1, dump);
 		load(page, 1, "first", 10);
 	} else {
 		fprintf(dump, "%lx %zx first\n", (long)page, sizeof(code));

@@ -44,7 +44,7 @@ void collector_close(struct collector *collector)
 	dict_clear(&collector->said);
 }
 
-static void start(struct collector *collector)
+static void launch(struct collector *collector)
 {
 	int ends[2];
 
@@ -96,7 +96,7 @@ static void note_mapping(struct collector *collector, const struct perfdata_mmap
 	};
 	snprintf(order.file.name, sizeof(order.file.name), "%s", is_dump ? map->filename : "");
 	if (!collector->pid)
-		start(collector);
+		launch(collector);
 	send_order(collector, &order);
 }
 

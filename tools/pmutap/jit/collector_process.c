@@ -85,7 +85,8 @@ static void send_records(struct watcher *watcher)
 	if (!size)
 		return;
 	watcher->bytes_sent += size;
-	if (watcher->bytes_sent > MAX_PROCESS_BYTES || (bytes_sent += size) > MAX_FILE_BYTES)
+	bytes_sent += watcher->bytes_sent > MAX_PROCESS_BYTES ? 0 : size;
+	if (watcher->bytes_sent > MAX_PROCESS_BYTES || bytes_sent > MAX_FILE_BYTES)
 		send_note(TAG_TOO_MUCH,
 			  "the names of generated code are kept only up to 256 MiB a process and 1 GiB a file; use --switch-output");
 	else

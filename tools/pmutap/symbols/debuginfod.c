@@ -17,7 +17,7 @@
 #define DEFAULT_LIMIT		(60 * NSEC_PER_SEC)
 #define PROGRESS_INTERVAL	(2 * NSEC_PER_SEC)
 
-#define CALL(function, ...)	((typeof(&function))dlsym(servers.library, #function))(__VA_ARGS__)
+#define CALL(function, ...)	(((typeof(&function))dlsym(servers.library, #function))(__VA_ARGS__))
 
 static struct {
 	bool tried, warned;

@@ -154,7 +154,7 @@ static void set_section(struct restoration *r, int which, uint32_t type, uint64_
 	struct cursor in = bytes_at(r, address);
 
 	if (!in.overrun)
-		r->sections[which] = (Elf64_Shdr){
+		r->sections[which] = (Elf64_Shdr) {
 			.sh_type = type, .sh_flags = SHF_ALLOC | (which == TEXT ? SHF_EXECINSTR : 0),
 			.sh_addr = address, .sh_offset = in.at - r->file.at, .sh_size = min(size, in.left),
 		};

@@ -9,7 +9,7 @@
 #include "symbols/elf_file.h"
 
 /* A file of the @size bytes at @bytes. */
-Elf *elf_of_bytes(const void *bytes, size_t size);
+struct Elf *elf_of_bytes(const void *bytes, size_t size);
 /* The small file of symbols that is packed into .gnu_debugdata ("MiniDebugInfo"). */
 Elf *elf_unpack_mini_debug(Elf *elf);
 /* @elf with the sections expanded that zstd has compressed.  elfutils 0.188 knows only zlib. */

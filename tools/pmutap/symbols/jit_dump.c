@@ -70,7 +70,7 @@ static size_t parse_lines(const struct bytes *record, uint64_t start, struct jit
 {
 	struct cursor in = { record->data, record->size };
 	size_t count = 0, capacity = 0;
-	uint32_t lowest = UINT32_MAX;
+	uint64_t lowest = UINT64_MAX;
 	const char *file = "";
 
 	*lines = NULL;
@@ -86,7 +86,7 @@ static size_t parse_lines(const struct bytes *record, uint64_t start, struct jit
 			break;
 		file = strcmp(name, SAME_FILE) ? name : file;
 		*ARRAY_PUSH(*lines, count, capacity) = (struct jit_line){ offset, line, file };
-		lowest = min(lowest, (uint32_t)offset);
+		lowest = min(lowest, offset);
 	}
 	for (size_t i = 0; i < count && lowest >= LINE_BIAS; i++)
 		(*lines)[i].offset -= LINE_BIAS;

@@ -6,6 +6,6 @@
 #include "symbols/elf_file.h"
 
 /* If it starts at @offset in the file, its usual name; otherwise NULL. */
-const char *signal_return_at(Elf *elf, uint64_t offset);
+const char *signal_return_at(struct Elf *elf, uint64_t offset);
 
 #endif
