@@ -26,12 +26,17 @@ _LACKS: dict[str, Callable[[Machine], bool]] = {
     "needs a kernel whose perf has the ABI of 6.1": lambda guest: guest.kernel == "5.10",
     "needs BPF's atomic operations": lambda guest: guest.kernel == "5.10",
     "needs BPF's global functions that take pointers": lambda guest: guest.kernel == "5.10",
+    "needs the BPF of Linux 6.1": lambda guest: guest.kernel == "5.10",
+    "needs a CPU on which this kernel's BPF can allocate":
+        lambda guest: guest.arch != ARM64 and guest.kernel == "latest",
+    "needs a kernel whose driver knows Zen 4": lambda guest: guest.kernel in ("5.10", "6.1"),
     "needs counters that user space may read": lambda guest: _lacks_pmu(guest) or guest.kernel == "5.10",
     "needs a libpfm4 that takes the generic name of an Arm PMU": lambda guest: guest.kernel == "latest",
+    "needs nohz_full=1": lambda guest: guest.kernel == "5.10",
     "needs the newest perf": lambda guest: guest.kernel != "latest",
     "needs a kernel with BTF": lambda guest: guest.kernel == "debug",
     "needs a kernel with BTF that lets perf_event programs call its functions":
-        lambda guest: guest.kernel in ("debug", "6.1"),
+        lambda guest: guest.kernel in ("debug", "5.10", "6.1"),
     "needs CONFIG_KALLSYMS_ALL, without which no program can name a variable":
         lambda guest: guest.arch == ARM64 and guest.kernel in ("5.10", "6.1"),
 }

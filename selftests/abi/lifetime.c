@@ -73,23 +73,29 @@ TEST_F(module, stays_until_its_last_user_is_gone_and_leaves_perf_working)
 	EXPECT_TRUE(sampler_balances(&sampler));
 }
 
+/* Linux 5.10 does not say there whose a function is. */
+static bool has_a_timer(void)
+{
+	return file_contains("/proc/timer_list", "[pmutap]") || file_contains("/proc/timer_list", " timer_fire,");
+}
+
 TEST_F(module, leaves_no_probe_or_timer_behind_when_unused)
 {
 	struct perf_event_attr attr = cpu_clock_attr(10 * MSEC);
-	int fd;
+	int fd, tries = 0;
 
 	attr.disabled = 0;
 	attr.mmap = 1;
 	fd = event_open(&attr, -1, 0);
 	EXPECT_TRUE(file_contains(KPROBES, "perf_event_mmap"));
 	/* This list is no snapshot: it omits a timer that fires or moves while it is printed. */
-	for (int tries = 1; !file_contains("/proc/timer_list", "[pmutap]"); tries++)
-		ASSERT_LT(tries, 20);
+	while (tries < 20 && !has_a_timer())
+		tries++;
+	EXPECT_LT(tries, 20);
 	close(fd);
 
 	/* The hooks linger for a moment, in case another open follows. */
-	while (file_contains(KPROBES, "perf_event_mmap") ||
-	       file_contains("/proc/timer_list", "[pmutap]"))
+	while (file_contains(KPROBES, "perf_event_mmap") || has_a_timer())
 		sleep_ns(10 * MSEC);
 	EXPECT_TRUE(events_alive_fall_to(0));
 }

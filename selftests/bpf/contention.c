@@ -58,6 +58,7 @@ FIXTURE_VARIANT_ADD(maps, context_switch) { IN_SWITCH };
 
 FIXTURE_SETUP(maps)
 {
+	REQUIRE(kernel_is_at_least(6, 1), "the BPF of Linux 6.1");
 	self->skel = contention_bpf__open_and_load();
 	ASSERT_NE(NULL, self->skel);
 }

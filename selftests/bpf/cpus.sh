@@ -8,12 +8,14 @@
 LOAD='taskset -c 0 deep 1 200 & taskset -c 1 shares 200; wait'
 
 test_filter_by_cpu() {
+	need_global_functions
 	record -N -F 1000 --filter 'user && cpu == 1 && (comm == deep || comm == shares)' -- sh -c "$LOAD"
 	our_stacks >stacks
 	expect_share 100 100 '^shares;'
 }
 
 test_aggregate_the_whole_machine() {
+	need_atomics
 	record -N -F 1000 -a -g --aggregate --filter user -- sh -c "$LOAD"
 	expect_balance
 	our_stacks >stacks

@@ -154,6 +154,7 @@ TEST(without_btf)
 	struct helpers_bpf *skel;
 	struct ring output;
 
+	REQUIRE(kernel_is_at_least(6, 1), "the BPF of Linux 6.1");
 	pin_to_cpu(0);
 	skel = load_helpers();
 	ring_map(&output, output_fd, 1);
@@ -194,6 +195,15 @@ static struct btf *kernel_types(void)
 	return access(KERNEL_BTF, R_OK) ? NULL : btf__parse_raw(KERNEL_BTF);
 }
 
+/* It comes from kmalloc_nolock() in later kernels, which on x86 needs CMPXCHG16B. */
+static bool has_local_storage(void)
+{
+#ifdef __x86_64__
+	return !kernel_is_at_least(6, 19) || file_contains("/proc/cpuinfo", " cx16");
+#endif
+	return true;
+}
+
 /* Each of @helpers must answer well, in an interrupt and in an NMI. */
 static void try_typed(struct typed_bpf *skel, const struct bpf_program *program,
 		      const int *helpers, size_t count)
@@ -214,6 +224,8 @@ TEST(with_btf)
 	struct typed_bpf *skel;
 
 	REQUIRE(btf, "a kernel with BTF");
+	REQUIRE(kernel_is_at_least(6, 1), "the BPF of Linux 6.1");
+	REQUIRE(has_local_storage(), "a CPU on which this kernel's BPF can allocate");
 	skel = typed_bpf__open_and_load();
 	ASSERT_NE(NULL, skel);
 	skel->bss->pid = getpid();
@@ -228,6 +240,7 @@ TEST(per_cpu_variables)
 	int err;
 
 	REQUIRE(!access(KERNEL_BTF, R_OK), "a kernel with BTF");
+	REQUIRE(kernel_is_at_least(6, 1), "the BPF of Linux 6.1");
 	bpf_program__set_autoload(skel->progs.call_per_cpu_helpers, true);
 	err = typed_bpf__load(skel);
 	REQUIRE(err != -ENOENT, "CONFIG_KALLSYMS_ALL, without which no program can name a variable");
@@ -242,6 +255,7 @@ TEST(kernel_functions)
 
 	REQUIRE(btf && btf__find_by_name(btf, "bpf_cast_to_kern_ctx") > 0,
 		"a kernel with BTF that lets perf_event programs call its functions");
+	REQUIRE(has_local_storage(), "a CPU on which this kernel's BPF can allocate");
 	skel = kfuncs_bpf__open_and_load();
 	ASSERT_NE(NULL, skel);
 

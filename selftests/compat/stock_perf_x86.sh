@@ -18,8 +18,13 @@ expect_counts() {
 }
 
 test_stat_detailed() {
-	unaided perf stat -d -x, -o counts shares 100
-	expect_match 'the counters are shared' "$(<said)"
+	# The newest perf puts these events in groups.
+	if [ "$PMUTAP_KERNEL" = latest ]; then
+		taken_over 'could starve the other events' perf stat -d -x, -o counts shares 100
+	else
+		unaided perf stat -d -x, -o counts shares 100
+		expect_match 'the counters are shared' "$(<said)"
+	fi
 	expect_counts cycles instructions branches branch-misses L1-dcache-load{s,-misses}
 }
 

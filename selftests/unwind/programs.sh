@@ -21,7 +21,7 @@ record() {
 
 test_stock_programs_from_their_first_instruction() {
 	head -c 40K /usr/bin/python3 >input
-	record -e cpu-clock -g -- sh -c "xz -1 input; sqlite3 :memory: '$QUERY'; python3 -Sc 'import re'
+	record -e cpu-clock -g -- sh -c "xz -1 -T1 input; sqlite3 :memory: '$QUERY'; python3 -Sc 'import re'
 		for i in 1 2 3 4 5 6 7 8; do ls / | sort; done"
 	expect_between 99 100 "$(whole_share)"
 	expect_between 1 512 "$(($(stat -c %s perf.data) / $(closing kept)))"
@@ -64,7 +64,7 @@ test_aggregated() {
 	record -e cpu-clock -F 10000 -g --aggregate -- dd if=/dev/zero of=/dev/null bs=1M count=100
 	our_stacks >stacks
 	expect_only ';vfs_read;.*(clear_user|read_zero|rep_stos)' \
-		'^dd;[^;]+;__libc_start_main;.*read;.*;ksys_read;vfs_read;.*'
+		'^dd;[^;]+;__libc_start_main;[^;]+;[^;]+;.*;ksys_read;vfs_read;.*'
 }
 
 test_a_plain_user_and_a_program_in_a_container() {

@@ -22,16 +22,15 @@ FIXTURE_SETUP(driver)
 
 FIXTURE_TEARDOWN_PARENT(driver)
 {
+	umount(PMUS);
 	set_cpu_online(1, true);
 	write_text(NMI_WATCHDOG, "0");
 	EXPECT_TRUE(unload());
 }
 
-/* As the kernel would have, had it booted on a hybrid part. */
+/* As the kernel would have, had it booted on a hybrid part.  The module may look with init's mounts. */
 static void name_small_cores(void)
 {
-	must(unshare(CLONE_NEWNS));
-	must(mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL));
 	must(mount("none", PMUS, "tmpfs", 0, NULL));
 	must(mkdir(PMUS "/cpu_atom", 0755));
 	must(dprintf(must(creat(PMUS "/cpu_atom/type", 0644)), "%d\n", SMALL_CORES));

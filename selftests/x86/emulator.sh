@@ -11,6 +11,10 @@ is_intel() {
 	grep -q GenuineIntel /proc/cpuinfo
 }
 
+need_a_driver() {
+	is_intel || [[ $PMUTAP_KERNEL != @(5.10|6.1) ]] || skip "needs a kernel whose driver knows Zen 4"
+}
+
 nmis() {
 	awk '$1 == "NMI:" { print $2 }' /proc/interrupts
 }
@@ -23,6 +27,7 @@ count() {
 test_the_kernels_driver_accepts_it() {
 	local log
 
+	need_a_driver
 	log=$(dmesg)
 	if is_intel; then
 		expect_match 'Skylake events, .*full-width counters, Intel PMU driver' "$log"
@@ -57,6 +62,7 @@ test_each_event_has_its_rate() {
 		[cache-references]=32 [L1-dcache-load-misses]=64 [cache-misses]=128 [branch-misses]=256)
 	local event events=("${!ns[@]}") time
 
+	need_a_driver
 	perf stat -x, -o counts -e task-clock "${events[@]/#/-e}" -e r1234 shares 100
 	time=$(count task-clock)
 	for event in "${events[@]}"; do
