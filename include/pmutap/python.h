@@ -208,6 +208,7 @@ static __always_inline void pmutap_python_walk(struct pmutap_python_walk *walk,
 	const struct pmutap_python_layout *layout = walk->layout;
 	struct pmutap_python_frame *next = frames;
 	struct pmutap_python_thread at;
+	bool marked = false;
 	__u64 frame;
 
 	stack->nr_frames = 0;
@@ -218,8 +219,7 @@ static __always_inline void pmutap_python_walk(struct pmutap_python_walk *walk,
 	/* There is at most one shim for each real frame, and one to begin with. */
 	frame = at.frame;
 	for (__u32 steps = 0; frame && steps <= 2 * room; steps++) {
-		bool marked = (__u8)PMUTAP_PYTHON_FIELD(frame, frame_mark) >= layout->least_mark;
-
+		marked = (__u8)PMUTAP_PYTHON_FIELD(frame, frame_mark) >= layout->least_mark;
 		if (!marked || !(layout->flags & PMUTAP_LAYOUT_SHIMS)) {
 			if (next == frames + room || !pmutap_python_frame(walk, frame, next, ops))
 				break;
@@ -230,7 +230,8 @@ static __always_inline void pmutap_python_walk(struct pmutap_python_walk *walk,
 		frame = PMUTAP_PYTHON_FIELD(frame, frame_previous);
 	}
 	stack->nr_frames = next - frames;
-	if (frame || walk->faults >= PMUTAP_PYTHON_FAULTS)
+	/* The outermost is always marked.  A generator that yields is unlinked a moment before it is left. */
+	if (frame || !marked || walk->faults >= PMUTAP_PYTHON_FAULTS)
 		stack->flags |= next == frames + room ? PMUTAP_PYTHON_TOO_DEEP : PMUTAP_PYTHON_UNREADABLE;
 	if (walk->steps > PMUTAP_PYTHON_SHORT_SEARCH)
 		pmutap_python_learn(walk, at.state, ops);

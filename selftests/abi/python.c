@@ -61,7 +61,7 @@ static void make_world(void)
 	};
 	for (int i = 0; i < DEPTH; i++)
 		world.frames[i] = (struct frame){
-			i + 1 < DEPTH ? &world.frames[i + 1] : NULL, &world.code, world.code.instructions + 2 * i, i == 1,
+			i + 1 < DEPTH ? &world.frames[i + 1] : NULL, &world.code, world.code.instructions + 2 * i, i > 0,
 		};
 }
 
@@ -179,7 +179,7 @@ TEST_F(python, frames_come_once_the_layout_is_loaded_and_their_code_is_described
 	for (int i = 0; i < DEPTH; i++) {
 		EXPECT_EQ(code->id, frames[i].code);
 		EXPECT_EQ(2 * i, frames[i].position);
-		EXPECT_EQ(i == 1 ? PMUTAP_PYTHON_ENTERED : 0, frames[i].flags);
+		EXPECT_EQ(i > 0 ? PMUTAP_PYTHON_ENTERED : 0, frames[i].flags);
 	}
 	EXPECT_EQ(7, code->version);
 	EXPECT_EQ(FIRST_LINE, code->first_line);
@@ -192,7 +192,7 @@ TEST_F(python, frames_come_once_the_layout_is_loaded_and_their_code_is_described
 	EXPECT_EQ(sizeof(*code) + 16, read_queue());
 }
 
-TEST_F(python, a_circle_of_frames_is_too_deep_and_a_wild_one_unreadable)
+TEST_F(python, a_circle_of_frames_is_too_deep_and_a_loose_or_wild_one_unreadable)
 {
 	struct pmutap_python_stack stack;
 
@@ -203,6 +203,12 @@ TEST_F(python, a_circle_of_frames_is_too_deep_and_a_wild_one_unreadable)
 	ASSERT_NE(NULL, next_frames(&self->sampler, &stack));
 	EXPECT_EQ(127, stack.nr_frames);
 	EXPECT_EQ(PMUTAP_PYTHON_TOO_DEEP, stack.flags);
+
+	world.frames[0].previous = NULL;
+	run(&self->sampler);
+	ASSERT_NE(NULL, next_frames(&self->sampler, &stack));
+	EXPECT_EQ(PMUTAP_PYTHON_UNREADABLE, stack.flags);
+	world.frames[0].previous = world.frames + 1;
 
 	/* The kernel's own text. */
 	world.frames[DEPTH - 1].previous = (void *)0xffffffff81000000;
@@ -220,7 +226,7 @@ TEST_F(python, one_sample_describes_only_so_many_code_objects)
 
 	for (int i = 0; i < 100; i++) {
 		codes[i] = world.code;
-		frames[i] = (struct frame){ i ? &frames[i - 1] : NULL, &codes[i], codes[i].instructions };
+		frames[i] = (struct frame){ i ? &frames[i - 1] : NULL, &codes[i], codes[i].instructions, !i };
 	}
 	world.state.frame = &frames[99];
 	ASSERT_EQ(0, load_errno(&self->layout));

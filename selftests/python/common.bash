@@ -20,7 +20,7 @@ expect_nearly_only() {
 	local all
 
 	all=$(weight "$1" stacks)
-	[ "$all" -gt 0 ] || fail "no stack matches $1 in: $(<stacks)"
+	[ "$all" -gt 0 ] || fail "no stack matches $1 in: $(grep -F load.py stacks | cut -c -300)"
 	[ $((100 * $({ grep -E "$2" stacks || :; } | weight "$1" -))) -ge $((99 * all)) ] ||
 		fail "these are not $2: $(grep -E "$1" stacks | grep -vE "$2")"
 }

@@ -9,7 +9,7 @@
 
 # The percentage of the loops' time that is on its right line, where each has "COMMENT UNITS" of it.
 rightly_placed() {
-	pmutap report --python only --no-children --limit 0 -n --sort line -t ' ' >by-line 2>>export.log
+	pmutap report --python only --no-children --limit 0 --show-total-period --sort line -t ' ' >by-line 2>>export.log
 	printf '%s\n' "$@" | awk '
 		FILENAME == "-" { units[$1] = $2; all_units += $2; next }
 		FILENAME != "by-line" { if ($NF in units) part["load.py:" FNR] = $NF; next }
@@ -51,6 +51,9 @@ test_known_splits_by_function_and_line() {
 
 test_frames_keep_their_places_while_the_loop_begins_and_ends() {
 	run_python entries
+	# In 3.12 a yield unlinks its frame some instructions before it leaves it, and those samples say so.
+	expect_between 0 2 "$(share 'cut: unreadable.;items ' stacks)"
+	sed -i '/cut: unreadable.;items /d' stacks
 	expect_nearly_only 'items ' "$MODULE;entries \(load.py\);items \(load.py\)"
 	expect_nearly_only 'entries .*<lambda> ' 'entries \(load.py\);sort_in_c \(load.py\);[^(]*;qsort[^(]*;[^;]*<lambda> '
 	expect_nearly_only 'entries .*;qsort' 'entries \(load.py\);sort_in_c \(load.py\);[^(]*;qsort'

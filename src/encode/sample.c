@@ -78,7 +78,7 @@ static noinline void note_cut(struct pmutap_walk *walk, const struct pmutap_enco
 
 static u64 *put_chain(u64 *p, const struct pmutap_encoder *encoder, struct pmutap_tally *tally,
 		      struct pt_regs *regs, struct pt_regs *user_regs,
-		      const struct pmutap_sample_extra *extra, bool *partial)
+		      const struct pmutap_sample_extra *extra, enum pmutap_cut *cut)
 {
 	struct pmutap_walk walk = { .next = p + 1, .end = p + 1 + encoder->max_stack };
 	const struct pmutap_snapshot *snap = extra ? extra->snapshot : NULL;
@@ -104,7 +104,7 @@ static u64 *put_chain(u64 *p, const struct pmutap_encoder *encoder, struct pmuta
 		    user_mode(regs))
 			return NULL;
 		note_cut(&walk, encoder, tally);
-		*partial = walk.cut == PMUTAP_CUT_TABLE && encoder->walker.copies;
+		*cut = walk.cut;
 	}
 	*p = walk.next - p - 1;
 	return walk.next;
@@ -169,9 +169,12 @@ static struct pt_regs *find_user_regs(struct pt_regs *regs, const struct pmutap_
 	return pmutap_user_regs(current);
 }
 
-/* Writes nothing unless the thread has Python frames.  They may take @room bytes. */
+/*
+ * Writes nothing unless the thread has Python frames.  They may take @room bytes.  With @may_defer,
+ * returns NULL if some of the interpreter's memory has to be read in first.
+ */
 static noinline u64 *put_python(u64 *p, size_t room, const struct pmutap_encoder *encoder,
-				struct pt_regs *user_regs, const struct pmutap_snapshot *snap)
+				struct pt_regs *user_regs, const struct pmutap_snapshot *snap, bool may_defer)
 {
 	struct pmutap_python_result python = { (void *)p };
 	struct pmutap_python_stack *stack = &python.stack;
@@ -185,6 +188,8 @@ static noinline u64 *put_python(u64 *p, size_t room, const struct pmutap_encoder
 	} else {
 		pmutap_user_python(&python, user_regs, &encoder->walker);
 	}
+	if (python.faulted && may_defer)
+		return NULL;
 	if (!stack->nr_frames)
 		return p;
 	stack->frame_size = sizeof(*python.frames);
@@ -220,14 +225,15 @@ struct pmutap_built pmutap_sample_put_tail(u64 *p, u64 *record, const struct pmu
 	struct pt_regs *user_regs = find_user_regs(regs, extra);
 	const u64 type = encoder->sample_type;
 	struct pmutap_built built;
-	bool partial = false;
+	enum pmutap_cut cut = PMUTAP_CUT_NONE;
+	bool partial;
 
 	if (type & PERF_SAMPLE_READ) {
 		memcpy(p, extra->values, extra->nr_values * sizeof(u64));
 		p += extra->nr_values;
 	}
 	if (type & PERF_SAMPLE_CALLCHAIN) {
-		p = put_chain(p, encoder, tally, regs, user_regs, extra, &partial);
+		p = put_chain(p, encoder, tally, regs, user_regs, extra, &cut);
 		if (!p)
 			return (struct pmutap_built){};
 	}
@@ -250,12 +256,15 @@ struct pmutap_built pmutap_sample_put_tail(u64 *p, u64 *record, const struct pmu
 		*p++ = pmutap_sampled_cgroup_id(extra ? extra->task : current);
 
 	built = (struct pmutap_built){ p, PERF_RECORD_SAMPLE };
+	partial = unlikely(cut == PMUTAP_CUT_TABLE) && encoder->walker.copies;
 	if (unlikely(pmutap_reads_python(&encoder->walker)) && user_regs) {
 		size_t used = (p - record) * sizeof(u64) + (partial ? PMUTAP_MAX_REST : 0);
+		/* A cut has been counted already. */
+		bool may_defer = encoder->finish_stacks && !extra && user_mode(regs) && !cut;
 
 		if (used + sizeof(struct pmutap_python_stack) < PMUTAP_MAX_RECORD)
 			built.end = put_python(p, PMUTAP_MAX_RECORD - used, encoder, user_regs,
-					       extra ? extra->snapshot : NULL);
+					       extra ? extra->snapshot : NULL, may_defer);
 		built.misc = built.end != p ? PMUTAP_RECORD_MISC_PYTHON : 0;
 	}
 	if (unlikely(partial))

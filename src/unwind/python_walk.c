@@ -29,6 +29,7 @@ struct python_subject {
 	pmutap_read_fn *read;
 	void *source;
 	unsigned int spent;			/* of ALLOWANCE */
+	bool faulted;				/* in a description */
 
 	/* For a walk that may sleep. */
 	const struct pmutap_subject *of;
@@ -64,6 +65,7 @@ static bool describe_code(struct python_subject *subject, u64 id, u64 address,
 	struct pmutap_python_walk walk = python_walk_of(subject);
 	bool good = pmutap_python_describe(&walk, address, id, to, &ops);
 
+	subject->faulted |= !good || walk.faults || !to->lines_size;
 	if (good && (walk.faults || !to->lines_size))
 		subject->spent += COST_OF_FAULT;
 	return good;
@@ -173,6 +175,7 @@ void pmutap_walk_python(struct pmutap_python_result *result, const struct pmutap
 	pmutap_python_walk(&walk, result->frames, result->room, &result->stack, &ops);
 	user_read_access_end();
 	pmutap_nofault_end(&saved);
+	result->faulted = walk.faults || subject.faulted;
 	if (unlikely(walk.steps > QUICK_SEARCH + 1))
 		raw_cpu_write(last_long_search, jiffies);
 	end_python_walk(subject.process.interpreter, walk.hint);

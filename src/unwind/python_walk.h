@@ -10,6 +10,7 @@
 struct pmutap_python_result {
 	struct pmutap_python_frame *frames;
 	u32 room;
+	bool faulted;
 	struct pmutap_python_stack stack;
 };
 
