@@ -86,6 +86,7 @@ test_node_has_lines_from_its_jitdump() {
 	rm jit-*.dump
 	expect_eq 0 "$(grep -c 'is Node' log)"
 	expect_match ' spin.js:3$' "$(pmutap report --no-children --sort line -t ' ' 2>>export.log | grep -m 1 '\.js:')"
+	expect_eq '' "$(pmutap report --no-children --sort function,line 2>>export.log | grep 'JS:.*\\x')"
 }
 
 test_node_without_its_flag_is_told_of_it() {

@@ -204,6 +204,8 @@ class Generated(Case):
         self.add("work")
         self.assertEqual(self.folded(), {"app;kept": 1000, "app;[JIT]": 1000})
         self.assertIn(f"process {PID} had not listed all of its generated code", self.said)
+        self.rows("--sort", "line")
+        self.assertIn("generated code without lines: only a jitdump file has them", self.said)
 
     def test_a_label_that_does_not_fit_keeps_the_functions_own_name(self):
         names = {"std::vector<std::pair<int, int> >::push_back": "push_back",
@@ -259,6 +261,21 @@ class Python(Case):
 
     def test_time_outside_python_still_adds_up(self):
         self.assertEqual(self.stack("Ix", [], "--python", "only"), "[outside Python]")
+
+    def test_a_recording_without_python_says_so(self):
+        self.stack("Ix", [], "--python", "only")
+        self.assertIn("100% of stacks have no Python frames", self.said)
+
+    def test_a_package_is_named_by_its_directory(self):
+        self.recording.python_line(4, "match", "/lib/re/__init__.py", 5, 4)
+        self.assertEqual(self.stack("L", [[4]]), "match (re/__init__.py)")
+
+    def test_a_function_that_an_edit_has_moved_is_one_row_of_a_difference(self):
+        self.recording.sample([self.python["main"]], python=[[3]])
+        self.write("before.data", self.recording.file())
+        self.start_with(self.python).python_line(3, "inner", "/gone/a.py", 31, 4)
+        self.recording.sample([self.python["main"]], python=[[3]])
+        self.assertEqual([row[-1] for row in self.rows("--diff", "before.data", "--python", "only")], ["inner (a.py)"])
 
     def test_functions_of_one_name_stay_apart(self):
         self.recording.python_line(4, "inner", "/gone/a.py", 77, 70)

@@ -17,7 +17,7 @@
 #define SPARE_FDS		6
 
 #define LOST_WITHOUT_MODULE \
-	"wall-clock, nmi-clock, jitter, the CPU budget, hotplug, cheaper samples, losses by cause"
+	"wall-clock, nmi-clock, Python's frames, jitter, the CPU budget, hotplug, cheaper samples, losses by cause"
 
 /* What is being opened. */
 struct plan {

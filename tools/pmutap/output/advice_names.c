@@ -29,6 +29,7 @@ struct survey {
 	size_t nr_tallies;
 	double callers;			/* the weight of all frames but the innermost */
 	uint64_t lineless;		/* in a named function, whose line is not known */
+	uint64_t generated;		/* likewise, in generated code */
 	uint64_t unsplit;		/* in a file whose .dwo files could not be had */
 	uint64_t packed;		/* or whose .dwp file is beyond this elfutils */
 	uint64_t outsiders;
@@ -52,6 +53,7 @@ static void survey_stack(struct survey *survey, const struct stack_walk *walk)
 		*(i ? &tally->callers : &tally->self) += weight;
 	}
 	survey->outsiders += outsider ? weight : 0;
+	survey->generated += own->dso->kind == DSO_JIT && !own->unknown && !own->file ? weight : 0;
 	if (own->dso->kind == DSO_FILE && !own->unknown) {
 		survey->lineless += own->file ? 0 : weight;
 		if (own->dso->image->sources.lacks_split_unit)
@@ -226,6 +228,7 @@ static void advise_on_detail(const struct survey *survey)
 	const struct symbol_options *options = &adviser->profile->stream.machine.dsos.options;
 	const struct event *event = adviser->event;
 	double lineless = percent_of(survey->lineless, event->weight);
+	double generated = percent_of(survey->generated, event->weight);
 	double unsplit = percent_of(survey->unsplit, event->weight);
 	double packed = percent_of(survey->packed, event->weight);
 	double outsiders = percent_of(survey->outsiders, event->weight);
@@ -234,6 +237,9 @@ static void advise_on_detail(const struct survey *survey)
 		adviser_warn(adviser, lineless,
 			     intern_printf("%s has a function but no source line", adviser_self(adviser)),
 			     "rebuild with -g, or install the debug packages");
+	if (options->lines && generated >= NOTABLE_LINELESS)
+		adviser_warn(adviser, generated, intern_printf("%s is generated code without lines", adviser_self(adviser)),
+			     "only a jitdump file has them; run node with --perf-prof, or a JVM with perf's libperf-jvmti.so");
 	if (options->inlines && unsplit >= NOTABLE_SELF)
 		adviser_warn(adviser, unsplit,
 			     intern_printf("%s may lack its inlined functions", adviser_self(adviser)),

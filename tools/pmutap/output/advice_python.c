@@ -12,7 +12,7 @@
 #define BY_PYTHON	"or run Python 3.12 or later with -X perf and record with --call-graph dwarf"
 
 struct survey {
-	uint64_t hidden, unnamed, shown;
+	uint64_t hidden, unnamed, shown, outside;
 	struct dso *interpreter;	/* of the last stack that hides its Python */
 };
 
@@ -29,6 +29,8 @@ static void survey_stack(struct survey *survey, const struct stack_walk *walk)
 		if (!strcmp(frame->function, PYTHON_LOOP))
 			interpreter = frame->dso;
 	}
+	survey->outside += walk->stack.count &&
+			   walk->stack.frames[0]->dso == walk->profile->stream.stacks.outside_python ? walk->entry->weight : 0;
 	survey->shown += shown ? walk->entry->weight : 0;
 	survey->unnamed += unnamed ? walk->entry->weight : 0;
 	if (interpreter && !shown) {
@@ -69,6 +71,9 @@ void advise_on_python(struct adviser *adviser)
 	if (hidden >= NOTABLE_HIDDEN)
 		adviser_warn(adviser, hidden, "stacks show Python's interpreter, but not the functions that it runs",
 			     explain(&survey, &adviser->profile->stream.recording));
+	if (survey.outside && !survey.shown)
+		adviser_warn(adviser, percent_of(survey.outside, adviser->event->weight), "stacks have no Python frames",
+			     "they come from `pmutap record -g` on the module, without --aggregate; if that made this, a report without --python only says more");
 	if (unnamed >= NOTABLE_UNNAMED)
 		adviser_warn(adviser, unnamed, "stacks have a [Python function]",
 			     "new code came faster than the recorder took its names, or was not in memory; record at a lower rate (-F), or fewer processes");

@@ -52,7 +52,10 @@ static void add_frame(struct inventory *inventory, struct dict *aliases, const s
 	const char *file = frame->dso->name;
 	bool added;
 
-	if (!frame->unknown && frame->dso->kind != DSO_JIT && frame->dso->kind != DSO_SCRIPT)
+	/* An edit moves the lines that tell a script's functions of one name apart. */
+	if (frame->dso->kind == DSO_SCRIPT)
+		member.function = frame->name;
+	else if (!frame->unknown && frame->dso->kind != DSO_JIT)
 		member.function = without_clone_suffix(frame->function);
 	if (member.function != frame->function)
 		table_add_alias(aliases, COLUMN_SYMBOL, frame->function, member.function);

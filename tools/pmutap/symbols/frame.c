@@ -6,6 +6,7 @@
 #include "symbols/frame.h"
 #include "symbols/signal_return.h"
 #include "util/alloc.h"
+#include "util/text.h"
 
 static const char *display_name(const struct dso *dso, const char *symbol)
 {
@@ -80,11 +81,22 @@ static struct frame generated_frame(struct dso *dso, uint64_t address, const str
 	};
 }
 
+/* The file's own name, or for a package's first file also its directory's. */
+static const char *module_file(const char *path)
+{
+	const char *name = basename(path);
+
+	if (name > path && starts_with(name, "__init__."))
+		for (name--; name > path && name[-1] != '/';)
+			name--;
+	return name;
+}
+
 /* Python's names say nothing of their modules, so the file goes with them. */
 static struct frame script_frame(struct dso *dso, uint64_t address)
 {
 	const struct script_line *line = dso_script_line(dso, address);
-	const char *name = intern_printf("%s (%s)", line->function, basename(dso->file.path));
+	const char *name = intern_printf("%s (%s)", line->function, module_file(dso->file.path));
 	bool with_line = dso->set->options.lines;
 
 	return (struct frame){

@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <fnmatch.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "perfdata/cursor.h"
 #include "symbols/jit_dump.h"
 #include "util/alloc.h"
+#include "util/text.h"
 
 #define MAGIC		0x4a695444
 /* In the flags: the times are by a counter of the CPU's, and not by CLOCK_MONOTONIC. */
@@ -93,6 +95,23 @@ static size_t parse_lines(const struct bytes *record, uint64_t start, struct jit
 	return count;
 }
 
+/*
+ * Node 20 can log stray bytes as a line's file.  A function's name ends with the right one, as in
+ * "JS:*f /srv/a.js:1:13".  Returns that, to be freed.
+ */
+static char *mend_files(const char *name, struct jit_line *lines, size_t count)
+{
+	const char *place = starts_with(name, "JS:") ? strchr(name, ' ') : NULL;
+	char *file = place ? strdup(place + 1) : NULL;
+
+	for (int i = 0; file && i < 2 && strrchr(file, ':'); i++)
+		*strrchr(file, ':') = '\0';
+	for (size_t i = 0; file && i < count; i++)
+		if (!strpbrk(lines[i].file, "/:[<") && !strstr(lines[i].file, ".js"))
+			lines[i].file = file;
+	return file;
+}
+
 /* Announces the function that @logged describes, as being at @start from @time on. */
 static void announce(FILE *file, struct logged logged, uint64_t start, uint64_t time, jit_code_fn *fn,
 		     void *context)
@@ -103,6 +122,7 @@ static void announce(FILE *file, struct logged logged, uint64_t start, uint64_t 
 	struct dump_record record;
 	struct dump_load load;
 	struct cursor in = {};
+	char *mended = NULL;
 
 	if (read_record(file, logged.load, &record, &load_bytes))
 		in = (struct cursor){ load_bytes.data, load_bytes.size };
@@ -112,8 +132,11 @@ static void announce(FILE *file, struct logged logged, uint64_t start, uint64_t 
 	if (logged.lines && read_record(file, logged.lines, &record, &line_bytes))
 		code.nr_lines = parse_lines(&line_bytes, load.start, &lines);
 	code.lines = lines;
-	if (code.name)
+	if (code.name) {
+		mended = mend_files(code.name, lines, code.nr_lines);
 		fn(&code, context);
+	}
+	free(mended);
 	free(lines);
 	free(line_bytes.data);
 	free(load_bytes.data);
