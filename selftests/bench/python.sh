@@ -12,19 +12,20 @@ cd "$(mktemp -d)"
 export HOME=$PWD PMUTAP_FILE_TIMEOUT=0
 PERIOD=100000
 
-# A thread's CPU time includes its interrupts, and a guest's nanosecond is an instruction.
+# A thread's CPU time includes its interrupts, and a guest's nanosecond is an instruction. The loop
+# allocates nothing, so it runs the same instructions each time.
 cat >loop.py <<'END'
-import sys, time
+import itertools, sys, time
 def down(depth, n):
     if depth > 2:
         return down(depth - 1, n)
     start = time.thread_time_ns()
-    while n: n -= 1
+    for _ in itertools.repeat(None, n): pass
     return time.thread_time_ns() - start
 for _ in range(4):
-    down(2, 50000)
+    down(2, 200000)
     time.sleep(1)
-print(down(int(sys.argv[1]), 500000))
+print(down(int(sys.argv[1]), 3000000))
 END
 
 # row FRAMES OPTION...

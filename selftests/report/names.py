@@ -178,7 +178,7 @@ class Debuginfod(Case):
     def test_a_server_that_never_answers_is_given_up(self):
         output("strip", "program")
         self.assertEqual(len(self.folded(env={**self.env, "PMUTAP_DEBUGINFOD_TIME": "2s"})), 1)
-        self.assertIn("debuginfod: waiting for program", self.said)
+        self.assertIn(f"debuginfod: asking http://127.0.0.1:{self.port}", self.said)
         self.assertIn("debuginfod has taken 2 s", self.said)
 
 

@@ -64,8 +64,21 @@ static void connect_once(void)
 		return;
 	}
 	servers.client = CALL(debuginfod_begin);
-	if (servers.client)
-		CALL(debuginfod_set_progressfn, servers.client, on_progress);
+	if (!servers.client)
+		return;
+	CALL(debuginfod_set_progressfn, servers.client, on_progress);
+	pr_note("debuginfod: asking %s for what is missing here", urls);
+}
+
+/* elfutils 0.192 tells of no progress until a server answers, so the library needs the limit too. */
+static void pass_on_limit(void)
+{
+	uint64_t left = servers.limit - min(servers.spent, servers.limit);
+	char seconds[24];
+
+	snprintf(seconds, sizeof(seconds), "%llu", (unsigned long long)(left / NSEC_PER_SEC + 1));
+	if (servers.limit)
+		setenv(DEBUGINFOD_MAXTIME_ENV_VAR, seconds, true);
 }
 
 static void explain_failure(int error)
@@ -90,6 +103,7 @@ char *debuginfod_fetch(const struct build_id *id, bool debug, const char *name)
 	connect_once();
 	if (!servers.client || !id->size)
 		return NULL;
+	pass_on_limit();
 	servers.name = name;
 	servers.began = now_ns();
 	servers.next_progress = servers.began + PROGRESS_INTERVAL / 4;
