@@ -97,7 +97,7 @@ static uint64_t start_of(const struct go_table *table, uint64_t index)
 bool go_function_at(const struct go_table *table, uint64_t index, struct go_function *function)
 {
 	const struct go_header *header = &table->header;
-	struct cursor in = at_offset(table, header->functions, index * INDEX_ENTRY + sizeof(uint32_t));
+	struct cursor in;
 	struct {
 		uint32_t entry, name, arguments, defer_return;
 		uint32_t frame_sizes, files, lines, nr_sequences, unit;
@@ -105,6 +105,7 @@ bool go_function_at(const struct go_table *table, uint64_t index, struct go_func
 
 	if (index >= header->nr_functions)
 		return false;
+	in = at_offset(table, header->functions, index * INDEX_ENTRY + sizeof(uint32_t));
 	in = at_offset(table, header->functions, cursor_u32(&in));
 	cursor_copy(&in, &stored, sizeof(stored));
 	*function = (struct go_function){
