@@ -104,7 +104,7 @@ test_a_full_store_of_frames_is_counted_too() {
 test_a_collision_is_counted_and_reported() {
 	record -N -e cpu-clock:u --aggregate -- collide
 	expect_balance
-	expect_between 10 100 "$(closing 'lost (stack collision)')"
+	expect_between 65 95 "$(closing 'lost (stack collision)')"
 }
 
 test_pids_are_those_of_the_recorders_namespace() {

@@ -29,6 +29,13 @@ static int newest_tallies(void)
 	return must(found);
 }
 
+/* So few instructions that the first run meets nearly every address that the second does. */
+static __attribute__((noinline)) void count_down(void)
+{
+	for (long left = 10 * MSEC; left; left--)
+		asm volatile("");
+}
+
 int main(void)
 {
 	int map = newest_tallies();
@@ -36,7 +43,7 @@ int main(void)
 	static struct stack_key keys[1024];
 	size_t nr = 0;
 
-	spin(20 * MSEC);
+	count_down();
 	/* An update moves its entry within the bucket, so a walk that updates may never end. */
 	while (nr < sizeof(keys) / sizeof(*keys) &&
 	       !bpf_map_get_next_key(map, nr ? &keys[nr - 1] : NULL, &keys[nr]))
@@ -46,6 +53,6 @@ int main(void)
 		tally.check++;
 		must(bpf_map_update_elem(map, &keys[nr], &tally, BPF_EXIST));
 	}
-	spin(20 * MSEC);
+	count_down();
 	return 0;
 }

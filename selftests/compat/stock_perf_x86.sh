@@ -7,7 +7,7 @@
 
 # expect_counts EVENT...: of "shares 100", by the emulated PMU's nanoseconds for each event.
 expect_counts() {
-	local -A ns=([cycles]=1 [instructions]=2 [ref-cycles]=4 [L1-dcache-loads]=5 [branches]=8
+	local -A ns=([cycles]=1 [cpu-cycles]=1 [instructions]=2 [ref-cycles]=4 [L1-dcache-loads]=5 [branches]=8
 		[cache-references]=32 [L1-dcache-load-misses]=64 [cache-misses]=128 [branch-misses]=256)
 	local event
 
@@ -21,11 +21,12 @@ test_stat_detailed() {
 	# The newest perf puts these events in groups.
 	if [ "$PMUTAP_KERNEL" = latest ]; then
 		taken_over 'could starve the other events' perf stat -d -x, -o counts shares 100
+		expect_counts cpu-cycles instructions branches branch-misses L1-dcache-load-misses
 	else
 		unaided perf stat -d -x, -o counts shares 100
 		expect_match 'the counters are shared' "$(<said)"
+		expect_counts cycles instructions branches branch-misses L1-dcache-load{s,-misses}
 	fi
-	expect_counts cycles instructions branches branch-misses L1-dcache-load{s,-misses}
 }
 
 test_stat_reference_cycles() {
