@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
-# guests: icount arch=arm64 kernel=6.12 timeout=900
+# guests: icount arch=arm64 kernel=6.12 timeout=900 suite=debug
 # guests: icount arch=x86_64 kernel=6.12 timeout=900 suite=extra
 # Files that stock perf recorded give the figures and the stacks that they should.
 # shellcheck source=/dev/null

@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # Plain -g on Debian's own programs, and in each way of recording.
 # On arm64 this needs a CPU with a hardware access flag; see "Stacks that are not whole" in stacks.md.
-# guests: vhe+icount arch=arm64 kernel=6.12
+# guests: vhe+icount arch=arm64 kernel=6.12 suite=debug
 # guests: icount arch=x86_64 kernel=6.12
 # guests: icount arch=x86_64 kernel=5.10,latest
 # guests: icount arch=x86_64 kernel=6.1 suite=extra

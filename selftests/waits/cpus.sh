@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # A waker on another CPU writes to that CPU's ring. The emulator runs the two in turn, for
 # milliseconds each, so runnable time means little here.
-# guests: icount+smp arch=arm64 kernel=6.12
+# guests: icount+smp arch=arm64 kernel=6.12 suite=debug
 # shellcheck source=selftests/cli/recording.bash
 . "$PMUTAP_SRC/selftests/cli/recording.bash"
 
