@@ -19,6 +19,9 @@
 /* As the file of a line. */
 #define SAME_FILE	"\xff"
 
+/* Those of a pointer that need not be zero. */
+#define POINTER_BYTES	6
+
 enum { LOAD, MOVE, LINES };
 
 struct dump_header {
@@ -95,10 +98,17 @@ static size_t parse_lines(const struct bytes *record, uint64_t start, struct jit
 	return count;
 }
 
-/*
- * Node 20 can log stray bytes as a line's file.  A function's name ends with the right one, as in
- * "JS:*f /srv/a.js:1:13".  Returns that, to be freed.
- */
+/* Node 20 can log a freed buffer as a line's file.  That mostly holds a pointer. */
+static bool is_stray(const char *file)
+{
+	bool is_ascii = true;
+
+	for (const char *at = file; *at; at++)
+		is_ascii &= *at >= ' ' && *at <= '~';
+	return strlen(file) <= POINTER_BYTES || (!is_ascii && !strchr(file, '/'));
+}
+
+/* A function's name ends with the right one, as in "JS:*f /srv/a.js:1:13".  Returns that, to be freed. */
 static char *mend_files(const char *name, struct jit_line *lines, size_t count)
 {
 	const char *place = starts_with(name, "JS:") ? strchr(name, ' ') : NULL;
@@ -107,7 +117,7 @@ static char *mend_files(const char *name, struct jit_line *lines, size_t count)
 	for (int i = 0; file && i < 2 && strrchr(file, ':'); i++)
 		*strrchr(file, ':') = '\0';
 	for (size_t i = 0; file && i < count; i++)
-		if (!strpbrk(lines[i].file, "/:[<") && !strstr(lines[i].file, ".js"))
+		if (is_stray(lines[i].file))
 			lines[i].file = file;
 	return file;
 }
