@@ -43,6 +43,8 @@ test_kernel_frames_lie_on_top_of_the_users() {
 	record -N --call-graph fp -F 10000 --aggregate -- dd if=/dev/zero of=/dev/null bs=1M count=100 status=none
 	our_stacks >stacks
 	expect_share 75 100 '^dd;_start;.*;main;.*;ksys_read;vfs_read;'
+	[ "$PMUTAP_KERNEL" = latest ] ||
+		expect_share 75 100 '^dd;(.*;)?(__libc_)?read;.*;ksys_read;vfs_read;'
 	expect_eq 1 "$(our_stacks --samples | awk '/;vfs_read;.*clear_user / { print $NF }' | sort -u)"
 }
 

@@ -163,6 +163,8 @@ test_record_wall_clock() {
 		perf record "${QUICK[@]}" -e cpu-clock -F 100 -g -- sleep 1
 	script_with_chains
 	expect_between 970 1030 "$(awk '{ n += $1 } END { print n / 1e6 }' samples)"
+	[ "$PMUTAP_KERNEL" = latest ] ||
+		expect_between 970 1030 "$(awk '/nanosleep/ { n += $1 } END { print n / 1e6 }' samples)"
 }
 
 # A hundred writes of 7 bytes, and then a signal that wakes a sleeper.
@@ -260,6 +262,8 @@ test_top() {
 	wait $!
 	# perf's own work is in the picture too.
 	expect_between 70 80 "$(awk '/spin_a/ { a = $1 } /spin_b/ { b = $1 } END { print 100 * a / (a + b) }' screen)"
+	[ "$PMUTAP_KERNEL" = latest ] ||
+		expect_between 60 80 "$(awk '/spin_a/ { share = $1 + 0 } END { print share }' screen)"
 }
 
 # perf keeps a copy of the short list, which later tests must not find.

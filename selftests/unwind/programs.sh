@@ -65,6 +65,9 @@ test_aggregated() {
 	our_stacks >stacks
 	expect_only ';vfs_read;.*(clear_user|read_zero|rep_stos)' \
 		'^dd;[^;]+;__libc_start_main;[^;]+;[^;]+;.*;ksys_read;vfs_read;.*'
+	[ "$PMUTAP_KERNEL" = latest ] ||
+		expect_only ';vfs_read;.*(clear_user|read_zero|rep_stos)' \
+			'^dd;[^;]+;__libc_start_main;.*read;.*;ksys_read;vfs_read;.*'
 }
 
 test_a_plain_user_and_a_program_in_a_container() {
