@@ -138,9 +138,12 @@ test_an_old_kernels_losses_are_told() {
 		for _ in range(8000):
 		    mmap.mmap(-1, 4096, prot=mmap.PROT_EXEC).close()
 		subprocess.run(["shares", "400"])
-		size = os.path.getsize("perf.data")
 		os.kill(recorder, signal.SIGCONT)
-		while os.path.getsize("perf.data") == size:
+		# The rings are drained one by one. Only a mapping that arrives shows that its ring has room.
+		marker = os.memfd_create("has-room")
+		os.ftruncate(marker, 4096)
+		while b"has-room" not in open("perf.data", "rb").read():
+		    mmap.mmap(marker, 4096, prot=mmap.PROT_EXEC).close()
 		    time.sleep(0.05)
 		subprocess.run(["shares", "50"])
 	END
