@@ -22,7 +22,7 @@ WARNINGS := -Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers 
 	$(if $(WERROR),-Werror)
 BASE_CFLAGS := $(SYSROOT_CFLAGS) $(PREFIX_MAP) $(WARNINGS) -DPMUTAP_VERSION='"$(VERSION)"' \
 	-fno-omit-frame-pointer -pthread -Iinclude -Iinclude/uapi -Itools/lib
-CLI_LIBS := -ldw -lelf -lbpf -lz -llzma -lzstd -lpfm -lseccomp -lncursesw -ltinfo -liberty -lm
+CLI_LIBS := -ldw -lelf -lbpf -lz -llzma -lzstd -lpfm -lseccomp -ltraceevent -lncursesw -ltinfo -liberty -lm
 
 objects = $(patsubst %,$(OUT)/obj/%.o,$(basename $(filter-out %.bpf.c,$1)))
 skeletons = $(patsubst %.bpf.c,$(OUT)/obj/%.skel.h,$(filter %.bpf.c,$1))

@@ -93,6 +93,10 @@ struct pmutap_session;
 
 /* Each pid stands for all the threads of its process. */
 #define PMUTAP_SESSION_PROCESSES	(1U << 0)
+/* A task that has gone is no error, unless they all have. */
+#define PMUTAP_SESSION_MAY_EXIT		(1U << 1)
+/* Each pid is a descriptor of a cgroup's directory, as with PERF_FLAG_PID_CGROUP. */
+#define PMUTAP_SESSION_CGROUPS		(1U << 2)
 
 /**
  * struct pmutap_session_opts - what a session observes

@@ -47,18 +47,23 @@ static int add_threads(struct pmutap_session *session, pid_t process)
 /* The module covers a process with one descriptor; perf needs one for each thread. */
 static int set_tasks(struct pmutap_session *session, const struct pmutap_session_opts *opts)
 {
+	bool each_thread = false;
 	int err = 0;
 
 	if (!opts->nr_pids)
 		return add_task(session, -1);
 	if (opts->flags & PMUTAP_SESSION_PROCESSES) {
 		if (session->device == PMUTAP_KERNEL_PERF)
-			session->tasks_may_exit = true;
+			each_thread = true;
 		else
 			session->option_flags = PMUTAP_F_PROCESS;
 	}
-	for (size_t i = 0; !err && i < opts->nr_pids; i++)
-		err = (session->tasks_may_exit ? add_threads : add_task)(session, opts->pids[i]);
+	session->tasks_may_exit = each_thread || opts->flags & PMUTAP_SESSION_MAY_EXIT;
+	for (size_t i = 0; !err && i < opts->nr_pids; i++) {
+		err = (each_thread ? add_threads : add_task)(session, opts->pids[i]);
+		if (err == -ESRCH && opts->flags & PMUTAP_SESSION_MAY_EXIT)
+			err = 0;
+	}
 	return err ?: session->nr_tasks ? 0 : -ESRCH;
 }
 
@@ -74,6 +79,14 @@ static int set_cpus(struct pmutap_session *session, const struct pmutap_session_
 	return 0;
 }
 
+static bool makes_sense(const struct pmutap_session_opts *opts)
+{
+	if (opts->flags == PMUTAP_SESSION_CGROUPS)
+		return opts->nr_pids && opts->nr_cpus;
+	return !(opts->flags & ~(PMUTAP_SESSION_PROCESSES | PMUTAP_SESSION_MAY_EXIT)) &&
+	       (opts->nr_pids || opts->nr_cpus);
+}
+
 int pmutap_session_new(int device, const struct pmutap_session_opts *given,
 		       struct pmutap_session **result)
 {
@@ -83,13 +96,16 @@ int pmutap_session_new(int device, const struct pmutap_session_opts *given,
 
 	if (err)
 		return err;
-	if (opts.flags & ~PMUTAP_SESSION_PROCESSES || (!opts.nr_pids && !opts.nr_cpus))
+	if (!makes_sense(&opts))
 		return -EINVAL;
 	session = calloc(1, sizeof(*session));
 	if (!session)
 		return -ENOMEM;
 
 	session->device = device;
+	session->open_flags = PERF_FLAG_FD_CLOEXEC;
+	if (opts.flags & PMUTAP_SESSION_CGROUPS)
+		session->open_flags |= PERF_FLAG_PID_CGROUP;
 	session->epoll = epoll_create1(EPOLL_CLOEXEC);
 	err = session->epoll < 0 ? -errno : set_cpus(session, &opts) ?: set_tasks(session, &opts);
 	if (err) {
@@ -140,7 +156,7 @@ static int open_everywhere(struct pmutap_session *session, struct perf_event_att
 		fds[i] = -ESRCH;
 		if (!leaders || leaders[i] >= 0)
 			fds[i] = pmutap_event_open(session->device, attr, task, cpu,
-						   leaders ? leaders[i] : -1, PERF_FLAG_FD_CLOEXEC,
+						   leaders ? leaders[i] : -1, session->open_flags,
 						   options, session->reason);
 		if (fds[i] >= 0) {
 			err = 0;

@@ -10,7 +10,8 @@
 struct pmutap_session {
 	int device;
 	__u64 option_flags;	/* added to every event's */
-	/* We listed the threads from /proc, so one that has gone is no error. */
+	unsigned long open_flags;
+	/* The tasks were listed from /proc, so one that has gone is no error. */
 	bool tasks_may_exit;
 	pid_t *tasks;		/* -1 for any */
 	size_t nr_tasks;

@@ -9,6 +9,7 @@
 
 #include "commands/command.h"
 #include "commands/die.h"
+#include "commands/perf_options.h"
 #include "util/alloc.h"
 
 #ifndef PMUTAP_VERSION
@@ -46,6 +47,7 @@ static int run(const char *name, int argc, char **argv)
 		argv[0] = title;
 		return command->run(argc, argv);
 	}
+	refer_command_to_perf(argc, argv);
 	pr_error("there is no command '%s'; `pmutap --help` lists them", name);
 	return EXIT_USAGE;
 }
@@ -59,7 +61,7 @@ static int dispatch(int argc, char **argv)
 		return EXIT_USAGE;
 	}
 	if (!strcmp(name, "help") && argc > 2)
-		return run(argv[2], 2, (char *[]){ NULL, "--help", NULL });
+		return run(argv[2], 2, (char *[]){ argv[2], "--help", NULL });
 	if (!strcmp(name, "help") || !strcmp(name, "--help") || !strcmp(name, "-h")) {
 		usage(stdout);
 		return EXIT_SUCCESS;

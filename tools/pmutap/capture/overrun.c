@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "capture/overrun.h"
 #include "util/clock.h"
@@ -9,16 +10,24 @@
 /* A ring that was full gives more than this, unless a tight limit has made it tiny. */
 #define BUSY_BYTES	(8 << 10)
 
-void overrun_init(struct overrun *overrun)
+/* Records bear the machine's clocks, and a time namespace shifts some of those for us. */
+static int64_t namespace_offset(clockid_t clock)
 {
-	/* Records bear the machine's monotonic clock, which a time namespace shifts for us. */
 	char *offsets = read_file("/proc/self/timens_offsets", NULL);
+	const char *line = offsets ? strstr(offsets, clock == CLOCK_BOOTTIME ? "boottime" : "monotonic") : NULL;
 	long long seconds, nanoseconds;
+	int64_t offset = 0;
 
-	*overrun = (struct overrun){};
-	if (offsets && sscanf(offsets, "monotonic %lld %lld", &seconds, &nanoseconds) == 2)
-		overrun->clock_offset = seconds * NSEC_PER_SEC + nanoseconds;
+	if (line && clock != CLOCK_REALTIME && clock != CLOCK_TAI &&
+	    sscanf(line, "%*s %lld %lld", &seconds, &nanoseconds) == 2)
+		offset = seconds * NSEC_PER_SEC + nanoseconds;
 	free(offsets);
+	return offset;
+}
+
+void overrun_init(struct overrun *overrun, clockid_t clock)
+{
+	*overrun = (struct overrun){ .clock = clock, .clock_offset = namespace_offset(clock) };
 	overrun->last_pass = overrun_now(overrun);
 	overrun->last_check = overrun->last_pass;
 	overrun->last_calm = overrun->last_pass;
@@ -26,7 +35,7 @@ void overrun_init(struct overrun *overrun)
 
 uint64_t overrun_now(const struct overrun *overrun)
 {
-	return now_ns() - overrun->clock_offset;
+	return clock_ns(overrun->clock) - overrun->clock_offset;
 }
 
 uint64_t overrun_lost(const struct overrun *overrun, struct pmutap_session *session)

@@ -13,11 +13,12 @@ struct overrun {
 
 	/* private: */
 	uint64_t last_pass, last_check, last_calm;
+	clockid_t clock;
 	int64_t clock_offset;
 	bool was_busy;
 };
 
-void overrun_init(struct overrun *overrun);
+void overrun_init(struct overrun *overrun, clockid_t clock);
 uint64_t overrun_now(const struct overrun *overrun);
 /* The records lost so far. */
 uint64_t overrun_lost(const struct overrun *overrun, struct pmutap_session *session);

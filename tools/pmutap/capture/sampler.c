@@ -37,7 +37,7 @@ static void set_common(const struct plan *plan, struct perf_event_attr *attr)
 		attr->read_format |= PERF_FORMAT_LOST;
 	attr->sample_id_all = 1;
 	attr->use_clockid = 1;
-	attr->clockid = RECORDING_CLOCK;
+	attr->clockid = sampling_clock(plan->sampling);
 	attr->exclude_guest = 1;
 	attr->disabled = 1;
 	attr->inherit = !plan->target->whole_cpus;
@@ -53,6 +53,7 @@ static void set_sideband(const struct plan *plan, struct perf_event_attr *attr)
 	attr->comm = 1;
 	attr->comm_exec = 1;
 	attr->task = 1;
+	attr->cgroup = plan->sampling->cgroups;
 	/* Unwind tables lie in segments that are not executable. */
 	attr->mmap_data = plan->sampling->call_graph == CALL_GRAPH_DWARF;
 }
@@ -80,7 +81,9 @@ static int add_event(const struct plan *plan, struct event_spec *spec, int leade
 	struct pmutap_options options;
 	int status;
 
+	spec_default_mode(spec, plan->sampling->default_mode);
 	set_common(plan, &spec->attr);
+	spec->attr.inherit = target_inherits(plan->target);
 	if (plan->sampling->paused)
 		spec->attr.enable_on_exec = 0;
 	sampling_configure(plan->sampling, &sampler->backend, spec, &options);
@@ -223,12 +226,15 @@ static int open_events(const struct plan *plan, const struct cpu_list *all_cpus)
 	const struct spec_list *events = &plan->sampling->events;
 	const struct target *target = plan->target;
 	struct sampler *sampler = plan->sampler;
+	struct target context = *target;
 	int spare[SPARE_FDS], status;
 
 	for (size_t i = 0; i < SPARE_FDS; i++)
 		spare[i] = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0);
-	/* A task that runs on the chosen CPUs may have been started on any. */
-	status = backend_session(&sampler->backend, target, all_cpus, &sampler->sideband) ?:
+	/* What a task runs may have been mapped by another thread, in another cgroup, or on another CPU. */
+	context.nr_tids = 0;
+	context.cgroup = NULL;
+	status = backend_session(&sampler->backend, &context, all_cpus, &sampler->sideband) ?:
 		 backend_session(&sampler->backend, target,
 				 target->cpus.count ? &target->cpus : all_cpus, &sampler->samples);
 	if (!status)

@@ -14,7 +14,7 @@
 #define DEFAULT_HZ		4000
 #define DWARF_HZ		1000	/* each sample holds a copy of the stack */
 #define SLOW_HZ			100	/* the wall clock, and in the background */
-#define DEFAULT_IDLE_HZ		1
+#define DEFAULT_IDLE_PERIOD	NSEC_PER_SEC
 
 #define BACKGROUND_BUDGET	10000
 #define BACKGROUND_MIN_PERIOD	NSEC_PER_MSEC
@@ -187,13 +187,11 @@ static void set_call_graph(const struct sampling *sampling, const struct backend
 
 static void set_wall_options(const struct sampling *sampling, struct pmutap_options *options)
 {
-	uint64_t idle_rate = sampling->idle_rate_given ? sampling->idle_rate : DEFAULT_IDLE_HZ;
-
 	if (sampling->light) {
 		options->flags |= PMUTAP_F_WALL_LIGHT;
 		options->min_wait = sampling->min_wait;
-	} else if (idle_rate) {
-		options->idle_period = NSEC_PER_SEC / idle_rate;
+	} else {
+		options->idle_period = sampling->idle_rate_given ? sampling->idle_period : DEFAULT_IDLE_PERIOD;
 	}
 }
 
@@ -248,6 +246,9 @@ void sampling_configure(const struct sampling *sampling, const struct backend *b
 		spec->attr.sample_type |= PERF_SAMPLE_RAW;
 	if (spec_is_page_fault(spec) && !bpf_filter_aggregates(sampling->bpf))
 		spec->attr.sample_type |= PERF_SAMPLE_ADDR;
+	if (sampling->cgroups)
+		spec->attr.sample_type |= PERF_SAMPLE_CGROUP;
+	spec->attr.context_switch = sampling->switches && spec == sampling->events.specs;
 	spec->attr.write_backward = sampling->overwrite;
 	spec->attr.watermark = !!sampling->wakeup_bytes;
 	spec->attr.wakeup_watermark = sampling->wakeup_bytes;

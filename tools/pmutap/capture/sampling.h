@@ -8,6 +8,8 @@
 
 #include <stdint.h>
 
+#include <time.h>
+
 #include "bpf/bpf_filter.h"
 #include "events/counter_mode.h"
 
@@ -40,11 +42,22 @@ struct sampling {
 	bool describes_waits;		/* whoever reads the rings can deal with notes */
 	bool spares_jvms;		/* none is asked for its map */
 	bool long_lived;		/* it may well go on for hours */
+	const char *default_mode;	/* see spec_default_mode() */
+	bool cgroups;			/* each sample names its thread's */
+	bool switches;			/* write a record of each context switch */
+	bool clock_given;
+	clockid_t clock;
 	struct cpu_list pacers;
 	bool idle_rate_given, light;
-	uint64_t idle_rate, min_wait;
+	uint64_t idle_period, min_wait;
 	struct bpf_filter *bpf;
 };
+
+/* By default a clock that, unlike perf's own, can be read from user space. */
+static inline clockid_t sampling_clock(const struct sampling *sampling)
+{
+	return sampling->clock_given ? sampling->clock : CLOCK_MONOTONIC;
+}
 
 /* The fixed period of @spec, or zero if it is sampled by frequency. */
 uint64_t sampling_period(const struct sampling *sampling, const struct event_spec *spec);

@@ -9,6 +9,7 @@
 #include "capture/bpf_symbols.h"
 #include "capture/sideband.h"
 #include "perfdata/record.h"
+#include "process/cgroup.h"
 #include "process/proc.h"
 #include "symbols/machine.h"
 #include "util/alloc.h"
@@ -36,6 +37,7 @@ int sideband_init(struct sideband *sideband, const struct sampler *sampler,
 {
 	struct collector_settings settings = {
 		sampler->events->ids[0], sampler->events->attr.sample_type & PERF_SAMPLE_CALLCHAIN,
+		sampler->events->attr.clockid,
 	};
 	int status;
 
@@ -45,7 +47,7 @@ int sideband_init(struct sideband *sideband, const struct sampler *sampler,
 		return status;
 	collector_init(&sideband->collector, &settings, target, !sampler->spares_jvms);
 	tracked_pids_init(&sideband->tracked, target);
-	overrun_init(&sideband->overrun);
+	overrun_init(&sideband->overrun, settings.clock);
 	return 0;
 }
 
@@ -327,6 +329,21 @@ static void describe_processes(struct pass *pass)
 	binaries_scan(&pass->sideband->binaries, false);
 }
 
+static void describe_cgroup(uint64_t id, const char *path, void *context)
+{
+	struct perfdata_cgroup cgroup = { .id = id };
+	const struct pass *pass = context;
+
+	if (strlen(path) < PATH_MAX)
+		end_with_name(pass, record_begin(pass->out, PERF_RECORD_CGROUP, 0, &cgroup, sizeof(cgroup)), path);
+}
+
+static void describe_cgroups(struct pass *pass)
+{
+	if (pass->sideband->sampler->events->attr.cgroup)
+		cgroups_for_each(describe_cgroup, pass);
+}
+
 void sideband_snapshot(struct sideband *sideband, struct bytes *out)
 {
 	struct pass pass = { .sideband = sideband, .out = out };
@@ -335,6 +352,7 @@ void sideband_snapshot(struct sideband *sideband, struct bytes *out)
 	collector_restart(&sideband->collector);
 	if (sideband->sampler->sees_kernel)
 		describe_kernel(&pass);
+	describe_cgroups(&pass);
 	if (has_processes && proc_is_ours())
 		describe_processes(&pass);
 	else if (has_processes)
@@ -368,6 +386,7 @@ static void recover(struct sideband *sideband, struct bytes *out)
 	add_stale_span(sideband, out, pass.time);
 	sideband->overrun.since = 0;
 	tracked_pids_recover(&sideband->tracked, sideband->sampler, !sideband->overwrite);
+	describe_cgroups(&pass);
 	describe_processes(&pass);
 	sideband->next_recovery = start + RECOVERY_SHARE * (now_ns() - start);
 }

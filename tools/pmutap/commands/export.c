@@ -1,13 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* pmutap export: a recording as a flame graph, or in another tool's format. */
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "commands/command.h"
+#include "commands/graph_options.h"
 #include "commands/load.h"
+#include "commands/option.h"
+#include "commands/save.h"
 #include "output/advice.h"
 #include "output/export.h"
 #include "output/gaps.h"
@@ -36,9 +37,7 @@ struct request {
 };
 
 enum {
-	OPT_FORMAT = OPT_FIRST_FREE,
-	OPT_TITLE,
-	OPT_THREADS,
+	OPT_FORMAT = OPT_AFTER_GRAPH,
 	OPT_SAMPLES,
 	OPT_BLAME,
 };
@@ -46,8 +45,6 @@ enum {
 static const struct option options[] = {
 	{ "format", required_argument, NULL, OPT_FORMAT },
 	{ "output", required_argument, NULL, 'o' },
-	{ "title", required_argument, NULL, OPT_TITLE },
-	{ "threads", no_argument, NULL, OPT_THREADS },
 	{ "samples", no_argument, NULL, OPT_SAMPLES },
 	{ "blame", no_argument, NULL, OPT_BLAME },
 	{ "help", no_argument, NULL, 'h' },
@@ -58,6 +55,7 @@ static const char help[] =
 	"Examples:\n"
 	"  pmutap export -o flame.svg                   a flame graph, for a browser\n"
 	"  pmutap export --state blocked -o waits.svg   only the waits (wall-clock)\n"
+	"  pmutap export --reverse -o hot.svg           the hottest functions, and their callers\n"
 	"  pmutap export --format pprof -o cpu.pb.gz    for `go tool pprof`\n"
 	"  pmutap export --format firefox               a timeline, for the Firefox Profiler\n"
 	"  pmutap export --format folded | grep malloc\n"
@@ -68,10 +66,9 @@ static const char help[] =
 	"                         what the name of the output ends in\n"
 	"  -o, --output FILE      where to write (standard output; a file that is then\n"
 	"                         named, if that is a terminal)\n"
-	"      --title TEXT       the heading (the recorded command line)\n"
-	"      --threads          keep threads of the same name apart\n"
 	"      --samples          weigh each sample as one, not by its period\n"
 	BLAME_HELP
+	GRAPH_HELP
 	"\n";
 
 static const struct format *format_named(const char *name)
@@ -101,12 +98,6 @@ static void take_option(struct request *request, int option, const char *argumen
 	case 'o':
 		request->output = argument;
 		break;
-	case OPT_TITLE:
-		request->export.title = argument;
-		break;
-	case OPT_THREADS:
-		request->export.tree.threads = true;
-		break;
 	case OPT_SAMPLES:
 		request->export.tree.count_samples = true;
 		break;
@@ -114,30 +105,21 @@ static void take_option(struct request *request, int option, const char *argumen
 		input_blame(&request->input);
 		break;
 	case 'h':
-		printf("%s%s", help, input_help);
-		exit(EXIT_SUCCESS);
+		show_input_help(help);
 	default:
-		input_option(&request->input, option, argument);
+		if (!graph_option(&request->export, option, argument))
+			input_option(&request->input, option, argument);
 	}
-}
-
-static void refuse_to_overwrite(const char *input, const char *output)
-{
-	struct stat in, out;
-
-	if (strcmp(input, "-") ? stat(input, &in) : fstat(STDIN_FILENO, &in))
-		return;
-	if (S_ISREG(in.st_mode) && !stat(output, &out) && in.st_dev == out.st_dev &&
-	    in.st_ino == out.st_ino)
-		die_usage("%s is the recording itself; give -o another name", output);
 }
 
 static void parse_options(struct request *request, int argc, char **argv)
 {
+	struct option *all = join_options(options, graph_options, NULL);
 	int option;
 
-	while ((option = input_getopt(argc, argv, "o:h", options)) >= 0)
+	while ((option = input_getopt(argc, argv, "o:h", all)) >= 0)
 		take_option(request, option, optarg);
+	free(all);
 	input_operands(&request->input, argc - optind, argv + optind);
 	if (!request->format)
 		request->format = format_of_path(request->output);
@@ -145,25 +127,12 @@ static void parse_options(struct request *request, int argc, char **argv)
 		request->output = request->format->file;
 	if (request->output && !strcmp(request->output, "-"))
 		request->output = NULL;
-	for (size_t i = 0; request->output && i < request->input.recordings.count; i++)
-		refuse_to_overwrite(request->input.recordings.paths[i], request->output);
+	refuse_to_overwrite(&request->input.recordings, request->output);
+	graph_check(&request->export, request->format->write);
 	request->input.options.symbols.lines = request->format->write == export_pprof;
 	request->input.options.history |= request->format->in_time_order;
 	if (request->input.blame && request->export.tree.count_samples)
 		die_usage("--blame divides a sample among its causes, so it does not go with --samples");
-}
-
-static void write_output(struct request *request)
-{
-	const char *name = request->output ?: "standard output";
-	FILE *out = request->output ? fopen(request->output, "we") : stdout;
-
-	if (!out)
-		die("cannot create %s: %s", name, strerror(errno));
-	request->export.out = out;
-	exit_if_failed(request->format->write(&request->export));
-	if (fflush(out) || ferror(out) || (request->output && fclose(out)))
-		die("cannot write %s: %s", name, strerror(errno));
 }
 
 static int export_main(int argc, char **argv)
@@ -185,7 +154,10 @@ static int export_main(int argc, char **argv)
 			export->event->name, other->name);
 	if (export->tree.count_samples && export->event->summed)
 		pr_warning("the recording is aggregated, so --samples weighs each of its stacks as one; leave that out");
-	write_output(&request);
+	export->date = export->profile->stream.date;
+	export->duration = export->profile->stream.duration;
+	graph_find_focus(export);
+	write_export(export, request.format->write, request.output);
 	advise(export->profile, export->event);
 	if (request.output)
 		pr_note("wrote %s", request.output);

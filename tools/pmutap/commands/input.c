@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <dirent.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,14 +11,21 @@
 #include "commands/input.h"
 #include "commands/option.h"
 #include "util/alloc.h"
+#include "util/text.h"
 
 #define DEFAULT_PATH	"perf.data"
+/* Of the date and time in the name of a rotated file. */
+#define SERIES_DIGITS	14
 
 static const struct option options[] = {
 	{ "input", required_argument, NULL, 'i' },
 	{ "event", required_argument, NULL, 'e' },
 	{ "comms", required_argument, NULL, 'c' },
 	{ "cpu", required_argument, NULL, 'C' },
+	{ "dsos", required_argument, NULL, 'd' },
+	{ "symbols", required_argument, NULL, 'S' },
+	{ "force", no_argument, NULL, 'f' },
+	{ "demangle", no_argument, NULL, OPT_DEMANGLE },
 	{ "pid", required_argument, NULL, OPT_PID },
 	{ "tid", required_argument, NULL, OPT_TID },
 	{ "time", required_argument, NULL, OPT_TIME },
@@ -32,7 +40,7 @@ static const struct option options[] = {
 	{}
 };
 
-const char input_help[] =
+static const char input_help[] =
 	"What to read:\n"
 	"  -i, --input FILE       the recording (perf.data); - is standard input. Several,\n"
 	"                         here or after the options, are added up\n"
@@ -40,6 +48,8 @@ const char input_help[] =
 	"  -c, --comms NAME,...   only threads with these names\n"
 	"      --pid PID,...      only these processes\n"
 	"      --tid TID,...      only these threads\n"
+	"  -d, --dsos FILE,...    only the samples taken in these programs and libraries\n"
+	"  -S, --symbols NAME,... only those taken in these functions\n"
 	"  -C, --cpu CPUS         only these CPUs, as in 0,2-5\n"
 	"      --time FROM,UNTIL  only this span: +1.5,+3 from the first sample, 10%-20%,\n"
 	"                         monotonic seconds, or local dates: 2027-01-15T09:30:05.25\n"
@@ -54,10 +64,16 @@ const char input_help[] =
 	"      --python VIEW      mixed: Python's frames among the native ones (default);\n"
 	"                         only: those alone; all: the interpreter's own too\n";
 
+void show_input_help(const char *help)
+{
+	printf("%s%s", help, input_help);
+	exit(EXIT_SUCCESS);
+}
+
 int input_getopt(int argc, char **argv, const char *letters, const struct option *own)
 {
 	struct option *all = join_options(options, own, NULL);
-	int option = getopt_long(argc, argv, intern_printf("i:e:c:C:k:%s", letters), all, NULL);
+	int option = next_option(argc, argv, intern_printf("i:e:c:C:d:S:k:f%s", letters), all);
 
 	free(all);
 	return option;
@@ -102,7 +118,8 @@ static void add_to_filter(struct filter *filter, int option, const char *list)
 		else if (option == OPT_STATE)
 			filter->states |= 1U << parse_state(item);
 		else
-			dict_get(&filter->comms, item, strlen(item), NULL);
+			dict_get(option == 'd' ? &filter->dsos : option == 'S' ? &filter->symbols : &filter->comms,
+				 item, strlen(item), NULL);
 	}
 	free(copy);
 }
@@ -196,10 +213,35 @@ static void warn_if_repeated(const char *option, bool given, const char *argumen
 		pr_warning("%s takes one value; using only the last, %s", option, argument);
 }
 
+/* `record --switch-output` leaves no file under the name that it was given, but many with the time added. */
+static bool add_series(struct path_list *list, const char *path)
+{
+	const char *name = basename(path), *directory = intern_printf("%.*s", (int)(name - path), path);
+	size_t before = list->count, length = strlen(name);
+	struct dirent **entries = NULL;
+	int count = scandir(*directory ? directory : ".", &entries, NULL, alphasort);
+
+	for (int i = 0; i < count; i++) {
+		const char *entry = entries[i]->d_name;
+
+		if (starts_with(entry, name) && entry[length] == '.' &&
+		    strspn(entry + length + 1, "0123456789") >= SERIES_DIGITS &&
+		    !entry[length + 1 + strspn(entry + length + 1, "0123456789")])
+			*ARRAY_PUSH(list->paths, list->count, list->capacity) = intern_printf("%s%s", directory, entry);
+		free(entries[i]);
+	}
+	free(entries);
+	if (list->count > before)
+		pr_note("reading the series %s.*, of %zu files", path, list->count - before);
+	return list->count > before;
+}
+
 void path_list_add(struct path_list *list, const char *path)
 {
 	if (!strcmp(path, "-") && path_list_has(list, path))
 		die_usage("only one recording can come from standard input");
+	if (strcmp(path, "-") && access(path, F_OK) && add_series(list, path))
+		return;
 	*ARRAY_PUSH(list->paths, list->count, list->capacity) = path;
 }
 
@@ -223,7 +265,12 @@ void input_option(struct input *input, int option, const char *argument)
 	case 'e':
 		dict_get(&filter->events, argument, strlen(argument), NULL);
 		break;
+	case 'f':
+		/* perf asks this before it reads another user's file. */
+		break;
 	case 'c':
+	case 'd':
+	case 'S':
 	case OPT_PID:
 	case OPT_TID:
 	case OPT_STATE:
@@ -252,8 +299,9 @@ void input_option(struct input *input, int option, const char *argument)
 	case OPT_NO_INLINE:
 		symbols->inlines = option == OPT_INLINE;
 		break;
+	case OPT_DEMANGLE:
 	case OPT_NO_DEMANGLE:
-		symbols->mangled = true;
+		symbols->mangled = option == OPT_NO_DEMANGLE;
 		break;
 	case OPT_PYTHON:
 		symbols->python = parse_python_view(argument);

@@ -17,7 +17,11 @@ struct input {
 	struct path_list recordings;
 	struct profile_options options;
 	bool blame;
-	bool needs_waits, needs_date;	/* a recording without them is refused */
+	/* Unless NULL, it gets the samples too, once the recordings are known to be good. */
+	struct sample_consumer *consumer;
+	void (*on_stream)(void *context, struct sample_stream *stream);	/* with its context, beforehand */
+	bool needs_waits, needs_date, needs_cgroups;	/* a recording without them is refused */
+	bool may_be_empty;		/* one without samples is not */
 };
 
 enum {
@@ -31,15 +35,17 @@ enum {
 	OPT_NO_INLINE,
 	OPT_NO_DEMANGLE,
 	OPT_PYTHON,
+	OPT_DEMANGLE,
 	OPT_FIRST_FREE,
 };
 
-extern const char input_help[];
+/* Print a command's own @help and that of these options, and end the program. */
+__noreturn void show_input_help(const char *help);
 
-/* getopt_long() over a command's own options and those that input_help lists. */
+/* getopt_long() over a command's own options and these. */
 int input_getopt(int argc, char **argv, const char *letters, const struct option *own);
 /*
- * Deal with one of the options that input_help lists.  Any other option, or a bad argument,
+ * Deal with one of these options.  Any other option, or a bad argument,
  * ends the program.
  */
 void input_option(struct input *input, int option, const char *argument);

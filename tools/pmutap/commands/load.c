@@ -8,6 +8,7 @@
 #include "commands/die.h"
 #include "commands/load.h"
 #include "output/gaps.h"
+#include "output/header.h"
 #include "util/text.h"
 
 #define READ_BUFFER	(256 * 1024)
@@ -40,18 +41,21 @@ const struct event *next_wanted_event(const struct profile *profile, const struc
 }
 
 /* A filter on what the samples do not carry would silently drop them all. */
-static void check_fields(const struct profile *profile, const struct event *event, const char *name)
+static void check_fields(const struct input *input, const struct profile *profile, const struct event *event,
+			 const char *name)
 {
 	const struct filter *filter = &profile->stream.filter;
 	bool by_cpu = filter->cpus.count || profile->by_cpu;
-	bool by_time = filter_has_window(filter);
+	bool by_time = filter_has_window(filter) || profile->time_quantum;
 	uint64_t fields = event->attr.sample_type;
 
 	if (by_cpu && !(fields & PERF_SAMPLE_CPU))
 		die("the samples in %s do not say which CPU took them; record with -a, -C or --sample-cpu",
 		    name);
 	if (by_time && !(fields & PERF_SAMPLE_TIME))
-		die("the samples in %s have no times, so --time cannot select among them", name);
+		die("the samples in %s have no times, so they cannot be selected or sorted by time", name);
+	if (input->needs_cgroups && !(fields & PERF_SAMPLE_CGROUP))
+		die("the samples in %s do not name their cgroups; record with --all-cgroups", name);
 	if (filter->states & ~(1U << PMUTAP_THREAD_RUNNING) && !(fields & PERF_SAMPLE_WEIGHT))
 		die("%s has only running time; record with -e wall-clock to see waits", name);
 	if ((by_cpu || by_time) && event->summed)
@@ -84,7 +88,7 @@ static const struct event *first_wanted(const struct profile *profile)
 	return profile->stream.events.events[i]->whole;
 }
 
-static void check_samples(const struct profile *profile, const char *name)
+static void check_samples(const struct input *input, const struct profile *profile, const char *name)
 {
 	const struct dict *names = &profile->stream.filter.events;
 	const struct event *event = next_wanted_event(profile, NULL);
@@ -102,10 +106,13 @@ static void check_samples(const struct profile *profile, const char *name)
 		    name);
 	dict_for_each(names, wanted)
 		check_event_exists(profile, dict_key(names, wanted), name);
-	check_fields(profile, event ?: first_wanted(profile), name);
+	check_fields(input, profile, event ?: first_wanted(profile), name);
 	if (profile->stream.needs_span)
 		die("%s does not say beforehand when it starts and ends, so --time cannot be in percent, nor with + among several recordings; give timestamps, or save it to a file",
 		    name);
+	if (!event && filter_looks_at_code(&profile->stream.filter))
+		die("none of the %s samples in %s is selected; spell --dsos and --symbols as `pmutap report` shows them",
+		    format_count(profile->stream.totals.samples).text, name);
 	if (!event)
 		die("none of the %s samples in %s is selected; they span %.6f to %.6f, and `pmutap report --sort thread` lists their threads%s",
 		    format_count(profile->stream.totals.samples).text, name,
@@ -147,9 +154,6 @@ static FILE *open_recording(const char *path, struct stat *status)
 	if (!file || fstat(fileno(file), status))
 		die("cannot open %s: %s%s", path, strerror(errno),
 		    errno == EACCES ? "; a recording belongs to the user who made it" : "");
-	if (S_ISDIR(status->st_mode))
-		die("%s is a directory; if `perf record --threads` made it, pipe `perf inject -i DIRECTORY -o -` to `-i -`",
-		    path);
 	if (isatty(fileno(file)))
 		die("%s is a terminal; pipe a recording in, as from `pmutap record -o -`", path);
 	return file;
@@ -159,15 +163,20 @@ static FILE *open_recording(const char *path, struct stat *status)
 static bool read_recording(struct sample_stream *stream, const char *path)
 {
 	static char buffer[READ_BUFFER];
-	struct stat status;
+	struct stat status, head;
 	FILE *file = open_recording(path, &status);
 	bool rewound;
 	off_t start;
 
 	setvbuf(file, buffer, _IOFBF, sizeof(buffer));
 	start = ftello(file);
-	if (S_ISREG(status.st_mode))
-		stream->machine.dsos.recorded = status.st_mtime;
+	if (S_ISREG(status.st_mode) || (S_ISDIR(status.st_mode) && !fstatat(fileno(file), "data", &head, 0)))
+		stream->machine.dsos.recorded = S_ISDIR(status.st_mode) ? head.st_mtime : status.st_mtime;
+	if (S_ISDIR(status.st_mode)) {
+		fclose(file);
+		exit_if_failed(stream_read_directory(stream, path));
+		return true;
+	}
 	exit_if_failed(stream_read(stream, file, name_of(path)));
 	rewound = start >= 0 && !fseeko(file, start, SEEK_SET) && !fflush(file);
 	fclose(file);
@@ -186,27 +195,78 @@ static bool read_all(struct sample_stream *stream, const struct path_list *list)
 	return repeatable;
 }
 
-struct profile *load_profile(const struct input *input, const struct path_list *list)
+static bool are_files(const struct path_list *list)
+{
+	struct stat status;
+
+	for (size_t i = 0; i < list->count; i++)
+		if (!strcmp(list->paths[i], "-") ||
+		    (!stat(list->paths[i], &status) && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode)))
+			return false;
+	return true;
+}
+
+void show_headers(const struct path_list *list, bool more)
+{
+	if (more && !are_files(list))
+		die_usage("--header reads a recording twice; save it to a file, or give --header-only");
+	for (size_t i = 0; i < list->count; i++) {
+		struct profile *profile = profile_new(&(struct profile_options){});
+
+		profile->stream.skims = true;
+		profile->stream.header_only = true;
+		read_recording(&profile->stream, list->paths[i]);
+		list_header(stdout, name_of(list->paths[i]), &profile->stream);
+		profile_free(profile);
+	}
+}
+
+static struct profile *new_profile(const struct input *input, bool skims)
 {
 	struct profile *profile = profile_new(&input->options);
-	bool repeatable = read_all(&profile->stream, list), misread = stream_misread_code(&profile->stream);
 
-	if (repeatable && (profile->stream.needs_span || misread)) {
-		struct profile *first = profile;
+	profile->stream.skims = skims;
+	if (input->consumer && !skims) {
+		stream_add_consumer(&profile->stream, input->consumer);
+		input->on_stream(input->consumer->context, &profile->stream);
+	}
+	return profile;
+}
 
-		profile = profile_new(&input->options);
-		stream_inherit(&profile->stream, &first->stream);
-		profile_free(first);
-		read_all(&profile->stream, list);
-	} else if (misread) {
+/*
+ * The span of the samples, and the names of generated code, may be known only at the end.  Where that
+ * matters the files are read again.  A consumer cannot start again, so for its sake they are skimmed first.
+ */
+static struct profile *read_profile(const struct input *input, const struct path_list *list)
+{
+	bool skims = input->consumer && are_files(list);
+	struct profile *first = new_profile(input, skims), *second;
+	bool repeatable = read_all(&first->stream, list), misread = stream_misread_code(&first->stream);
+
+	if (input->consumer)
+		repeatable = skims;
+	if (!repeatable && misread)
 		pr_warning("generated code has moved in %s, which cannot be read twice, so some may have another's name; save it to a file",
 			   path_list_name(list));
-	}
+	if (!repeatable || !(skims || first->stream.needs_span || misread))
+		return first;
+	second = new_profile(input, false);
+	stream_inherit(&second->stream, &first->stream);
+	profile_free(first);
+	read_all(&second->stream, list);
+	return second;
+}
+
+struct profile *load_profile(const struct input *input, const struct path_list *list)
+{
+	struct profile *profile = read_profile(input, list);
+
 	if ((input->needs_date || filter_has(&input->options.filter, TIME_DATE)) &&
 	    !profile->stream.filter.dated)
 		die("%s does not say what date its clock stands for; use relative or monotonic times, or give perf record -k mono",
 		    path_list_name(list));
-	check_samples(profile, path_list_name(list));
+	if (profile->stream.totals.samples || !input->may_be_empty)
+		check_samples(input, profile, path_list_name(list));
 	if (input->needs_waits)
 		check_waits(profile, path_list_name(list));
 	if (input->blame)

@@ -10,6 +10,8 @@
  * that the options select, say why and end the program.
  */
 struct profile *load_profile(const struct input *input, const struct path_list *list);
+/* Print what each recording in @list says of itself.  With @more, they are to be read again. */
+void show_headers(const struct path_list *list, bool more);
 /* The first event after @previous, which may be NULL, that is wanted and has samples. */
 const struct event *next_wanted_event(const struct profile *profile, const struct event *previous);
 /* The first of those that describes its waits, or NULL. */

@@ -4,8 +4,18 @@
 
 #include "commands/die.h"
 #include "commands/option.h"
+#include "commands/perf_options.h"
 #include "util/alloc.h"
 #include "util/parse.h"
+
+int next_option(int argc, char **argv, const char *letters, const struct option *names)
+{
+	int option = getopt_long(argc, argv, letters, names, NULL);
+
+	if (option == '?')
+		refer_option_to_perf(argc, argv, letters, names);
+	return option;
+}
 
 struct option *join_options(const struct option *a, const struct option *b, const struct option *c)
 {
@@ -36,6 +46,13 @@ uint64_t option_duration(const char *option, const char *text)
 	return ns;
 }
 
+uint64_t option_milliseconds(const char *option, const char *text)
+{
+	if (text[strspn(text, "0123456789.")])
+		return option_duration(option, text);
+	return option_number(option, text, 0, INT32_MAX) * NSEC_PER_MSEC;
+}
+
 uint64_t option_size(const char *option, const char *text)
 {
 	uint64_t bytes;
@@ -60,6 +77,15 @@ struct cpu_list option_cpus(const char *option, const char *text)
 		die_usage("%s wants CPUs below %d, such as 0,2-5, not '%s'",
 			  option, MAX_CPUS, text);
 	return list;
+}
+
+void option_default_mode(const char **mode, bool user)
+{
+	const char *wanted = user ? "u" : "k";
+
+	if (*mode && strcmp(*mode, wanted))
+		die_usage("--all-user and --all-kernel exclude each other; with neither, both are observed");
+	*mode = wanted;
 }
 
 enum backend_choice option_backend(const char *text)

@@ -14,6 +14,8 @@
 #define COUNTERS_HELP \
 	"      --counters WAY      direct (the module's driver), shared (the kernel's) or auto\n"
 
+/* getopt_long(), which also refers the user to perf for an option that only perf has. */
+int next_option(int argc, char **argv, const char *letters, const struct option *names);
 /* Join two or three tables for getopt_long() into one, to be freed.  @c may be NULL. */
 struct option *join_options(const struct option *a, const struct option *b, const struct option *c);
 
@@ -28,6 +30,11 @@ uint64_t option_percent(const char *option, const char *text);
 
 /* A list such as 0,2-5. */
 struct cpu_list option_cpus(const char *option, const char *text);
+/* Nanoseconds, likewise; as in perf, a bare number is milliseconds. */
+uint64_t option_milliseconds(const char *option, const char *text);
+
+/* Set *@mode for spec_default_mode(), from --all-user or --all-kernel. */
+void option_default_mode(const char **mode, bool user);
 enum backend_choice option_backend(const char *text);
 enum pmutap_counters option_counters(const char *text);
 

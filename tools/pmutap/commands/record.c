@@ -12,6 +12,8 @@
 #include "commands/target_options.h"
 #include "record/recorder.h"
 
+#define MAX_COMPRESSION	22
+
 enum {
 	OPT_DURATION = OPT_SAMPLING_END,
 	OPT_PAUSED,
@@ -23,9 +25,10 @@ enum {
 	OPT_FILTER,
 	OPT_BPF,
 	OPT_AGGREGATE,
+	OPT_SWITCH_EVENTS,
 };
 
-static const char short_options[] = "+" TARGET_SHORT_OPTIONS SAMPLING_SHORT_OPTIONS "o:Nqh";
+static const char short_options[] = "+" TARGET_SHORT_OPTIONS SAMPLING_SHORT_OPTIONS "o:k:D:z::NPTqh";
 
 static const struct option own_options[] = {
 	{ "filter", required_argument, NULL, OPT_FILTER },
@@ -40,6 +43,14 @@ static const struct option own_options[] = {
 	{ "switch-max-files", required_argument, NULL, OPT_SWITCH_MAX_FILES },
 	{ "no-buildid-cache", no_argument, NULL, 'N' },
 	{ "buildid-all", no_argument, NULL, OPT_BUILDID_ALL },
+	{ "clockid", required_argument, NULL, 'k' },
+	{ "delay", required_argument, NULL, 'D' },
+	{ "compression-level", optional_argument, NULL, 'z' },
+	{ "switch-events", no_argument, NULL, OPT_SWITCH_EVENTS },
+	/* perf's requests for fields that every sample has here. */
+	{ "period", no_argument, NULL, 'P' },
+	{ "timestamp", no_argument, NULL, 'T' },
+	{ "sample-cpu", no_argument, NULL, 'T' },
 	{ "no-status", no_argument, NULL, OPT_NO_STATUS },
 	{ "quiet", no_argument, NULL, 'q' },
 	{ "help", no_argument, NULL, 'h' },
@@ -61,6 +72,8 @@ static const char help[] =
 	"\n"
 	"How to sample:\n"
 	SAMPLING_HELP
+	"      --switch-events     record each context switch too\n"
+	"  -k, --clockid CLOCK     monotonic (default), monotonic_raw, realtime, boottime or tai\n"
 	"\n"
 	"In the kernel, with BPF:\n"
 	"      --filter EXPR       keep samples by pid, tid, comm, cgroup, cpu, user or kernel,\n"
@@ -70,6 +83,9 @@ static const char help[] =
 	"\n"
 	"When, and where to:\n"
 	"  -o, --output FILE       perf.data by default; - for standard output\n"
+	"  -z, --compression-level[=N]\n"
+	"                          compress it with zstd, at level 1 or N\n"
+	"  -D, --delay MS          start sampling after so long; or 2s and so on\n"
 	"      --duration TIME     stop after this long, and end COMMAND\n"
 	"      --paused            start stopped; SIGUSR1 starts and stops any recording\n"
 	"      --overwrite         a flight recorder: SIGUSR2 writes the newest samples\n"
@@ -96,6 +112,25 @@ static void choose_rotation(struct record_options *options, const char *text)
 		die_usage("--switch-output wants a size, or 10ms at least, not '%s'", text);
 }
 
+static clockid_t option_clock(const char *text)
+{
+	static const struct {
+		const char *name, *alias;
+		clockid_t id;
+	} clocks[] = {
+		{ "monotonic", "mono", CLOCK_MONOTONIC }, { "monotonic_raw", "raw", CLOCK_MONOTONIC_RAW },
+		{ "realtime", "real", CLOCK_REALTIME }, { "boottime", "boot", CLOCK_BOOTTIME },
+		{ "tai", "tai", CLOCK_TAI },
+	};
+	const char *name = strncasecmp(text, "CLOCK_", strlen("CLOCK_")) ? text : text + strlen("CLOCK_");
+
+	for (size_t i = 0; i < ARRAY_SIZE(clocks); i++)
+		if (!strcasecmp(name, clocks[i].name) || !strcasecmp(name, clocks[i].alias) ||
+		    !strcmp(text, intern_printf("%d", clocks[i].id)))
+			return clocks[i].id;
+	die_usage("-k wants monotonic, monotonic_raw, realtime, boottime or tai, not '%s'", text);
+}
+
 static void take_option(struct record_options *options, int option, const char *arg)
 {
 	switch (option) {
@@ -118,6 +153,24 @@ static void take_option(struct record_options *options, int option, const char *
 		break;
 	case OPT_DURATION:
 		options->duration = option_duration("--duration", arg) ?: 1;
+		break;
+	case 'k':
+		options->sampling.clock = option_clock(arg);
+		options->sampling.clock_given = true;
+		break;
+	case 'D':
+		/* As in perf, -1 waits to be told. */
+		options->delay = strcmp(arg, "-1") ? option_milliseconds("-D", arg) : 0;
+		options->sampling.paused = options->delay || !strcmp(arg, "-1");
+		break;
+	case 'z':
+		options->compression = arg ? option_number("-z", arg + (*arg == '='), 0, MAX_COMPRESSION) : 1;
+		break;
+	case OPT_SWITCH_EVENTS:
+		options->sampling.switches = true;
+		break;
+	case 'P':
+	case 'T':
 		break;
 	case OPT_PAUSED:
 		options->sampling.paused = true;
@@ -155,6 +208,8 @@ static void check_detached_value(char **argv)
 	const char *option = argv[optind - 1], *value = argv[optind] ?: "";
 	size_t digits = strspn(value, "0123456789.");
 
+	if ((!strcmp(option, "-z") || !strcmp(option, "--compression-level")) && digits && !value[digits])
+		die_usage("write -z%s or --compression-level=%s, without a space", value, value);
 	if ((!strcmp(option, "--aggregate") || !strcmp(option, "--switch-output")) && digits &&
 	    !value[digits + strspn(value + digits, "BKMGmshd")])
 		die_usage("write %s=%s, with the equals sign", option, value);
@@ -174,6 +229,8 @@ static void check_output(const struct record_options *options)
 		die_usage("--switch-max-files is for --switch-output or --overwrite");
 	if (options->bpf.stacks && (options->rotate_size || options->sampling.overwrite))
 		die_usage("--aggregate writes its stacks as a file ends; use --switch-output=TIME");
+	if (options->bpf.stacks && (options->sampling.cgroups || sampling_clock(&options->sampling) != CLOCK_MONOTONIC))
+		die_usage("--aggregate keeps no cgroups, and has only the monotonic clock; leave out --all-cgroups and -k");
 	if (options->rotate_size && options->sampling.overwrite)
 		die_usage("the size of a flight recorder's files is that of its rings; set it with -m");
 }
@@ -188,7 +245,7 @@ static int record_main(int argc, char **argv)
 	};
 	int option;
 
-	while ((option = getopt_long(argc, argv, short_options, long_options, NULL)) != -1)
+	while ((option = next_option(argc, argv, short_options, long_options)) != -1)
 		if (!target_option(&options.target, option, optarg) &&
 		    !sampling_option(&options.sampling, option, optarg))
 			take_option(&options, option, optarg);

@@ -5,13 +5,13 @@
 #include <unistd.h>
 
 #include "commands/command.h"
+#include "commands/compare.h"
 #include "commands/listing_options.h"
 #include "commands/load.h"
 #include "commands/option.h"
 #include "output/advice.h"
-#include "output/counterparts.h"
+#include "output/chains.h"
 #include "output/focus.h"
-#include "output/gaps.h"
 #include "output/timeline.h"
 
 #define TERMINAL_ROWS		40
@@ -24,7 +24,8 @@ struct report {
 	struct table_layout layout;
 	struct listing listing;
 	struct tree_options tree;
-	bool as_tree, as_timeline;
+	struct chain_style chains;
+	bool as_tree, as_timeline, with_header, only_header;
 	struct path_list baseline;
 };
 
@@ -40,6 +41,9 @@ enum {
 	OPT_BLAME,
 	OPT_TIMELINE,
 	OPT_STDIO,
+	OPT_HEADER,
+	OPT_HEADER_ONLY,
+	OPT_QUANTUM,
 };
 
 static const struct option options[] = {
@@ -49,13 +53,16 @@ static const struct option options[] = {
 	{ "show-nr-samples", no_argument, NULL, 'n' },
 	{ "show-total-period", no_argument, NULL, OPT_PERIOD },
 	{ "percent-limit", required_argument, NULL, OPT_PERCENT_LIMIT },
-	{ "call-graph", no_argument, NULL, 'g' },
+	{ "call-graph", optional_argument, NULL, 'g' },
 	{ "callers", required_argument, NULL, OPT_CALLERS },
 	{ "callees", required_argument, NULL, OPT_CALLEES },
 	{ "depth", required_argument, NULL, OPT_DEPTH },
 	{ "diff", required_argument, NULL, OPT_DIFF },
 	{ "blame", no_argument, NULL, OPT_BLAME },
 	{ "timeline", no_argument, NULL, OPT_TIMELINE },
+	{ "header", no_argument, NULL, OPT_HEADER },
+	{ "header-only", no_argument, NULL, OPT_HEADER_ONLY },
+	{ "time-quantum", required_argument, NULL, OPT_QUANTUM },
 	{ "stdio", no_argument, NULL, OPT_STDIO },
 	{ "help", no_argument, NULL, 'h' },
 	{}
@@ -69,7 +76,7 @@ static const char help[] =
 	"  pmutap report --state blocked -g   where threads wait (wall-clock)\n"
 	"  pmutap report --blame              what they wait for\n"
 	"  pmutap report --timeline           when things happen, to find a spike\n"
-	"  pmutap report --diff perf.data.old what changed since the last recording\n"
+	"  pmutap report -g folded,0,caller   each function with the stacks that end in it\n"
 	"\n"
 	"Usage: pmutap report [OPTION...] [RECORDING...]\n"
 	"\n"
@@ -77,7 +84,8 @@ static const char help[] =
 	"A wait counts as Self for the function of the program that waits.\n"
 	"\n"
 	"  -s, --sort KEY,...     what makes a row (file,function): function, file, thread,\n"
-	"                         command, process, cpu, state, source, line\n"
+	"                         command, process, cpu, cgroup, time, state, address, source, line\n"
+	"      --time-quantum TIME  the step of --sort time (100ms)\n"
 	"      --children         order by Total, not by Self\n"
 	"      --no-children      show only Self\n"
 	"  -n, --show-nr-samples  add the number of samples\n"
@@ -85,12 +93,17 @@ static const char help[] =
 	"      --percent-limit P  leave out what is below P%\n"
 	"      --limit N          show N rows (40 on a terminal); 0 for all\n"
 	"  -g, --call-graph       show the tree of all calls\n"
+	"                         or, given TYPE[,PERCENT[,LIMIT]][,ORDER][,VALUE], each row's\n"
+	"                         call chains: graph, fractal, flat, folded or none; caller or\n"
+	"                         callee first; percent, period or count\n"
 	"      --callers FUNCTION the tree of its callers; a part of its name will do\n"
 	"      --callees FUNCTION the tree of what it calls\n"
 	"      --depth N          only N levels of a tree\n"
 	"      --diff FILE        how each row's time and share changed since FILE\n"
 	BLAME_HELP
 	"      --timeline         a row for each part of the time (20, or --limit)\n"
+	"      --header           first say where, when and how it was recorded\n"
+	"      --header-only      only that\n"
 	LISTING_HELP
 	"\n";
 
@@ -125,6 +138,14 @@ static void take_option(struct report *report, int option, const char *argument)
 		report->tree.focus = argument;
 		report->tree.callers = option == OPT_CALLERS;
 		break;
+	case OPT_HEADER:
+	case OPT_HEADER_ONLY:
+		report->with_header = true;
+		report->only_header |= option == OPT_HEADER_ONLY;
+		break;
+	case OPT_QUANTUM:
+		report->input.options.time_quantum = max(option_duration("--time-quantum", argument), NSEC_PER_USEC);
+		break;
 	case OPT_DEPTH:
 		listing->most_depth = option_number("--depth", argument, 1, INT32_MAX);
 		break;
@@ -141,8 +162,7 @@ static void take_option(struct report *report, int option, const char *argument)
 		/* perf's way to ask for text, which is all there is here. */
 		break;
 	case 'h':
-		printf("%s%s", help, input_help);
-		exit(EXIT_SUCCESS);
+		show_input_help(help);
 	default:
 		if (!listing_option(listing, option, argument))
 			input_option(&report->input, option, argument);
@@ -166,27 +186,43 @@ static void settle_rows(struct report *report)
 	report->input.needs_date = listing->times == TIME_DATE;
 }
 
+/* As in perf, the value of -g may be the next word.  But that may be a recording here. */
+static bool take_chain_style(struct report *report, int argc, char **argv)
+{
+	const char *next = optind < argc ? argv[optind] : NULL;
+
+	if (!optarg && (!next || !chain_style_is_meant(next) || !access(next, F_OK)))
+		return false;
+	exit_if_failed(chain_style_parse(&report->chains, optarg ?: argv[optind++]));
+	return true;
+}
+
 static void parse_options(struct report *report, int argc, char **argv)
 {
-	struct profile_options *reading = &report->input.options;
 	struct table_layout *layout = &report->layout;
 	int option;
 
 	while ((option = listing_getopt(argc, argv, "s:ngh", options)) >= 0)
-		take_option(report, option, optarg);
+		if (option != 'g' || !take_chain_style(report, argc, argv))
+			take_option(report, option, optarg);
 	input_operands(&report->input, argc - optind, argv + optind);
 	if (report->as_tree && (report->baseline.count || layout->count))
 		die_usage("--sort and --diff are for tables, not for -g, --callers or --callees");
-	if (path_list_has(&report->baseline, "-") && path_list_has(&report->input.recordings, "-"))
-		die_usage("only one of the two recordings can come from standard input");
+	if (report->chains.type && (report->as_tree || report->as_timeline || report->baseline.count))
+		die_usage("call chains under the rows do not go with --callers, --callees, --timeline or --diff");
 	settle_rows(report);
 	if (!layout->count)
 		exit_if_failed(table_layout_parse(layout, "file,function"));
 	if (report->listing.least_percent < 0)
 		report->listing.least_percent = report->as_tree ? LEAST_BRANCH_PERCENT : 0;
-	reading->by_cpu = table_layout_has(layout, COLUMN_CPU);
-	reading->symbols.lines = table_layout_has(layout, COLUMN_SRCLINE) ||
-				 table_layout_has(layout, COLUMN_SRCFILE);
+	table_layout_needs(layout, &report->input.options);
+	report->input.needs_cgroups = table_layout_has(layout, COLUMN_CGROUP);
+}
+
+static void warn_without_chains(const struct event *event)
+{
+	if (!(event->attr.sample_type & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER)))
+		pr_warning("%s was recorded without call chains; record with -g", event->name);
 }
 
 static void show_table(const struct report *report, struct profile *profile,
@@ -195,7 +231,12 @@ static void show_table(const struct report *report, struct profile *profile,
 	struct table *table = table_build(profile, event, &report->layout);
 
 	list_summary(&report->listing, "", event);
-	list_table(&report->listing, table, event);
+	if (report->chains.type) {
+		list_table_with_chains(&report->listing, table, profile, event, &report->chains);
+		warn_without_chains(event);
+	} else {
+		list_table(&report->listing, table, event, NULL, NULL);
+	}
 	table_free(table);
 }
 
@@ -222,71 +263,9 @@ static bool show_tree(const struct report *report, struct profile *profile,
 		list_summary(&report->listing, "", event);
 		list_tree(&report->listing, &tree, report->tree.callers);
 	}
-	if (!(event->attr.sample_type & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER)))
-		pr_warning("%s was recorded without call chains; record with -g", event->name);
+	warn_without_chains(event);
 	tree_free(&tree);
 	return found;
-}
-
-static const struct event *find_event(const struct profile *profile, const char *name)
-{
-	const struct event *event = next_wanted_event(profile, NULL);
-
-	while (event && !event_is_named(event, name))
-		event = next_wanted_event(profile, event);
-	return event;
-}
-
-/* The event of the same name, whatever its modifiers; or NULL. */
-static const struct event *same_event(const struct profile *baseline, const struct event *event)
-{
-	const char *bare = intern_printf("%.*s", (int)strcspn(event->name, ":"), event->name);
-
-	/* A tracepoint's name has a colon of its own. */
-	if (event->attr.type == PERF_TYPE_TRACEPOINT)
-		bare = event->name;
-	return find_event(baseline, event->name) ?: find_event(baseline, bare);
-}
-
-static void warn_if_partial(const struct profile *profile, const struct event *event)
-{
-	const char *gaps = gaps_brief(&profile->stream, event);
-
-	if (*gaps)
-		pr_warning("%s%s: Change and Relative count only the samples that are there; compare the shares",
-			   profile->label, gaps);
-}
-
-static void show_difference(const struct report *report, struct profile *baseline,
-			    struct profile *profile, const struct event *event)
-{
-	const struct event *same = same_event(baseline, event);
-	const struct event *old = same ?: next_wanted_event(baseline, NULL);
-	struct table *before = table_build(baseline, old, &report->layout);
-	struct table *after = table_build(profile, event, &report->layout);
-	bool clocks = event_is_clock(old) && event_is_clock(event);
-	bool comparable = (same || clocks) && !old->unweighed && !event->unweighed;
-
-	if (!same)
-		pr_warning("%s has no samples of %s; comparing with its %s",
-			   path_list_name(&report->baseline), event->name, old->name);
-	if (comparable) {
-		warn_if_partial(baseline, old);
-		warn_if_partial(profile, event);
-	}
-	list_summary(&report->listing, "Before: ", old);
-	list_summary(&report->listing, "After:  ", event);
-	list_difference(&report->listing, before, after,
-			!comparable ? UNIT_NONE : clocks ? UNIT_NANOSECONDS : UNIT_EVENTS);
-	table_free(before);
-	table_free(after);
-}
-
-static void finish(struct profile *profile)
-{
-	fflush(stdout);
-	advise(profile, NULL);
-	profile_free(profile);
 }
 
 static int report_main(int argc, char **argv)
@@ -300,29 +279,24 @@ static int report_main(int argc, char **argv)
 		},
 		.tree.by_weight = true,
 	};
-	struct profile *profile, *baseline = NULL;
+	struct profile *profile;
 	const struct event *event = NULL;
-	struct dict aliases = NO_ALIASES;
 	bool shown = false;
 
 	parse_options(&report, argc, argv);
+	if (report.with_header)
+		show_headers(&report.input.recordings, !report.only_header);
+	if (report.only_header)
+		return EXIT_SUCCESS;
 	if (report.baseline.count)
-		baseline = load_profile(&report.input, &report.baseline);
+		return compare_as_tables(&report.input, &report.baseline, &report.listing, &report.layout);
 	profile = load_profile(&report.input, &report.input.recordings);
-	if (baseline) {
-		baseline->label = path_list_name(&report.baseline);
-		profile->label = path_list_name(&report.input.recordings);
-		find_counterparts(&aliases, baseline, profile);
-		report.layout.aliases = &aliases;
-	}
 	if (report.tree.focus)
-		exit_if_failed(focus_find(profile, &report.tree.focus));
+		exit_if_failed(focus_find(profile, NULL, &report.tree.focus, &(bool){ false }));
 	while ((event = next_wanted_event(profile, event))) {
 		if (shown)
 			putchar('\n');
-		if (baseline)
-			show_difference(&report, baseline, profile, event);
-		else if (report.as_timeline)
+		if (report.as_timeline)
 			show_timeline(&report, profile, event);
 		else if (!report.as_tree)
 			show_table(&report, profile, event);
@@ -330,10 +304,9 @@ static int report_main(int argc, char **argv)
 			continue;
 		shown = true;
 	}
-	dict_clear(&aliases);
-	if (baseline)
-		finish(baseline);
-	finish(profile);
+	fflush(stdout);
+	advise(profile, NULL);
+	profile_free(profile);
 	if (!shown)
 		die("no stack has a function '%s'; spell it as `pmutap report` does, and add --inline if it is inlined",
 		    report.tree.focus);

@@ -25,6 +25,9 @@ const struct option sampling_options[] = {
 	{ "idle-rate", required_argument, NULL, OPT_IDLE_RATE },
 	{ "light", no_argument, NULL, OPT_LIGHT },
 	{ "min-wait", required_argument, NULL, OPT_MIN_WAIT },
+	{ "all-user", no_argument, NULL, OPT_ALL_USER },
+	{ "all-kernel", no_argument, NULL, OPT_ALL_KERNEL },
+	{ "all-cgroups", no_argument, NULL, OPT_ALL_CGROUPS },
 	{}
 };
 
@@ -108,6 +111,13 @@ bool sampling_option(struct sampling *sampling, int option, const char *arg)
 	case OPT_CALL_GRAPH:
 		choose_call_graph(sampling, arg);
 		break;
+	case OPT_ALL_USER:
+	case OPT_ALL_KERNEL:
+		option_default_mode(&sampling->default_mode, option == OPT_ALL_USER);
+		break;
+	case OPT_ALL_CGROUPS:
+		sampling->cgroups = true;
+		break;
 	case OPT_NO_JVM_MAP:
 		sampling->spares_jvms = true;
 		break;
@@ -124,7 +134,8 @@ bool sampling_option(struct sampling *sampling, int option, const char *arg)
 		sampling->pacers = option_cpus("--pacers", arg);
 		break;
 	case OPT_IDLE_RATE:
-		sampling->idle_rate = option_number("--idle-rate", arg, 0, NSEC_PER_SEC);
+		sampling->idle_period = option_number("--idle-rate", arg, 0, NSEC_PER_SEC);
+		sampling->idle_period = sampling->idle_period ? NSEC_PER_SEC / sampling->idle_period : 0;
 		sampling->idle_rate_given = true;
 		break;
 	case OPT_MIN_WAIT:
@@ -156,6 +167,11 @@ void sampling_check(const struct sampling *sampling)
 {
 	bool wall = sampling_uses_clock(sampling, PMUTAP_CLOCK_WALL);
 
+	for (size_t i = 0; i < sampling->events.count; i++)
+		if (sampling->events.specs[i].is_duration)
+			die_usage("duration_time is for `pmutap stat`; to sample by time, use cpu-clock or wall-clock");
+	if (wall && sampling_clock(sampling) != CLOCK_MONOTONIC)
+		die_usage("wall-clock times its waits by the monotonic clock; leave out -k, and read with --times realtime");
 	if (sampling->frequency && sampling->period)
 		die_usage("-F and -c both set the rate; give one of them");
 	if (sampling->background && has_untimed_period(sampling))

@@ -18,6 +18,9 @@ enum {
 	OPT_LIGHT,
 	OPT_MIN_WAIT,
 	OPT_NO_JVM_MAP,
+	OPT_ALL_USER,
+	OPT_ALL_KERNEL,
+	OPT_ALL_CGROUPS,
 	OPT_SAMPLING_END,
 };
 
@@ -31,6 +34,9 @@ extern const struct option sampling_options[];
 	"  -c, --count N           or one sample in N events; clocks count nanoseconds\n" \
 	"  -g                      call chains, as whole as can be had\n" \
 	"      --call-graph HOW    by table[,DEPTH], fp[,DEPTH] or dwarf[,BYTES]\n" \
+	"      --all-user          only user space, unless an event says otherwise\n" \
+	"      --all-kernel        only the kernel, likewise\n" \
+	"      --all-cgroups       keep each sample's cgroup, for --sort cgroup\n" \
 	"      --no-jvm-map        do not ask a JVM that you name for its methods' names\n" \
 	"      --no-jitter         keep every period the same\n" \
 	"      --budget PERCENT    of each CPU that sampling may take (25)\n" \

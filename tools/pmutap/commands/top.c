@@ -3,15 +3,13 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "capture/gap_stats.h"
 #include "capture/poller.h"
-#include "capture/sideband.h"
 #include "commands/command.h"
 #include "commands/help.h"
 #include "commands/sampling_options.h"
 #include "commands/target_options.h"
+#include "live/feed.h"
 #include "output/gaps.h"
-#include "perfdata/record.h"
 #include "process/signals.h"
 #include "top/view.h"
 #include "util/alloc.h"
@@ -21,8 +19,6 @@
 #define DEFAULT_DELAY	(2 * NSEC_PER_SEC)
 #define FIRST_DELAY	(500 * NSEC_PER_MSEC)
 #define DEFAULT_ROWS	20
-/* How long an update waits for the unwind tables that its samples need. */
-#define TABLE_WAIT	(200 * NSEC_PER_MSEC)
 
 enum {
 	OPT_STDIO = OPT_SAMPLING_END,
@@ -34,12 +30,8 @@ struct top {
 	struct sampling sampling;
 	uint64_t delay, iterations;
 
-	struct sampler sampler;
-	struct sideband sideband;
-	struct gap_stats gap_stats;
-	struct bytes records;
-	struct profile *profile;
-	struct event *event;
+	struct profile_options reading;
+	struct feed feed;
 	struct table_layout layout;
 	struct table *table;
 	struct view view;
@@ -61,6 +53,9 @@ static const char help[] =
 	TARGET_HELP
 	"  -d, --delay TIME        between updates (2s)\n"
 	"  -s, --sort KEY,...      what makes a row, as in `pmutap report`\n"
+	"  -K, --hide_kernel_symbols  leave out the samples in the kernel\n"
+	"  -U, --hide_user_symbols    or those in user space\n"
+	"  -z, --zero              start each update from nothing; the default, until you press c\n"
 	"      --stdio             print tables; the default without a terminal\n"
 	"  -E, --entries N         rows in a printed table (20)\n"
 	"      --iterations N      end after N updates\n"
@@ -69,6 +64,9 @@ static const char help[] =
 static const struct option own_options[] = {
 	{ "delay", required_argument, NULL, 'd' },
 	{ "sort", required_argument, NULL, 's' },
+	{ "hide_kernel_symbols", no_argument, NULL, 'K' },
+	{ "hide_user_symbols", no_argument, NULL, 'U' },
+	{ "zero", no_argument, NULL, 'z' },
 	{ "stdio", no_argument, NULL, OPT_STDIO },
 	{ "entries", required_argument, NULL, 'E' },
 	{ "iterations", required_argument, NULL, OPT_ITERATIONS },
@@ -87,6 +85,12 @@ static void take_option(struct top *top, int option, const char *arg)
 		top->delay = max(option_duration("-d", arg), 10 * NSEC_PER_MSEC);
 	else if (option == 's')
 		sort_by(top, arg);
+	else if (option == 'K')
+		top->reading.filter.hides_kernel = true;
+	else if (option == 'U')
+		top->reading.filter.hides_user = true;
+	else if (option == 'z')
+		top->cumulative = false;
 	else if (option == OPT_STDIO)
 		top->view.plain = true;
 	else if (option == 'E')
@@ -103,14 +107,16 @@ static void parse(struct top *top, int argc, char **argv)
 	int option;
 
 	sort_by(top, views[0]);
-	while ((option = getopt_long(argc, argv, "+" TARGET_SHORT_OPTIONS SAMPLING_SHORT_OPTIONS
-				     "d:s:E:h", options, NULL)) != -1)
+	while ((option = next_option(argc, argv, "+" TARGET_SHORT_OPTIONS SAMPLING_SHORT_OPTIONS "d:s:E:KUzh",
+				     options)) != -1)
 		if (!target_option(&top->target, option, optarg) &&
 		    !sampling_option(&top->sampling, option, optarg))
 			take_option(top, option, optarg);
 	free(options);
 	if (argv[optind])
 		die_usage("top runs no command; start it and give -p, or use `pmutap record`");
+	if (top->reading.filter.hides_kernel && top->reading.filter.hides_user)
+		die_usage("-K and -U together would hide every sample; give one of them");
 	if (top->sampling.events.count > 1)
 		die_usage("top shows one event");
 	target_finish(&top->target, argv + optind);
@@ -119,113 +125,21 @@ static void parse(struct top *top, int argc, char **argv)
 	top->view.has_total = top->sampling.call_graph;
 }
 
-static void feed_whole(struct top *top, const struct perf_event_header *record)
-{
-	struct bytes translated = {};
-
-	if (!translator_wants(record)) {
-		stream_feed(&top->profile->stream, record);
-		return;
-	}
-	translate(top->sampler.translator, record, &translated);
-	for_each_record(record, translated.data, translated.size)
-		stream_feed(&top->profile->stream, record);
-	free(translated.data);
-}
-
-static int feed_sample(const struct perf_event_header *record, void *context)
-{
-	struct top *top = context;
-
-	if (top->sampler.finisher && finisher_wants(top->sampler.finisher, record))
-		finisher_hold(top->sampler.finisher, record);
-	else
-		feed_whole(top, record);
-	return 0;
-}
-
-static void feed_sideband(struct top *top)
-{
-	const struct perf_event_header *record;
-
-	for_each_record(record, top->records.data, top->records.size) {
-		stream_feed(&top->profile->stream, record);
-		if (top->sampler.finisher)
-			finisher_note(top->sampler.finisher, record);
-	}
-	top->records.size = 0;
-}
-
-static void feed_finished(struct top *top)
-{
-	struct bytes *finished = finisher_output(top->sampler.finisher);
-	const struct perf_event_header *record;
-
-	for_each_record(record, finished->data, finished->size)
-		feed_whole(top, record);
-	finished->size = 0;
-}
-
-static void read_modules(struct top *top)
-{
-	size_t before = top->records.size;
-
-	sideband_read_modules(&top->sideband, &top->records);
-	if (top->records.size != before)
-		kernel_forget_lists(&top->profile->stream.machine.dsos.kernel);
-}
-
 static void forget_shown(struct top *top)
 {
 	if (top->shown && !top->cumulative && !top->frozen)
-		profile_clear_samples(top->profile);
+		profile_clear_samples(top->feed.profile);
 	top->shown = false;
-}
-
-static void drain(struct top *top)
-{
-	struct perf_event_header mark = { PERFDATA_RECORD_FINISHED_ROUND, 0, sizeof(mark) };
-	struct finisher *finisher = top->sampler.finisher;
-	int err;
-
-	forget_shown(top);
-	exit_if_failed(sideband_read(&top->sideband, &top->records));
-	read_modules(top);
-	feed_sideband(top);
-	err = pmutap_session_read(top->sampler.samples, feed_sample, top);
-	if (err)
-		die("cannot read a ring: %s", strerror(-err));
-	if (finisher) {
-		finisher_end_pass(finisher);
-		feed_finished(top);
-	}
-	if (!finisher || finisher_end_round(finisher))
-		stream_feed(&top->profile->stream, &mark);
 }
 
 static void start(struct top *top)
 {
-	struct profile_options options = {
-		.by_cpu = table_layout_has(&top->layout, COLUMN_CPU),
-		.symbols.lines = table_layout_has(&top->layout, COLUMN_SRCFILE) ||
-				 table_layout_has(&top->layout, COLUMN_SRCLINE),
-	};
-	const struct sampled_event *event;
-
+	table_layout_needs(&top->layout, &top->reading);
+	top->sampling.cgroups |= table_layout_has(&top->layout, COLUMN_CGROUP);
 	exit_if_failed(signals_hold());
-	exit_if_failed(sampler_open(&top->sampler, &top->sampling, &top->target));
-	event = top->sampler.events;
-	top->profile = profile_new(&options);
-	top->event = stream_add_event(&top->profile->stream, &event->attr,
-				      (const uint64_t *)event->ids, event->nr_ids, event->name);
-	top->profile->stream.recording.by_pmutap = true;
-	top->profile->stream.recording.by_tables = top->sampler.tables;
-	exit_if_failed(sideband_init(&top->sideband, &top->sampler, &top->target,
-				     CACHE_UNREACHABLE));
-	gap_stats_init(&top->gap_stats, &top->sampler, &top->sampling, &top->target);
-	exit_if_failed(session_switch(top->sampler.sideband, true));
-	sideband_snapshot(&top->sideband, &top->records);
-	exit_if_failed(session_switch(top->sampler.samples, true));
+	exit_if_failed(target_find_user(&top->target));
+	exit_if_failed(feed_open(&top->feed, &top->sampling, &top->target, &top->reading));
+	exit_if_failed(session_switch(top->feed.sampler.samples, true));
 }
 
 static void draw(struct top *top)
@@ -243,26 +157,21 @@ static void rebuild(struct top *top)
 {
 	if (top->table)
 		table_free(top->table);
-	top->table = table_build(top->profile, top->event, &top->layout);
+	top->table = table_build(top->feed.profile, top->feed.event, &top->layout);
 	snprintf(top->title, sizeof(top->title), "pmutap top: %s samples of %s%s, %s lost in all%s",
-		 format_count(top->event->samples).text, top->event->name,
-		 backend_is_module(&top->sampler.backend) ? "" : " from the kernel's perf",
-		 format_count(gaps_lost(&top->profile->stream)).text,
-		 gaps_brief(&top->profile->stream, top->event));
+		 format_count(top->feed.event->samples).text, top->feed.event->name,
+		 backend_is_module(&top->feed.sampler.backend) ? "" : " from the kernel's perf",
+		 format_count(gaps_lost(&top->feed.profile->stream)).text,
+		 gaps_brief(&top->feed.profile->stream, top->feed.event));
 }
 
 static void update(struct top *top)
 {
-	exit_if_failed(sideband_settle(&top->sideband, &top->records));
-	gap_stats_update(&top->gap_stats, NULL, sideband_lost(&top->sideband), &top->records);
-	drain(top);
+	forget_shown(top);
+	exit_if_failed(feed_count_gaps(&top->feed));
 	if (top->frozen)
 		return;
-	if (top->sampler.finisher) {
-		tables_settle(top->sampler.tables, deadline_in(TABLE_WAIT));
-		feed_finished(top);
-	}
-	stream_flush(&top->profile->stream);
+	feed_flush(&top->feed);
 	rebuild(top);
 	draw(top);
 	top->shown = true;
@@ -305,7 +214,7 @@ static void handle_signals(struct top *top)
 
 static void run(struct top *top)
 {
-	struct poller poller = { &top->sampler, &top->target, .input = -1 };
+	struct poller poller = { &top->feed.sampler, &top->target, .input = -1 };
 	uint64_t next = deadline_in(top->delay);
 
 	if (!top->view.plain) {
@@ -318,9 +227,11 @@ static void run(struct top *top)
 		unsigned int woken = poller_wait(&poller, next);
 
 		if (woken & WOKEN_BY_SIDEBAND)
-			exit_if_failed(sideband_read(&top->sideband, &top->records));
-		if (woken & WOKEN_BY_SAMPLES)
-			drain(top);
+			exit_if_failed(feed_read_sideband(&top->feed));
+		if (woken & WOKEN_BY_SAMPLES) {
+			forget_shown(top);
+			exit_if_failed(feed_drain(&top->feed));
+		}
 		if (woken & WOKEN_BY_INPUT)
 			handle_keys(top);
 		if (woken & WOKEN_BY_SIGNAL)
@@ -345,8 +256,7 @@ static int top_main(int argc, char **argv)
 	start(&top);
 	exit_if_failed(view_open(&top.view));
 	run(&top);
-	collector_close(&top.sideband.collector);
-	sampler_close(&top.sampler);
+	feed_close(&top.feed);
 	return EXIT_SUCCESS;
 }
 

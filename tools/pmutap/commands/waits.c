@@ -59,8 +59,7 @@ static void parse_options(struct request *request, int argc, char **argv)
 		} else if (option == 'g') {
 			request->stacks = true;
 		} else if (option == 'h') {
-			printf("%s%s", help, input_help);
-			exit(EXIT_SUCCESS);
+			show_input_help(help);
 		} else if (!listing_option(&request->listing, option, optarg)) {
 			input_option(&request->input, option, optarg);
 		}

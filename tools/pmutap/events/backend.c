@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "events/backend.h"
+#include "process/cgroup.h"
 #include "util/alloc.h"
 #include "util/file.h"
 #include "util/message.h"
@@ -104,6 +105,13 @@ int backend_cpus(const struct backend *backend, struct cpu_list *cpus)
 	return backend_is_module(backend) ? cpus_possible(cpus) : cpus_online(cpus);
 }
 
+static void set_tasks(struct pmutap_session_opts *opts, __u32 flags, const pid_t *tasks, size_t count)
+{
+	opts->flags = flags;
+	opts->pids = tasks;
+	opts->nr_pids = count;
+}
+
 int backend_session(const struct backend *backend, const struct target *target,
 		    const struct cpu_list *cpus, struct pmutap_session **session)
 {
@@ -115,14 +123,20 @@ int backend_session(const struct backend *backend, const struct target *target,
 		.cpus = cpus->cpus,
 		.nr_cpus = cpus->count,
 	};
+	int cgroup;
 	char *why;
 	int err;
 
-	if (target_is_command(target)) {
-		opts.flags = 0;
-		opts.pids = &target->child.pid;
-		opts.nr_pids = 1;
-	}
+	if (target_is_command(target))
+		set_tasks(&opts, 0, &target->child.pid, 1);
+	else if (target->nr_tids)
+		set_tasks(&opts, 0, target->tids, target->nr_tids);
+	else if (target->user)
+		opts.flags |= PMUTAP_SESSION_MAY_EXIT;
+	else if (target->cgroup && cgroup_open(target->cgroup, &cgroup))
+		return EXIT_FAILURE;
+	else if (target->cgroup)
+		set_tasks(&opts, PMUTAP_SESSION_CGROUPS, &cgroup, 1);
 	err = pmutap_session_new(backend->device, &opts, session);
 	if (!err)
 		return 0;
@@ -133,7 +147,7 @@ int backend_session(const struct backend *backend, const struct target *target,
 }
 
 static int add_in_mode(struct backend *backend, struct pmutap_session *session,
-		       const struct event_spec *spec, struct pmutap_options options, int leader)
+		       struct event_spec *spec, struct pmutap_options options, int leader)
 {
 	struct pmutap_stats stats = { .size = sizeof(stats) };
 	int event;
@@ -141,6 +155,10 @@ static int add_in_mode(struct backend *backend, struct pmutap_session *session,
 	if (spec_is_hardware(spec))
 		options.counters = backend->counters;
 	event = pmutap_session_add(session, &spec->attr, &options, leader);
+	while ((event == -EOPNOTSUPP || event == -EINVAL) && spec->most_precise && spec->attr.precise_ip) {
+		spec->attr.precise_ip--;
+		event = pmutap_session_add(session, &spec->attr, &options, leader);
+	}
 	if (event >= 0 && spec_is_hardware(spec) && !backend->said_shared &&
 	    !pmutap_session_stats(session, event, &stats) && stats.flags & PMUTAP_STATS_SHARED) {
 		pr_note("the counters are shared with the kernel's perf, %s", backend->why_shared);

@@ -253,6 +253,29 @@ int pmu_parse(const char *pmu, const char *terms, struct event_spec *spec)
 	return status;
 }
 
+bool pmu_exists(const char *pmu)
+{
+	return has_file(pmu, "type");
+}
+
+int pmu_set_terms(const char *terms, struct event_spec *spec)
+{
+	char *copy = xstrdup(terms), *rest = *copy ? copy : NULL, *term, *value;
+	int status = 0;
+
+	while (!status && (term = next_term(&rest, &value))) {
+		bool known = false;
+
+		if (value)
+			status = set_common_term(term, value, spec, &known);
+		if (!status && !known)
+			status = fail_usage("a named event takes the terms period=, freq= and name=, not '%s'\n%s", term,
+					    "a PMU's own terms go with its name, as in cpu/event=0x3c/");
+	}
+	free(copy);
+	return status;
+}
+
 /* @spec changes only if @pmu has an event @name, which *@found tells. */
 static int find_on_pmu(const char *pmu, const char *name, struct event_spec *spec, bool *found)
 {

@@ -13,7 +13,10 @@
 
 /* Set @spec from the two parts of "PMU/TERMS/". */
 __must_check int pmu_parse(const char *pmu, const char *terms, struct event_spec *spec);
-/* The same for an event's bare name.  *@found says whether one of the CPU's PMUs has it. */
+bool pmu_exists(const char *pmu);
+/* Apply the terms of "NAME/TERMS/" to the event of that name. */
+__must_check int pmu_set_terms(const char *terms, struct event_spec *spec);
+/* Set @spec from an event's bare name.  *@found says whether one of the CPU's PMUs has it. */
 __must_check int pmu_find(const char *name, struct event_spec *spec, bool *found);
 /* Add the named events of the CPU's PMUs, as "PMU/NAME/". */
 __must_check int pmu_add_events(struct spec_list *list);

@@ -15,7 +15,7 @@ static struct perf_event_attr harmless(const struct event_spec *spec)
 		.config = spec->attr.config,
 		.config1 = spec->attr.config1,
 		.config2 = spec->attr.config2,
-		.precise_ip = spec->attr.precise_ip,
+		.precise_ip = spec->most_precise ? 0 : spec->attr.precise_ip,
 		.disabled = 1,
 		.exclude_kernel = 1,
 		.exclude_hv = 1,

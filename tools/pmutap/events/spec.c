@@ -12,7 +12,7 @@
 #include "util/alloc.h"
 #include "util/message.h"
 
-#define MODIFIERS	"ukIDp"
+#define MODIFIERS	"ukHIDpP"
 #define MAX_PRECISE	3
 
 #define HARDWARE(event)	{ PERF_TYPE_HARDWARE, PERF_COUNT_HW_##event, PMUTAP_CLOCK_TIMER }
@@ -108,6 +108,14 @@ static bool find_raw(const char *name, struct perf_event_attr *attr)
 	return true;
 }
 
+static bool find_duration(const char *name, struct event_spec *spec)
+{
+	if (strcmp(name, "duration_time"))
+		return false;
+	*spec = (struct event_spec){ .attr = { PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY }, .is_duration = true };
+	return true;
+}
+
 static bool are_modifiers(const char *text)
 {
 	return *text && !text[strspn(text, MODIFIERS)];
@@ -123,6 +131,11 @@ static int apply_modifiers(struct event_spec *spec, const char *modifiers)
 	}
 	spec->attr.exclude_idle |= !!strchr(modifiers, 'I');
 	spec->attr.pinned |= !!strchr(modifiers, 'D');
+	spec->most_precise |= !!strchr(modifiers, 'P');
+	if (spec->most_precise) {
+		spec->attr.precise_ip = spec_is_hardware(spec) ? MAX_PRECISE : 0;
+		return 0;
+	}
 	for (const char *p = modifiers; (p = strchr(p, 'p')); p++) {
 		if (spec->attr.precise_ip == MAX_PRECISE)
 			return fail_usage("the most precise is :ppp, not :%s", modifiers);
@@ -206,7 +219,7 @@ static int parse_named(char *name, struct spec_list *list, const char **modifier
 		return status;
 	if (!*name)
 		return refuse_name(name);
-	found = find_known(name, &spec) || find_raw(name, &spec.attr);
+	found = find_known(name, &spec) || find_raw(name, &spec.attr) || find_duration(name, &spec);
 	status = found ? 0 : pmu_find(name, &spec, &found);
 	if (status)
 		return status;
@@ -216,18 +229,43 @@ static int parse_named(char *name, struct spec_list *list, const char **modifier
 	return 0;
 }
 
-/* "PMU/TERMS/MODIFIERS" */
+static int parse_named_terms(char *name, const char *terms, struct spec_list *list)
+{
+	size_t first = list->count;
+	const char *unused;
+	int status = parse_named(name, list, &unused);
+
+	for (size_t i = first; !status && i < list->count; i++)
+		status = pmu_set_terms(terms, &list->specs[i]);
+	return status;
+}
+
+/* Whether @name, before a slash, is an event's.  If it is neither that nor a PMU's, it is taken for a PMU's. */
+static bool is_event_name(const char *name)
+{
+	struct event_spec spec = {};
+	bool found;
+
+	if (pmu_exists(name) || !*name)
+		return false;
+	return strchr(name, ':') || find_known(name, &spec) || find_raw(name, &spec.attr) ||
+	       (!pmu_find(name, &spec, &found) && found) || pfm_find(name, &spec.attr);
+}
+
+/* "PMU/TERMS/MODIFIERS" or "NAME/TERMS/MODIFIERS" */
 static int parse_terms(char *text, struct spec_list *list, const char **modifiers)
 {
-	const char *pmu = strsep(&text, "/"), *terms = strsep(&text, "/");
+	char *pmu = strsep(&text, "/"), *terms = strsep(&text, "/");
 	struct event_spec *spec;
 
 	if (!text)
 		return fail_usage("the event '%s/%s' lacks its closing /", pmu, terms);
 	text += *text == ':';
 	if (*text && !are_modifiers(text))
-		return fail_usage("the modifiers of an event are u, k, I, D and p, not '%s'", text);
+		return fail_usage("the modifiers of an event are u, k, H, I, D, p and P, not '%s'", text);
 	*modifiers = text;
+	if (is_event_name(pmu))
+		return parse_named_terms(pmu, terms, list);
 	spec = ARRAY_PUSH(list->specs, list->count, list->capacity);
 	*spec = (struct event_spec){};
 	return pmu_parse(pmu, terms, spec);
@@ -244,7 +282,7 @@ static int parse_event(struct spec_list *list, const char *text, size_t length)
 	for (size_t i = first; !status && i < list->count; i++) {
 		struct event_spec *spec = &list->specs[i];
 
-		if (spec->tracepoint)
+		if (spec->tracepoint && !spec->name)
 			spec->name = xasprintf("%s%s%s", spec->tracepoint, *modifiers ? ":" : "",
 					       modifiers);
 		else if (!spec->name)
@@ -312,6 +350,12 @@ void spec_list_free(struct spec_list *list)
 	}
 	free(list->specs);
 	*list = (struct spec_list){};
+}
+
+void spec_default_mode(struct event_spec *spec, const char *mode)
+{
+	if (mode && !spec->is_duration)
+		modify_member(spec, mode);
 }
 
 void spec_restrict_to_user(struct event_spec *spec)

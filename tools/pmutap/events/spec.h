@@ -17,6 +17,9 @@
  * @attr: what it counts, and in which modes
  * @clock: the source of a cpu-clock event
  * @modes_given: the user wrote :u or :k, so we may not fall back to user space
+ * @most_precise: from :P; attr.precise_ip is lowered until the event opens
+ * @optional: the user did not name it, so the machine may lack it
+ * @is_duration: duration_time, which `pmutap stat` measures itself
  * @follower: in a group with the event before it
  * @period: from its period= term, which overrides -c and -F; or zero
  * @frequency: likewise, from freq=
@@ -28,6 +31,7 @@ struct event_spec {
 	struct perf_event_attr attr;
 	enum pmutap_clock clock;
 	bool modes_given;
+	bool most_precise, optional, is_duration;
 	bool follower;
 	__u64 period, frequency;
 	const char *about;
@@ -44,6 +48,8 @@ __must_check int spec_list_parse(struct spec_list *list, const char *text);
 void spec_list_add_known(struct spec_list *list);
 void spec_list_free(struct spec_list *list);
 
+/* For --all-user and --all-kernel: give the event that @mode, "u" or "k", unless it has its own. */
+void spec_default_mode(struct event_spec *spec, const char *mode);
 /* Make the event count in user space only, and add :u to its name. */
 void spec_restrict_to_user(struct event_spec *spec);
 

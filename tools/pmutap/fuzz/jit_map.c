@@ -58,7 +58,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	assert(whole.place.first_bad_line == growing.place.first_bad_line);
 	for (uint64_t address = 1; address; address <<= 1) {
 		assert(jit_map_find(&whole, address) == jit_map_find(&growing, address));
-		kallsyms_find(&kallsyms, address, &module);
+		kallsyms_find(&kallsyms, address, &module, &(uint64_t){ 0 });
 	}
 
 	kallsyms_free(&kallsyms);

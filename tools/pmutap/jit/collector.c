@@ -89,7 +89,7 @@ static void note_mapping(struct collector *collector, const struct perfdata_mmap
 		return;
 	*watched = true;
 	order = (struct order_to_collector){
-		.kind = ORDER_WATCH, .time = time,
+		.kind = ORDER_WATCH, .time = time ? time - clock_shift(collector->settings.clock) : 0,
 		.ask = collector->asks_jvms && is_named(collector->target, map->pid),
 		.advise = !collector->target->whole_cpus || is_named(collector->target, map->pid),
 		.file = { map->pid, map->tid, map->start, map->start + map->len, map->ino, .may_be_empty = true },

@@ -96,8 +96,11 @@ static void send_records(struct watcher *watcher)
 static void take_code(const struct jit_code *code, void *context)
 {
 	struct watcher *watcher = context;
+	struct jit_code timed = *code;
 
-	jit_code_write(code, watcher->runtime.pid, settings->event_id, &watcher->records);
+	if (timed.time)
+		timed.time += clock_shift(settings->clock);
+	jit_code_write(&timed, watcher->runtime.pid, settings->event_id, &watcher->records);
 	if (watcher->records.size >= BATCH)
 		send_records(watcher);
 }

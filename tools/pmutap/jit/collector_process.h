@@ -9,6 +9,7 @@
 struct collector_settings {
 	__u64 event_id;		/* for the records */
 	bool has_stacks;	/* the recording has call chains */
+	clockid_t clock;	/* of its records; the collector works by CLOCK_MONOTONIC */
 };
 
 struct order_to_collector {

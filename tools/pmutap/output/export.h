@@ -8,13 +8,25 @@
 
 #include "output/tree.h"
 
+struct graph_style {
+	bool icicle;		/* the root is at the top */
+	double least_percent;	/* of a frame that is drawn; zero for the default */
+	size_t most_rows;	/* that are shown before zooming; zero to leave out only thin towers */
+};
+
 struct export {
 	FILE *out;
 	struct profile *profile;
 	const struct event *event;
 	struct tree_options tree;
+	struct graph_style graph;
 	const char *title;
+	/* For export_pprof(): */
+	const struct dict *entries;	/* as in struct stack_walk */
+	uint64_t date, duration;	/* as in struct sample_stream */
 };
+
+#define GRAPH_WIDTH	1200	/* in pixels, until the script fits it to the window */
 
 /* flamegraph.js, which svg.c has the assembler include. */
 extern const char flamegraph_script[] __attribute__((visibility("hidden")));

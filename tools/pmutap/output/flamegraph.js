@@ -3,6 +3,11 @@
 // read from text nodes and written to them, so none can become markup.
 "use strict";
 
+const HEADER_HEIGHT = 84;
+const ROW_HEIGHT = 17;
+const MARGIN = 8;
+const LEAST_ROWS = 32;
+const THIN_PERCENT = 5;
 const LABELLED_WIDTH = 20;
 const LETTER_WIDTH = 6.5;
 const SVG = "http://www.w3.org/2000/svg";
@@ -11,6 +16,9 @@ const HTML = "http://www.w3.org/1999/xhtml";
 const root = document.documentElement;
 const header = document.getElementById("header");
 const details = document.getElementById("details");
+const heading = document.getElementById("heading");
+const deeper = document.getElementById("deeper");
+const icicle = "icicle" in root.dataset;
 const hint = details.textContent + ". Click a frame to zoom, / to search, Esc to reset.";
 const frames = new Map(Array.from(document.querySelectorAll(".frame"), node => [node, {
 	node,
@@ -38,18 +46,57 @@ function label(node, pixels) {
 		node.querySelector("text").textContent = label.length * LETTER_WIDTH > pixels ? own : label;
 }
 
+function shareOf(frame, target) {
+	return (Math.min(frame.end, target.end) - Math.max(frame.start, target.start)) / (target.end - target.start || 1);
+}
+
+// How many rows there are under target, and how many are worth showing.
+function countRows(target) {
+	const filled = [];
+	const fixed = target === all && Number(root.dataset.rows);
+
+	for (const frame of frames.values())
+		if (shareOf(frame, target) > 0)
+			filled[frame.depth] = (filled[frame.depth] ?? 0) + 100 * shareOf(frame, target);
+
+	let shown = Math.min(filled.length, fixed || target.depth + LEAST_ROWS);
+
+	while (!fixed && filled[shown] >= THIN_PERCENT)
+		shown++;
+	return [filled.length, shown];
+}
+
+// The middle of a title gives way until the rest fits.
+function fitHeading(pixels) {
+	const letters = Array.from(document.getElementById("whole-heading").textContent);
+
+	heading.textContent = letters.join("");
+	for (let kept = Math.min(letters.length, 400) / 2 | 0;
+	     kept > 1 && heading.getComputedTextLength() > pixels - 2 * MARGIN; kept = kept * 0.95 | 0)
+		heading.textContent = letters.slice(0, kept).join("") + "\u2026" + letters.slice(-kept).join("");
+}
+
 function zoom(target) {
 	const span = target.end - target.start || 1;
 	const pixels = root.getBoundingClientRect().width;
+	const [rows, shown] = countRows(target);
+	const height = shown + (shown < rows);
+	const yOf = depth => HEADER_HEIGHT + ROW_HEIGHT * (icicle ? depth : height - 1 - depth);
 
 	focus = target;
+	root.setAttribute("height", HEADER_HEIGHT + height * ROW_HEIGHT + MARGIN);
+	deeper.setAttribute("y", yOf(shown) + 12);
+	deeper.textContent = shown < rows ?
+		`Some stacks go up to ${rows - shown} frames deeper; click one to see it whole.` : "";
+	fitHeading(pixels);
 	for (const frame of frames.values()) {
 		const start = Math.max(frame.start, target.start);
-		const share = (Math.min(frame.end, target.end) - start) / span;
+		const share = shareOf(frame, target);
 
-		frame.node.classList.toggle("hidden", share <= 0);
-		if (share <= 0)
+		frame.node.classList.toggle("hidden", share <= 0 || frame.depth >= shown);
+		if (share <= 0 || frame.depth >= shown)
 			continue;
+		frame.node.setAttribute("y", yOf(frame.depth));
 		frame.node.classList.toggle("ancestor", frame.depth < target.depth);
 		frame.node.classList.toggle("narrow", share * pixels < LABELLED_WIDTH);
 		frame.node.setAttribute("x", 100 * (start - target.start) / span + "%");
@@ -126,7 +173,7 @@ window.addEventListener("resize", () => zoom(focus));
 window.addEventListener("scroll", pinHeader);
 // One deep stack makes the graph tall, but what matters is at its foot.
 window.addEventListener("load", () => {
-	window.scrollTo(0, root.getBoundingClientRect().height);
+	window.scrollTo(0, icicle ? 0 : root.getBoundingClientRect().height);
 	pinHeader();
 });
 

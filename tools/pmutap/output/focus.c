@@ -42,9 +42,9 @@ static enum fit fit_of_frame(const struct frame *frame, const char *text)
 	return max(shown, bare == FIT_WHOLE ? FIT_END : bare);
 }
 
-static void gather(struct dict *candidates, struct profile *profile, const char *text)
+static void gather(struct dict *candidates, struct profile *profile, const struct event *event, const char *text)
 {
-	struct stack_walk walk = { .profile = profile };
+	struct stack_walk walk = { profile, event };
 
 	while (stack_walk_next(&walk)) {
 		for (size_t i = 0; i < walk.stack.count; i++) {
@@ -79,14 +79,14 @@ static int ask_for_one(const struct candidate *best, size_t count, const char *t
 	return EXIT_FAILURE;
 }
 
-int focus_find(struct profile *profile, const char **text)
+int focus_find(struct profile *profile, const struct event *event, const char **text, bool *found)
 {
 	struct dict candidates = DICT_OF(struct candidate);
 	struct candidate *sorted, *candidate;
 	size_t count = 0;
 	int status = 0;
 
-	gather(&candidates, profile, *text);
+	gather(&candidates, profile, event, *text);
 	sorted = xcalloc(candidates.count + 1, sizeof(*sorted));
 	dict_for_each(&candidates, candidate)
 		sorted[dict_index(candidate)] = *candidate;
@@ -95,6 +95,7 @@ int focus_find(struct profile *profile, const char **text)
 
 	while (sorted[count].fit && sorted[count].fit == sorted[0].fit)
 		count++;
+	*found = count;
 	if (count > 1)
 		status = ask_for_one(sorted, count, *text);
 	else if (count)

@@ -6,10 +6,12 @@
 #include "profile/profile.h"
 
 /*
- * Replace *@text by the full name of the function that it means.  An exact match is best, then a
- * name that ends in *@text, and then one that contains it.  *@text stays as it is if nothing
+ * Replace *@text by the full name of the function that it means, among the stacks of @event or, with
+ * NULL, of all events.  An exact match is best, then a
+ * name that ends in *@text, and then one that contains it.  *@found says whether anything
  * matches.  If several functions match equally well, this lists them and fails.
  */
-__must_check int focus_find(struct profile *profile, const char **text);
+__must_check int focus_find(struct profile *profile, const struct event *event, const char **text,
+			    bool *found);
 
 #endif

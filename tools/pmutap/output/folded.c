@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* One line for each stack, "command;outermost;...;innermost WEIGHT". */
+/* One line for each stack, "command;outermost;...;innermost WEIGHT"; with a baseline, its weight first. */
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -21,16 +21,18 @@ int export_folded(const struct export *export)
 	struct tree tree;
 
 	tree_build(&tree, export->profile, export->event, &export->tree);
-	for (const struct tree_node *node = tree.root->child; node; node = tree_next(node, true)) {
-		path = xgrow(path, &capacity, node->depth, sizeof(*path));
-		path[node->depth - 1] = *node->name ? printable(node->name) : "[unnamed]";
+	for (const struct tree_node *node = tree.root; node; node = tree_next(node, true)) {
+		path = xgrow(path, &capacity, node->depth + 1, sizeof(*path));
+		path[node->depth] = *node->name ? printable(node->name) : "[unnamed]";
 		if (!node->self)
 			continue;
-		for (size_t i = 0; i < node->depth; i++) {
+		for (size_t i = !export->tree.focus; i <= node->depth; i++) {
 			put_name(export->out, path[i]);
-			fputc(i + 1 < node->depth ? ';' : ' ', export->out);
+			fputc(i < node->depth ? ';' : ' ', export->out);
 		}
-		fprintf(export->out, "%" PRIu64 "\n", node->self);
+		if (export->tree.baseline)
+			fprintf(export->out, "%" PRIu64 " ", node->self_before);
+		fprintf(export->out, "%" PRIu64 "\n", node->self - node->self_before);
 	}
 	free(path);
 	tree_free(&tree);

@@ -176,25 +176,33 @@ static void put_row(struct printer *p, const struct row *row, const struct event
 	put_names(p, row);
 }
 
-void list_table(const struct listing *listing, const struct table *table, const struct event *event)
+void list_table(const struct listing *listing, const struct table *table, const struct event *event,
+		void (*after_row)(const struct row *row, void *context), void *context)
 {
 	struct printer p = { .listing = listing, .layout = &table->layout, .heading = true };
-	size_t shown, count = table->count;
+	const struct row **rows = xcalloc(table->count + 1, sizeof(*rows));
+	size_t shown = 0, count = 0;
 
-	while (listing->hide_total && count && !table->rows[count - 1]->samples)
-		count--;
-	for (shown = 0; shown < count; shown++) {
-		const struct row *row = table->rows[shown];
+	for (size_t i = 0; i < table->count; i++) {
+		const struct row *row = table->rows[i];
 		uint64_t weight = table->layout.by_total ? row->total : row->self;
 
-		if (!is_shown(listing, shown, percent_of(weight, table->weight)))
-			break;
-		make_room(&p, row);
+		if (listing->hide_total && !row->samples)
+			continue;
+		count++;
+		if (is_shown(listing, shown, percent_of(weight, table->weight))) {
+			make_room(&p, row);
+			rows[shown++] = row;
+		}
 	}
 	put_row(&p, &(struct row){}, event);
-	for (size_t i = 0; i < shown; i++)
-		put_row(&p, table->rows[i], event);
+	for (size_t i = 0; i < shown; i++) {
+		put_row(&p, rows[i], event);
+		if (after_row)
+			after_row(rows[i], context);
+	}
 	mention_rest(listing, shown, count);
+	free(rows);
 }
 
 struct change {

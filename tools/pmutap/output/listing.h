@@ -38,8 +38,9 @@ enum weight_unit {
 
 /* Print the "#" lines that give the totals of @event. */
 void list_summary(const struct listing *listing, const char *label, const struct event *event);
-void list_table(const struct listing *listing, const struct table *table,
-		const struct event *event);
+/* @after_row may be NULL. */
+void list_table(const struct listing *listing, const struct table *table, const struct event *event,
+		void (*after_row)(const struct row *row, void *context), void *context);
 /*
  * Print how each row's weight and share have changed, largest change first.  With UNIT_NONE
  * the weights cannot be compared, so only the shares are.

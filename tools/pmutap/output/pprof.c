@@ -9,6 +9,7 @@
 #include <string.h>
 #include <zlib.h>
 
+#include "output/cgroup_owner.h"
 #include "output/export.h"
 #include "output/segments.h"
 #include "output/units.h"
@@ -40,6 +41,7 @@ enum { WIRE_VARINT = 0, WIRE_BYTES = 2 };
 struct pprof {
 	struct profile *profile;
 	const struct event *event;
+	const struct dict *entries;
 	struct segments segments;
 	struct bytes top;
 	struct dict strings, functions, locations, mappings;
@@ -171,6 +173,12 @@ static void put_label(struct pprof *p, struct bytes *sample, const char *key, in
 	put_message(sample, SAMPLE_LABEL, &label);
 }
 
+static void put_text_label(struct pprof *p, struct bytes *sample, const char *key, const char *text)
+{
+	if (text)
+		put_label(p, sample, key, LABEL_STRING, string_index(p, text));
+}
+
 static void put_sample(struct pprof *p, const struct entry *entry, const struct entry_key *key)
 {
 	struct bytes sample = {}, stack = {}, values = {};
@@ -182,11 +190,16 @@ static void put_sample(struct pprof *p, const struct entry *entry, const struct 
 	if (!p->event->unweighed)
 		put_varint(&values, entry->weight);
 	put_message(&sample, SAMPLE_VALUES, &values);
-	put_label(p, &sample, "comm", LABEL_STRING, string_index(p, key->thread->comm));
+	put_text_label(p, &sample, "comm", key->thread->comm);
 	put_label(p, &sample, "pid", LABEL_NUMBER, key->thread->pid);
 	put_label(p, &sample, "tid", LABEL_NUMBER, key->thread->tid);
 	if (key->state)
-		put_label(p, &sample, "state", LABEL_STRING, string_index(p, state_name(key->state)));
+		put_text_label(p, &sample, "state", state_name(key->state));
+	if (key->thread->cgroup) {
+		put_text_label(p, &sample, "cgroup", key->thread->cgroup);
+		put_text_label(p, &sample, "container", cgroup_container(key->thread->cgroup));
+		put_text_label(p, &sample, "systemd_unit", cgroup_unit(key->thread->cgroup));
+	}
 	put_message(&p->top, PROFILE_SAMPLE, &sample);
 }
 
@@ -200,12 +213,13 @@ static void put_value_type(struct pprof *p, int field, const char *type, const c
 }
 
 /* Profile stores know "cpu" and "wall" by these names. */
-static void put_description(struct pprof *p, const struct event *event, const char *title)
+static void put_description(struct pprof *p, const struct export *export)
 {
+	const struct event *event = p->event;
 	const char *type = event->name, *unit = "count";
 
 	if (event_is_clock(event)) {
-		type = event_has_states(event) ? "wall" : "cpu";
+		type = event_has_states(event) || event_is_named(event, "wall-clock") ? "wall" : "cpu";
 		unit = "nanoseconds";
 	}
 	put_value_type(p, PROFILE_SAMPLE_TYPE, "samples", "count");
@@ -215,9 +229,9 @@ static void put_description(struct pprof *p, const struct event *event, const ch
 		put_number(&p->top, PROFILE_PERIOD,
 			   event->period ?: event->weight / (event->samples ?: 1));
 	}
-	put_number(&p->top, PROFILE_TIME, p->profile->stream.date);
-	put_number(&p->top, PROFILE_DURATION, p->profile->stream.duration);
-	put_number(&p->top, PROFILE_COMMENT, string_index(p, title));
+	put_number(&p->top, PROFILE_TIME, export->date);
+	put_number(&p->top, PROFILE_DURATION, export->duration);
+	put_number(&p->top, PROFILE_COMMENT, string_index(p, export->title));
 }
 
 static bool is_program(const struct dso *dso)
@@ -229,7 +243,7 @@ static bool is_program(const struct dso *dso)
 static struct dso *main_program(struct pprof *p)
 {
 	uint64_t *weights = xcalloc(p->profile->stream.machine.dsos.dsos.count, sizeof(*weights));
-	struct stack_walk walk = { .profile = p->profile, .event = p->event };
+	struct stack_walk walk = { p->profile, p->event, p->entries };
 	struct dso *best = NULL;
 
 	while (stack_walk_next(&walk)) {
@@ -283,12 +297,12 @@ static int write_gzip(FILE *out, const struct bytes *message)
 
 int export_pprof(const struct export *export)
 {
-	struct stack_walk walk = { .profile = export->profile, .event = export->event };
-	struct pprof p = { .profile = export->profile, .event = export->event };
+	struct stack_walk walk = { export->profile, export->event, export->entries };
+	struct pprof p = { export->profile, export->event, export->entries };
 	int status;
 
 	string_index(&p, "");
-	put_description(&p, export->event, export->title);
+	put_description(&p, export);
 	put_program(&p);
 	while (stack_walk_next(&walk))
 		put_sample(&p, walk.entry, walk.key);

@@ -9,11 +9,14 @@ enum column {
 	COLUMN_COMM,
 	COLUMN_PROCESS,
 	COLUMN_THREAD,
-	COLUMN_CPU,		/* needs profile_options.by_cpu */
+	COLUMN_CPU,
+	COLUMN_CGROUP,
+	COLUMN_TIME,
 	COLUMN_STATE,
 	COLUMN_DSO,
 	COLUMN_SYMBOL,
-	COLUMN_SRCFILE,		/* these two need symbol_options.lines */
+	COLUMN_ADDRESS,
+	COLUMN_SRCFILE,
 	COLUMN_SRCLINE,
 	NR_COLUMNS,
 };
@@ -42,7 +45,7 @@ struct row {
 
 struct table {
 	struct table_layout layout;
-	struct row **rows;		/* heaviest first */
+	struct row **rows;		/* heaviest first; with COLUMN_TIME, within each time */
 	size_t count;
 	uint64_t weight;
 
@@ -53,14 +56,20 @@ struct table {
 /* Set the columns from the argument of --sort. */
 __must_check int table_layout_parse(struct table_layout *layout, const char *keys);
 bool table_layout_has(const struct table_layout *layout, enum column column);
+/* Set what a profile must keep for such a table. */
+void table_layout_needs(const struct table_layout *layout, struct profile_options *options);
 const char *column_title(enum column column);
 
 /* In @column, show @alias for @name.  Both are interned. */
 void table_add_alias(struct dict *aliases, enum column column, const char *name, const char *alias);
+/* What is shown for @name.  @aliases may be NULL. */
+const char *table_alias(const struct dict *aliases, enum column column, const char *name);
 
 /* The table stays valid after the profile is freed. */
 struct table *table_build(struct profile *profile, const struct event *event,
 			  const struct table_layout *layout);
+/* The row of @frame in a stack of the entry @key, which the table was built from. */
+const struct row *table_row_of(const struct table *table, const struct entry_key *key, const struct frame *frame);
 /* The row that has the same names as @like, which is from another table; or NULL. */
 const struct row *table_find(const struct table *table, const struct row *like);
 void table_free(struct table *table);

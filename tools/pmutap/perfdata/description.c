@@ -100,13 +100,13 @@ static bool add_groups(struct bytes *out, const struct description *description)
 	return end_list(out, start, count);
 }
 
-static void add_clock(struct bytes *out)
+static void add_clock(struct bytes *out, clockid_t id)
 {
 	struct perfdata_clock clock = {
 		.version = 1,
-		.clockid = RECORDING_CLOCK,
+		.clockid = id,
 		.real_ns = clock_ns(CLOCK_REALTIME),
-		.clock_ns = clock_ns(RECORDING_CLOCK),
+		.clock_ns = clock_ns(id),
 	};
 
 	bytes_add(out, &clock, sizeof(clock));
@@ -156,7 +156,14 @@ bool add_feature(struct bytes *out, const struct description *description, int f
 	case PERFDATA_FEAT_GROUP_DESC:
 		return add_groups(out, description);
 	case PERFDATA_FEAT_CLOCK_DATA:
-		add_clock(out);
+		add_clock(out, description->events->attr.clockid);
+		break;
+	case PERFDATA_FEAT_COMPRESSED:
+		if (!description->compression)
+			return false;
+		bytes_add(out, &(struct perfdata_compression){
+			.type = PERFDATA_ZSTD, .level = description->compression, .room = PERFDATA_INFLATED_ROOM,
+		}, sizeof(struct perfdata_compression));
 		break;
 	default:
 		return false;

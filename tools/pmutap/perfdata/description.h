@@ -14,12 +14,6 @@
 /* The size of the attr that perf 6.1 knows.  It refuses a file with a larger one. */
 #define FILE_ATTR_SIZE	PERF_ATTR_SIZE_VER7
 
-/*
- * The clock of the records that pmutap writes.  Unlike perf's default clock, it
- * can be read from user space, and it keeps pace with the time of day.
- */
-#define RECORDING_CLOCK	CLOCK_MONOTONIC
-
 struct sampled_event {
 	const char *name;
 	struct perf_event_attr attr;
@@ -40,6 +34,7 @@ struct description {
 	bool on_module;
 	bool by_tables;			/* that is how its call chains were walked */
 	enum source_kind interrupts;
+	int compression;		/* zstd's level, or zero for none */
 	const struct bytes *tracing;	/* PERFDATA_FEAT_TRACING_DATA; empty without tracepoints */
 
 	/* The writer reads these as it starts a stream, and as it finishes a file. */

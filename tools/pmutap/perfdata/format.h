@@ -72,7 +72,9 @@ enum perfdata_feature {
 	PERFDATA_FEAT_VERSION = 5,	/* string: the recorder's */
 	PERFDATA_FEAT_ARCH = 6,		/* string: uname -m */
 	PERFDATA_FEAT_NRCPUS = 7,	/* __u32 available, online */
+	PERFDATA_FEAT_CPUDESC = 8,	/* string */
 	PERFDATA_FEAT_CPUID = 9,	/* string */
+	PERFDATA_FEAT_TOTAL_MEM = 10,	/* __u64 KiB */
 	PERFDATA_FEAT_CMDLINE = 11,	/* __u32 count, and that many strings */
 	/*
 	 * __u32 events, __u32 size of an attr, and then for each event
@@ -83,6 +85,7 @@ enum perfdata_feature {
 	PERFDATA_FEAT_GROUP_DESC = 17,	/* __u32 count; for each a string, __u32 leader and size */
 	PERFDATA_FEAT_SAMPLE_TIME = 21,	/* __u64 first, last */
 	PERFDATA_FEAT_DIR_FORMAT = 24,	/* the records are in other files */
+	PERFDATA_FEAT_COMPRESSED = 27,	/* struct perfdata_compression */
 	PERFDATA_FEAT_CLOCK_DATA = 29,	/* struct perfdata_clock */
 	PERFDATA_FEAT_END,		/* of those that pmutap knows */
 };
@@ -95,6 +98,16 @@ struct perfdata_clock {
 	__u32 version;			/* 1 */
 	__u32 clockid;
 	__u64 real_ns, clock_ns;
+};
+
+#define PERFDATA_ZSTD		1
+/* What pmutap states as @room. */
+#define PERFDATA_INFLATED_ROOM	(512 << 10)
+
+struct perfdata_compression {
+	__u32 version, type, level;
+	__u32 ratio;			/* zero if it is not known */
+	__u32 room;			/* no compressed record holds more bytes than this */
 };
 
 /* Records that the recorder makes itself.  None ends with a sample_id. */
@@ -294,6 +307,17 @@ struct perfdata_ksymbol {
 	__u32 len;
 	__u16 type, flags;
 	char name[];
+};
+
+struct perfdata_cgroup {
+	struct perf_event_header header;
+	__u64 id;
+	char path[];
+};
+
+struct perfdata_switch {		/* SWITCH_CPU_WIDE; a SWITCH has only the header */
+	struct perf_event_header header;
+	__u32 other_pid, other_tid;
 };
 
 struct perfdata_throttle {		/* and UNTHROTTLE */

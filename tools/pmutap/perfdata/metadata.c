@@ -7,6 +7,14 @@
 #include "perfdata/metadata.h"
 #include "util/alloc.h"
 
+#define SHORT_COMMAND	255
+
+void metadata_clear(struct metadata *metadata)
+{
+	free(metadata->tracing.data);
+	*metadata = (struct metadata){};
+}
+
 static const char *take_string(struct cursor *in)
 {
 	const char *text = cursor_string(in, cursor_u32(in));
@@ -52,18 +60,24 @@ static void read_event_names(const struct perfdata_sink *sink, struct cursor *in
 
 static void read_command(struct metadata *metadata, struct cursor *in)
 {
-	char command[256] = "";
-	size_t length = 0;
+	struct bytes line = {};
+	size_t directory = 0;
 
-	for (uint32_t count = cursor_u32(in); count && length < sizeof(command); count--) {
-		const char *word = take_string(in);
+	for (uint32_t count = cursor_u32(in); count && !in->overrun; count--) {
+		const char *word = cursor_string(in, cursor_u32(in)) ?: "";
 
-		if (!word)
-			return;
-		length += snprintf(command + length, sizeof(command) - length, "%s%s",
-				   length ? " " : "", length ? word : basename(word));
+		if (line.size)
+			bytes_add(&line, " ", 1);
+		else
+			directory = basename(word) - word;
+		bytes_add(&line, word, strlen(word));
 	}
-	metadata->command = intern(command);
+	bytes_add(&line, "", 1);
+	if (!in->overrun) {
+		metadata->full_command = intern(line.data);
+		metadata->command = intern_printf("%.*s", SHORT_COMMAND, line.data + directory);
+	}
+	free(line.data);
 }
 
 /* Ours reads "pmutap, on its module", and may end in "interrupts: NMI" or the like. */
@@ -71,6 +85,7 @@ static void read_version(struct metadata *metadata, struct cursor *in)
 {
 	const char *version = take_string(in) ?: "";
 
+	metadata->version = version;
 	metadata->by_pmutap = strstr(version, "pmutap");
 	metadata->by_tables = strstr(version, "stacks: by table");
 	metadata->on_module = strstr(version, "pmutap, on its module");
@@ -100,6 +115,30 @@ bool feature_read(const struct perfdata_sink *sink, uint64_t feature, const void
 	switch (feature) {
 	case PERFDATA_FEAT_BUILD_ID:
 		read_build_ids(sink, &in);
+		break;
+	case PERFDATA_FEAT_TRACING_DATA:
+		metadata->tracing.size = 0;
+		bytes_add(&metadata->tracing, data, size);
+		break;
+	case PERFDATA_FEAT_HOSTNAME:
+		metadata->hostname = take_string(&in);
+		break;
+	case PERFDATA_FEAT_NRCPUS:
+		metadata->cpus_available = cursor_u32(&in);
+		metadata->cpus_online = cursor_u32(&in);
+		break;
+	case PERFDATA_FEAT_CPUDESC:
+		metadata->cpu_name = take_string(&in);
+		break;
+	case PERFDATA_FEAT_CPUID:
+		metadata->cpu_id = take_string(&in);
+		break;
+	case PERFDATA_FEAT_TOTAL_MEM:
+		metadata->memory = cursor_u64(&in);
+		break;
+	case PERFDATA_FEAT_COMPRESSED:
+		cursor_take(&in, offsetof(struct perfdata_compression, level), 1);
+		metadata->compression = cursor_u32(&in);
 		break;
 	case PERFDATA_FEAT_OSRELEASE:
 		metadata->release = take_string(&in);

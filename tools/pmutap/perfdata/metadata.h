@@ -5,6 +5,7 @@
 
 #include "perfdata/event.h"
 #include "perfdata/format.h"
+#include "util/bytes.h"
 
 struct time_span {
 	uint64_t first, last;
@@ -14,6 +15,12 @@ struct time_span {
 struct metadata {
 	const char *arch, *release;	/* as uname(2) gives them */
 	const char *command;		/* the recorder's command line, shortened */
+	const char *full_command;	/* and as it is */
+	const char *hostname, *version, *cpu_name, *cpu_id;
+	uint32_t cpus_available, cpus_online;
+	uint64_t memory;		/* in KiB */
+	uint32_t compression;		/* zstd's level, or zero */
+	struct bytes tracing;		/* PERFDATA_FEAT_TRACING_DATA */
 	struct time_span span;		/* of the samples, as the file states it */
 	bool dated;			/* @date_offset is known */
 	uint64_t date_offset;		/* from the records' clock to nanoseconds since 1970 */
@@ -23,6 +30,8 @@ struct metadata {
 	bool marks_cuts;		/* an incomplete call chain ends in a marker */
 	enum source_kind interrupts;
 };
+
+void metadata_clear(struct metadata *metadata);
 
 struct read_totals {
 	uint64_t samples;		/* counted by the sink, whether it keeps them or not */
@@ -35,6 +44,7 @@ struct perfdata_sink {
 	struct event_list *events;
 	struct metadata *metadata;
 	struct read_totals *totals;
+	bool header_only;		/* a file's records may be passed over */
 	bool quiet;			/* the user has been told of any damage already */
 
 	/* @feature has just been decoded into @metadata or @events. */

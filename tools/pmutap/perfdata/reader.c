@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "perfdata/metadata.h"
+#include "perfdata/parts.h"
 #include "perfdata/reader.h"
 #include "perfdata/record_reader.h"
 #include "util/alloc.h"
@@ -17,6 +18,7 @@ struct reader {
 	const struct perfdata_sink *sink;
 	FILE *file;
 	const char *name;
+	const char *directory;		/* that it is the head of, or NULL */
 	uint64_t size;
 	struct perfdata_header header;
 };
@@ -160,8 +162,12 @@ static void read_records(struct reader *r, uint64_t offset, uint64_t size, bool 
 {
 	const struct read_totals *totals = r->sink->totals, before = *totals;
 	enum records_end end = records_read(r->sink, r->file, size, &offset);
-	struct short_text count = format_count(totals->samples - before.samples);
+	struct short_text count;
 
+	if (r->directory)
+		parts_read(r->sink, r->directory);
+	r->sink->on_end(r->sink->context);
+	count = format_count(totals->samples - before.samples);
 	if (r->sink->quiet)
 		return;
 	if (ferror(r->file))
@@ -209,14 +215,15 @@ static bool read_file_form(struct reader *r)
 			 r->name);
 		return false;
 	}
-	if (has_feature(r, PERFDATA_FEAT_DIR_FORMAT)) {
-		pr_error("%s is part of a directory from `perf record --threads`; pipe `perf inject -i DIRECTORY -o -` to `-i -`",
-			 r->name);
+	if (has_feature(r, PERFDATA_FEAT_DIR_FORMAT) && !r->directory) {
+		pr_error("%s is part of a directory from `perf record --threads`; name that directory", r->name);
 		return false;
 	}
 	finished = is_finished(&r->header);
 	if (finished && within_file(r, *data))
 		read_features(r);
+	if (finished && r->sink->header_only)
+		return true;
 	fseeko(r->file, data->offset, SEEK_SET);
 	read_records(r, data->offset, finished ? data->size : RECORDS_TO_EOF, !finished);
 	return true;
@@ -241,10 +248,9 @@ static FILE *spool(struct reader *r)
 	return NULL;
 }
 
-int perfdata_read(const struct perfdata_sink *sink, FILE *file, const char *name)
+static int read_recording(struct reader r)
 {
-	struct reader r = { .sink = sink, .file = file, .name = name };
-	bool seekable = ftello(file) == 0, good;
+	bool seekable = ftello(r.file) == 0, good;
 
 	if (!read_magic(&r))
 		return EXIT_FAILURE;
@@ -262,4 +268,24 @@ int perfdata_read(const struct perfdata_sink *sink, FILE *file, const char *name
 	if (!seekable)
 		fclose(r.file);
 	return good ? 0 : EXIT_FAILURE;
+}
+
+int perfdata_read(const struct perfdata_sink *sink, FILE *file, const char *name)
+{
+	return read_recording((struct reader){ sink, file, name });
+}
+
+int perfdata_read_directory(const struct perfdata_sink *sink, const char *path)
+{
+	const char *name = intern_printf("%s/data", path);
+	FILE *file = fopen(name, "re");
+	int status;
+
+	if (!file && errno == ENOENT)
+		return fail("%s is a directory, but not one from `perf record --threads`; name the recordings in it", path);
+	if (!file)
+		return fail("cannot open %s: %s", name, strerror(errno));
+	status = read_recording((struct reader){ sink, file, name, path });
+	fclose(file);
+	return status;
 }

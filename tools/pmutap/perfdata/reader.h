@@ -13,5 +13,7 @@
  * the damage.  This fails only if the file is of no use at all.
  */
 __must_check int perfdata_read(const struct perfdata_sink *sink, FILE *file, const char *name);
+/* The same for a directory that `perf record` has made, for --threads or --kcore. */
+__must_check int perfdata_read_directory(const struct perfdata_sink *sink, const char *path);
 
 #endif

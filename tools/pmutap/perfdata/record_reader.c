@@ -61,14 +61,16 @@ static enum records_end inflate_records(struct record_reader *reader, const void
 	}
 }
 
-/* By reading, since this may be a pipe. */
-static enum records_end skip(struct record_reader *reader, uint64_t size)
+/* Append @size bytes to @kept, or with NULL pass over them.  This may be a pipe, which cannot seek. */
+static enum records_end read_trailing(struct record_reader *reader, uint64_t size, struct bytes *kept)
 {
 	while (size) {
 		size_t part = min(size, sizeof(reader->record));
 
 		if (!fread(&reader->record, part, 1, reader->file))
 			return RECORDS_CUT;
+		if (kept)
+			bytes_add(kept, &reader->record, part);
 		size -= part;
 	}
 	return RECORDS_COMPLETE;
@@ -84,11 +86,12 @@ static enum records_end take_record(struct record_reader *reader, uint64_t *trai
 	switch (record->type) {
 	case PERFDATA_RECORD_TRACING_DATA:
 		*trailing = cursor_u32(&in);
-		return skip(reader, *trailing);
+		reader->sink->metadata->tracing.size = 0;
+		return read_trailing(reader, *trailing, &reader->sink->metadata->tracing);
 	case PERFDATA_RECORD_AUXTRACE:
 		reader->sink->totals->has_trace = true;
 		*trailing = cursor_u64(&in);
-		return skip(reader, *trailing);
+		return read_trailing(reader, *trailing, NULL);
 	case PERFDATA_RECORD_COMPRESSED:
 		return inflate_records(reader, in.at, in.left);
 	case PERFDATA_RECORD_COMPRESSED2:
@@ -100,46 +103,60 @@ static enum records_end take_record(struct record_reader *reader, uint64_t *trai
 	}
 }
 
-static enum records_end read_records(struct record_reader *reader, uint64_t size, uint64_t *offset)
+/* @left is how many bytes of records there are still, or RECORDS_TO_EOF. */
+static bool step(struct record_reader *reader, uint64_t left, uint64_t *offset, enum records_end *end)
 {
 	struct perf_event_header *record = &reader->record.header;
-	uint64_t start = *offset;
+	size_t got = left ? fread_unlocked(record, 1, sizeof(*record), reader->file) : 0, rest;
+	uint64_t trailing = 0;
 
-	while (*offset - start < size) {
-		size_t got = fread_unlocked(record, 1, sizeof(*record), reader->file), rest;
-		uint64_t trailing = 0;
-		enum records_end end;
-
-		if (got < sizeof(*record))
-			return got || size != RECORDS_TO_EOF ? RECORDS_CUT : RECORDS_COMPLETE;
-		if (reader->record.word == PERFDATA_MAGIC)
-			return RECORDS_ANOTHER;
-		if (record->size < sizeof(*record) || record->size > size - (*offset - start))
-			return RECORDS_CORRUPT;
-		rest = record->size - sizeof(*record);
-		if (fread_unlocked(record + 1, 1, rest, reader->file) < rest)
-			return RECORDS_CUT;
-		end = take_record(reader, &trailing);
-		if (end != RECORDS_COMPLETE)
-			return end;
-		*offset += sizeof(*record) + rest + trailing;
+	if (got < sizeof(*record)) {
+		*end = got || reader->inflated_size || (left && left != RECORDS_TO_EOF) ? RECORDS_CUT : RECORDS_COMPLETE;
+		return false;
 	}
-	return RECORDS_COMPLETE;
+	rest = record->size - sizeof(*record);
+	if (reader->record.word == PERFDATA_MAGIC)
+		*end = RECORDS_ANOTHER;
+	else if (record->size < sizeof(*record) || record->size > left)
+		*end = RECORDS_CORRUPT;
+	else if (fread_unlocked(record + 1, 1, rest, reader->file) < rest)
+		*end = RECORDS_CUT;
+	else
+		*end = take_record(reader, &trailing);
+	if (*end == RECORDS_COMPLETE)
+		*offset += sizeof(*record) + rest + trailing;
+	return *end == RECORDS_COMPLETE;
+}
+
+struct record_reader *record_reader_new(const struct perfdata_sink *sink, FILE *file)
+{
+	struct record_reader *reader = xcalloc(1, sizeof(*reader));
+
+	reader->sink = sink;
+	reader->file = file;
+	return reader;
+}
+
+void record_reader_free(struct record_reader *reader)
+{
+	ZSTD_freeDStream(reader->zstd);
+	free(reader);
+}
+
+bool record_reader_step(struct record_reader *reader, uint64_t *offset, enum records_end *end)
+{
+	return step(reader, RECORDS_TO_EOF, offset, end);
 }
 
 enum records_end records_read(const struct perfdata_sink *sink, FILE *file, uint64_t size,
 			      uint64_t *offset)
 {
-	struct record_reader *reader = xcalloc(1, sizeof(*reader));
+	struct record_reader *reader = record_reader_new(sink, file);
+	uint64_t start = *offset;
 	enum records_end end;
 
-	reader->sink = sink;
-	reader->file = file;
-	end = read_records(reader, size, offset);
-	if (end == RECORDS_COMPLETE && reader->inflated_size)
-		end = RECORDS_CUT;
-	sink->on_end(sink->context);
-	ZSTD_freeDStream(reader->zstd);
-	free(reader);
+	while (step(reader, size == RECORDS_TO_EOF ? size : size - min(*offset - start, size), offset, &end))
+		;
+	record_reader_free(reader);
 	return end;
 }

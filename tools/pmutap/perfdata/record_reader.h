@@ -24,4 +24,12 @@ enum records_end {
 enum records_end records_read(const struct perfdata_sink *sink, FILE *file, uint64_t size,
 			      uint64_t *offset);
 
+/* The same, one record at a time, for a file that has nothing but records. */
+struct record_reader;
+
+struct record_reader *record_reader_new(const struct perfdata_sink *sink, FILE *file);
+void record_reader_free(struct record_reader *reader);
+/* Returns false at the end, and *@end then says how it ended. */
+bool record_reader_step(struct record_reader *reader, uint64_t *offset, enum records_end *end);
+
 #endif

@@ -9,6 +9,8 @@
 /* PERF_SAMPLE_BRANCH_COUNTERS, which older headers lack. */
 #define BRANCH_COUNTERS		(1U << 19)
 
+#define SAMPLE_ID_FIELDS	(PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | \
+				 PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER)
 #define TOTAL_TIMES	(PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)
 
 static void parse_counts(struct sample *sample, uint64_t format, struct cursor *in)
@@ -92,6 +94,19 @@ static void parse_stack(struct sample *sample, struct cursor *in)
 		in->overrun = true;
 }
 
+/* It comes after several fields that are of no use here. */
+static void parse_cgroup(struct sample *sample, const struct perf_event_attr *attr, struct cursor *in)
+{
+	uint64_t type = attr->sample_type;
+
+	cursor_take(in, __builtin_popcountll(type & (PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_TRANSACTION)), 8);
+	if (type & PERF_SAMPLE_REGS_INTR && cursor_u64(in))
+		cursor_take(in, __builtin_popcountll(attr->sample_regs_intr), 8);
+	if (type & PERF_SAMPLE_PHYS_ADDR)
+		cursor_u64(in);
+	sample->cgroup = cursor_u64(in);
+}
+
 static void parse_sum(struct sample *sample, struct cursor in)
 {
 	struct perfdata_sum sum;
@@ -146,8 +161,9 @@ static void parse_fixed_fields(struct sample *sample, uint64_t type, struct curs
 	}
 	if (type & PERF_SAMPLE_TIME)
 		sample->time = cursor_u64(in);
-	cursor_take(in, __builtin_popcountll(type & (PERF_SAMPLE_ADDR | PERF_SAMPLE_ID |
-						     PERF_SAMPLE_STREAM_ID)), 8);
+	if (type & PERF_SAMPLE_ADDR)
+		sample->address = cursor_u64(in);
+	cursor_take(in, __builtin_popcountll(type & (PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID)), 8);
 	if (type & PERF_SAMPLE_CPU) {
 		sample->cpu = cursor_u32(in);
 		cursor_u32(in);
@@ -183,9 +199,26 @@ bool sample_parse(struct sample *sample, const struct perf_event_attr *attr,
 		parse_stack(sample, &in);
 	if (type & (PERF_SAMPLE_WEIGHT | PERF_SAMPLE_WEIGHT_STRUCT))
 		sample->weight = cursor_u64(&in);
+	if (type & PERF_SAMPLE_CGROUP)
+		parse_cgroup(sample, attr, &in);
 	parse_sum(sample, in);
 	parse_python(sample, in);
 	return !in.overrun;
+}
+
+bool sample_parse_id(struct sample *sample, const struct perf_event_attr *attr,
+		     const struct perf_event_header *record)
+{
+	uint64_t type = attr->sample_id_all ? attr->sample_type & SAMPLE_ID_FIELDS : 0;
+	size_t size = __builtin_popcountll(type) * sizeof(uint64_t);
+	struct cursor in = { (const char *)record + record->size - size, size, false };
+
+	*sample = (struct sample){ .pid = -1, .tid = -1, .cpu = -1 };
+	if (size > record->size - sizeof(*record))
+		return false;
+	/* They are in the order of a sample's, but that the identifier comes last. */
+	parse_fixed_fields(sample, type & ~PERF_SAMPLE_IDENTIFIER, &in);
+	return true;
 }
 
 bool sample_raw_struct(const struct sample *sample, void *to, size_t size, size_t least)

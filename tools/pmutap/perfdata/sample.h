@@ -27,6 +27,8 @@ struct sample {
 	bool is_note;			/* see note.h */
 	int pid, tid, cpu;
 	uint64_t ip, time, period, weight;
+	uint64_t address;		/* of the data */
+	uint64_t cgroup;
 	uint64_t summed, until;		/* see struct perfdata_sum */
 
 	/*
@@ -71,6 +73,9 @@ bool sample_parse(struct sample *sample, const struct perf_event_attr *attr,
  * size and needs at least @least.  What it lacks is zero.  Returns false if it has too little.
  */
 bool sample_raw_struct(const struct sample *sample, void *to, size_t size, size_t least);
+/* Set the thread, time and CPU from the end of a @record that is no sample.  False if it is too short. */
+bool sample_parse_id(struct sample *sample, const struct perf_event_attr *attr,
+		     const struct perf_event_header *record);
 /* The number of frames in the chain; *@user gets those in user space. */
 size_t sample_chain_depth(const struct sample *sample, size_t *user);
 /* The register that perf numbers @number, or zero. */

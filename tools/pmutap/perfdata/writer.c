@@ -173,6 +173,8 @@ int writer_begin(struct writer *writer, int fd, write_fn *write_stream,
 		start.size = 0;
 		add_event_names(&start, description);
 		writer_add(writer, start.data, start.size);
+		if (description->compression)
+			writer->compressor = compressor_new(description->compression);
 	}
 	free(start.data);
 	return status;
@@ -198,7 +200,7 @@ static void note_times(struct writer *writer, const struct iovec span[2], size_t
 	writer->last_sample = last;
 }
 
-size_t writer_add_span(struct writer *writer, const struct iovec span[2])
+static size_t put_records(struct writer *writer, const struct iovec span[2])
 {
 	size_t written = put(writer, span[0].iov_base, span[0].iov_len), whole = 0;
 
@@ -215,6 +217,27 @@ size_t writer_add_span(struct writer *writer, const struct iovec span[2])
 		whole += record->size;
 	}
 	writer->header.data.size += whole;
+	return whole;
+}
+
+/* It gets there as a whole or not at all, since records lie across the compressed ones. */
+static size_t put_compressed(struct writer *writer, const struct iovec span[2])
+{
+	const struct bytes *records = compressor_run(writer->compressor, span);
+	size_t written = put(writer, records->data, records->size);
+
+	if (writer->error) {
+		take_back(writer, written);
+		return 0;
+	}
+	writer->header.data.size += written;
+	return span[0].iov_len + span[1].iov_len;
+}
+
+size_t writer_add_span(struct writer *writer, const struct iovec span[2])
+{
+	size_t whole = writer->compressor ? put_compressed(writer, span) : put_records(writer, span);
+
 	if (!writer->stream)
 		note_times(writer, span, whole);
 	return whole;
@@ -232,7 +255,7 @@ void writer_end_round(struct writer *writer)
 	struct perf_event_header mark = { PERFDATA_RECORD_FINISHED_ROUND, 0, sizeof(mark) };
 
 	if (!writer->unordered)
-		writer_add(writer, &mark, sizeof(mark));
+		put_records(writer, (struct iovec[2]){ { &mark, sizeof(mark) } });
 	if (!writer->stream)
 		update_header(writer);
 }
@@ -284,4 +307,6 @@ void writer_finish(struct writer *writer, const struct description *description)
 	if (close(writer->fd) && !writer->error)
 		writer->error = -errno;
 	writer->fd = -1;
+	compressor_free(writer->compressor);
+	writer->compressor = NULL;
 }

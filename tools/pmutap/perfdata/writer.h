@@ -8,6 +8,7 @@
 
 #include <sys/types.h>
 
+#include "perfdata/compressor.h"
 #include "perfdata/description.h"
 #include "perfdata/span.h"
 
@@ -23,6 +24,7 @@ struct writer {
 	int error;
 	uint64_t size;			/* of all that was written */
 	struct perfdata_header header;
+	struct compressor *compressor;	/* or NULL */
 	size_t time_offset;		/* in a sample */
 	__u64 first_sample, last_sample;
 };

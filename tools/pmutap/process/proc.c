@@ -130,7 +130,12 @@ uint64_t proc_cpu_time(pid_t pid)
 	return clock_getcpuclockid(pid, &clock) ? 0 : clock_ns(clock);
 }
 
+uint64_t proc_memory(pid_t pid, const char *key)
+{
+	return max(number_in_status(pid, key), 0) * 1024ULL;
+}
+
 uint64_t proc_own_data_size(void)
 {
-	return max(number_in_status(getpid(), "\nVmData:"), 0) * 1024ULL;
+	return proc_memory(getpid(), "VmData");
 }

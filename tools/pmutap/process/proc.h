@@ -37,6 +37,8 @@ typedef void mapping_fn(const struct proc_mapping *mapping, void *context);
 int proc_read_mappings(pid_t pid, pid_t tid, mapping_fn *fn, void *context);
 /* The CPU time of a process in nanoseconds, or zero. */
 uint64_t proc_cpu_time(pid_t pid);
+/* A size in the status file of @pid, such as VmRSS, in bytes; or zero. */
+uint64_t proc_memory(pid_t pid, const char *key);
 /* How many bytes of ours count against RLIMIT_DATA. */
 uint64_t proc_own_data_size(void);
 

@@ -19,6 +19,8 @@ struct held_key {
 struct held {
 	uint64_t time;		/* of the first */
 	uint64_t weight, samples, records;
+	uint64_t ip, address;
+	size_t raw_size;	/* if they are kept apart, the raw data follows the stack in the key */
 };
 
 /* A thread's latest stay in the kernel, during which its user frames cannot change. */
@@ -36,7 +38,7 @@ void deferred_init(struct deferred *deferred, struct stack_table *stacks, resolv
 {
 	*deferred = (struct deferred){
 		.stacks = stacks, .emit = emit, .context = context, .threads = DICT_OF(struct stay),
-		.key = xmalloc(sizeof(*deferred->key) + MAX_STACK_DEPTH * sizeof(uint32_t)),
+		.key = xmalloc(sizeof(*deferred->key) + MAX_STACK_DEPTH * sizeof(uint32_t) + UINT16_MAX),
 	};
 }
 
@@ -63,7 +65,8 @@ static void release(struct deferred *deferred, struct stay *stay)
 			.event = key->event, .thread = key->thread, .time = held->time,
 			.cpu = key->cpu, .state = key->state, .method = key->method,
 			.weight = held->weight, .samples = held->samples, .records = held->records,
-			.stack = stack,
+			.stack = stack, .ip = held->ip, .address = held->address,
+			.raw = held->raw_size ? key->stack + key->depth : NULL, .raw_size = held->raw_size,
 		};
 
 		memcpy(stack, key->stack, key->depth * sizeof(*stack));
@@ -99,6 +102,7 @@ void deferred_hold(struct deferred *deferred, const struct resolved_sample *samp
 {
 	struct stay *stay = enter_stay(deferred, tid, cookie);
 	size_t stack_size = sample->depth * sizeof(*sample->stack);
+	size_t raw_size = deferred->keep_apart ? sample->raw_size : 0;
 	struct held_key *key = deferred->key;
 	struct held *held;
 
@@ -107,7 +111,12 @@ void deferred_hold(struct deferred *deferred, const struct resolved_sample *samp
 		sample->cpu, sample->state, sample->method, sample->depth,
 	};
 	memcpy(key->stack, sample->stack, stack_size);
-	held = dict_get(&stay->waiting, key, sizeof(*key) + stack_size, NULL);
+	if (raw_size)
+		memcpy(key->stack + sample->depth, sample->raw, raw_size);
+	held = dict_get(&stay->waiting, key, sizeof(*key) + stack_size + raw_size, NULL);
+	held->ip = sample->ip;
+	held->address = sample->address;
+	held->raw_size = raw_size;
 	held->time = held->time ?: sample->time;
 	held->weight += sample->weight;
 	held->samples += sample->samples;

@@ -13,6 +13,7 @@
 struct entry_key {
 	const struct event *event;	/* a whole; see join.h */
 	const struct thread_label *thread;
+	uint64_t time;			/* rounded down to time_quantum; zero without one */
 	int32_t cpu;			/* -1 unless by_cpu */
 	uint8_t state:7;		/* enum pmutap_thread_state, or zero */
 	uint8_t waiting:1;		/* see self_frame() */
@@ -31,7 +32,9 @@ struct profile_options {
 	struct symbol_options symbols;
 	struct filter filter;
 	bool by_cpu;			/* keep the samples of different CPUs apart */
+	uint64_t time_quantum;		/* and of times that differ by this; or zero */
 	bool history;			/* keep each sample too */
+	bool sums_nothing;		/* the caller keeps entries of its own; see profile_sum() */
 };
 
 struct profile {
@@ -39,6 +42,7 @@ struct profile {
 	struct dict entries;
 	struct history *history;	/* or NULL */
 	bool by_cpu;
+	uint64_t time_quantum;
 	const char *label;		/* for warnings, where two profiles are shown; or NULL */
 
 	/* private: */
@@ -48,6 +52,8 @@ struct profile {
 
 struct profile *profile_new(const struct profile_options *options);
 void profile_free(struct profile *profile);
+/* Add @sample to @entries, which are as the profile's own. */
+void profile_sum(struct profile *profile, struct dict *entries, const struct resolved_sample *sample);
 /* Once all is read, make the entries afresh by blame.h.  It needs the history. */
 void profile_blame(struct profile *profile);
 /* Forget the samples, but not the threads, mappings and symbols. */
@@ -60,6 +66,7 @@ void profile_clear_samples(struct profile *profile);
 struct stack_walk {
 	struct profile *profile;
 	const struct event *event;	/* NULL for all */
+	const struct dict *entries;	/* NULL for the profile's own */
 
 	const struct entry *entry;
 	const struct entry_key *key;

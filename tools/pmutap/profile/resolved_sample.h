@@ -24,6 +24,10 @@
  * @records: how many records it came from; one, unless the consumers only sum
  * @stack: numbers of locations, innermost first; see stack_frames()
  * @depth: of @stack, at least one
+ * @ip: the address of the instruction
+ * @address: that of the data, or zero
+ * @raw: a tracepoint's fields, not aligned; or NULL
+ * @raw_size: their bytes
  * @wait: what the module says of the thread's wait, or NULL
  * @waker: in the note of a waker, or NULL
  */
@@ -39,6 +43,9 @@ struct resolved_sample {
 	uint64_t period, weight, samples, records;
 	const uint32_t *stack;
 	size_t depth;
+	uint64_t ip, address;
+	const void *raw;
+	size_t raw_size;
 	const struct pmutap_wait_info *wait;
 	const struct pmutap_waker *waker;
 };

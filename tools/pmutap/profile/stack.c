@@ -18,6 +18,7 @@ struct resolved_address {
 	uint64_t address;
 	uint64_t version;	/* of the address space */
 	uint32_t location;
+	bool is_call;
 	bool before_trampoline;	/* the next address is where signal handlers return to */
 };
 
@@ -132,20 +133,21 @@ void stack_frames(struct stack_table *table, const uint32_t *stack, size_t depth
 }
 
 static struct location *get_location(struct stack_table *table, struct dso *dso, uint64_t address,
-				     const struct jit_code *code)
+				     const struct jit_code *code, bool is_call)
 {
-	uint64_t key[] = { (uintptr_t)dso, address, (uintptr_t)code };
+	uint64_t key[] = { (uintptr_t)dso | is_call, address, (uintptr_t)code };
 	struct location *location = dict_get(&table->locations, key, sizeof(key), NULL);
 
 	location->dso = dso;
 	location->address = address;
 	location->code = code;
+	location->is_call = is_call;
 	return location;
 }
 
 uint32_t stack_number(struct stack_table *table, struct dso *dso, uint64_t address)
 {
-	return dict_index(get_location(table, dso, address, NULL));
+	return dict_index(get_location(table, dso, address, NULL, false));
 }
 
 uint32_t stack_label(struct stack_table *table, const char *text)
@@ -185,7 +187,8 @@ static void locate(struct stack_table *table, const struct address_space *space,
 	struct dso *dso = machine_resolve(table->machine, space, &address);
 	struct jit_history *history = dso->kind == DSO_JIT ? dso_set_history(dso->set, dso->pid, false) : NULL;
 	struct location *location = get_location(table, dso, address,
-						 history ? jit_history_present(history, address) : NULL);
+						 history ? jit_history_present(history, address) : NULL,
+						 found->is_call);
 
 	/* In an archive, the offsets are the member's. */
 	if (mapping && !location->mapping.end)
@@ -195,13 +198,14 @@ static void locate(struct stack_table *table, const struct address_space *space,
 }
 
 static const struct resolved_address *resolve_address(struct stack_table *table,
-						      const struct address_space *space, uint64_t address)
+						      const struct address_space *space, uint64_t address,
+						      bool is_call)
 {
 	uint64_t hash = (address + (space->version << 20)) * 0x9e3779b97f4a7c15ULL;
 	struct resolved_address *recent = &table->recent[hash >> (64 - RECENT_BITS)];
 
-	if (recent->address != address || recent->version != space->version) {
-		*recent = (struct resolved_address){ address, space->version };
+	if (recent->address != address || recent->version != space->version || recent->is_call != is_call) {
+		*recent = (struct resolved_address){ address, space->version, .is_call = is_call };
 		locate(table, space, recent);
 	}
 	return recent;
@@ -211,9 +215,14 @@ static const struct resolved_address *resolve_address(struct stack_table *table,
 static void add_address(struct builder *b, const struct address_space *space, uint64_t address)
 {
 	if (space)
-		b->stack[b->depth++] = resolve_address(b->table, space, address)->location;
+		b->stack[b->depth++] = resolve_address(b->table, space, address, false)->location;
 	else
 		add_label(b, dso_get(&b->table->machine->dsos, DSO_LABEL, "[guest or hypervisor]", NULL));
+}
+
+static void add_call(struct builder *b, const struct address_space *space, uint64_t return_address)
+{
+	b->stack[b->depth++] = resolve_address(b->table, space, return_address - 1, true)->location;
 }
 
 /*
@@ -222,11 +231,12 @@ static void add_address(struct builder *b, const struct address_space *space, ui
  */
 static void add_caller(struct builder *b, const struct address_space *space, uint64_t address)
 {
-	const struct resolved_address *call = resolve_address(b->table, space, address - !b->interrupted);
+	const struct resolved_address *call = resolve_address(b->table, space, address - !b->interrupted,
+							      !b->interrupted);
 
 	b->interrupted = call->before_trampoline && !b->interrupted;
 	if (b->interrupted)
-		call = resolve_address(b->table, space, address);
+		call = resolve_address(b->table, space, address, false);
 	b->stack[b->depth++] = call->location;
 }
 
@@ -246,7 +256,7 @@ static void add_frameless_caller(struct builder *b, const uint64_t *chain, size_
 	/* If the walk found the same address, then there was a frame record after all. */
 	if (link && (length < 2 || chain[1] != link) &&
 	    unwind_is_frameless(machine, b->user, chain[0], link))
-		add_address(b, b->user, link - 1);
+		add_call(b, b->user, link);
 }
 
 /*
@@ -394,7 +404,7 @@ size_t stack_add_deferred(struct stack_table *table, const struct address_space 
 
 	for (; frames && i < count && b.depth < MAX_STACK_DEPTH - 1; i++)
 		if (frames[i] && frames[i] < PERF_CONTEXT_MAX)
-			add_address(&b, space, frames[i] - !!i);
+			(i ? add_call : add_address)(&b, space, frames[i]);
 	if (!frames || i < count)
 		add_cut(&b, frames ? CUT_DEPTH : CUT_DEFERRED);
 	return b.depth;

@@ -19,6 +19,7 @@ struct location {
 	uint64_t address;
 	const struct jit_code *code;	/* the generated function that was there at the time, or NULL */
 	struct mapping mapping;		/* in which it was first met; zeroes if none */
+	bool is_call;			/* @address is the byte before a return address */
 	uint8_t python_role;		/* see python/role.h */
 	struct frame *frames;
 	size_t nr_frames;

@@ -6,6 +6,7 @@
 #include "perfdata/format.h"
 #include "perfdata/note.h"
 #include "perfdata/reader.h"
+#include "profile/place.h"
 #include "profile/stream.h"
 #include "symbols/jit_dump.h"
 #include "symbols/untrusted.h"
@@ -17,24 +18,6 @@
 static unsigned int state_of(const struct event *event, const struct sample *sample)
 {
 	return event_is_clock(event) && sample->weight < NR_STATES ? sample->weight : 0;
-}
-
-/*
- * The part of a sample's weight that lies in the time window.  A wall-clock
- * sample can stand for a long wait.
- */
-static bool weigh(const struct sample_stream *stream, struct resolved_sample *sample)
-{
-	struct time_span window = filter_window(&stream->filter, stream->span);
-	uint64_t length = sample->state ? min(sample->period, sample->until) : 0;
-	uint64_t start = sample->until - length, end = sample->until;
-
-	if (start >= window.first && end <= window.last)
-		return true;
-	start = max(start, window.first);
-	end = min(end, window.last);
-	sample->weight = end - start;
-	return start < end;
 }
 
 /*
@@ -50,6 +33,16 @@ static bool is_outsider(const struct sample *sample, unsigned int state)
 	sample_chain_depth(sample, &user_frames);
 	return state > PMUTAP_THREAD_RUNNING || sample->mode == PERF_RECORD_MISC_USER ||
 	       user_frames || sample->deferred || sample->registers;
+}
+
+static const struct thread_label *label_of(struct sample_stream *stream, struct thread *thread,
+					   const struct sample *sample, unsigned int state)
+{
+	if (is_outsider(sample, state))
+		return &stream->machine.outsider;
+	if (sample->cgroup)
+		machine_set_cgroup(&stream->machine, thread, sample->cgroup);
+	return thread->label;
 }
 
 static void emit(void *context, const struct resolved_sample *sample)
@@ -94,8 +87,15 @@ static bool keeps(struct sample_stream *stream, struct resolved_sample *sample)
 {
 	stream->totals.samples += sample->samples;
 	gap_log_count_samples(&stream->gaps, sample->event, sample->time, sample->samples);
-	return filter_keeps(&stream->filter, sample->thread, sample->cpu, sample->state) &&
-	       (!filter_has_window(&stream->filter) || weigh(stream, sample));
+	return !stream->skims && filter_keeps(&stream->filter, sample->thread, sample->cpu, sample->state) &&
+	       (!filter_has_window(&stream->filter) ||
+		window_keeps(filter_window(&stream->filter, stream->span), sample));
+}
+
+static bool keeps_code(struct sample_stream *stream, const struct resolved_sample *sample)
+{
+	stack_frames(&stream->stacks, sample->stack, sample->waiting ? sample->depth : 1, &stream->frames);
+	return filter_keeps_code(&stream->filter, &stream->frames, self_frame(&stream->frames, sample->waiting));
 }
 
 static void add_to_totals(const struct resolved_sample *sample)
@@ -115,7 +115,7 @@ static void resolve(struct sample_stream *stream, struct event *event, const str
 	unsigned int state = state_of(event, raw);
 	struct resolved_sample sample = {
 		.event = event,
-		.thread = is_outsider(raw, state) ? &stream->machine.outsider : thread->label,
+		.thread = label_of(stream, thread, raw, state),
 		.time = raw->time,
 		.until = raw->time,
 		.cpu = raw->cpu,
@@ -128,6 +128,10 @@ static void resolve(struct sample_stream *stream, struct event *event, const str
 		.samples = raw->summed ?: 1,
 		.records = 1,
 		.stack = stream->stack,
+		.ip = raw->ip,
+		.address = raw->address,
+		.raw = raw->raw,
+		.raw_size = raw->raw_size,
 	};
 	bool described = event_describes_waits(event), kept;
 	union description room;
@@ -144,13 +148,16 @@ static void resolve(struct sample_stream *stream, struct event *event, const str
 	if (!sample.waker || sample.waker->context == PMUTAP_WAKER_THREAD)
 		sample.depth = splice_python(&stream->splicer, raw, stream->machine.dsos.options.python,
 					     stream->stack, sample.depth);
-	if (!kept)
-		return emit_rejected(stream, &sample);
-	add_to_totals(&sample);
-	if (raw->deferred && !described)
+	if (kept && filter_looks_at_code(&stream->filter))
+		kept = keeps_code(stream, &sample);
+	if (kept)
+		add_to_totals(&sample);
+	if (kept && raw->deferred && !described)
 		deferred_hold(&stream->deferred, &sample, raw->tid, raw->cookie, thread->space);
-	else
+	else if (kept)
 		emit(stream, &sample);
+	else if (described)
+		emit_rejected(stream, &sample);
 }
 
 /* A sample that read its group is one for each member, as heavy as that has counted since. */
@@ -245,7 +252,33 @@ static bool take_sample(struct sample_stream *stream, const struct perf_event_he
 	return true;
 }
 
-/* @note is a sample's event, or the DSO that the record maps. */
+static bool take_switch(struct sample_stream *stream, const struct perf_event_header *record,
+			const struct event *event)
+{
+	struct time_span window = filter_window(&stream->filter, stream->span);
+	struct resolved_sample where;
+	struct sample id;
+
+	if (!event || !sample_parse_id(&id, &event->attr, record) ||
+	    (record->type == PERF_RECORD_SWITCH_CPU_WIDE && record->size < sizeof(struct perfdata_switch)))
+		return false;
+	where = (struct resolved_sample){
+		event, machine_thread(&stream->machine, id.pid, id.tid)->label, id.time, id.time, id.cpu,
+	};
+	if (!filter_keeps(&stream->filter, where.thread, id.cpu, 0) || id.time < window.first || id.time > window.last)
+		return true;
+	for (struct sample_consumer *to = stream->consumers; to; to = to->next)
+		if (to->on_switch)
+			to->on_switch(to->context, &where, record);
+	return true;
+}
+
+static bool is_switch(const struct perf_event_header *record)
+{
+	return record->type == PERF_RECORD_SWITCH || record->type == PERF_RECORD_SWITCH_CPU_WIDE;
+}
+
+/* @note is the event of a sample or a switch, or the DSO that the record maps. */
 static void deliver(void *context, const struct perf_event_header *record, void *note)
 {
 	struct sample_stream *stream = context;
@@ -253,6 +286,8 @@ static void deliver(void *context, const struct perf_event_header *record, void 
 
 	if (record->type == PERF_RECORD_SAMPLE)
 		good = take_sample(stream, record, note);
+	else if (is_switch(record))
+		good = take_switch(stream, record, note);
 	else if (record->type == PERFDATA_RECORD_CALLCHAIN_DEFERRED)
 		good = deferred_take_chain(&stream->deferred, record);
 	else
@@ -353,7 +388,7 @@ void stream_feed(struct sample_stream *stream, const struct perf_event_header *r
 
 	event = event_of_record(&stream->events, record);
 	note = event;
-	if (record->type != PERF_RECORD_SAMPLE)
+	if (record->type != PERF_RECORD_SAMPLE && !is_switch(record))
 		note = take_mapping(stream, event, record);
 	order_add(&stream->order, record, record_time(event, record), note);
 }
@@ -396,7 +431,7 @@ void stream_next_recording(struct sample_stream *stream)
 	dict_clear(&stream->last_counts);
 	order_free(&stream->order);
 	stream->order = (struct order){ .deliver = deliver, .context = stream };
-	stream->recording = (struct metadata){};
+	metadata_clear(&stream->recording);
 	stream->recording_span = (struct time_span){};
 }
 
@@ -405,7 +440,7 @@ bool stream_misread_code(struct sample_stream *stream)
 	struct jit_history *history;
 
 	dict_for_each(&stream->machine.dsos.histories, history)
-		if (jit_history_misled(history))
+		if (jit_history_misled(history) || (history->was_late && stream->filter.symbols.count))
 			return true;
 	return false;
 }
@@ -451,20 +486,33 @@ static void on_end(void *stream)
 	stream_end_recording(stream);
 }
 
-int stream_read(struct sample_stream *stream, FILE *file, const char *name)
+static struct perfdata_sink sink_of(struct sample_stream *stream)
 {
-	struct perfdata_sink sink = {
+	return (struct perfdata_sink){
 		.events = &stream->events,
 		.metadata = &stream->recording,
 		.totals = &stream->totals,
+		.header_only = stream->header_only,
 		.quiet = stream->read_before,
 		.on_feature = on_feature,
 		.on_record = on_record,
 		.on_end = on_end,
 		.context = stream,
 	};
+}
+
+int stream_read(struct sample_stream *stream, FILE *file, const char *name)
+{
+	struct perfdata_sink sink = sink_of(stream);
 
 	return perfdata_read(&sink, file, name);
+}
+
+int stream_read_directory(struct sample_stream *stream, const char *path)
+{
+	struct perfdata_sink sink = sink_of(stream);
+
+	return perfdata_read_directory(&sink, path);
 }
 
 struct event *stream_add_event(struct sample_stream *stream, const struct perf_event_attr *attr,
@@ -522,6 +570,8 @@ void stream_init(struct sample_stream *stream, const struct symbol_options *symb
 void stream_free(struct sample_stream *stream)
 {
 	free(stream->stack);
+	free(stream->frames.frames);
+	metadata_clear(&stream->recording);
 	order_free(&stream->order);
 	deferred_free(&stream->deferred);
 	splicer_free(&stream->splicer);

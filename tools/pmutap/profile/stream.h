@@ -30,6 +30,8 @@ struct sample_consumer {
 	bool only_sums;
 	/* It also gets notes, and the samples that the filter rejects; those weigh and count nothing. */
 	bool sees_all;
+	/* Unless NULL, this gets each context switch that the filter keeps.  @where has no stack. */
+	void (*on_switch)(void *context, const struct resolved_sample *where, const struct perf_event_header *record);
 
 	/* private: */
 	struct sample_consumer *next;
@@ -51,6 +53,8 @@ struct sample_stream {
 	 * into a new stream; see stream_inherit().
 	 */
 	bool needs_span, read_before;
+	bool skims;			/* samples are only counted: this is for stream_inherit() */
+	bool header_only;		/* as in struct perfdata_sink */
 
 	/* Of what the filter keeps of the recordings that have ended: */
 	uint64_t date;			/* of its start, in nanoseconds since 1970; or zero */
@@ -68,6 +72,7 @@ struct sample_stream {
 	struct sample_consumer *consumers;
 	bool resolves_all;		/* some consumer sees all */
 	uint32_t *stack;
+	struct frame_list frames;
 };
 
 /* @stream must not move afterwards, and what @filter points to must outlast it. */
@@ -79,6 +84,8 @@ void stream_add_consumer(struct sample_stream *stream, struct sample_consumer *c
 
 /* Read one whole recording, as perfdata_read() describes. */
 __must_check int stream_read(struct sample_stream *stream, FILE *file, const char *name);
+/* The same for a directory, as from `perf record --threads`. */
+__must_check int stream_read_directory(struct sample_stream *stream, const char *path);
 /* What comes next is another recording, with its own events, threads and mappings. */
 void stream_next_recording(struct sample_stream *stream);
 

@@ -32,6 +32,7 @@ struct recorder {
 	enum ending ending;
 	bool paused, has_sampled;
 	uint64_t start, end, next_flush, next_rotation;
+	uint64_t resumption;		/* by --delay */
 };
 
 static int rotate(struct recorder *recorder)
@@ -51,6 +52,7 @@ static int toggle(struct recorder *recorder)
 {
 	recorder->paused = !recorder->paused;
 	recorder->has_sampled = true;
+	recorder->resumption = NEVER;
 	if (session_switch(recorder->sampler.samples, !recorder->paused))
 		return EXIT_FAILURE;
 	status_clear();
@@ -103,6 +105,8 @@ static int step(struct recorder *recorder, unsigned int woken)
 		recorder->ending = TIME_UP;
 	if (recorder->ending || output->writer.error)
 		return 0;
+	if (now >= recorder->resumption)
+		return toggle(recorder);
 	if (now >= recorder->next_rotation ||
 	    (options->rotate_size && output_growth(output) >= options->rotate_size))
 		return rotate(recorder);
@@ -126,12 +130,15 @@ static int run(struct recorder *recorder)
 	struct poller poller = { &recorder->sampler, &recorder->options->target, .input = -1 };
 
 	recorder->start = now_ns();
-	recorder->end = deadline_in(recorder->options->duration);
+	recorder->resumption = deadline_in(recorder->options->delay);
+	recorder->end = recorder->options->duration ?
+			deadline_in(recorder->options->delay + recorder->options->duration) : NEVER;
 	recorder->next_flush = deadline_in(FLUSH_INTERVAL);
 	recorder->next_rotation = deadline_in(recorder->options->rotate_time);
 	while (!recorder->ending) {
 		uint64_t deadline = min(recorder->end, recorder->next_rotation);
 
+		deadline = min(deadline, recorder->resumption);
 		if (step(recorder, poller_wait(&poller, min(deadline, recorder->next_flush))))
 			return EXIT_FAILURE;
 		if (recorder->output.writer.error)
@@ -168,6 +175,7 @@ static int begin_output(struct recorder *recorder)
 		.overwrite = options->sampling.overwrite,
 	};
 	description_init(&output->description, sampler, options->argv);
+	output->description.compression = options->compression;
 	status = sideband_init(&output->sideband, sampler, &options->target, options->cache);
 	if (status)
 		return status;
@@ -185,13 +193,13 @@ static int begin_output(struct recorder *recorder)
 
 static void announce(const struct record_options *options)
 {
-	if (options->sampling.paused)
+	if (options->sampling.paused && !options->delay)
 		pr_note("paused; `kill -USR1 %d` starts and stops the sampling", getpid());
 	if (options->sampling.overwrite)
 		pr_note("keeping the newest samples; `kill -USR2 %d` writes them out", getpid());
 	if (!options->target.command && !options->duration)
 		pr_note("recording %s; Ctrl-C ends it",
-			options->target.nr_pids ? "until the target exits" : "the whole machine");
+			options->target.nr_pids ? "until the target exits" : options->target.cgroup ?: "the whole machine");
 }
 
 /*
@@ -218,7 +226,7 @@ static int start(struct recorder *recorder)
 	status = bpf_filter_new(&options->bpf, &options->sampling.bpf) ?: signals_hold();
 	if (!status && target->command)
 		status = child_prepare(&target->child, target->command, to_stdout(options));
-	status = status ?: sampler_open(sampler, &options->sampling, target);
+	status = status ?: target_find_user(target) ?: sampler_open(sampler, &options->sampling, target);
 
 	/* Changes are tracked before /proc is read, so that none falls in between. */
 	if (!status && !target_is_command(target))

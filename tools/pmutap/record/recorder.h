@@ -16,6 +16,8 @@ struct record_options {
 	char **argv;
 	const char *path;
 	uint64_t duration;
+	uint64_t delay;			/* until a recording that starts paused resumes; or zero */
+	int compression;		/* see struct description */
 	enum cache_policy cache;
 	bool quiet, no_status;
 

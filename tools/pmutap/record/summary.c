@@ -184,7 +184,7 @@ void summary_warn(const struct gap_stats *gap_stats, struct tally *tally, bool a
 			   format_count(stats.wakers_missed).text,
 			   format_count(stats.wakers + stats.wakers_missed).text);
 	if (always_paused)
-		pr_warning("no samples: the recording was paused throughout; SIGUSR1 starts it");
+		pr_warning("no samples: the recording was paused throughout; SIGUSR1 starts it, and so does the end of --delay");
 	else if (!stats.triggers && gap_stats->sampler->light)
 		pr_warning("no samples: no thread ran or woke, and --light sees no others; record without it");
 	else if (!stats.triggers)

@@ -24,12 +24,13 @@ double series_error(const struct series *series)
 	return 100 * sqrt(series->squares / (series->runs - 1) / series->runs) / series->mean;
 }
 
-void counters_init(struct counters *counters, struct spec_list *events)
+void counters_init(struct counters *counters, const struct target *target, struct event_spec *specs,
+		   size_t count)
 {
-	*counters = (struct counters){ .count = events->count };
-	counters->items = xcalloc(events->count, sizeof(*counters->items));
-	for (size_t i = 0; i < events->count; i++)
-		counters->items[i].spec = &events->specs[i];
+	*counters = (struct counters){ *target, .cpu = -1, .count = count };
+	counters->items = xcalloc(count, sizeof(*counters->items));
+	for (size_t i = 0; i < count; i++)
+		counters->items[i].spec = &specs[i];
 }
 
 /* A task's counter follows it to every CPU, unless the user chose some. */
@@ -60,34 +61,43 @@ static void say_why_once(const struct backend *backend, const struct counters *c
 	said = true;
 }
 
-int counters_open(struct counters *counters, struct backend *backend, const struct target *target,
-		  bool optional)
+/* Of the threads that were listed for --per-thread, some may have exited since. */
+static bool has_gone(const struct counters *counters, const struct counter *counter)
 {
+	return counters->thread && counter->event == -ESRCH;
+}
+
+int counters_open(struct counters *counters, struct backend *backend, pid_t child, bool starts_on_exec)
+{
+	struct target *target = &counters->target;
 	struct pmutap_options options = {
 		.size = sizeof(options),
 		.flags = backend_is_module(backend) ? PMUTAP_F_HOTPLUG : 0,
 	};
 	int leader = PMUTAP_NO_LEADER;
 
+	target->child.pid = child;
 	if (new_session(backend, target, &counters->session))
 		return EXIT_FAILURE;
 	for (size_t i = 0; i < counters->count; i++) {
 		struct counter *counter = &counters->items[i];
 		struct event_spec *spec = counter->spec;
 
+		if (spec->is_duration)
+			continue;
 		/* A group starts as one, with its leader. */
 		spec->attr.disabled = !spec->follower;
-		spec->attr.enable_on_exec = !spec->follower && target_is_command(target);
-		spec->attr.inherit = !target->whole_cpus;
+		spec->attr.enable_on_exec = !spec->follower && starts_on_exec;
+		spec->attr.inherit = target_inherits(target);
 		spec->attr.exclude_guest = 1;
 		counter->before = (struct pmutap_count){};
 		counter->event = backend_add_event(backend, counters->session, spec, &options,
 						   spec->follower ? leader : PMUTAP_NO_LEADER);
 		if (!spec->follower)
 			leader = counter->event;
-		if (counter->event >= 0)
+		if (counter->event >= 0 || has_gone(counters, counter))
 			continue;
-		if (!optional || !event_unavailable(counter->event))
+		if (!spec->optional || !event_unavailable(counter->event))
 			return backend_refuse(backend, counters->session, spec, counter->event);
 		say_why_once(backend, counters, counter);
 	}
@@ -127,10 +137,14 @@ int counters_read(struct counters *counters)
 {
 	uint64_t now = now_ns();
 
-	for (size_t i = 0; i < counters->count; i++)
-		if (counters->items[i].event >= 0 &&
-		    read_counter(counters->session, &counters->items[i]))
+	for (size_t i = 0; i < counters->count; i++) {
+		struct counter *counter = &counters->items[i];
+
+		if (counter->spec->is_duration)
+			series_add(&counter->value, now - counters->read_at);
+		else if (counter->event >= 0 && read_counter(counters->session, counter))
 			return EXIT_FAILURE;
+	}
 	series_add(&counters->elapsed, now - counters->read_at);
 	counters->read_at = now;
 	return 0;

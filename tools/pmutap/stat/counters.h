@@ -27,7 +27,11 @@ struct counter {
 	uint64_t enabled, running;
 };
 
+/* Some events on some part of the target; there are several with -A, --per-thread or -G. */
 struct counters {
+	struct target target;
+	int cpu;			/* -1 unless the CPUs are kept apart */
+	const char *thread;		/* "COMM-TID", or NULL likewise */
 	struct pmutap_session *session;
 	struct counter *items;
 	size_t count;
@@ -35,10 +39,11 @@ struct counters {
 	uint64_t read_at;
 };
 
-void counters_init(struct counters *counters, struct spec_list *events);
-/* Open the events for one run.  Unless they are @optional, a missing one is an error. */
-__must_check int counters_open(struct counters *counters, struct backend *backend,
-			       const struct target *target, bool optional);
+void counters_init(struct counters *counters, const struct target *target, struct event_spec *specs,
+		   size_t count);
+/* Open the events for one run, of the command @child if there is one. */
+__must_check int counters_open(struct counters *counters, struct backend *backend, pid_t child,
+			       bool starts_on_exec);
 void counters_close(struct counters *counters);
 /*
  * Read the events, and add what they have counted since the last reading to each series, as

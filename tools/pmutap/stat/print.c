@@ -9,6 +9,7 @@
 
 /* One event, ready for any of the layouts. */
 struct line {
+	const struct counters *slice;
 	const struct counter *counter;
 	char value[32];
 	const char *unit;
@@ -99,13 +100,13 @@ static void set_metric(struct line *line, const struct counters *counters)
 static struct line make_line(const struct counters *counters, const struct counter *counter,
 			     bool for_people)
 {
-	struct line line = { .counter = counter, .unit = "", .metric_unit = "", .running = 100 };
+	struct line line = { counters, counter, .unit = "", .metric_unit = "", .running = 100 };
 	double value = counter->value.mean;
 
 	if (counter->enabled)
 		line.running = 100.0 * counter->running / counter->enabled;
 	if (!counter->value.runs) {
-		strcpy(line.value, counter->event < 0 ? "<not supported>" : "<not counted>");
+		strcpy(line.value, event_unavailable(counter->event) ? "<not supported>" : "<not counted>");
 		return line;
 	}
 	if (spec_is_clock(counter->spec)) {
@@ -116,20 +117,29 @@ static struct line make_line(const struct counters *counters, const struct count
 	} else {
 		snprintf(line.value, sizeof(line.value), "%.0f", value);
 	}
-	set_metric(&line, counters);
+	if (counter->spec->is_duration)
+		line.unit = "ns";
+	else
+		set_metric(&line, counters);
 	return line;
 }
 
 static void print_row(const struct line *line, const struct stat_style *style, double seconds)
 {
 	const struct counter *counter = line->counter;
-	char row[256];
+	char row[1024];
 	size_t length;
 	FILE *text = fmemopen(row, sizeof(row), "w");
 
 	if (style->intervals)
 		fprintf(text, "%10.3f ", seconds);
+	if (line->slice->cpu >= 0)
+		fprintf(text, "CPU%-4d ", line->slice->cpu);
+	if (line->slice->thread)
+		fprintf(text, "%24s ", line->slice->thread);
 	fprintf(text, "%18s %-4s %-24.100s", line->value, line->unit, counter->spec->name);
+	if (line->slice->target.cgroup)
+		fprintf(text, " %-16.500s", line->slice->target.cgroup);
 	if (*line->metric_unit)
 		fprintf(text, " # %8.3f %-20s", line->metric, line->metric_unit);
 	else
@@ -147,11 +157,21 @@ static void print_row(const struct line *line, const struct stat_style *style, d
 	fputc('\n', style->out);
 }
 
+static void print_quoted(const struct stat_style *style, const char *text)
+{
+	const char *quote = strstr(text, style->separator) || strchr(text, '"') ? "\"" : "";
+	char safe[1024];
+
+	fputs(quote, style->out);
+	for (text = text_escape(safe, sizeof(safe), text); *text; text++)
+		fprintf(style->out, *text == '"' ? "\"%c" : "%c", *text);
+	fputs(quote, style->out);
+}
+
 static void print_csv_text(const struct stat_style *style, const char *text)
 {
-	const char *quote = strstr(text, style->separator) ? "\"" : "";
-
-	fprintf(style->out, "%s%s%s%s", style->separator, quote, text, quote);
+	fputs(style->separator, style->out);
+	print_quoted(style, text);
 }
 
 static uint64_t mean_running(const struct counter *counter)
@@ -166,9 +186,17 @@ static void print_csv(const struct line *line, const struct stat_style *style, d
 
 	if (style->intervals)
 		fprintf(style->out, "%.9f%s", seconds, comma);
+	if (line->slice->cpu >= 0)
+		fprintf(style->out, "CPU%d%s", line->slice->cpu, comma);
+	if (line->slice->thread) {
+		print_quoted(style, line->slice->thread);
+		fputs(comma, style->out);
+	}
 	fputs(line->value, style->out);
 	print_csv_text(style, line->unit);
 	print_csv_text(style, counter->spec->name);
+	if (line->slice->target.cgroup)
+		print_csv_text(style, line->slice->target.cgroup);
 	if (style->repeats)
 		fprintf(style->out, "%s%.2f%%", comma, series_error(&counter->value));
 	fprintf(style->out, "%s%" PRIu64 "%s%.2f%s", comma, mean_running(counter), comma,
@@ -187,9 +215,20 @@ static void print_json(const struct line *line, const struct stat_style *style, 
 	fputc('{', out);
 	if (style->intervals)
 		fprintf(out, "\"interval\": %.9f, ", seconds);
+	if (line->slice->cpu >= 0)
+		fprintf(out, "\"cpu\": \"%d\", ", line->slice->cpu);
+	if (line->slice->thread) {
+		fputs("\"thread\": ", out);
+		text_put_json(out, line->slice->thread);
+		fputs(", ", out);
+	}
 	fprintf(out, "\"counter-value\": \"%s\", \"unit\": \"%s\", \"event\": ",
 		line->value, line->unit);
 	text_put_json(out, counter->spec->name);
+	if (line->slice->target.cgroup) {
+		fputs(", \"cgroup\": ", out);
+		text_put_json(out, line->slice->target.cgroup);
+	}
 	if (style->repeats)
 		fprintf(out, ", \"variance\": %.2f", series_error(&counter->value));
 	fprintf(out, ", \"event-runtime\": %" PRIu64 ", \"pcnt-running\": %.2f",
@@ -209,18 +248,33 @@ static void print_elapsed(const struct series *elapsed, const struct stat_style 
 	fputc('\n', style->out);
 }
 
-void counters_print(const struct counters *counters, const struct stat_style *style, double seconds)
+/* The @count slices at @first have the same events.  As in perf, each event's lines come together. */
+static void print_events(const struct counters *first, size_t count, const struct stat_style *style,
+			 double seconds)
+{
+	bool table = !style->json && !style->separator;
+
+	for (size_t i = 0; i < first->count; i++) {
+		size_t shown = first->items[i].spec->is_duration ? 1 : count;
+
+		for (const struct counters *slice = first; slice < first + shown; slice++) {
+			struct line line = make_line(slice, &slice->items[i], table);
+
+			if (!style->hides_zeroes || line.counter->value.mean)
+				(table ? print_row : style->json ? print_json : print_csv)(&line, style, seconds);
+		}
+	}
+}
+
+void counters_print(const struct slices *slices, const struct stat_style *style, double seconds)
 {
 	bool table = !style->json && !style->separator;
 
 	if (table && !style->intervals)
 		fputc('\n', style->out);
-	for (size_t i = 0; i < counters->count; i++) {
-		struct line line = make_line(counters, &counters->items[i], table);
-
-		(table ? print_row : style->json ? print_json : print_csv)(&line, style, seconds);
-	}
+	for (size_t i = 0; i < slices->count; i += slices->per_cgroup)
+		print_events(&slices->all[i], slices->per_cgroup, style, seconds);
 	if (table && !style->intervals)
-		print_elapsed(&counters->elapsed, style);
+		print_elapsed(&slices->all->elapsed, style);
 	fflush(style->out);
 }

@@ -5,7 +5,7 @@
 
 #include <stdio.h>
 
-#include "stat/counters.h"
+#include "stat/slices.h"
 
 struct stat_style {
 	FILE *out;
@@ -13,10 +13,10 @@ struct stat_style {
 	bool json;
 	bool intervals;
 	bool repeats;
+	bool hides_zeroes;
 };
 
 /* @seconds is when the interval ended, if there are intervals. */
-void counters_print(const struct counters *counters, const struct stat_style *style,
-		    double seconds);
+void counters_print(const struct slices *slices, const struct stat_style *style, double seconds);
 
 #endif

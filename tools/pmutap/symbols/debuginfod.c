@@ -9,6 +9,7 @@
 
 #include "symbols/debuginfod.h"
 #include "util/clock.h"
+#include "util/library.h"
 #include "util/message.h"
 #include "util/parse.h"
 #include "util/text.h"
@@ -17,7 +18,7 @@
 #define DEFAULT_LIMIT		(60 * NSEC_PER_SEC)
 #define PROGRESS_INTERVAL	(2 * NSEC_PER_SEC)
 
-#define CALL(function, ...)	(((typeof(&function))dlsym(servers.library, #function))(__VA_ARGS__))
+#define CALL(function, ...)	LIBRARY_CALL(servers.library, function, ##__VA_ARGS__)
 
 static struct {
 	bool tried, warned;

@@ -25,6 +25,8 @@ static void name_from_image(struct frame *frame, uint64_t address)
 		frame->function = intern(frame->function);
 	if (frame->function || !function)
 		return;
+	frame->offset = address - function->start;
+	frame->has_offset = true;
 	/* The address keeps a stripped function's samples together, and finds it in objdump. */
 	frame->unknown = !function->name;
 	if (frame->unknown) {
@@ -37,17 +39,17 @@ static void name_from_image(struct frame *frame, uint64_t address)
 		frame->code = function;
 }
 
-static const char *listed_name(struct dso *dso, uint64_t address)
+static const char *listed_name(struct dso *dso, uint64_t address, uint64_t *offset)
 {
 	switch (dso->kind) {
 	case DSO_JIT:
 		return dso_jit_function(dso, address);
 	case DSO_KERNEL:
 		return dso->set->options.vmlinux ? NULL :
-		       kernel_function(&dso->set->kernel, NULL, address);
+		       kernel_function(&dso->set->kernel, NULL, address, offset);
 	case DSO_MODULE:
 		dso->module.id = dso->file.id;
-		return kernel_function(&dso->set->kernel, &dso->module, address);
+		return kernel_function(&dso->set->kernel, &dso->module, address, offset);
 	case DSO_KERNEL_SYMBOL:
 	case DSO_LABEL:
 		return dso->file.path;
@@ -58,9 +60,10 @@ static const char *listed_name(struct dso *dso, uint64_t address)
 
 static struct frame outermost_frame(struct dso *dso, uint64_t address)
 {
-	const char *name = listed_name(dso, address);
-	struct frame frame = { .dso = dso };
+	struct frame frame = { .dso = dso, .address = address };
+	const char *name = listed_name(dso, address, &frame.offset);
 
+	frame.has_offset = name && (dso->kind == DSO_KERNEL || dso->kind == DSO_MODULE);
 	if (name)
 		frame.function = intern(name);
 	else
@@ -78,6 +81,7 @@ static struct frame generated_frame(struct dso *dso, uint64_t address, const str
 
 	return (struct frame){
 		code->name, code->name, .file = line ? line->file : NULL, .dso = dso, .line = line ? line->line : 0,
+		.address = address, .offset = address - code->start, .has_offset = true,
 	};
 }
 

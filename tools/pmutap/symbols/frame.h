@@ -14,8 +14,11 @@ struct frame {
 	const struct range *code;	/* of a function in a file's symbol table, or NULL */
 	const char *file;	/* of source, or NULL */
 	struct dso *dso;
+	uint64_t address;	/* in @dso */
+	uint64_t offset;	/* from the start of the function that is not inlined */
 	unsigned int line;
 	unsigned int start_line;	/* of the function, or zero */
+	bool has_offset;
 	bool inlined;		/* into the frame that follows */
 	bool unknown;		/* there is no symbol, and @function is made up */
 };

@@ -12,10 +12,12 @@
 
 /* Start with zeroes. */
 struct jit_history {
+	bool was_late;			/* some code came after samples of a later time */
+
 	/* private: */
 	struct jit_entry **entries;	/* those from @applied on are not in @present yet */
 	size_t count, capacity, applied;
-	bool unsorted, was_late;
+	bool unsorted;
 	struct range_map present, last;
 };
 

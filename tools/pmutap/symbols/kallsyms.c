@@ -68,13 +68,15 @@ void kallsyms_read(struct kallsyms *table, FILE *file, const char *anchor)
 	set_ends(&table->symbols);
 }
 
-const char *kallsyms_find(const struct kallsyms *table, uint64_t address, const char **module)
+const char *kallsyms_find(const struct kallsyms *table, uint64_t address, const char **module,
+			  uint64_t *offset)
 {
 	const struct range *symbol = range_table_find(&table->symbols, address);
 
 	if (!symbol)
 		return NULL;
 	*module = dict_key(&table->modules, table->modules.values[symbol->tag]);
+	*offset = address - symbol->start;
 	return symbol->name;
 }
 

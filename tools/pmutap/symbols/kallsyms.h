@@ -20,8 +20,9 @@ struct kallsyms {
  * stays empty if @file is NULL or hides its addresses.
  */
 void kallsyms_read(struct kallsyms *table, FILE *file, const char *anchor);
-/* The function at @address and the name of its module, or NULL. */
-const char *kallsyms_find(const struct kallsyms *table, uint64_t address, const char **module);
+/* The function at @address, the name of its module and how far into it that is; or NULL. */
+const char *kallsyms_find(const struct kallsyms *table, uint64_t address, const char **module,
+			  uint64_t *offset);
 /* The address of the first function of @module, or zero. */
 uint64_t kallsyms_module_start(const struct kallsyms *table, const char *module);
 void kallsyms_free(struct kallsyms *table);

@@ -63,7 +63,7 @@ static const struct kallsyms *get_list(struct kernel *kernel, enum kernel_list w
 	return list;
 }
 
-static const char *find_in_core(struct kernel *kernel, uint64_t address)
+static const char *find_in_core(struct kernel *kernel, uint64_t address, uint64_t *offset)
 {
 	/* The running kernel comes last, since it is slow to list its symbols. */
 	for (int which = 0; which < NR_KERNEL_LISTS; which++) {
@@ -72,7 +72,7 @@ static const char *find_in_core(struct kernel *kernel, uint64_t address)
 
 		if (!list->symbols.count)
 			continue;
-		name = kallsyms_find(list, address + slide(kernel, list), &module);
+		name = kallsyms_find(list, address + slide(kernel, list), &module, offset);
 		/* A module that the recording missed is right only in the same boot. */
 		return name && (!*module || !slide(kernel, list)) ? name : NULL;
 	}
@@ -88,7 +88,7 @@ static bool another_is_loaded(const struct kernel_module *module)
 }
 
 static const char *find_in_module(struct kernel *kernel, const struct kernel_module *module,
-				  uint64_t address)
+				  uint64_t address, uint64_t *offset)
 {
 	/* Nothing says which build of a module the cached list has, so that comes last. */
 	static const enum kernel_list order[] = {
@@ -107,16 +107,16 @@ static const char *find_in_module(struct kernel *kernel, const struct kernel_mod
 		/* It was loaded elsewhere, but it starts a page wherever it is. */
 		if (slide(kernel, list) || first < module->start || first >= module->end)
 			address += (first & -SMALLEST_PAGE) - (module->start & -SMALLEST_PAGE);
-		name = kallsyms_find(list, address, &owner);
+		name = kallsyms_find(list, address, &owner, offset);
 		return name && !strcmp(owner, module->name) ? name : NULL;
 	}
 	return NULL;
 }
 
 const char *kernel_function(struct kernel *kernel, const struct kernel_module *module,
-			    uint64_t address)
+			    uint64_t address, uint64_t *offset)
 {
-	return module ? find_in_module(kernel, module, address) : find_in_core(kernel, address);
+	return module ? find_in_module(kernel, module, address, offset) : find_in_core(kernel, address, offset);
 }
 
 bool kernel_has_list(struct kernel *kernel, enum kernel_list which)

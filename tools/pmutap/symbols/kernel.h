@@ -40,9 +40,9 @@ struct kernel_module {
 
 /* Whether this is the kernel that is running, as far as can be told. */
 bool kernel_is_running(const struct kernel *kernel);
-/* The function at the recorded @address, or NULL.  @module is NULL outside one. */
+/* The function at the recorded @address, and *@offset in it; or NULL.  @module is NULL outside one. */
 const char *kernel_function(struct kernel *kernel, const struct kernel_module *module,
-			    uint64_t address);
+			    uint64_t address, uint64_t *offset);
 /* Whether that list is there and has any functions. */
 bool kernel_has_list(struct kernel *kernel, enum kernel_list which);
 /* Forget what the recording said, since another follows. */

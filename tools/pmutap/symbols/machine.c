@@ -16,6 +16,7 @@ void machine_init(struct machine *machine, const struct symbol_options *options)
 		.threads = DICT_OF(struct thread),
 		.spaces = DICT_OF(struct address_space),
 		.files = DICT_OF(struct dso *),
+		.cgroups = DICT_OF(const char *),
 		.outsider.comm = intern("[other pid namespace]"),
 	};
 	dso_set_init(&machine->dsos, options);
@@ -34,6 +35,7 @@ static void forget_processes(struct machine *machine)
 	dict_clear(&machine->spaces);
 	dict_clear(&machine->threads);
 	dict_clear(&machine->files);
+	dict_clear(&machine->cgroups);
 	memset(machine->dead, 0, sizeof(machine->dead));
 }
 
@@ -66,11 +68,8 @@ static struct address_space *get_space(struct machine *machine, int pid)
 	return space;
 }
 
-static void set_label(struct machine *machine, struct thread *thread, int pid, int tid,
-		      const char *comm)
+static void set_label(struct machine *machine, struct thread *thread, struct thread_label label)
 {
-	struct thread_label label = { pid, tid, comm };
-
 	thread->label = dict_key(&machine->labels,
 				 dict_get(&machine->labels, &label, sizeof(label), NULL));
 }
@@ -101,7 +100,7 @@ static struct thread *start_thread(struct machine *machine, int pid, int tid, co
 	end_thread(machine, thread);
 	thread->alive = true;
 	thread->space = space;
-	set_label(machine, thread, pid, tid, comm);
+	set_label(machine, thread, (struct thread_label){ pid, tid, comm });
 	return thread;
 }
 
@@ -112,6 +111,18 @@ struct thread *machine_thread(struct machine *machine, int pid, int tid)
 	if (thread && thread->label->pid == pid)
 		return thread;
 	return start_thread(machine, pid, tid, tid ? intern_printf(":%d", tid) : intern("swapper"));
+}
+
+void machine_set_cgroup(struct machine *machine, struct thread *thread, uint64_t id)
+{
+	const char **path = dict_get(&machine->cgroups, &id, sizeof(id), NULL);
+	struct thread_label label = *thread->label;
+
+	if (!*path)
+		*path = intern_printf("[cgroup %llu]", (unsigned long long)id);
+	label.cgroup = *path;
+	if (label.cgroup != thread->label->cgroup)
+		set_label(machine, thread, label);
 }
 
 static void apply_fork(struct machine *machine, const struct perfdata_task *task)
@@ -297,6 +308,15 @@ static bool apply_ksymbol(struct machine *machine, const struct perf_event_heade
 	return true;
 }
 
+static bool apply_cgroup(struct machine *machine, const struct perfdata_cgroup *cgroup)
+{
+	const char *path = name_at(&cgroup->header, sizeof(*cgroup));
+
+	if (path)
+		*(const char **)dict_get(&machine->cgroups, &cgroup->id, sizeof(cgroup->id), NULL) = intern(path);
+	return path;
+}
+
 bool machine_apply(struct machine *machine, const struct perf_event_header *record,
 		   struct dso *dso)
 {
@@ -311,6 +331,8 @@ bool machine_apply(struct machine *machine, const struct perf_event_header *reco
 		return mapped_name(record);
 	case PERF_RECORD_KSYMBOL:
 		return apply_ksymbol(machine, record);
+	case PERF_RECORD_CGROUP:
+		return apply_cgroup(machine, (const void *)record);
 	case PERF_RECORD_COMM:
 		if (!name_at(record, sizeof(*comm)))
 			return false;

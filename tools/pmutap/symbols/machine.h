@@ -25,10 +25,11 @@ struct address_space {
 	unsigned int nr_threads;
 };
 
-/* A thread together with one of the names that it has had.  Equal labels have equal addresses. */
+/* A thread together with one of the names, and cgroups, that it has had.  Equal labels have equal addresses. */
 struct thread_label {
 	int pid, tid;
 	const char *comm;		/* interned */
+	const char *cgroup;		/* likewise; NULL unless the samples name it */
 };
 
 struct thread {
@@ -45,7 +46,7 @@ struct machine {
 	uint64_t reached;		/* the latest time given to machine_advance() */
 
 	/* private: */
-	struct dict threads, labels, spaces, files;
+	struct dict threads, labels, spaces, files, cgroups;
 	struct address_space *dead[DEAD_PROCESSES_KEPT];
 	size_t nr_deaths;
 	uint64_t last_version;
@@ -75,6 +76,8 @@ bool machine_apply(struct machine *machine, const struct perf_event_header *reco
 
 /* The thread @tid.  One that no record has described is created, with a made-up name. */
 struct thread *machine_thread(struct machine *machine, int pid, int tid);
+/* A sample has found @thread in the cgroup @id. */
+void machine_set_cgroup(struct machine *machine, struct thread *thread, uint64_t id);
 /* Bring the generated code of @space up to @time, which is that of its next sample. */
 void machine_advance(struct machine *machine, struct address_space *space, uint64_t time);
 /*

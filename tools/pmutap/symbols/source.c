@@ -185,6 +185,7 @@ static void set_line(struct source_position *position, struct source_unit *unit,
 
 	if (line && !dwarf_lineno(line, &number)) {
 		position->file = dwarf_linesrc(line, NULL, NULL);
+		position->directory = string_of(&unit->die, DW_AT_comp_dir);
 		position->line = number;
 	}
 }

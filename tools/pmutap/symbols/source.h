@@ -13,6 +13,7 @@
 struct source_position {
 	const char *function;	/* perhaps mangled; NULL in the last position */
 	const char *file;	/* or NULL */
+	const char *directory;	/* that a relative @file is in, or NULL; only in the first position */
 	unsigned int line;
 	unsigned int start_line;	/* of the function; or zero */
 };

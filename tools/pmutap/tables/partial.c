@@ -41,12 +41,12 @@ static bool parse_modules(struct partial *partial, const struct sample *sample)
 	return true;
 }
 
-/* Its user frames, by frame pointers, stay only if the copy is of no use.  That is its last field. */
+/* Its user frames, by frame pointers, stay only if the copy is of no use.  Only a cgroup follows that. */
 static void parse_perfs(struct partial *partial, const struct sample *sample, size_t user_frames)
 {
 	/* A kernel thread has only the registers' kind and the copy's size, both zero. */
 	partial->end = sample->registers ? offset_in(partial, sample->registers) - WORD :
-					   partial->record->size - 2 * WORD;
+					   partial->record->size - partial->tail - 2 * WORD;
 	partial->can_walk = copied_stack_of(&partial->stack, sample);
 	if (!partial->can_walk)
 		return;
@@ -72,6 +72,7 @@ bool partial_parse(struct partial *partial, const struct perf_event_attr *attr,
 	partial->rest = partial->chain_end;
 	if (record->type == PMUTAP_RECORD_PARTIAL_SAMPLE)
 		return parse_modules(partial, &sample);
+	partial->tail = attr->sample_type & PERF_SAMPLE_CGROUP ? WORD : 0;
 	parse_perfs(partial, &sample, user_frames);
 	return true;
 }
@@ -89,5 +90,6 @@ void partial_finish(const struct partial *partial, const __u64 *frames, size_t n
 	length = (__u64 *)(out->data + start + partial->chain);
 	*length = (__u64 *)(out->data + out->size) - length - 1;
 	bytes_add(out, from + partial->rest, partial->end - partial->rest);
+	bytes_add(out, from + partial->record->size - partial->tail, partial->tail);
 	record_end(out, start);
 }

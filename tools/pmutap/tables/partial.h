@@ -18,6 +18,7 @@ struct partial {
 	uint64_t pc;			/* to start its user frames with, or zero */
 	/* Offsets in @record.  The new frames go at @chain_end, and its fields resume at @rest. */
 	size_t chain, chain_end, rest, end;
+	size_t tail;			/* bytes at the record's end that are fields too */
 };
 
 /* @record, of an event that was opened with @attr, must outlive @partial.  False if malformed. */

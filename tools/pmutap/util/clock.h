@@ -24,6 +24,12 @@ static inline uint64_t now_ns(void)
 	return clock_ns(CLOCK_MONOTONIC);
 }
 
+/* What to add to a time of now_ns() to get that of @clock. */
+static inline uint64_t clock_shift(clockid_t clock)
+{
+	return clock == CLOCK_MONOTONIC ? 0 : clock_ns(clock) - now_ns();
+}
+
 /* The time @span from now, where a span of zero means no limit. */
 static inline uint64_t deadline_in(uint64_t span)
 {

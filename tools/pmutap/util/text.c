@@ -75,8 +75,16 @@ void text_put(FILE *out, const char *text)
 	char one[ESCAPED_MAX];
 
 	while (*text) {
-		text = escape_one(one, text);
-		fputs(one, out);
+		size_t plain = 0;
+
+		while (text[plain] >= ' ' && text[plain] <= '~')
+			plain++;
+		fwrite_unlocked(text, 1, plain, out);
+		text += plain;
+		if (*text) {
+			text = escape_one(one, text);
+			fputs_unlocked(one, out);
+		}
 	}
 }
 
