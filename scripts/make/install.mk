@@ -8,6 +8,7 @@ LIBDIR ?= $(PREFIX)/lib
 MODULEDIR ?= /lib/modules/$(KRELEASE)/updates
 # udev looks under no other prefix.
 UDEVDIR ?= $(if $(filter /usr /usr/local,$(PREFIX)),$(PREFIX)/lib,/etc)/udev/rules.d
+UNITDIR ?= $(PREFIX)/lib/systemd/system
 DKMSDIR := /usr/src/pmutap-$(VERSION)
 
 ifneq ($(words $(PREFIX) $(LIBDIR)) $(words $(filter /%,$(PREFIX) $(LIBDIR))),2 2)
@@ -30,6 +31,7 @@ MODULE_FILES := $(OUT)/module/pmutap.ko:$(MODULEDIR) $(RULE_FILE)
 DKMS_FILES := Kbuild:$(DKMSDIR) $(RULE_FILE) \
 	$(foreach file,$(call find,src include,*),$(file):$(DKMSDIR)/$(dir $(file)))
 PKG_CONFIG_FILE := $(LIBDIR)/pkgconfig/libpmutap.pc
+UNIT_FILE := $(UNITDIR)/pmutap-serve.service
 
 source = $(firstword $(subst :, ,$1))
 destination = '$(DESTDIR)$(lastword $(subst :, ,$1))/$(notdir $(call source,$1))'
@@ -49,6 +51,7 @@ install-tools:
 	$(foreach entry,$(TOOL_FILES),$(call copy,$(entry)))
 	$(Q)ln -sf $(SONAME) '$(DESTDIR)$(LIBDIR)/libpmutap.so'
 	$(Q)$(call fill_in,scripts/packaging/libpmutap.pc.in,$(PKG_CONFIG_FILE))
+	$(Q)$(call fill_in,scripts/packaging/pmutap-serve.service.in,$(UNIT_FILE))
 	$(call on_this_machine,ldconfig)
 	@echo 'Installed the tools under $(DESTDIR)$(PREFIX).'
 
@@ -65,7 +68,7 @@ install-dkms:
 
 uninstall:
 	$(Q)rm -f $(foreach entry,$(TOOL_FILES) $(MODULE_FILES),$(call destination,$(entry))) \
-		'$(DESTDIR)$(LIBDIR)/libpmutap.so' '$(DESTDIR)$(PKG_CONFIG_FILE)'
+		'$(DESTDIR)$(LIBDIR)/libpmutap.so' '$(DESTDIR)$(PKG_CONFIG_FILE)' '$(DESTDIR)$(UNIT_FILE)'
 	$(Q)rm -df '$(DESTDIR)$(PREFIX)/lib/pmutap'
 	$(call on_this_machine,ldconfig && { test ! -d /lib/modules/$(KRELEASE) || depmod $(KRELEASE); })
 

@@ -11,6 +11,13 @@ _pmutap_words() {
 	fi
 	case $previous in
 	-e | --event) "$program" list -- "$current" | sed -n 's/^  *\([^ ]\+\).*/\1/p' ;;
+	-u | --uid) compgen -u ;;
+	-G | --cgroup | --for-each-cgroup) (cd /sys/fs/cgroup && compgen -d -- "$current") ;;
+	-s | --sort) echo function file thread command process cpu cgroup time state address source line ;;
+	--clockid) echo monotonic monotonic_raw realtime boottime tai ;;
+	--fields) echo comm pid tid cpu time period event trace addr state cgroup ip sym symoff dso srcline ;;
+	--disassembler-style) echo att intel ;;
+	--python) echo mixed only all ;;
 	-p | --pid) (cd /proc && printf '%s\n' [0-9]*) ;;
 	--format) echo folded svg pprof speedscope firefox ;;
 	--times) echo relative monotonic realtime ;;
@@ -20,7 +27,7 @@ _pmutap_words() {
 	--backend) echo auto module perf ;;
 	--call-graph) echo table fp dwarf ;;
 	*) [[ $current != -* ]] ||
-		"$program" "${COMP_WORDS[1]}" --help | grep -E '^ +-' | grep -oE -e '--[a-z][a-z-]*' ;;
+		"$program" "${COMP_WORDS[1]}" --help | grep -E '^ +-' | grep -oE -e '--[a-z][a-z_-]*' ;;
 	esac
 }
 

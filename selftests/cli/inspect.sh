@@ -115,6 +115,17 @@ test_top_prints_tables_until_the_process_ends() {
 	expect_match '^ *(9[0-9]|100)\.[0-9]+% +deep +descend$' "$(<out)"
 }
 
+test_top_hides_either_side_of_one_thread() {
+	local top=(pmutap top --backend module -e cycles -z -d 20ms --iterations 1 -s file)
+
+	nice -n 10 dd if=/dev/zero of=/dev/null bs=1 count=9999999 &
+	crowd=$!
+	trap 'kill $crowd' EXIT
+	expect_eq '' "$("${top[@]}" -K -t $crowd | tee out | grep kallsyms || :)"
+	expect_match '% +(dd|libc.so.6)$' "$(<out)"
+	expect_match '^100.00% +\[kernel.kallsyms\]$' "$("${top[@]}" -U -t $crowd)"
+}
+
 test_without_the_module_the_kernels_perf_serves_aloud() {
 	unloaded
 	pmutap record -e cycles:u -c 100000 -- shares 50 2>log

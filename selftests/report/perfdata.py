@@ -8,6 +8,7 @@ import struct
 
 IP, TID, TIME, ADDR, READ, CALLCHAIN, ID, CPU, PERIOD = (1 << n for n in range(9))
 RAW, BRANCHES, REGS_USER, STACK_USER, WEIGHT, IDENTIFIER = (1 << n for n in (10, 11, 12, 13, 14, 16))
+CGROUP = 1 << 21
 USUAL = IP | TID | TIME | PERIOD | CALLCHAIN
 INHERIT, EXCLUDE_KERNEL, FREQUENCY, NO_USER_CHAIN = (1 << n for n in (1, 5, 10, 22))
 CALL_STACK = 1 << 11
@@ -99,6 +100,9 @@ class Recording:
     def lost(self, count):
         self.side_band(2, words(1, count), PID, PID)
 
+    def cgroup(self, number, path):
+        self.side_band(19, words(number) + padded(path), PID, PID)
+
     def deferred(self, cookie, chain, tid=PID):
         self.side_band(22, words(cookie, len(chain), *chain), PID, tid)
 
@@ -130,7 +134,7 @@ class Recording:
 
     def sample(self, user=(), kernel=(), period=1000, pid=PID, tid=None, cpu=0, time=None, event=0,
                state=0, counts=(), registers=(), stack=b"", unread=0, abi=2, raw=bytes(4), calls=(),
-               cookie=None, summed=None, python=(), python_flags=0):
+               cookie=None, summed=None, python=(), python_flags=0, cgroup=0):
         """Chains are innermost first.  SUMMED is a number of samples, and when they ended.
 
         PYTHON is a list of runs, each of the numbers of python_line().
@@ -153,7 +157,7 @@ class Recording:
             (REGS_USER, words(abi, *registers)),
             (STACK_USER, words(len(stack) + unread) + stack + bytes(unread) +
              words(len(stack)) * bool(stack)),
-            (WEIGHT, words(state)))
+            (WEIGHT, words(state)), (CGROUP, words(cgroup)))
         body = b"".join(data for field, data in parts if self.events[event].fields & field)
         if summed:
             body += b"PUTAPSUM" + words(*summed)

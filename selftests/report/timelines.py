@@ -77,17 +77,27 @@ class Firefox(WallClock):
 
 
 class Speedscope(WallClock):
-    def test_it_reads_the_weights(self):
+    def sandwich(self, name, text):
         need("chromium")
-        self.stall()
-        profile = base64.b64encode(self.pmutap("export", "--format", "speedscope", "-c", "waiter").encode())
-        self.write("load.js", f'speedscope.loadFileFromBase64("p.speedscope.json", "{profile.decode()}")')
+        self.write("load.js", f'speedscope.loadFileFromBase64("{name}", "{base64.b64encode(text.encode()).decode()}")')
         page = output("chromium", "--headless", "--no-sandbox", "--enable-unsafe-swiftshader",
                       "--disable-dev-shm-usage", "--disable-background-networking", "--disable-component-update",
                       "--host-resolver-rules=MAP * ~NOTFOUND", "--allow-file-access-from-files",
                       "--user-data-dir=browser", "--virtual-time-budget=60000", "--dump-dom",
                       (MODULES / "speedscope/dist/release/index.html").as_uri() +
                       f"#view=sandwich&localProfilePath={Path('load.js').resolve()}", stderr=subprocess.DEVNULL)
-        rows = [html.unescape(re.sub("<[^>]*>", " ", row)).split() for row in re.findall("<tr.*?</tr>", page)]
+        return [html.unescape(re.sub("<[^>]*>", " ", row)).split() for row in re.findall("<tr.*?</tr>", page)]
+
+    def test_it_reads_the_text_of_script(self):
+        self.start()
+        for number in range(101):
+            self.add("main;left" if number < 30 else "main;right", time=2 * SECOND + number * MS)
+        rows = {row[-1]: row[:-1] for row in self.sandwich("profile.txt", self.pmutap("script"))}
+        self.assertEqual(rows["main"][:2], ["100.00ms", "(100%)"])
+        self.assertEqual(rows["left"][2], "29.50ms")
+
+    def test_it_reads_the_weights(self):
+        self.stall()
+        rows = self.sandwich("p.speedscope.json", self.pmutap("export", "--format", "speedscope", "-c", "waiter"))
         self.assertIn("200.00ms (50%) 200.00ms (50%) compute".split(), rows)
         self.assertIn("200.00ms (50%) 0.00ns (<0.01%) lock".split(), rows)

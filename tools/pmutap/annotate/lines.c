@@ -45,6 +45,12 @@ static void add_line(struct dict *sums, const struct line *line, const void *wha
 	sum->last_counted = what;
 }
 
+/* Scripts, unlike the sources of a binary, were on the recorded machine. */
+static const char *file_of(const struct frame *frame)
+{
+	return *frame->file == '/' ? intern_printf("%s%s", frame->dso->file.symfs, frame->file) : frame->file;
+}
+
 static int in_source_order(const void *left, const void *right)
 {
 	const struct line *a = left, *b = right;
@@ -69,7 +75,7 @@ size_t lines_of_function(const struct function *function, const struct code *cod
 	}
 	dict_for_each(&function->hits, hit)
 		if (!code->count && hit->frame->file && hit->frame->line)
-			add_line(&sums, &(struct line){ hit->frame->file, hit->frame->line }, hit, &hit->weights, true);
+			add_line(&sums, &(struct line){ file_of(hit->frame), hit->frame->line }, hit, &hit->weights, true);
 
 	*lines = xcalloc(sums.count + 1, sizeof(**lines));
 	dict_for_each(&sums, sum)

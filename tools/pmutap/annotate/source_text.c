@@ -22,7 +22,7 @@ struct source_file {
 static const char *place_of(const struct source_texts *texts, const char *path)
 {
 	if (!texts->prefix)
-		return intern_printf("%s%s", *path == '/' ? texts->symfs ?: "" : "", path);
+		return path;
 	for (size_t i = 0; i < texts->strip && strchr(path + 1, '/'); i++)
 		path = strchr(path + 1, '/');
 	return intern_printf("%s/%s", texts->prefix, path + (*path == '/'));

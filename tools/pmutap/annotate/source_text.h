@@ -9,7 +9,6 @@
 
 /* Set the public fields, and leave the rest zero. */
 struct source_texts {
-	const char *symfs;		/* or NULL */
 	const char *prefix;		/* put before each path, or NULL; */
 	size_t strip;			/* after so many of its parts are taken off */
 	time_t recorded;		/* a file that is newer gets a warning */

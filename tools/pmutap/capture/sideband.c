@@ -340,8 +340,11 @@ static void describe_cgroup(uint64_t id, const char *path, void *context)
 
 static void describe_cgroups(struct pass *pass)
 {
-	if (pass->sideband->sampler->events->attr.cgroup)
-		cgroups_for_each(describe_cgroup, pass);
+	if (!pass->sideband->sampler->events->attr.cgroup)
+		return;
+	if (!pass->sideband->described)
+		cgroups_check();
+	cgroups_for_each(describe_cgroup, pass);
 }
 
 void sideband_snapshot(struct sideband *sideband, struct bytes *out)

@@ -144,7 +144,6 @@ static void parse_options(struct request *request, int argc, char **argv)
 		die_usage("--prefix-strip goes with --prefix DIR");
 	if (!request->most)
 		request->most = request->symbol ? SIZE_MAX : DEFAULT_FUNCTIONS;
-	request->style.sources.symfs = symbols->symfs;
 	/* Inlined code is shown inside the function that has it. */
 	symbols->inlines = false;
 	symbols->lines = true;

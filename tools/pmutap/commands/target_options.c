@@ -28,6 +28,7 @@ static void add_tasks(struct target *target, const char *list, bool threads)
 
 	if (target->nr_pids && threads != !!target->nr_tids)
 		die_usage("-p is whole processes and -t single threads; give one of them");
+	target->no_inherit |= threads;
 	while ((item = strsep(&rest, ","))) {
 		pid_t task = option_number(threads ? "-t" : "-p", item, 1, INT_MAX), pid;
 

@@ -21,7 +21,7 @@
 #define MARGIN		8
 /* Beyond so many rows, the picture ends where they are less than this percentage full. */
 #define LEAST_ROWS	32
-#define THIN_PERCENT	5
+#define THIN_PERCENT	25
 #define LABELLED_WIDTH	20
 #define LETTER_WIDTH	6.5
 /* In percent.  Narrower frames are left out, which bounds the size of a row. */

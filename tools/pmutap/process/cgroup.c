@@ -4,13 +4,17 @@
 #include <fts.h>
 #include <mntent.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
 #include "process/cgroup.h"
 #include "util/dict.h"
+#include "util/file.h"
 #include "util/message.h"
 #include "util/text.h"
+
+#define ROOT_ID	1
 
 /* The controller is in the unified hierarchy unless an older one has claimed it. */
 static const char *mount_point(void)
@@ -49,6 +53,18 @@ int cgroup_open(const char *name, int *fd)
 			    name, strerror(errno));
 	*known = *fd;
 	return 0;
+}
+
+void cgroups_check(void)
+{
+	const char *root = mount_point(), *path = intern_printf("%s/cgroup.subtree_control", root ?: "");
+	char *enabled = root ? read_line(path) : NULL;
+	struct stat status;
+
+	if (enabled && !*enabled && !stat(root, &status) && status.st_ino == ROOT_ID && status.st_nlink > 2)
+		pr_warning("samples name their cgroups only once some controller is enabled; try: echo +pids | sudo tee %s",
+			   path);
+	free(enabled);
 }
 
 void cgroups_for_each(void (*fn)(uint64_t id, const char *path, void *context), void *context)

@@ -12,6 +12,8 @@
  * Each is opened once, and stays open.
  */
 __must_check int cgroup_open(const char *name, int *fd);
+/* Warn if the kernel will put every sample in the root, as it does until some controller has been enabled. */
+void cgroups_check(void);
 /* Call @fn for every cgroup, with its id in samples and its path from the root. */
 void cgroups_for_each(void (*fn)(uint64_t id, const char *path, void *context), void *context);
 

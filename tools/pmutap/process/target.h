@@ -33,7 +33,7 @@ static inline bool target_is_command(const struct target *target)
 
 static inline bool target_inherits(const struct target *target)
 {
-	return !target->whole_cpus && !target->no_inherit && !target->nr_tids;
+	return !target->whole_cpus && !target->no_inherit;
 }
 
 void target_add_process(struct target *target, pid_t pid);

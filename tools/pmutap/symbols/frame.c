@@ -105,7 +105,7 @@ static struct frame script_frame(struct dso *dso, uint64_t address)
 
 	return (struct frame){
 		name, name, line->function, .file = with_line ? dso->file.path : NULL, .dso = dso,
-		.line = with_line ? line->line : 0, .start_line = line->first_line,
+		.line = with_line ? line->line : 0, .start_line = line->first_line, .address = address,
 	};
 }
 
