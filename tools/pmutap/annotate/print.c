@@ -179,7 +179,7 @@ static void put_code(struct page *page)
 	const char *origin = NULL;
 	bool skipping = false;
 
-	page->address_width = max(snprintf(NULL, 0, "%" PRIx64, page->code.end), (int)strlen("Address"));
+	page->address_width = snprintf(NULL, 0, "%7" PRIx64, page->code.end);
 	put_titles(page);
 	fprintf(page->out, "%*s  %7s    Instruction\n", page->address_width, "Address", "Offset");
 	for (size_t i = 0; i < count; i++) {

@@ -41,7 +41,7 @@ static bool lies_in(int fd, const char *directory)
 /* A program could name /etc/shadow as its source, and root could paste the listing into a bug report. */
 static bool may_show(const struct source_texts *texts, FILE *file, const struct stat *status)
 {
-	return status->st_mode & S_IROTH || lies_in(fileno(file), texts->prefix ?: ".");
+	return status->st_mode & 0004 || lies_in(fileno(file), texts->prefix ?: ".");
 }
 
 /* As for a compiler, a line ends with LF, CR LF or CR. */

@@ -34,14 +34,14 @@ struct builder {
 	struct dict verdicts;		/* whether each function is hidden */
 };
 
-static const char *alias_of(const struct builder *b, enum column column, const char *name)
+static const char *alias_of(const struct builder *b, enum column of, const char *name)
 {
-	return table_alias(b->options->baseline ? b->options->baseline->aliases : NULL, column, name);
+	return table_alias(b->options->baseline ? b->options->baseline->aliases : NULL, of, name);
 }
 
 static bool is_hidden(struct builder *b, const struct frame *frame)
 {
-	const char *key[] = { frame->function, frame->dso->name };
+	const char *key[2] = { frame->function, frame->dso->name };
 	const regex_t *pattern = b->options->hidden;
 	bool added, *hidden;
 

@@ -255,7 +255,7 @@ void writer_end_round(struct writer *writer)
 	struct perf_event_header mark = { PERFDATA_RECORD_FINISHED_ROUND, 0, sizeof(mark) };
 
 	if (!writer->unordered)
-		put_records(writer, (struct iovec[2]){ { &mark, sizeof(mark) } });
+		put_records(writer, (struct iovec[2]) { { &mark, sizeof(mark) } });
 	if (!writer->stream)
 		update_header(writer);
 }

@@ -69,7 +69,7 @@ void cgroups_check(void)
 
 void cgroups_for_each(void (*fn)(uint64_t id, const char *path, void *context), void *context)
 {
-	char *roots[] = { (char *)mount_point(), NULL };
+	char *roots[2] = { (char *)mount_point(), NULL };
 	FTS *walk = *roots ? fts_open(roots, FTS_PHYSICAL | FTS_NOCHDIR | FTS_NOSTAT | FTS_XDEV, NULL) : NULL;
 	const FTSENT *entry;
 	struct stat status;

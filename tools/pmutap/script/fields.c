@@ -32,10 +32,20 @@ static const struct {
 	[FIELD_SRCLINE] = { "srcline" },
 };
 
-static const char perfs_fields[] =
-	" bpf-output brcntr brstack brstackdisasm brstackinsn brstackinsnlen brstackoff brstacksym callindent"
-	" code_page_size data_page_size data_src disasm dsoff flags ins_lat insn insnlen ipc iregs machine_pid metric"
-	" misc phys_addr retire_lat srccode synth tod uregs vcpu weight ";
+static bool is_perfs(const char *name)
+{
+	static const char * const names[] = {
+		"bpf-output", "brcntr", "brstack", "brstackdisasm", "brstackinsn", "brstackinsnlen", "brstackoff",
+		"brstacksym", "callindent", "code_page_size", "data_page_size", "data_src", "disasm", "dsoff", "flags",
+		"ins_lat", "insn", "insnlen", "ipc", "iregs", "machine_pid", "metric", "misc", "phys_addr",
+		"retire_lat", "srccode", "synth", "tod", "uregs", "vcpu", "weight",
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
+		if (!strcmp(name, names[i]))
+			return true;
+	return false;
+}
 
 static int parse_field(struct field_set *set, const char *word, const char **foreign)
 {
@@ -48,7 +58,7 @@ static int parse_field(struct field_set *set, const char *word, const char **for
 		*(*word == '-' ? &set->removed : &set->added) |= 1U << field;
 		return 0;
 	}
-	if (!strstr(perfs_fields, intern_printf(" %s ", name)))
+	if (!is_perfs(name))
 		return fail_usage("-F has no field '%s'; it has %s", name,
 				  "comm, pid, tid, cpu, time, period, event, trace, addr, state, cgroup, ip, sym, symoff, dso and srcline");
 	if (*word != '-')

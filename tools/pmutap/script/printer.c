@@ -42,7 +42,7 @@ static struct event_layout *layout_of(struct printer *printer, const struct even
 	layout->has_chains = !printer->hides_chains &&
 			     event->attr.sample_type & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER);
 	for (size_t i = events->first; i < events->count; i++)
-		layout->name_width = max(layout->name_width, (int)strlen(events->events[i]->name));
+		layout->name_width = max(layout->name_width, snprintf(NULL, 0, "%s", events->events[i]->name));
 	return layout;
 }
 

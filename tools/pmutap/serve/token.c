@@ -42,7 +42,7 @@ static int read_secret(int fd, const char *path, char text[LONGEST + 4])
 		return fail("cannot read the token in %s: %s", path, strerror(errno));
 	if (status.st_uid && status.st_uid != geteuid())
 		return fail("%s is another user's, who would know the token; remove it, or name another with --token-file", path);
-	if (status.st_mode & (S_IROTH | S_IWOTH))
+	if (status.st_mode & 0006)
 		return fail("every user may open the token in %s; try: chmod o= %s", path, path);
 	size = read(fd, text, LONGEST + 3);
 	if (size < 0)
