@@ -10,7 +10,7 @@ ccflags-y += $(if $(filter -std=gnu89,$(KBUILD_CFLAGS)),-std=gnu11)
 ccflags-remove-y += $(CC_FLAGS_FTRACE)
 
 pmutap-y := src/main.o
-pmutap-y += $(addprefix src/abi/, access.o attr.o device.o file.o open.o)
+pmutap-y += $(addprefix src/abi/, access.o attr.o device.o file.o open.o read_many.o)
 pmutap-y += $(addprefix src/control/, group.o ioctl.o lifetime.o read.o)
 pmutap-y += $(addprefix src/task/, attach.o callbacks.o exec_exit.o exit_worker.o inherit.o \
 	      link.o sideband.o switch.o)
@@ -19,7 +19,7 @@ pmutap-y += $(addprefix src/sample/, deferred.o overflow.o)
 pmutap-y += $(addprefix src/sched/, cgroup.o schedule.o thread_list.o watch.o)
 pmutap-y += $(addprefix src/counter/, allocator.o context.o context_call.o count.o counter.o \
 	      event_call.o period.o user_page.o)
-pmutap-y += $(addprefix src/event/, budget.o event.o group_lock.o read_format.o session.o)
+pmutap-y += $(addprefix src/event/, budget.o event.o group_lock.o session.o)
 pmutap-y += $(addprefix src/wait/, object.o saved_stacks.o wait.o)
 pmutap-y += $(addprefix src/encode/, mapping.o path.o record.o sample.o sideband.o)
 pmutap-y += $(addprefix src/unwind/, code_map.o python_walk.o pythons.o table_walk.o tables.o \
@@ -28,7 +28,7 @@ pmutap-y += src/bpf/verdict.o
 pmutap-y += $(addprefix src/source/, core_pmu.o soft.o source.o timer.o)
 pmutap-y += $(addprefix src/source/shared/, counters.o hardware.o request.o room.o software.o)
 pmutap-y += $(addprefix src/ring/, account.o output.o ring.o)
-pmutap-y += $(addprefix src/cpu/, command.o power.o)
+pmutap-y += $(addprefix src/cpu/, command.o monotonic.o power.o)
 pmutap-y += src/hook/hook.o
 
 pmutap-$(CONFIG_ARM64) += src/unwind/arch_arm64.o

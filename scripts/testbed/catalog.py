@@ -18,7 +18,7 @@ _GUESTS = re.compile(r"^(?://|#) guests: (.*)", re.M)
 _LOOKS_LIKE_A_TEST = re.compile(r"^(TEST_HARNESS_MAIN|tap_main |class .*\(.*TestCase\):\n\s+def test)", re.M)
 
 _FEATURES = {"smp", "smp4", "icount", "noload", "unclaimed", "vhe", "pseudo-nmi", "intel", "amd",
-             "nohz", "late", "pmu-intel", "pmu-amd", "nowatchdog"}
+             "nohz", "late", "pmu-intel", "pmu-amd", "nowatchdog", "numa"}
 _ONLY_ON = {"unclaimed": ARM64, "vhe": ARM64, "pseudo-nmi": ARM64, "intel": X86_64, "amd": X86_64,
             "pmu-intel": X86_64, "pmu-amd": X86_64, "nowatchdog": X86_64}
 _CPU = {"intel": "Nehalem", "amd": "EPYC"}
@@ -71,6 +71,7 @@ def _place(features: set[str], arch: Arch, kernel: str) -> Place | None:
     return Place("+".join(names), Machine(
         arch, kernel, cpus, icount="icount" in features, vhe="vhe" in features,
         cpu="".join(_CPU.get(name, "") for name in names), load="noload" not in features,
+        nodes=2 if "numa" in features else 1,
         append=" ".join(_APPEND[name] for name in names if name in _APPEND),
         pmu="".join(name.removeprefix("pmu-") for name in names if name.startswith("pmu-"))))
 

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""The QEMU that has an x86 PMU: Debian's source, with selftests/qemu/ added."""
+"""What selftests/qemu/ adds to Debian's QEMU: an x86 PMU, and a plugin that counts instructions."""
 
 import shutil
 from pathlib import Path
@@ -30,8 +30,26 @@ def _build(name: str, files: dict[str, bytes], path: Path) -> None:
         shutil.copy(tree / "build" / _PROGRAM, path)
 
 
+def _tree() -> str:
+    return f"qemu-{host.digest(_PREPARE.read_bytes() + _COMPILER.read_bytes())}"
+
+
+def _read(directory: Path) -> tuple[dict[str, bytes], str]:
+    """Its C files, and a name in the cache for what is made of them."""
+    files = {file.name: file.read_bytes() for file in sorted(directory.glob("*.[ch]"))}
+    return files, f"{_tree()}-{host.digest(b''.join(files.values()))}"
+
+
 def get() -> Path:
-    tree = f"qemu-{host.digest(_PREPARE.read_bytes() + _COMPILER.read_bytes())}"
-    files = {file.name: file.read_bytes() for file in sorted(_OURS.glob("*.[ch]"))}
-    key = host.digest(b"".join(files.values()))
-    return host.cached(f"{tree}-{key}", lambda path: _build(tree, files, path)) / _PROGRAM
+    files, name = _read(_OURS)
+    return host.cached(name, lambda path: _build(_tree(), files, path)) / _PROGRAM
+
+
+def _build_tracer(path: Path) -> None:
+    host.shell('gcc -O2 -Wall -Werror -shared -fPIC -I "$1" $(pkg-config --cflags glib-2.0) "$2" -o "$3"',
+               host.cached(_tree(), _prepare) / "source/include/qemu", _OURS / "trace/plugin.c",
+               path / "trace.so")
+
+
+def tracer() -> Path:
+    return host.cached(_read(_OURS / "trace")[1], _build_tracer) / "trace.so"

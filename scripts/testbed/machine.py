@@ -2,9 +2,11 @@
 """What kind of machine a guest is, and how to tell QEMU and the kernel so."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 from . import emulator, host
 from .arch import ARM64, Arch
+from .disks import escape
 
 # A stalled or crashed kernel stops at once, and with -no-reboot so does QEMU.
 _KERNEL_OPTIONS = (
@@ -29,6 +31,8 @@ class Machine:
     append: str = ""
     load: bool = True
     pmu: str = ""
+    nodes: int = 1
+    trace: str = ""
 
     @property
     def repeats(self) -> bool:
@@ -81,6 +85,12 @@ class Machine:
             command += ["-global", "virtio-mmio.ioeventfd=off"]
         if self.pmu:
             command += ["-device", f"pmutap-pmu,part={PMUS[self.pmu][0]}"]
+        for node in range(self.nodes if self.nodes > 1 else 0):
+            cpus = "".join(f",cpus={cpu}" for cpu in range(node, self.cpus, self.nodes))
+            command += ["-object", f"memory-backend-ram,id=node{node},size={self.memory // self.nodes}M",
+                        "-numa", f"node,memdev=node{node}{cpus}"]
+        if self.trace:
+            command += ["-plugin", f"{emulator.tracer()},arg=file={escape(Path(self.trace))}"]
         if self.icount:
             # The seed decides the kernel's address and all its random numbers.
             command += ["-icount", "shift=0,sleep=off", "-seed", host.ENV.get("PMUTAP_SEED", "1"),

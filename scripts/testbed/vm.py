@@ -49,6 +49,8 @@ def _parse() -> argparse.Namespace:
     option("--package", action="append", default=[], metavar="NAME",
            help="unpack another Debian package into the guest")
     option("--kvm", action="store_true", help="use the host's CPU instead of emulating one")
+    option("--trace", default="", metavar="FILE",
+           help="count the kernel's instructions into FILE, for selftests/bench/where")
     option("--timeout", type=float, metavar="SECONDS",
            help="0 for none; default: 900, or none on a terminal")
     option("--console", action="store_true", help="copy the kernel's console to standard error")
@@ -65,8 +67,8 @@ def _parse() -> argparse.Namespace:
         parser.error("--vhe needs --arch arm64")
     if args.pmu and (args.arch != X86_64.name or args.kvm or args.cpu):
         parser.error("--pmu needs --arch x86_64, and neither --kvm nor --cpu")
-    if args.kvm and (args.icount or args.arch != HOST.name):
-        parser.error(f"--kvm needs --arch {HOST.name} on this host, and no --icount")
+    if args.kvm and (args.icount or args.trace or args.arch != HOST.name):
+        parser.error(f"--kvm needs --arch {HOST.name} on this host, and no --icount or --trace")
     return args
 
 
@@ -103,7 +105,8 @@ def _run(vm: guest.Guest, timeout: float, show_console: bool) -> guest.Outcome:
 def main() -> int:
     args = _parse()
     machine = Machine(ARCHES[args.arch], args.kernel, args.cpus, args.memory, args.icount, args.vhe,
-                      args.kvm, args.cpu, " ".join(args.append), not args.no_load, args.pmu)
+                      args.kvm, args.cpu, " ".join(args.append), not args.no_load, args.pmu,
+                      trace=args.trace)
     terminal = os.isatty(0) and os.isatty(1) and os.tcgetpgrp(0) == os.getpgrp()
     # Even the end of an empty input would reach the guest at a time that depends on the host.
     has_input = not os.isatty(0) and not os.path.samestat(os.fstat(0), os.stat(os.devnull))

@@ -9,6 +9,7 @@
 
 #include "abi/access.h"
 #include "abi/file.h"
+#include "abi/read_many.h"
 #include "abi/sized.h"
 #include "control/ioctl.h"
 #include "control/lifetime.h"
@@ -53,7 +54,7 @@ static __poll_t event_poll(struct file *file, poll_table *wait)
 {
 	struct pmutap_event *event = file->private_data;
 
-	poll_wait(file, &event->encoder.output.waiters, wait);
+	poll_wait(file, &event->waiters, wait);
 	if (pmutap_event_has_ended(event))
 		return EPOLLHUP;
 	return pmutap_output_poll(&event->encoder.output);
@@ -131,6 +132,8 @@ static long event_ioctl(struct file *file, unsigned int cmd, unsigned long arg)
 		return set_bpf(event, arg);
 	case PMUTAP_IOC_STATS:
 		return get_stats(event, user);
+	case PMUTAP_IOC_READ:
+		return pmutap_read_many(user, file->f_op);
 	/* A kernel counter takes neither; the kernel too finds them senseless for other events. */
 	case PERF_EVENT_IOC_SET_FILTER:
 	case PERF_EVENT_IOC_QUERY_BPF:

@@ -212,7 +212,8 @@ int pmutap_event_mmap(struct pmutap_event *event, struct vm_area_struct *vma)
 	if (!has_one_writer(event))
 		return -EINVAL;
 	err = pmutap_output_mmap(&event->encoder.output, vma,
-				 attr->watermark ? attr->wakeup_watermark : 0, attr->write_backward);
+				 attr->watermark ? attr->wakeup_watermark : 0, attr->write_backward,
+				 event->cpu);
 
 	/* No command may be awaited under mmap_lock; elsewhere the next start or stop does this. */
 	if (!err && event->origin)

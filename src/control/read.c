@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <linux/cpu.h>
+
 #include "control/group.h"
 #include "control/read.h"
 #include "counter/context_call.h"
@@ -43,7 +45,7 @@ static u64 *read_group(struct pmutap_event *leader, u64 format, u64 *values)
 		if (!values[0]++)
 			p = pmutap_put_times(p, format, &totals);
 		*p++ = totals.count;
-		p = pmutap_put_ids(p, format, member, lost);
+		p = pmutap_put_ids(p, format, member->encoder.id, lost);
 		member = list_next_entry(member, members);
 	} while (member != leader);
 	return p;
@@ -63,7 +65,8 @@ static noinline u64 *read_all(struct pmutap_event *event, u64 *values)
 
 		pmutap_event_call(event, refresh_group, 0);
 		lost = sum_event(event, &totals);
-		end = pmutap_put_single(values, event, &totals, lost);
+		end = pmutap_put_single(values, event->attr.read_format, &totals, event->encoder.id,
+					lost);
 	}
 	if (pmutap_group_failed(event))
 		end = values;
@@ -71,8 +74,30 @@ static noinline u64 *read_all(struct pmutap_event *event, u64 *values)
 	return end;
 }
 
+/* Whether its kernel counters are pinned, so that pmutap_group_failed() has to be asked. */
+static __always_inline bool may_fail(const struct pmutap_event *event)
+{
+	return unlikely(event->config.shared) && pmutap_shared_pinned(event->config.shared);
+}
+
+/* It has only the counter that it was opened on, which cannot be freed under us. */
+static __always_inline bool is_single(const struct pmutap_event *event)
+{
+	return event->origin && !(event->attr.inherit && event->task) && !may_fail(event);
+}
+
+static __always_inline bool in_error(const struct pmutap_event *event)
+{
+	return event->origin && READ_ONCE(event->origin->state) == PMUTAP_ERROR;
+}
+
+static u64 lost_by_origin(const struct pmutap_event *event)
+{
+	return pmutap_tally_lost(&event->origin->tally) + pmutap_tally_lost(&event->deferred_tally);
+}
+
 /* The clock is a good part of a read's cost, and a hardware count alone does not need it. */
-static void refresh_one(void *arg)
+static __always_inline void refresh_one(void *arg)
 {
 	struct pmutap_counter *counter = arg;
 	const struct pmutap_source *source = counter->meter.config->source;
@@ -83,37 +108,98 @@ static void refresh_one(void *arg)
 		source->update(&counter->meter, 0);
 }
 
-/* The event has only the counter that it was opened on, which cannot be freed under us. */
-static u64 *read_origin(struct pmutap_event *event, u64 *values)
-{
-	struct pmutap_counter *origin = event->origin;
-	struct pmutap_totals totals = {};
-	u64 lost = 0;
-
-	pmutap_context_call(origin->ctx, refresh_one, origin);
-	pmutap_totals_add(&totals, origin);
-	if (event->attr.read_format & PERF_FORMAT_LOST)
-		lost = pmutap_tally_lost(&origin->tally) +
-		       pmutap_tally_lost(&event->deferred_tally);
-	return pmutap_put_single(values, event, &totals, lost);
-}
-
-/* Whether its kernel counters are pinned, so that pmutap_group_failed() has to be asked. */
-static bool may_fail(const struct pmutap_event *event)
-{
-	return event->config.shared && pmutap_shared_pinned(event->config.shared);
-}
-
 unsigned int pmutap_event_read(struct pmutap_event *event, u64 *values)
 {
-	const struct pmutap_attr *attr = &event->attr;
+	struct pmutap_counter *origin = event->origin;
+	const u64 format = event->attr.read_format;
+	struct pmutap_totals totals = {};
 
-	if (event->origin && READ_ONCE(event->origin->state) == PMUTAP_ERROR)
+	if (unlikely(in_error(event)))
 		return 0;
-	if (event->origin && !(attr->inherit && event->task) &&
-	    !(attr->read_format & PERF_FORMAT_GROUP) && !may_fail(event))
-		return read_origin(event, values) - values;
-	return read_all(event, values) - values;
+	if (unlikely(format & PERF_FORMAT_GROUP || !is_single(event)))
+		return read_all(event, values) - values;
+
+	if (!pmutap_counter_at_rest(origin) && !pmutap_context_run_here(origin->ctx, refresh_one, origin))
+		pmutap_context_call(origin->ctx, refresh_one, origin);
+	if (!format) {
+		*values = READ_ONCE(origin->meter.count);
+		return 1;
+	}
+	pmutap_totals_add(&totals, origin);
+	return pmutap_put_single(values, format, &totals, event->encoder.id,
+				 format & PERF_FORMAT_LOST ? lost_by_origin(event) : 0) - values;
+}
+
+static void refresh_run(void *arg)
+{
+	struct pmutap_read_job *first = arg;
+	u64 now = local_clock();
+
+	for (struct pmutap_read_job *job = first; job < first + first->run; job++)
+		pmutap_counter_refresh(job->event->origin, now);
+}
+
+static bool needs_refresh(const struct pmutap_event *event)
+{
+	return is_single(event) && !pmutap_counter_at_rest(event->origin);
+}
+
+/* Begins to refresh the longest run of jobs that it can, and returns the job after that. */
+static struct pmutap_read_job *begin_run(struct pmutap_read_job *first, struct pmutap_read_job *end)
+{
+	struct pmutap_context_call *call = &first->call;
+	struct pmutap_read_job *next = first + 1;
+
+	if (!needs_refresh(first->event))
+		return next;
+	call->ctx = first->event->origin->ctx;
+	while (next < end && next - first < PMUTAP_MAX_GROUP && is_single(next->event) &&
+	       next->event->origin->ctx == call->ctx)
+		next++;
+
+	first->run = next - first;
+	call->cpu = pmutap_context_try(call->ctx, refresh_run, first);
+	if (call->cpu >= 0) {
+		call->fn = refresh_run;
+		call->arg = first;
+		pmutap_context_submit(call);
+	}
+	return next;
+}
+
+static void finish_job(struct pmutap_read_job *job)
+{
+	struct pmutap_event *event = job->event;
+
+	if (is_single(event)) {
+		pmutap_totals_add(&job->totals, event->origin);
+		job->lost = lost_by_origin(event);
+	} else {
+		down_read(&event->group->sem);
+		pmutap_event_call(event, refresh_group, 0);
+		job->lost = sum_event(event, &job->totals);
+		job->failed = pmutap_group_failed(event);
+		up_read(&event->group->sem);
+	}
+	job->failed |= in_error(event);
+	if (!(event->attr.read_format & PERF_FORMAT_LOST))
+		job->lost = 0;
+}
+
+void pmutap_events_read(struct pmutap_read_job *jobs, unsigned int nr)
+{
+	struct pmutap_read_job *job, *end = jobs + nr;
+
+	cpus_read_lock();
+	for (job = jobs; job < end; job = begin_run(job, end))
+		cond_resched();
+	for (job = jobs; job < end; job++)
+		if (job->call.fn)
+			pmutap_context_wait(&job->call);
+	cpus_read_unlock();
+
+	for (job = jobs; job < end; job++)
+		finish_job(job);
 }
 
 void pmutap_event_stats(struct pmutap_event *event, struct pmutap_stats *stats)

@@ -6,6 +6,7 @@
 #ifndef PMUTAP_CONTROL_READ_H
 #define PMUTAP_CONTROL_READ_H
 
+#include "counter/context_call.h"
 #include "event/event.h"
 
 /*
@@ -13,6 +14,21 @@
  * took: at most PMUTAP_MAX_VALUES, and none for an event in error.
  */
 unsigned int pmutap_event_read(struct pmutap_event *event, u64 *values);
+
+/* One of many reads.  The caller zeroes it, and sets the first two fields. */
+struct pmutap_read_job {
+	struct file *file;
+	struct pmutap_event *event;
+	struct pmutap_totals totals;
+	u64 lost;
+	bool failed;			/* it is in error, and the rest means nothing */
+
+	/* The first of a run on one context refreshes them all. */
+	unsigned int run;
+	struct pmutap_context_call call;
+};
+
+void pmutap_events_read(struct pmutap_read_job *jobs, unsigned int nr);
 
 void pmutap_event_stats(struct pmutap_event *event, struct pmutap_stats *stats);
 

@@ -6,6 +6,7 @@
 #include <linux/slab.h>
 
 #include "counter/allocator.h"
+#include "cpu/node.h"
 
 #define STOCK	(256 + 32 * num_online_cpus())
 
@@ -47,12 +48,14 @@ static void *take_spare(struct pmutap_allocator *allocator)
 	return object;
 }
 
-void *pmutap_alloc(struct pmutap_allocator *allocator, bool atomic)
+void *pmutap_alloc(struct pmutap_allocator *allocator, bool atomic, int cpu)
 {
+	int node = pmutap_node_of(cpu);
+
 	if (!atomic)
-		return kzalloc(allocator->size, GFP_KERNEL_ACCOUNT);
+		return kzalloc_node(allocator->size, GFP_KERNEL_ACCOUNT, node);
 	if (!IS_ENABLED(CONFIG_PREEMPT_RT))
-		return kzalloc(allocator->size, GFP_ATOMIC | __GFP_ACCOUNT | __GFP_NOWARN);
+		return kzalloc_node(allocator->size, GFP_ATOMIC | __GFP_ACCOUNT | __GFP_NOWARN, node);
 
 	queue_work(system_highpri_wq, &allocator->refill);
 	return take_spare(allocator);

@@ -15,8 +15,8 @@ struct pmutap_allocator {
 	struct work_struct refill;
 };
 
-/* With @atomic it does not sleep, and may be called with interrupts off. */
-void *pmutap_alloc(struct pmutap_allocator *allocator, bool atomic);
+/* Near @cpu, unless that is -1.  With @atomic it does not sleep, and interrupts may be off. */
+void *pmutap_alloc(struct pmutap_allocator *allocator, bool atomic, int cpu);
 
 /*
  * May be called anywhere but in an NMI or a context switch.  A caller that can sleep

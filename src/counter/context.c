@@ -21,9 +21,9 @@ static LIST_HEAD(task_contexts);
 static unsigned int nr_task_contexts;
 static struct pmutap_allocator context_allocator;
 
-static struct pmutap_context *context_alloc(bool atomic)
+static struct pmutap_context *context_alloc(bool atomic, int cpu)
 {
-	struct pmutap_context *ctx = pmutap_alloc(&context_allocator, atomic);
+	struct pmutap_context *ctx = pmutap_alloc(&context_allocator, atomic, cpu);
 
 	if (ctx) {
 		raw_spin_lock_init(&ctx->lock);
@@ -79,7 +79,7 @@ struct pmutap_context *pmutap_context_get(struct task_struct *task, bool atomic)
 
 	if (ctx)
 		return ctx;
-	fresh = context_alloc(atomic);
+	fresh = context_alloc(atomic, -1);
 	if (!fresh)
 		return NULL;
 	ctx = find_or_add(task, fresh);
@@ -150,7 +150,7 @@ int pmutap_contexts_init(void)
 
 	pmutap_allocator_init(&context_allocator, struct_size(ctx, lists, 1 + nr_cpu_ids));
 	for_each_possible_cpu(cpu) {
-		ctx = context_alloc(false);
+		ctx = context_alloc(false, cpu);
 		if (!ctx) {
 			pmutap_contexts_exit();
 			return -ENOMEM;

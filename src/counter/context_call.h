@@ -28,6 +28,25 @@ void pmutap_context_call(struct pmutap_context *ctx, pmutap_command_fn *fn, void
  */
 int pmutap_context_try(struct pmutap_context *ctx, pmutap_command_fn *fn, void *arg);
 
+/* The quickest case: runs @fn if @ctx is on this CPU, and returns whether it was.  Interrupts are on. */
+static __always_inline bool pmutap_context_run_here(struct pmutap_context *ctx, pmutap_command_fn *fn,
+						    void *arg)
+{
+	bool here;
+
+	local_irq_disable();
+	/* Only this CPU can make that true, or make it false again. */
+	here = READ_ONCE(ctx->cpu) == smp_processor_id();
+	if (likely(here)) {
+		pmutap_cpu_own();
+		fn(arg);
+		pmutap_cpu_disown();
+		pmutap_command_count_local();
+	}
+	local_irq_enable();
+	return here;
+}
+
 /*
  * The two halves of a call, so that many can be under way at once.  The caller holds
  * cpus_read_lock(), and has filled in all of @call but its command.

@@ -10,7 +10,7 @@ unsigned int pmutap_counter_values(const struct pmutap_counter *counter, u64 *va
 
 	pmutap_totals_add(&totals, counter);
 	if (!(format & PERF_FORMAT_GROUP))
-		return pmutap_put_single(values, counter->event, &totals,
+		return pmutap_put_single(values, format, &totals, counter->event->encoder.id,
 					 pmutap_tally_lost(&counter->tally)) - values;
 
 	values[0] = 0;
@@ -18,7 +18,8 @@ unsigned int pmutap_counter_values(const struct pmutap_counter *counter, u64 *va
 	pmutap_for_each_member(member, counter->leader) {
 		values[0]++;
 		*p++ = member->meter.count;
-		p = pmutap_put_ids(p, format, member->event, pmutap_tally_lost(&member->tally));
+		p = pmutap_put_ids(p, format, member->event->encoder.id,
+				   pmutap_tally_lost(&member->tally));
 	}
 	return p - values;
 }

@@ -16,6 +16,20 @@ static inline bool pmutap_counter_enabled(const struct pmutap_counter *counter)
 	       !counter->leader->outside;
 }
 
+/* For its owner, once its count and times have been brought up to date. */
+static inline void pmutap_counter_switch_off(struct pmutap_counter *counter)
+{
+	/* Pairs with pmutap_counter_at_rest(). */
+	smp_store_release(&counter->state, PMUTAP_OFF);
+}
+
+/* Whether its count and times stand still, so that they can be read without its CPU.  For anyone. */
+static inline bool pmutap_counter_at_rest(const struct pmutap_counter *counter)
+{
+	/* Pairs with pmutap_counter_switch_off(). */
+	return smp_load_acquire(&counter->state) == PMUTAP_OFF;
+}
+
 /*
  * Adds the time up to @ctx_time to its running or its waiting time.  Call this before
  * it starts, stops, or is enabled or disabled.

@@ -14,7 +14,7 @@ struct pmutap_counter *pmutap_counter_alloc(struct pmutap_event *event, bool ato
 
 	if (event->account && !pmutap_account_add_counter(event->account))
 		return ERR_PTR(-EMFILE);
-	counter = pmutap_alloc(&counter_allocator, atomic);
+	counter = pmutap_alloc(&counter_allocator, atomic, event->cpu);
 	if (!counter) {
 		if (event->account)
 			pmutap_account_sub_counter(event->account);

@@ -112,13 +112,13 @@ u64 pmutap_period_initial(struct pmutap_event *event)
  * no part of it.  A CPU's idle time is, and so is a lull in a rare event: a
  * sudden fall is believed only when the next sample confirms it, and a rise at once.
  */
-static void tune(struct pmutap_counter *counter, u64 counted)
+static void tune(struct pmutap_counter *counter, u64 counted, u64 now)
 {
 	struct pmutap_meter *meter = &counter->meter;
 	u64 elapsed, ideal;
 	bool fell;
 
-	pmutap_counter_advance_time(counter, pmutap_context_time(counter->ctx, local_clock()));
+	pmutap_counter_advance_time(counter, pmutap_context_time(counter->ctx, now));
 	elapsed = counter->time_running - counter->period.sampled_at;
 	counter->period.sampled_at = counter->time_running;
 
@@ -150,7 +150,7 @@ static u64 advance(struct pmutap_counter *counter)
 	return late;
 }
 
-u64 __pmutap_period_end(struct pmutap_meter *meter)
+u64 __pmutap_period_end(struct pmutap_meter *meter, u64 now)
 {
 	struct pmutap_counter *counter = container_of(meter, struct pmutap_counter, meter);
 	u64 weight = meter->weight, late;
@@ -159,7 +159,7 @@ u64 __pmutap_period_end(struct pmutap_meter *meter)
 	if (counter->event->interval) {
 		weight -= meter->left;
 		meter->left = 0;
-		tune(counter, weight);
+		tune(counter, weight, now);
 	}
 
 	late = advance(counter);

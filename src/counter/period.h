@@ -39,18 +39,18 @@ void pmutap_period_stagger(struct pmutap_counter *counter);
 void pmutap_period_take_over(struct pmutap_counter *counter);
 void pmutap_period_hand_on(struct pmutap_counter *counter);
 
-u64 __pmutap_period_end(struct pmutap_meter *meter);
+u64 __pmutap_period_end(struct pmutap_meter *meter, u64 now);
 
 /*
  * A period of a counter's @meter has ended.  Begins the next, and returns the weight of
  * the sample.  @varies is the field of that name in the counter's event.
  */
-static __always_inline u64 pmutap_period_end(struct pmutap_meter *meter, bool varies)
+static __always_inline u64 pmutap_period_end(struct pmutap_meter *meter, bool varies, u64 now)
 {
 	s64 left = meter->left + meter->weight;
 
 	if (unlikely(varies) || unlikely(left <= 0))
-		return __pmutap_period_end(meter);
+		return __pmutap_period_end(meter, now);
 	meter->left = left;
 	return meter->weight;
 }

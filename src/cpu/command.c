@@ -8,6 +8,7 @@
 #include <linux/kthread.h>
 #include <linux/module.h>
 #include <linux/sched.h>
+#include <linux/sched/clock.h>
 #include <linux/smpboot.h>
 #include <linux/wait.h>
 #include <uapi/linux/pmutap.h>
@@ -19,6 +20,9 @@
 
 /* How long a thread gets to answer before an IPI does its work. */
 #define PATIENCE	(msecs_to_jiffies(1) + 1)
+
+/* The answer usually comes sooner than its sender could fall asleep and be woken again. */
+#define SPIN_TIME	(20 * NSEC_PER_USEC)
 
 static unsigned int queue_depth = 16;
 module_param(queue_depth, uint, 0444);
@@ -33,10 +37,11 @@ struct command_queue {
 };
 
 struct command_counts {
-	u64 local, queued, waited, forced;
+	u64 queued, waited, forced;
 };
 
 DEFINE_PER_CPU(bool, pmutap_cpu_owned);
+DEFINE_PER_CPU(u64, pmutap_local_commands);
 
 static DEFINE_PER_CPU(struct command_queue, queues);
 static DEFINE_PER_CPU(struct task_struct *, threads);
@@ -57,11 +62,6 @@ void pmutap_command_run(pmutap_command_fn *run, void *arg)
 	local_irq_save(flags);
 	run_as_owner(run, arg);
 	local_irq_restore(flags);
-}
-
-void pmutap_command_count_local(void)
-{
-	this_cpu_inc(counts.local);
 }
 
 /*
@@ -157,8 +157,21 @@ void pmutap_command_submit(struct pmutap_command *cmd, unsigned int cpu,
 	wake_up_process(per_cpu(threads, cpu));
 }
 
+static void spin_for_answer(struct pmutap_command *cmd)
+{
+	u64 began = local_clock();
+
+	do
+		cpu_relax();
+	while (!READ_ONCE(cmd->done.done) && !need_resched() && local_clock() - began < SPIN_TIME);
+}
+
 void pmutap_command_wait(struct pmutap_command *cmd)
 {
+	if (!READ_ONCE(cmd->done.done))
+		spin_for_answer(cmd);
+	if (try_wait_for_completion(&cmd->done))
+		return;
 	while (!wait_for_completion_timeout(&cmd->done, PATIENCE))
 		force_drain(cmd->cpu);
 }
@@ -194,7 +207,7 @@ void pmutap_command_info(struct pmutap_info *info)
 	for_each_possible_cpu(cpu) {
 		const struct command_counts *c = per_cpu_ptr(&counts, cpu);
 
-		info->commands_local += READ_ONCE(c->local);
+		info->commands_local += READ_ONCE(per_cpu(pmutap_local_commands, cpu));
 		info->commands_queued += READ_ONCE(c->queued);
 		info->commands_waited += READ_ONCE(c->waited);
 		info->commands_forced += READ_ONCE(c->forced);

@@ -5,6 +5,7 @@
 
 #include <linux/completion.h>
 #include <linux/list.h>
+#include <linux/percpu.h>
 
 struct pmutap_info;
 
@@ -37,8 +38,13 @@ void pmutap_command_call_all(pmutap_command_fn *run, void *arg);
 /* Runs a command on this CPU, at once.  Not for an NMI, or a caller that owns the CPU already. */
 void pmutap_command_run(pmutap_command_fn *run, void *arg);
 
-/* Counts, for PMUTAP_IOC_INFO, a call that found itself on the right CPU and sent no command. */
-void pmutap_command_count_local(void);
+DECLARE_PER_CPU(u64, pmutap_local_commands);
+
+/* Counts, for PMUTAP_IOC_INFO, a call that needed no other CPU.  Interrupts are off. */
+static inline void pmutap_command_count_local(void)
+{
+	__this_cpu_inc(pmutap_local_commands);
+}
 
 void pmutap_command_info(struct pmutap_info *info);
 

@@ -50,7 +50,6 @@ void pmutap_encoder_init(struct pmutap_encoder *encoder, const struct pmutap_att
 	encoder->finish_stacks = options->flags & PMUTAP_F_FINISH_STACKS;
 	encoder->max_sample = options->flags & (PMUTAP_F_COPY_STACKS | PMUTAP_F_PYTHON) ?
 			      PMUTAP_MAX_RECORD : max_sample_size(encoder);
-	pmutap_output_init(&encoder->output);
 }
 
 /* Context markers do not count against the depth. */
@@ -273,8 +272,8 @@ struct pmutap_built pmutap_sample_put_tail(u64 *p, u64 *record, const struct pmu
 }
 
 enum pmutap_outcome pmutap_sample_write(struct pmutap_encoder *encoder, struct pmutap_tally *tally,
-					struct pt_regs *regs, u64 period,
+					struct pt_regs *regs, u64 period, u64 now,
 					const struct pmutap_sample_extra *extra)
 {
-	return __pmutap_sample_write(encoder, tally, regs, period, extra);
+	return __pmutap_sample_write(encoder, tally, regs, period, now, extra);
 }

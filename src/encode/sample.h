@@ -54,7 +54,7 @@ struct pmutap_sample_extra {
 	bool kernel_only;
 };
 
-/* For open: sets all of @encoder but its id, clock, namespace and walker. */
+/* For open: sets all of @encoder but its id, clock, namespace, output and walker. */
 void pmutap_encoder_init(struct pmutap_encoder *encoder, const struct pmutap_attr *attr,
 			 const struct pmutap_options *options);
 
@@ -72,7 +72,7 @@ struct pmutap_built pmutap_sample_put_tail(u64 *p, u64 *record, const struct pmu
 
 static __always_inline u64 *pmutap_sample_put_head(u64 *p, const struct pmutap_encoder *encoder,
 						   const struct pmutap_tally *tally,
-						   struct pt_regs *regs, u64 period,
+						   struct pt_regs *regs, u64 period, u64 now,
 						   const struct pmutap_sample_extra *extra)
 {
 	const u64 type = encoder->sample_type;
@@ -84,7 +84,7 @@ static __always_inline u64 *pmutap_sample_put_head(u64 *p, const struct pmutap_e
 	if (likely(type & PERF_SAMPLE_TID))
 		*p++ = pmutap_encoder_ids(encoder, extra ? extra->task : current);
 	if (likely(type & PERF_SAMPLE_TIME))
-		*p++ = pmutap_encoder_time(encoder);
+		*p++ = unlikely(encoder->clock) ? encoder->clock() : now;
 	if (type & PERF_SAMPLE_ADDR)
 		*p++ = extra ? extra->addr : 0;
 	if (type & PERF_SAMPLE_ID)
@@ -104,7 +104,8 @@ static __always_inline u64 *pmutap_sample_put_head(u64 *p, const struct pmutap_e
  */
 static __always_inline enum pmutap_outcome
 __pmutap_sample_write(struct pmutap_encoder *encoder, struct pmutap_tally *tally,
-		      struct pt_regs *regs, u64 period, const struct pmutap_sample_extra *extra)
+		      struct pt_regs *regs, u64 period, u64 now,
+		      const struct pmutap_sample_extra *extra)
 {
 	struct pmutap_ring *ring = pmutap_output_ring(&encoder->output);
 	enum pmutap_outcome outcome;
@@ -120,7 +121,7 @@ __pmutap_sample_write(struct pmutap_encoder *encoder, struct pmutap_tally *tally
 	window = pmutap_ring_window(ring, size);
 	record = likely(window) ? window : raw_cpu_read(pmutap_scratch);
 
-	built.end = pmutap_sample_put_head(record + 1, encoder, tally, regs, period, extra);
+	built.end = pmutap_sample_put_head(record + 1, encoder, tally, regs, period, now, extra);
 	if (encoder->sample_type & PMUTAP_SAMPLE_TAIL) {
 		built = pmutap_sample_put_tail(built.end, record, encoder, tally, regs, extra);
 		if (unlikely(!built.end))
@@ -139,8 +140,9 @@ __pmutap_sample_write(struct pmutap_encoder *encoder, struct pmutap_tally *tally
 	return outcome;
 }
 
+/* @now is the sample's time, by local_clock(). */
 enum pmutap_outcome pmutap_sample_write(struct pmutap_encoder *encoder, struct pmutap_tally *tally,
-					struct pt_regs *regs, u64 period,
+					struct pt_regs *regs, u64 period, u64 now,
 					const struct pmutap_sample_extra *extra);
 
 #endif /* PMUTAP_ENCODE_SAMPLE_H */

@@ -5,6 +5,7 @@
 #include <linux/slab.h>
 
 #include "encode/sample.h"
+#include "cpu/node.h"
 #include "event/event.h"
 #include "event/group_lock.h"
 #include "event/session.h"
@@ -92,9 +93,10 @@ struct pmutap_event *pmutap_event_alloc(struct pmutap_request *req, struct pmuta
 					struct pmutap_session *session,
 					void (*release)(struct pmutap_event *event))
 {
-	struct pmutap_event *event = kzalloc(sizeof(*event), GFP_KERNEL_ACCOUNT);
+	struct pmutap_event *event;
 	int err;
 
+	event = kzalloc_node(sizeof(*event), GFP_KERNEL_ACCOUNT, pmutap_node_of(req->cpu));
 	if (!event)
 		return ERR_PTR(-ENOMEM);
 	event->config.sampling = req->attr.sample_period;
@@ -112,6 +114,7 @@ struct pmutap_event *pmutap_event_alloc(struct pmutap_request *req, struct pmuta
 	atomic_set(&event->nr_staggered, get_random_u32());
 	take_references(event, req, session);
 	pmutap_encoder_init(&event->encoder, &req->attr, &req->options);
+	pmutap_output_init(&event->encoder.output, &event->waiters);
 	event->encoder.id = pmutap_new_id();
 	event->release = release;
 	return event;

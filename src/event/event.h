@@ -103,6 +103,8 @@ struct pmutap_event {
 	 */
 	atomic_t epoch;
 
+	/* No sample touches the rest, which other CPUs write. */
+	wait_queue_head_t waiters ____cacheline_aligned;
 	struct list_head node;		/* in the list of all events, under its mutex */
 	void (*release)(struct pmutap_event *event);
 	struct kref ref;

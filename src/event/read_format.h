@@ -4,10 +4,9 @@
 #define PMUTAP_EVENT_READ_FORMAT_H
 
 #include <linux/types.h>
+#include <uapi/linux/perf_event.h>
 
 #include "bounds.h"
-
-struct pmutap_event;
 
 /* Words in the largest result, without and with PERF_FORMAT_GROUP. */
 #define PMUTAP_MAX_SINGLE_VALUES	5
@@ -26,11 +25,31 @@ struct pmutap_totals {
 /* These write at @p and return the end.  They are safe in an NMI. */
 
 /* The times, which a group's result gives once. */
-u64 *pmutap_put_times(u64 *p, u64 format, const struct pmutap_totals *totals);
+static inline u64 *pmutap_put_times(u64 *p, u64 format, const struct pmutap_totals *totals)
+{
+	if (format & PERF_FORMAT_TOTAL_TIME_ENABLED)
+		*p++ = totals->running + totals->waiting;
+	if (format & PERF_FORMAT_TOTAL_TIME_RUNNING)
+		*p++ = totals->running;
+	return p;
+}
+
 /* What follows the count of each member. */
-u64 *pmutap_put_ids(u64 *p, u64 format, const struct pmutap_event *event, u64 lost);
+static inline u64 *pmutap_put_ids(u64 *p, u64 format, u64 id, u64 lost)
+{
+	if (format & PERF_FORMAT_ID)
+		*p++ = id;
+	if (format & PERF_FORMAT_LOST)
+		*p++ = lost;
+	return p;
+}
+
 /* The whole result, without PERF_FORMAT_GROUP. */
-u64 *pmutap_put_single(u64 *p, const struct pmutap_event *event,
-		       const struct pmutap_totals *totals, u64 lost);
+static __always_inline u64 *pmutap_put_single(u64 *p, u64 format, const struct pmutap_totals *totals,
+					      u64 id, u64 lost)
+{
+	*p++ = totals->count;
+	return pmutap_put_ids(pmutap_put_times(p, format, totals), format, id, lost);
+}
 
 #endif /* PMUTAP_EVENT_READ_FORMAT_H */

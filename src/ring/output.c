@@ -8,6 +8,7 @@
  *	writer -> irq_work -> notify worker -> poll waiters
  *	writer -> irq_work -> signal
  */
+#include <linux/kthread.h>
 #include <linux/poll.h>
 #include <linux/slab.h>
 #include <linux/workqueue.h>
@@ -15,6 +16,7 @@
 #include "bounds.h"
 #include "compat/fs.h"
 #include "compat/mm.h"
+#include "cpu/node.h"
 #include "ring/account.h"
 #include "ring/output.h"
 
@@ -22,10 +24,11 @@
 struct mapped_ring {
 	struct pmutap_ring ring;
 
-	atomic_t readable;		/* what poll will say next */
+	/* Readers write these, so they have a cache line apart. */
+	atomic_t readable ____cacheline_aligned;	/* what poll will say next */
 	atomic_t polled;		/* since the notify worker was last queued */
 	struct irq_work wake_irq;
-	struct work_struct wake_work;
+	struct kthread_work wake_work;
 
 	struct list_head outputs;	/* those that write to it; outputs_mutex */
 	unsigned int mappings;		/* outputs_mutex */
@@ -35,7 +38,8 @@ struct mapped_ring {
 
 /* Nests inside mmap_lock, so nothing under it may touch user memory. */
 static DEFINE_MUTEX(outputs_mutex);
-static struct workqueue_struct *notify_wq;
+static struct kthread_worker notifier;
+static struct workqueue_struct *free_wq;
 
 static struct mapped_ring *to_mapped(struct pmutap_ring *ring)
 {
@@ -47,14 +51,14 @@ static struct pmutap_ring *ring_of(const struct pmutap_output *output)
 	return rcu_dereference_protected(output->ring, lockdep_is_held(&outputs_mutex));
 }
 
-static void notify_worker(struct work_struct *work)
+static void notify_worker(struct kthread_work *work)
 {
 	struct mapped_ring *mapped = container_of(work, struct mapped_ring, wake_work);
 	struct pmutap_output *output;
 
 	mutex_lock(&outputs_mutex);
 	list_for_each_entry(output, &mapped->outputs, node)
-		wake_up_all(&output->waiters);
+		wake_up_all(output->waiters);
 	mutex_unlock(&outputs_mutex);
 }
 
@@ -68,7 +72,7 @@ static void notify_irq(struct irq_work *work)
 
 	/* Pairs with the exchange in pmutap_output_poll(): one of us sees the other. */
 	if (atomic_xchg(&mapped->polled, 0))
-		queue_work(notify_wq, &mapped->wake_work);
+		kthread_queue_work(&notifier, &mapped->wake_work);
 }
 
 static bool owner_is_group(struct pmutap_output *output)
@@ -143,7 +147,7 @@ static void attach(struct pmutap_output *output, struct pmutap_ring *ring)
 	if (ring)
 		list_add_tail(&output->node, &to_mapped(ring)->outputs);
 	rcu_assign_pointer(output->ring, ring);
-	wake_up_all(&output->waiters);
+	wake_up_all(output->waiters);
 }
 
 /* After a grace period no writer is left, so nothing raises the notification again. */
@@ -152,12 +156,13 @@ static void free_worker(struct work_struct *work)
 	struct mapped_ring *mapped = container_of(to_rcu_work(work), struct mapped_ring, free_work);
 
 	irq_work_sync(&mapped->wake_irq);
-	cancel_work_sync(&mapped->wake_work);
+	kthread_cancel_work_sync(&mapped->wake_work);
 	pmutap_ring_destroy(&mapped->ring);
 	kfree(mapped);
 }
 
-static struct pmutap_ring *create_ring(struct vm_area_struct *vma, u32 watermark, bool backward)
+static struct pmutap_ring *create_ring(struct vm_area_struct *vma, u32 watermark, bool backward,
+				       int node)
 {
 	struct pmutap_account *account = pmutap_account_get();
 	struct mapped_ring *mapped;
@@ -168,9 +173,9 @@ static struct pmutap_ring *create_ring(struct vm_area_struct *vma, u32 watermark
 	if (!pmutap_account_add_pages(account, vma_pages(vma)))
 		goto put;
 
-	mapped = kzalloc(sizeof(*mapped), GFP_KERNEL_ACCOUNT);
+	mapped = kzalloc_node(sizeof(*mapped), GFP_KERNEL_ACCOUNT, node);
 	err = mapped ? pmutap_ring_init(&mapped->ring, vma_pages(vma) - 1, watermark, backward,
-					!(vma->vm_flags & VM_WRITE)) : -ENOMEM;
+					!(vma->vm_flags & VM_WRITE), node) : -ENOMEM;
 	if (err)
 		goto uncharge;
 
@@ -178,7 +183,7 @@ static struct pmutap_ring *create_ring(struct vm_area_struct *vma, u32 watermark
 	mapped->mappings = 1;
 	INIT_LIST_HEAD(&mapped->outputs);
 	init_irq_work(&mapped->wake_irq, notify_irq);
-	INIT_WORK(&mapped->wake_work, notify_worker);
+	kthread_init_work(&mapped->wake_work, notify_worker);
 	INIT_RCU_WORK(&mapped->free_work, free_worker);
 	return &mapped->ring;
 
@@ -203,7 +208,7 @@ static void put_ring(struct pmutap_ring *ring)
 		attach(output, NULL);
 	pmutap_account_sub_pages(mapped->account, ring->nr_pages);
 	pmutap_account_put(mapped->account);
-	queue_rcu_work(notify_wq, &mapped->free_work);
+	queue_rcu_work(free_wq, &mapped->free_work);
 }
 
 /* A mapping holds the file, and a mapped output cannot be redirected. */
@@ -277,7 +282,7 @@ static struct pmutap_ring *get_ring(struct pmutap_output *output, unsigned long 
 }
 
 int pmutap_output_mmap(struct pmutap_output *output, struct vm_area_struct *vma,
-		       u32 watermark, bool backward)
+		       u32 watermark, bool backward, int cpu)
 {
 	unsigned long nr_pages = vma_pages(vma);
 	struct pmutap_ring *ring;
@@ -292,7 +297,7 @@ int pmutap_output_mmap(struct pmutap_output *output, struct vm_area_struct *vma,
 	ring = get_ring(output, nr_pages, NULL);
 	if (!ring) {
 		/* Outside the mutex: a large ring takes a while, and wake-ups would wait. */
-		ring = create_ring(vma, watermark, backward);
+		ring = create_ring(vma, watermark, backward, pmutap_node_of(cpu));
 		if (!IS_ERR(ring))
 			ring = get_ring(output, nr_pages, ring);
 	}
@@ -337,10 +342,11 @@ int pmutap_output_pause(struct pmutap_output *output, bool pause)
 	return err;
 }
 
-void pmutap_output_init(struct pmutap_output *output)
+void pmutap_output_init(struct pmutap_output *output, wait_queue_head_t *waiters)
 {
 	init_irq_work(&output->signal_irq, signal_irq);
-	init_waitqueue_head(&output->waiters);
+	init_waitqueue_head(waiters);
+	output->waiters = waiters;
 	INIT_LIST_HEAD(&output->node);
 }
 
@@ -353,13 +359,27 @@ void pmutap_output_destroy(struct pmutap_output *output)
 
 int pmutap_outputs_init(void)
 {
+	struct task_struct *thread;
+
+	free_wq = alloc_workqueue("pmutap_rings", WQ_UNBOUND, 0);
+	if (!free_wq)
+		return -ENOMEM;
+
 	/* Unbound, so that a real-time task on the writer's CPU does not keep readers asleep. */
-	notify_wq = alloc_workqueue("pmutap_notify", WQ_UNBOUND | WQ_HIGHPRI, 0);
-	return notify_wq ? 0 : -ENOMEM;
+	kthread_init_worker(&notifier);
+	thread = kthread_run(kthread_worker_fn, &notifier, "pmutap_notify");
+	if (IS_ERR(thread)) {
+		destroy_workqueue(free_wq);
+		return PTR_ERR(thread);
+	}
+	notifier.task = thread;
+	set_user_nice(thread, MIN_NICE);
+	return 0;
 }
 
 void pmutap_outputs_exit(void)
 {
 	rcu_barrier();
-	destroy_workqueue(notify_wq);
+	destroy_workqueue(free_wq);
+	kthread_stop(notifier.task);
 }

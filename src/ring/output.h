@@ -20,17 +20,18 @@ struct pmutap_output {
 	bool signalled;				/* signal_irq has been used */
 	int signal_band;
 	struct irq_work signal_irq;
-	wait_queue_head_t waiters;
+	wait_queue_head_t *waiters;		/* elsewhere, since readers write to it */
 	struct list_head node;			/* the outputs' mutex */
 	unsigned int mappings;			/* likewise */
 };
 
-void pmutap_output_init(struct pmutap_output *output);
+void pmutap_output_init(struct pmutap_output *output, wait_queue_head_t *waiters);
 /* The output must have no ring by now, and nothing may write to it any more. */
 void pmutap_output_destroy(struct pmutap_output *output);
 
+/* A ring that this makes is near @cpu, unless that is -1. */
 int pmutap_output_mmap(struct pmutap_output *output, struct vm_area_struct *vma,
-		       u32 watermark, bool backward);
+		       u32 watermark, bool backward, int cpu);
 /* Sends @output to the ring of @target, or to none if that is NULL. */
 int pmutap_output_redirect(struct pmutap_output *output, struct pmutap_output *target);
 int pmutap_output_pause(struct pmutap_output *output, bool pause);

@@ -58,7 +58,7 @@ void pmutap_ring_raise_watermark(struct pmutap_ring *ring)
 	ring->wake_at += roundup(ring->written - ring->wake_at, ring->watermark);
 }
 
-static int map_pages(struct pmutap_ring *ring)
+static int map_pages(struct pmutap_ring *ring, int node)
 {
 	unsigned long again = min_t(u64, ring->size, SZ_64K) >> PAGE_SHIFT;
 
@@ -68,8 +68,8 @@ static int map_pages(struct pmutap_ring *ring)
 
 	for (unsigned long i = 0; i < ring->nr_pages; i++) {
 		/* A ring that is too large must fail, not set off the OOM killer. */
-		ring->pages[i] = alloc_page(GFP_KERNEL_ACCOUNT | __GFP_ZERO |
-					    __GFP_RETRY_MAYFAIL | __GFP_NOWARN);
+		ring->pages[i] = alloc_pages_node(node, GFP_KERNEL_ACCOUNT | __GFP_ZERO |
+						  __GFP_RETRY_MAYFAIL | __GFP_NOWARN, 0);
 		if (!ring->pages[i] || fatal_signal_pending(current))
 			return -ENOMEM;
 		cond_resched();
@@ -82,11 +82,11 @@ static int map_pages(struct pmutap_ring *ring)
 }
 
 int pmutap_ring_init(struct pmutap_ring *ring, unsigned long data_pages, u32 watermark,
-		     bool backward, bool overwrite)
+		     bool backward, bool overwrite, int node)
 {
 	ring->nr_pages = 1 + data_pages;
 	ring->size = data_pages * PAGE_SIZE;
-	if (map_pages(ring)) {
+	if (map_pages(ring, node)) {
 		pmutap_ring_destroy(ring);
 		return -ENOMEM;
 	}

@@ -50,11 +50,11 @@ struct pmutap_ring {
 };
 
 /*
- * Gives a zeroed @ring its pages.  A @watermark of zero means half of the ring.  These
- * may sleep, and a ring that failed to initialise need not be destroyed.
+ * Gives a zeroed @ring its pages, from @node if it can.  A @watermark of zero means half of the
+ * ring.  These may sleep, and a ring that failed to initialise need not be destroyed.
  */
 int pmutap_ring_init(struct pmutap_ring *ring, unsigned long data_pages, u32 watermark,
-		     bool backward, bool overwrite);
+		     bool backward, bool overwrite, int node);
 void pmutap_ring_destroy(struct pmutap_ring *ring);
 
 /* The rest is for the ring's writer, and safe in an NMI. */

@@ -53,7 +53,7 @@ static void write_sample(void *arg)
 	event->deferred_tally.stream_id = slot->stream_id;
 	if (slot->snapshot && slot->epoch == atomic_read(&event->epoch))
 		outcome = pmutap_sample_write(&event->encoder, &event->deferred_tally, &slot->regs,
-					      slot->weight, &extra);
+					      slot->weight, local_clock(), &extra);
 	event->deferred_tally.hits_user++;
 	pmutap_tally_count(&event->deferred_tally, outcome, 1);
 }

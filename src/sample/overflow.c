@@ -56,7 +56,8 @@ static __always_inline enum pmutap_outcome filter(struct pmutap_counter *counter
 }
 
 static enum pmutap_outcome ask_bpf(struct pmutap_bpf *bpf, struct pmutap_counter *counter,
-				   struct pt_regs *regs, struct pt_regs *interrupted, u64 weight)
+				   struct pt_regs *regs, struct pt_regs *interrupted, u64 weight,
+				   u64 now)
 {
 	struct pmutap_bpf_sample sample = {
 		.regs		= regs,
@@ -66,7 +67,7 @@ static enum pmutap_outcome ask_bpf(struct pmutap_bpf *bpf, struct pmutap_counter
 	};
 	struct pmutap_totals totals = {};
 
-	pmutap_counter_refresh(counter, local_clock());
+	pmutap_counter_refresh(counter, now);
 	pmutap_totals_add(&totals, counter);
 	sample.count = totals.count;
 	sample.running = totals.running;
@@ -77,7 +78,7 @@ static enum pmutap_outcome ask_bpf(struct pmutap_bpf *bpf, struct pmutap_counter
 }
 
 static noinline enum pmutap_outcome write_with_extras(struct pmutap_counter *counter,
-						      struct pt_regs *regs, u64 weight)
+						      struct pt_regs *regs, u64 weight, u64 now)
 {
 	struct pmutap_event *event = counter->event;
 	struct pmutap_sample_extra extra = { .task = current, .cpu = raw_smp_processor_id() };
@@ -99,20 +100,20 @@ static noinline enum pmutap_outcome write_with_extras(struct pmutap_counter *cou
 		extra.values = values;
 		extra.nr_values = pmutap_counter_values(counter, values);
 	}
-	return pmutap_sample_write(&event->encoder, &counter->tally, regs, weight, &extra);
+	return pmutap_sample_write(&event->encoder, &counter->tally, regs, weight, now, &extra);
 }
 
 static noinline enum pmutap_outcome finish_stack(struct pmutap_counter *counter,
-						 struct pt_regs *regs, u64 weight)
+						 struct pt_regs *regs, u64 weight, u64 now)
 {
 	if (!pmutap_defer_sample(counter, regs, weight))
-		return write_with_extras(counter, regs, weight);
+		return write_with_extras(counter, regs, weight, now);
 	counter->tally.hits_user--;
 	return HANDED_OVER;
 }
 
 static noinline enum pmutap_outcome take_special(struct pmutap_counter *counter,
-						 struct pt_regs *interrupted, u64 weight)
+						 struct pt_regs *interrupted, u64 weight, u64 now)
 {
 	struct pmutap_event *event = counter->event;
 	struct pmutap_bpf *bpf = rcu_dereference_check(event->bpf, irqs_disabled() || in_nmi());
@@ -132,14 +133,14 @@ static noinline enum pmutap_outcome take_special(struct pmutap_counter *counter,
 			return PMUTAP_FILTERED_MODE;
 	}
 
-	outcome = bpf ? ask_bpf(bpf, counter, regs, interrupted, weight) : PMUTAP_DELIVERED;
+	outcome = bpf ? ask_bpf(bpf, counter, regs, interrupted, weight, now) : PMUTAP_DELIVERED;
 	if (outcome != PMUTAP_DELIVERED)
 		return outcome;
 
 	if (event->thread_state || regs != interrupted || counter->meter.detail ||
 	    event->encoder.sample_type & PERF_SAMPLE_READ)
-		return write_with_extras(counter, regs, weight);
-	return pmutap_sample_write(&event->encoder, &counter->tally, regs, weight, NULL);
+		return write_with_extras(counter, regs, weight, now);
+	return __pmutap_sample_write(&event->encoder, &counter->tally, regs, weight, now, NULL);
 }
 
 /* Overflows are signalled, and count against REFRESH, with or without a ring. */
@@ -156,22 +157,22 @@ static noinline void announce_outcome(struct pmutap_counter *counter, enum pmuta
 	pmutap_output_signal(&counter->event->encoder.output, band);
 }
 
-static __always_inline void take(struct pmutap_counter *counter, struct pt_regs *regs)
+static __always_inline void take(struct pmutap_counter *counter, struct pt_regs *regs, u64 now)
 {
 	struct pmutap_event *event = counter->event;
-	u64 weight = pmutap_period_end(&counter->meter, event->varies);
+	u64 weight = pmutap_period_end(&counter->meter, event->varies, now);
 	enum pmutap_outcome outcome = filter(counter, regs);
 
 	if (likely(outcome == PMUTAP_DELIVERED)) {
 		if (unlikely(READ_ONCE(event->special)))
-			outcome = take_special(counter, regs, weight);
+			outcome = take_special(counter, regs, weight, now);
 		else
 			outcome = __pmutap_sample_write(&event->encoder, &counter->tally, regs,
-							weight, NULL);
+							weight, now, NULL);
 		if (unlikely(outcome == PMUTAP_NEEDS_STACK))
-			outcome = finish_stack(counter, regs, weight);
+			outcome = finish_stack(counter, regs, weight, now);
 	} else if (outcome == PMUTAP_FILTERED_MODE && event->skids) {
-		outcome = take_special(counter, regs, weight);
+		outcome = take_special(counter, regs, weight, now);
 	}
 	if (likely(outcome != HANDED_OVER))
 		pmutap_tally_count(&counter->tally, outcome, 1);
@@ -204,7 +205,7 @@ static void take_probe(struct pmutap_counter *counter, struct pt_regs *regs, u64
 	counter->probing = false;
 	if (may_be_livelocked(counter, regs) && fingerprint(regs) == counter->cost.fingerprint)
 		counter->cost.hidden = min_t(u64, now - counter->period.checked_at, MAX_COST);
-	take(counter, regs);
+	take(counter, regs, now);
 }
 
 static void take_and_pay(struct pmutap_counter *counter, struct pt_regs *regs, u64 began)
@@ -216,7 +217,7 @@ static void take_and_pay(struct pmutap_counter *counter, struct pt_regs *regs, u
 	counter->probing = may_be_livelocked(counter, regs);
 	if (counter->probing)
 		counter->cost.fingerprint = fingerprint(regs);
-	take(counter, regs);
+	take(counter, regs, began);
 
 	now = local_clock();
 	cost = min_t(u64, now - began + counter->cost.hidden, MAX_COST);
@@ -230,10 +231,8 @@ static void take_and_pay(struct pmutap_counter *counter, struct pt_regs *regs, u
 	pmutap_throttle(counter, counter->spent ? 0 : pause, now);
 }
 
-static noinline void take_slowly(struct pmutap_counter *counter, struct pt_regs *regs)
+static noinline void take_slowly(struct pmutap_counter *counter, struct pt_regs *regs, u64 now)
 {
-	u64 now = local_clock();
-
 	counter->budget->unpaid = max(counter->budget->unpaid, -1);
 	if (counter->throttled)
 		pmutap_unthrottle(counter, now);
@@ -243,16 +242,16 @@ static noinline void take_slowly(struct pmutap_counter *counter, struct pt_regs 
 		take_and_pay(counter, regs, now);
 }
 
-void pmutap_overflow(struct pmutap_meter *meter, struct pt_regs *regs)
+void pmutap_overflow(struct pmutap_meter *meter, struct pt_regs *regs, u64 now)
 {
 	struct pmutap_counter *counter = container_of(meter, struct pmutap_counter, meter);
 
 	pmutap_assert_context_owner(counter->ctx);
 	pmutap_assert_ring_writer(counter->event);
 	if (unlikely(--counter->budget->unpaid < 0 || counter->throttled || counter->probing))
-		take_slowly(counter, regs);
+		take_slowly(counter, regs, now);
 	else
-		take(counter, regs);
+		take(counter, regs, now);
 }
 
 int pmutap_overflow_init(void)

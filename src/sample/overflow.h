@@ -6,7 +6,7 @@
 #include "source/source.h"
 
 /* The "expire" callback of struct pmutap_meter. */
-void pmutap_overflow(struct pmutap_meter *meter, struct pt_regs *regs);
+void pmutap_overflow(struct pmutap_meter *meter, struct pt_regs *regs, u64 now);
 
 int pmutap_overflow_init(void);
 void pmutap_overflow_exit(void);

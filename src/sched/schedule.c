@@ -64,7 +64,7 @@ static void group_stop(struct pmutap_cpu *cpu, struct pmutap_counter *leader, u6
 		counter_stop(counter, now);
 		if (unlikely(counter->spent)) {
 			counter->spent = false;
-			counter->state = PMUTAP_OFF;
+			pmutap_counter_switch_off(counter);
 			pmutap_period_set(counter, counter->meter.period);
 		}
 		pmutap_user_page_update(counter, now);
@@ -393,7 +393,7 @@ void pmutap_schedule_offline(bool suspending)
 		    group->event->options.flags & PMUTAP_F_HOTPLUG)
 			continue;
 		group_advance_time(group, now);
-		group->state = PMUTAP_OFF;
+		pmutap_counter_switch_off(group);
 	}
 	pmutap_context_leave(cpu, cpu->own, now);
 }

@@ -68,7 +68,7 @@ static noinline void sample_here(struct pmutap_meter *meter)
 	struct pt_regs regs = {};
 
 	perf_fetch_caller_regs(&regs);
-	meter->expire(meter, &regs);
+	meter->expire(meter, &regs, local_clock());
 }
 
 void pmutap_soft_switch_out(void)

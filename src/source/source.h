@@ -11,6 +11,7 @@
 #define PMUTAP_SOURCE_SOURCE_H
 
 #include <linux/list.h>
+#include <linux/sched/clock.h>
 #include <linux/types.h>
 #include <uapi/linux/pmutap.h>
 
@@ -86,6 +87,7 @@ struct pmutap_detail {
  * @prev: private to the source; usually its last raw reading
  * @expire: to be called when @left is zero or less.  Takes the sample, and
  *	leaves @left positive, having counted any further whole periods as late.
+ *	Its last argument is local_clock(), as read after any earlier callback.
  * @skip: the same, for when no sample can be taken.  Every period that has
  *	ended is counted with the outcome @cause.
  * @reloaded: if set, to be called when the register of a running meter was rewritten
@@ -112,7 +114,7 @@ struct pmutap_meter {
 	u64 weight;
 	u64 period;
 	u64 prev;
-	void (*expire)(struct pmutap_meter *meter, struct pt_regs *regs);
+	void (*expire)(struct pmutap_meter *meter, struct pt_regs *regs, u64 now);
 	void (*skip)(struct pmutap_meter *meter, enum pmutap_outcome cause);
 	void (*reloaded)(struct pmutap_meter *meter);
 	void (*halted)(struct pmutap_meter *meter, bool halted);
@@ -135,7 +137,7 @@ static inline void pmutap_meter_expire_with(struct pmutap_meter *meter, struct p
 					    const struct pmutap_detail *detail)
 {
 	meter->detail = detail;
-	meter->expire(meter, regs);
+	meter->expire(meter, regs, local_clock());
 	meter->detail = NULL;
 }
 

@@ -10,6 +10,7 @@
 
 #include "bounds.h"
 #include "compat/hrtimer.h"
+#include "cpu/monotonic.h"
 #include "cpu/owner.h"
 #include "source/source.h"
 
@@ -24,7 +25,6 @@ struct timer_cpu {
 	struct hrtimer timer;
 	struct hlist_head meters;	/* for the CPU's owner only */
 	unsigned int nr_meters;
-	s64 skew;			/* of the timer's clock from local_clock() */
 };
 
 static DEFINE_PER_CPU(struct timer_cpu, timer_cpus);
@@ -34,18 +34,22 @@ static enum hrtimer_restart timer_fire(struct hrtimer *timer)
 {
 	struct timer_cpu *cpu = container_of(timer, struct timer_cpu, timer);
 	struct pt_regs *regs = get_irq_regs();
-	u64 now = ktime_get_ns(), next = U64_MAX;
+	u64 now, reached, next = U64_MAX;
 	struct pmutap_meter *meter;
 
 	pmutap_cpu_own();
+	now = local_clock();
+	reached = max_t(u64, pmutap_monotonic_at(now), hrtimer_get_expires(timer));
 	hlist_for_each_entry(meter, &cpu->meters, node) {
-		if (meter->deadline <= now) {
-			meter->left = meter->deadline - now;
+		if (meter->deadline <= reached) {
+			meter->left = meter->deadline - reached;
 			if (likely(regs))
-				meter->expire(meter, regs);
+				meter->expire(meter, regs, now);
 			else
 				meter->skip(meter, PMUTAP_SKIPPED_BUSY);
-			meter->deadline = now + meter->left;
+			meter->deadline = reached + meter->left;
+			if (meter->node.next)
+				now = local_clock();
 		}
 		next = min(next, meter->deadline);
 	}
@@ -57,21 +61,6 @@ static enum hrtimer_restart timer_fire(struct hrtimer *timer)
 	return HRTIMER_RESTART;
 }
 
-/*
- * What the timer's clock read when local_clock() read @then.  A period must start and
- * stop at the same instants as the count, or the two part a little at each switch.  So
- * the skew follows the clocks' drift, and not the noise of reading one after the other.
- */
-static u64 timer_time_at(u64 then)
-{
-	struct timer_cpu *cpu = this_cpu_ptr(&timer_cpus);
-	s64 skew = ktime_get_mono_fast_ns() - local_clock();
-
-	if (abs(skew - cpu->skew) > NSEC_PER_USEC)
-		cpu->skew = skew;
-	return then + cpu->skew;
-}
-
 static int timer_start(struct pmutap_meter *meter, u64 now)
 {
 	struct timer_cpu *cpu = this_cpu_ptr(&timer_cpus);
@@ -81,7 +70,7 @@ static int timer_start(struct pmutap_meter *meter, u64 now)
 	if (!meter->period)
 		return 0;
 
-	now = timer_time_at(now);
+	now = pmutap_monotonic_at(now);
 	if (meter->config->aux == ON_GRID)
 		meter->left = meter->period - now % meter->period;
 	meter->deadline = now + meter->left;
@@ -107,7 +96,7 @@ static void timer_stop(struct pmutap_meter *meter, u64 now)
 	if (!meter->period)
 		return;
 
-	meter->left = meter->deadline - timer_time_at(now);
+	meter->left = meter->deadline - pmutap_monotonic_at(now);
 	hlist_del(&meter->node);
 	this_cpu_ptr(&timer_cpus)->nr_meters--;
 }

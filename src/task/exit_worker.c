@@ -91,7 +91,7 @@ static void collect_one(struct pmutap_counter *counter)
 	struct pmutap_event *event = counter->event;
 
 	if (pmutap_event_has_ended(event))
-		wake_up_all(&event->encoder.output.waiters);
+		wake_up_all(&event->waiters);
 
 	if (down_write_trylock(&event->group->sem)) {
 		fold_in(counter);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "counter/context.h"
+#include "counter/count.h"
 #include "counter/counter.h"
 #include "counter/period.h"
 #include "counter/user_page.h"
@@ -17,11 +18,14 @@ static void counter_reloaded(struct pmutap_meter *meter)
 
 static void set_counter_state(struct pmutap_counter *counter, bool enabled)
 {
-	if (!enabled)
+	if (!enabled) {
 		pmutap_throttle_settle(counter);
-	else if (counter->event->needs & PMUTAP_NEED_WAITS)
+		pmutap_counter_switch_off(counter);
+		return;
+	}
+	if (counter->event->needs & PMUTAP_NEED_WAITS)
 		counter->waits.enabled_since = ktime_get_mono_fast_ns();
-	counter->state = enabled ? PMUTAP_ON : PMUTAP_OFF;
+	WRITE_ONCE(counter->state, PMUTAP_ON);
 }
 
 struct pmutap_counter *pmutap_counter_create(struct pmutap_event *event, u64 period, bool enabled,

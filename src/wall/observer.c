@@ -44,7 +44,8 @@ bool pmutap_observer_note(struct pmutap_counter *counter, struct pt_regs *regs,
 
 	pmutap_assert_ring_writer(counter->event);
 	extra->misc = PMUTAP_RECORD_MISC_NOTE;
-	outcome = pmutap_sample_write(&counter->event->encoder, &counter->tally, regs, 0, extra);
+	outcome = pmutap_sample_write(&counter->event->encoder, &counter->tally, regs, 0,
+				      local_clock(), extra);
 	if (outcome == PMUTAP_LOST_FULL || outcome == PMUTAP_LOST_PAUSED)
 		counter->tally.records_lost++;
 	return outcome == PMUTAP_DELIVERED;

@@ -134,7 +134,8 @@ static enum pmutap_outcome write_wait(struct pmutap_counter *counter,
 		extra.raw_size = info.size;
 	}
 	if (weight)
-		return pmutap_sample_write(&event->encoder, &counter->tally, regs, weight, &extra);
+		return pmutap_sample_write(&event->encoder, &counter->tally, regs, weight,
+					   local_clock(), &extra);
 	pmutap_observer_note(counter, regs, &extra);
 	return PMUTAP_DELIVERED;
 }

@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: LGPL-2.1-only
 /*
  * An event in a session has a descriptor for each task and CPU.  These calls control all of
- * those, or add up their counts.
+ * those, or add up their statistics.
  */
 #include <errno.h>
 #include <sys/ioctl.h>
-#include <unistd.h>
 
 #include "session.h"
 #include "sized.h"
@@ -75,35 +74,6 @@ int pmutap_session_ids(struct pmutap_session *session, int event, __u64 *ids, si
 	struct id_list list = { .ids = ids, .room = room };
 
 	return apply(session, event, add_id, &list) ?: (int)list.count;
-}
-
-static int add_count(int fd, void *context)
-{
-	struct pmutap_count *sum = context;
-	struct {
-		__u64 value, enabled, running, id, lost;
-	} one = {};
-	ssize_t got = read(fd, &one, sizeof(one));
-
-	if (got <= 0)	/* nothing comes from a pinned event that lost its counter */
-		return got ? -errno : -EBUSY;
-	sum->value += one.value;
-	sum->enabled += one.enabled;
-	sum->running += one.running;
-	sum->lost += one.lost;
-	if (one.running && one.running < one.enabled)
-		sum->scaled += (double)one.value * one.enabled / one.running;
-	else
-		sum->scaled += one.value;
-	return 0;
-}
-
-int pmutap_session_count(struct pmutap_session *session, int event, struct pmutap_count *count)
-{
-	struct pmutap_count sum = {};
-
-	return apply(session, event, add_count, &sum) ?:
-	       sized_write(count, &sum, sizeof(sum));
 }
 
 /* From "triggers" up to "flags", the statistics are all 64-bit counts. */

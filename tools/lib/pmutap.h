@@ -178,6 +178,13 @@ int pmutap_session_ioctl(struct pmutap_session *session, int event, unsigned lon
 /* Store up to @room of the ids that @event's records carry; return how many it has. */
 int pmutap_session_ids(struct pmutap_session *session, int event, __u64 *ids, size_t room);
 int pmutap_session_count(struct pmutap_session *session, int event, struct pmutap_count *count);
+/*
+ * Read every event at once, which is cheaper than one by one, and call @fn for each in turn.
+ * @count is NULL for a pinned event that lost its counter.  A result other than 0 ends the calls,
+ * and is returned.
+ */
+typedef int (*pmutap_count_fn)(int event, const struct pmutap_count *count, void *context);
+int pmutap_session_count_each(struct pmutap_session *session, pmutap_count_fn fn, void *context);
 /* The sum for @event or PMUTAP_ALL_EVENTS; -ENOTTY on the kernel's perf. */
 int pmutap_session_stats(struct pmutap_session *session, int event, struct pmutap_stats *stats);
 

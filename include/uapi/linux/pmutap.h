@@ -585,6 +585,8 @@ struct pmutap_stats {
 #define PMUTAP_FEATURE_WAITS		(1ULL << 8)
 /* PMUTAP_F_PYTHON and PMUTAP_IOC_PYTHON_* */
 #define PMUTAP_FEATURE_PYTHON		(1ULL << 9)
+/* PMUTAP_IOC_READ. */
+#define PMUTAP_FEATURE_READ		(1ULL << 10)
 
 /**
  * struct pmutap_info - the module's limits, and its counts since it was loaded
@@ -631,6 +633,48 @@ struct pmutap_info {
 	__aligned_u64 table_bytes;
 };
 
+/* The event is pinned and has lost its counter, so read(2) would give nothing. */
+#define PMUTAP_READING_FAILED	(1U << 0)
+
+/**
+ * struct pmutap_reading - what read(2) gives of one event, whatever its read_format
+ * @size: of this structure
+ * @flags: PMUTAP_READING_*
+ * @value: the count
+ * @enabled: PERF_FORMAT_TOTAL_TIME_ENABLED
+ * @running: PERF_FORMAT_TOTAL_TIME_RUNNING
+ * @lost: PERF_FORMAT_LOST; zero unless read_format has that
+ */
+struct pmutap_reading {
+	__u32 size;
+	__u32 flags;
+	__aligned_u64 value;
+	__aligned_u64 enabled;
+	__aligned_u64 running;
+	__aligned_u64 lost;
+};
+
+#define PMUTAP_MAX_READ		1024
+
+/**
+ * struct pmutap_read - the argument of PMUTAP_IOC_READ
+ * @size: of this structure
+ * @nr: events to read, at most PMUTAP_MAX_READ
+ * @reading_size: the caller's size of a struct pmutap_reading
+ * @reserved: zero
+ * @fds: address of the events' descriptors, each a __s32.  Neighbours on the same
+ *	CPU or task are read at one moment, by one command.
+ * @readings: address of the room for as many struct pmutap_reading
+ */
+struct pmutap_read {
+	__u32 size;
+	__u32 nr;
+	__u32 reading_size;
+	__u32 reserved;
+	__aligned_u64 fds;
+	__aligned_u64 readings;
+};
+
 /* The numbers hold no size, so they stay the same as the structures grow. */
 #define PMUTAP_IOC_MAGIC	0xB9
 
@@ -651,5 +695,7 @@ struct pmutap_info {
 
 /* On an event, beside PERF_EVENT_IOC_*. */
 #define PMUTAP_IOC_STATS	_IO(PMUTAP_IOC_MAGIC, 16) /* struct pmutap_stats */
+/* Read the events that the argument lists; this one need not be among them. */
+#define PMUTAP_IOC_READ		_IO(PMUTAP_IOC_MAGIC, 17) /* struct pmutap_read */
 
 #endif /* _UAPI_LINUX_PMUTAP_H */

@@ -13,6 +13,7 @@
 #include "lib/load.h"
 #include "lib/ring.h"
 #include "lib/system.h"
+#include "qemu/trace/marks.h"
 
 /* On the module, CYCLES is the direct way.  On perf, SHARED_CYCLES is no different. */
 enum source { CYCLES, SHARED_CYCLES, CPU_CLOCK, NMI_CLOCK, WALL_CLOCK, WALL_LIGHT, WALL_WAITS };
@@ -62,15 +63,18 @@ void attach_bpf(int fd);
 typedef double (*trial_fn)(void *arg);
 
 __u64 busy_time(void);
+void trace_units(__u64 count);
 void run_in_real_time(void);
 double median(double *values, int count);
 double typical(trial_fn trial, void *arg);
+double baseline(trial_fn trial, void *arg);
 double typical_for(const struct setup *setup, trial_fn trial, void *arg);
 void start_sleepers(int count);
 void run_command(const char *const argv[]);
 
 /* The rows, by file. */
 double sample_cost(const struct setup *setup);
+double sample_floor(const struct setup *setup);
 double sample_accesses(const struct setup *setup);
 double sample_rate(const struct setup *setup);
 double sample_rate_for_a_tenth(const struct setup *setup);
@@ -80,6 +84,7 @@ double sleepers_share(const struct setup *setup);
 double read_cost(const struct setup *setup);
 double read_floor(const struct setup *setup);
 double remote_read_cost(const struct setup *setup);
+double interval_cost(const struct setup *setup);
 double user_read_cost(const struct setup *setup);
 
 double switch_cost(const struct setup *setup);

@@ -15,6 +15,12 @@
 
 #define MAX_SAMPLE_RATE	"/proc/sys/kernel/perf_event_max_sample_rate"
 
+#ifdef __aarch64__
+#define ON_ARM64(there, elsewhere)	(there)
+#else
+#define ON_ARM64(there, elsewhere)	(elsewhere)
+#endif
+
 typedef double (*measure_fn)(const struct setup *setup);
 
 struct row {
@@ -24,53 +30,45 @@ struct row {
 	struct setup setup;
 	const char *unit;	/* NULL for instructions, or nanoseconds */
 	const char *target;
-	measure_fn floor;
+	measure_fn floor;	/* the part that the module cannot avoid */
 };
-
-/* Instructions on emulated arm64: an overflow handler that only starts the next period. */
-static double sample_floor(const struct setup *setup)
-{
-	return 760;
-}
-
-/* Likewise, a sched_switch probe that does nothing. */
-static double switch_floor(const struct setup *setup)
-{
-	return 50;
-}
 
 static const struct row rows[] = {
 	{ "sample", "a cycles sample: IP, TID, TIME, PERIOD", sample_cost,
-	  .target = "<= 0.50", .floor = sample_floor },
+	  .target = ON_ARM64("<= 0.37", "<= 0.44"), .floor = sample_floor },
 	/* Before any dearer sample: perf remembers their cost, and would lower its limit. */
 	{ "rate-tenth", "samples for 10% of a CPU, with reader", sample_rate_for_a_tenth,
 	  .unit = "/s" },
 	{ "rate", "samples until the default limit", sample_rate, .unit = "/s",
 	  .target = ">= 2.50" },
 	{ "sample-shared", "a sample from the kernel's counter", sample_cost, { SHARED_CYCLES },
-	  .target = "<= 0.68" },
-	{ "registers", "register accesses for a sample", sample_accesses, .unit = "times" },
+	  .target = ON_ARM64(NULL, "<= 0.68"), .floor = sample_floor },
+	{ "registers", "register accesses for a sample", sample_accesses, .unit = "times",
+	  .target = "<  1.00" },
 	{ "registers-shared", "from the kernel's counter", sample_accesses, { SHARED_CYCLES },
 	  .unit = "times" },
 	{ "sample-chain", "with a 36-entry call chain", sample_cost, { .chain = 36 },
-	  .target = "<= 0.40" },
+	  .target = ON_ARM64("<= 0.28", NULL) },
 	{ "sample-table", "by tables; perf: by frame pointers", sample_cost,
-	  { .chain = 36, .tables = true }, .target = "<= 0.75" },
+	  { .chain = 36, .tables = true }, .target = "<= 0.60" },
 	{ "chain-shared", "from the kernel's counter", sample_cost, { SHARED_CYCLES, .chain = 36 } },
-	{ "sample-bpf", "with a BPF program that keeps it", sample_cost, { .bpf = true } },
-	{ "sample-clock", "a cpu-clock sample", sample_cost, { CPU_CLOCK }, .target = "<= 0.75" },
-	{ "sample-nmi", "an nmi-clock sample; perf: cpu-clock", sample_cost, { NMI_CLOCK } },
-	{ "wakeup", "from a sample to its reader", wakeup_latency },
-	{ "read", "read() of a running counter", read_cost, .target = "<= 0.70",
+	{ "sample-bpf", "with a BPF program that keeps it", sample_cost, { .bpf = true },
+	  .target = "<= 0.50" },
+	{ "sample-clock", "a cpu-clock sample", sample_cost, { CPU_CLOCK }, .target = "<= 0.52",
+	  .floor = sample_floor },
+	{ "sample-nmi", "an nmi-clock sample; perf: cpu-clock", sample_cost, { NMI_CLOCK },
+	  .target = "<= 1.10", .floor = sample_floor },
+	{ "wakeup", "from a sample to its reader", wakeup_latency, .target = "<= 1.20" },
+	{ "read", "read() of a running counter", read_cost, .target = "<= 0.60",
 	  .floor = read_floor },
 	{ "read-shared", "of the kernel's counter", read_cost, { SHARED_CYCLES } },
-	{ "read-remote", "read() from another CPU", remote_read_cost },
+	{ "read-remote", "read() from another CPU", remote_read_cost, .target = "<= 2.50" },
+	{ "read-interval", "6 events on every CPU, as stat -a -I", interval_cost, .target = "<= 0.70" },
 	{ "read-user", "a counter read in user space", user_read_cost },
-	{ "switch", "a pipe round trip of a counted task", switch_cost, .target = "<= 0.40",
-	  .floor = switch_floor },
+	{ "switch", "a pipe round trip of a counted task", switch_cost, .target = "<= 0.22",
+	  .floor = bystander_cost },
 	{ "switch-shared", "counted by the kernel's counter", switch_cost, { SHARED_CYCLES } },
-	{ "switch-bystander", "of two tasks, while a third is counted", bystander_cost,
-	  .floor = switch_floor },
+	{ "switch-bystander", "of two tasks, while a third is counted", bystander_cost },
 	{ "unused-switch", "a whole round trip; perf: no module", unused_switch_time,
 	  .target = "== 1.00" },
 	{ "unused-syscall", "a whole system call; perf: no module", unused_syscall_time,
@@ -84,11 +82,12 @@ static const struct row rows[] = {
 	{ "wall-1000", "wall-clock, 100 Hz, 1,000 sleepers", sleepers_share,
 	  { WALL_CLOCK, .threads = 1000 }, .unit = "% CPU", .target = "< 2 %" },
 	{ "wall-10000", "10,000 sleepers", sleepers_share, { WALL_CLOCK, .threads = 10000 },
-	  .unit = "% CPU" },
+	  .unit = "% CPU", .target = "< 0.6 %" },
 	{ "wall-switch", "a round trip; perf: a stack per switch", wall_switch_cost,
 	  { WALL_CLOCK } },
 	{ "wall-switch-light", "the same in the light mode", wall_switch_cost, { WALL_LIGHT } },
-	{ "wall-switch-waits", "the same with wakers", wall_switch_cost, { WALL_WAITS } },
+	{ "wall-switch-waits", "the same with wakers", wall_switch_cost, { WALL_WAITS },
+	  .target = "< 1500" },
 	{ "sample-10", "a sample, 10 threads observed", sample_cost, { .threads = 10 } },
 	{ "sample-1000", "1,000 threads", sample_cost, { .threads = 1000 } },
 	{ "sample-10000", "10,000 threads", sample_cost, { .threads = 10000 } },
@@ -111,7 +110,7 @@ struct result {
 
 struct context bench;
 static struct result *shared;	/* with the process that measures */
-static bool any_failed;
+static bool any_failed, tracing;
 
 static __attribute__((noreturn)) void give_up(bool failed, const char *format, va_list args)
 {
@@ -181,23 +180,26 @@ static void print_note(const char *who, const struct result *result)
 		printf("    %s: %s%s\n", who, result->failed ? "FAILED: " : "", result->note);
 }
 
-static double floor_of(const struct row *row)
+static struct result measure_as(const char *who, const struct row *row, measure_fn function)
 {
-#ifndef __aarch64__
-	return NAN;
-#endif
-	if (!row->floor || !bench.emulated)
-		return NAN;
-	return measure(row->floor, &row->setup, false).value;
+	struct result result = { NAN };
+
+	if (function)
+		result = measure(function, &row->setup, strcmp(who, "perf"));
+	if (tracing) {
+		trace_mark(TRACE_REPORT);
+		printf("traced %s %s\n", row->name, who);
+	}
+	return result;
 }
 
 static void run_row(const struct row *row)
 {
-	struct result perf = measure(row->measure, &row->setup, false);
-	struct result module = measure(row->measure, &row->setup, true);
+	struct result perf = measure_as("perf", row, row->measure);
+	struct result module = measure_as("pmutap", row, row->measure);
+	struct result floor = measure_as("floor", row, row->floor);
 	const char *unit = row->unit ?: bench.emulated ? "insns" : "ns";
 	int decimals = strchr("m%", *unit) ? 2 : 0;
-	double floor = floor_of(row);
 
 	printf("%-17s", row->name);
 	print_figure(8, perf.value, decimals);
@@ -205,10 +207,11 @@ static void run_row(const struct row *row)
 	printf(" %-5s", unit);
 	print_figure(6, module.value / perf.value, 2);
 	printf("  %-7s", row->target ?: "");
-	print_figure(5, floor, 0);
+	print_figure(5, floor.value, 0);
 	printf("  %s\n", row->what);
 	print_note("perf", &perf);
 	print_note("pmutap", &module);
+	print_note("floor", &floor);
 }
 
 static void print_heading(void)
@@ -256,7 +259,7 @@ static bool is_listed(const char *name, char **names)
 	return *names;
 }
 
-/* overhead [--icount] [ROW... | --except ROW...] */
+/* overhead [--icount [--trace]] [ROW... | --except ROW...] */
 int main(int argc, char **argv)
 {
 	char **names = argv + 1;
@@ -264,6 +267,8 @@ int main(int argc, char **argv)
 
 	bench.emulated = *names && !strcmp(*names, "--icount");
 	names += bench.emulated;
+	tracing = *names && !strcmp(*names, "--trace");
+	names += tracing;
 	except = !*names || !strcmp(*names, "--except");
 	names += *names && except;
 	for (char **name = names; *name; name++)

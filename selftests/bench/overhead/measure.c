@@ -42,6 +42,12 @@ __u64 busy_time(void)
 	return now_ns() - idle;
 }
 
+void trace_units(__u64 count)
+{
+	while (count--)
+		trace_mark(TRACE_UNIT);
+}
+
 void run_in_real_time(void)
 {
 	const struct sched_param priority = { .sched_priority = 1 };
@@ -71,6 +77,15 @@ double typical(trial_fn trial, void *arg)
 	for (int i = 0; i < count; i++)
 		values[i] = trial(arg);
 	return median(values, count);
+}
+
+/* The same for the work alone, which a figure is the addition to. */
+double baseline(trial_fn trial, void *arg)
+{
+	double value = typical(trial, arg);
+
+	trace_mark(TRACE_BASELINE);
+	return value;
 }
 
 struct errand {

@@ -2,23 +2,31 @@
 /* What it costs to read a counter. */
 #include <fcntl.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
+
+#include <pmutap.h>
 
 #include "bench.h"
 #include "lib/user_read.h"
 
-#define READS	1000
+#define READS		1000
+#define INTERVALS	100
 
 static double time_per_read(void *arg)
 {
-	__u64 start = now_ns(), count;
+	__u64 start = now_ns(), count, elapsed;
 	int fd = *(int *)arg;
 
+	trace_mark(TRACE_BEGIN);
 	for (int i = 0; i < READS; i++) {
 		if (read(fd, &count, sizeof(count)) != sizeof(count))
 			fail("read: %m");
 	}
-	return (double)(now_ns() - start) / READS;
+	trace_mark(TRACE_END);
+	elapsed = now_ns() - start;
+	trace_units(READS);
+	return (double)elapsed / READS;
 }
 
 double read_cost(const struct setup *setup)
@@ -46,6 +54,49 @@ double remote_read_cost(const struct setup *setup)
 		unavailable("needs two CPUs");
 	fd = open_event(&attr, setup->source, -1, bench.other_cpu);
 	return typical(time_per_read, &fd);
+}
+
+static int check_count(int event, const struct pmutap_count *count, void *unused)
+{
+	return !count || !count->running;
+}
+
+static double time_per_interval(void *session)
+{
+	__u64 start = now_ns(), elapsed;
+
+	trace_mark(TRACE_BEGIN);
+	for (int i = 0; i < INTERVALS; i++) {
+		if (pmutap_session_count_each(session, check_count, NULL))
+			fail("an event was not read");
+	}
+	trace_mark(TRACE_END);
+	elapsed = now_ns() - start;
+	trace_units(INTERVALS);
+	return (double)elapsed / INTERVALS;
+}
+
+/* The library call that pmutap stat makes for an interval, and the first six of its default events. */
+double interval_cost(const struct setup *setup)
+{
+	static const struct perf_event_attr events[] = {
+		{ .type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_CPU_CLOCK },
+		{ .type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_CONTEXT_SWITCHES },
+		{ .type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_CPU_MIGRATIONS },
+		{ .type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_PAGE_FAULTS },
+		{ .type = PERF_TYPE_HARDWARE, .config = PERF_COUNT_HW_CPU_CYCLES },
+		{ .type = PERF_TYPE_HARDWARE, .config = PERF_COUNT_HW_INSTRUCTIONS },
+	};
+	const struct pmutap_session_opts everywhere = { .size = sizeof(everywhere) };
+	struct pmutap_session *session;
+	int err = pmutap_session_new(bench.module ? pmutap_device_open() : PMUTAP_KERNEL_PERF,
+				     &everywhere, &session);
+
+	for (size_t i = 0; err >= 0 && i < sizeof(events) / sizeof(*events); i++)
+		err = pmutap_session_add(session, &events[i], NULL, PMUTAP_NO_LEADER);
+	if (err < 0)
+		unavailable("cannot open the events: %s", strerror(-err));
+	return typical(time_per_interval, session);
 }
 
 static double time_per_user_read(void *page)

@@ -26,7 +26,9 @@ static double time_load(void *arg)
 	const struct load *load = arg;
 	__u64 start = now_ns();
 
+	trace_mark(TRACE_BEGIN);
 	spin_deep(1 + load->depth, LOAD_LENGTH);
+	trace_mark(TRACE_END);
 	return now_ns() - start;
 }
 
@@ -41,6 +43,7 @@ static double time_per_sample(void *arg)
 	drain(&load->tally);
 	if (!load->tally.samples || load->tally.lost)
 		fail("%llu samples, %llu lost", load->tally.samples, load->tally.lost);
+	trace_units(load->tally.samples);
 	return (elapsed - load->alone) / load->tally.samples;
 }
 
@@ -72,7 +75,7 @@ static void load_tables(struct load *load)
 double sample_cost(const struct setup *setup)
 {
 	struct perf_event_attr attr = sampler_attr(setup, PERIOD);
-	struct load load = { .alone = typical(time_load, &load) };
+	struct load load = { .alone = baseline(time_load, &load) };
 	double cost;
 
 	bench.flags = setup->tables ? PMUTAP_F_TABLES | PMUTAP_F_COPY_STACKS | PMUTAP_F_MARK_CUT : 0;
@@ -91,6 +94,29 @@ double sample_cost(const struct setup *setup)
 	if (load.tally.last_chain != (__u64)setup->chain)
 		fail("call chains of %llu entries", load.tally.last_chain);
 	return cost;
+}
+
+static double time_per_overflow(void *arg)
+{
+	struct load *load = arg;
+	__u64 before = event_stats(load->tally.fd).triggers;
+	double elapsed = time_load(load);
+	__u64 overflows = event_stats(load->tally.fd).triggers - before;
+
+	if (!overflows)
+		fail("no overflows");
+	trace_units(overflows);
+	return (elapsed - load->alone) / overflows;
+}
+
+/* The event has no ring, so each interrupt is only counted, and starts the next period. */
+double sample_floor(const struct setup *setup)
+{
+	struct perf_event_attr attr = sampler_attr(setup, PERIOD);
+	struct load load = { .alone = baseline(time_load, &load) };
+
+	load.tally.fd = open_observer(&attr, setup);
+	return typical(time_per_overflow, &load);
 }
 
 static __u64 register_accesses(void)
@@ -238,9 +264,12 @@ static void *read_promptly(void *arg)
 		struct pollfd ready = { .fd = reader->tally.fd, .events = POLLIN };
 		__u64 woken;
 
+		trace_mark(TRACE_BEGIN);
 		if (poll(&ready, 1, 1000) != 1)
 			fail("no wake-up within a second");
 		woken = now_ns();
+		trace_mark(TRACE_END);
+		trace_units(1);
 		drain(&reader->tally);
 		delays[count++] = woken - reader->tally.last_time;
 	}
@@ -283,9 +312,12 @@ double sleepers_share(const struct setup *setup)
 	quiet = busy_time() - start;
 
 	start = busy_time();
+	trace_mark(TRACE_BEGIN);
 	event_enable(tally.fd);
 	elapsed = drain_for(&tally, duration);
+	trace_mark(TRACE_END);
 	busy = busy_time() - start;
+	trace_units(tally.samples);
 	if (tally.samples < (__u64)setup->threads || tally.lost)
 		fail("%llu samples, %llu lost", tally.samples, tally.lost);
 	return 100 * (busy - quiet) / elapsed;

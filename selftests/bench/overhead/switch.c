@@ -41,6 +41,7 @@ static double time_per_trip(void *arg)
 	double times[TRIPS / 10];
 	char byte = 0;
 
+	trace_mark(TRACE_BEGIN);
 	for (int batch = 0; batch < TRIPS / 10; batch++) {
 		__u64 start = now_ns();
 
@@ -50,6 +51,8 @@ static double time_per_trip(void *arg)
 		}
 		times[batch] = (now_ns() - start) / 10.0;
 	}
+	trace_mark(TRACE_END);
+	trace_units(TRIPS);
 	return median(times, TRIPS / 10);
 }
 
@@ -67,7 +70,7 @@ double switch_cost(const struct setup *setup)
 	struct perf_event_attr attr = counter_attr(setup->source);
 	pid_t pid;
 	struct partner partner = start_partner(&pid);
-	double alone = typical(time_per_trip, &partner);
+	double alone = baseline(time_per_trip, &partner);
 	int fd = open_observer(&attr, setup);
 	double observed = typical_for(setup, time_per_trip, &partner);
 
@@ -81,7 +84,7 @@ double bystander_cost(const struct setup *setup)
 	struct perf_event_attr attr = counter_attr(setup->source);
 	pid_t pid;
 	struct partner partner = start_partner(&pid);
-	double alone = typical(time_per_trip, &partner);
+	double alone = baseline(time_per_trip, &partner);
 
 	start_partner(&pid);
 	open_event(&attr, setup->source, pid, -1);
@@ -107,7 +110,7 @@ double wall_switch_cost(const struct setup *setup)
 	struct perf_event_attr attr = counter_attr(setup->source);
 	pid_t pid;
 	struct sampled_trips trips = { .partner = start_partner(&pid) };
-	double alone = typical(time_per_trip, &trips.partner);
+	double alone = baseline(time_per_trip, &trips.partner);
 
 	attr.sample_type = SAMPLE_BASIC | PERF_SAMPLE_CALLCHAIN;
 	attr.sample_period = SEC / 100;

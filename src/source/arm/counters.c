@@ -131,11 +131,12 @@ static __always_inline void reload(struct pmutap_meter *meter, unsigned int coun
  */
 static __always_inline void serve_counter(struct pmutap_pmuv3 *pmu, unsigned int counter)
 {
+	u64 now = local_clock();
 	struct pmutap_meter *meter = pmu->meters[counter];
 
 	fold(meter, counter);
 	if (likely(meter->left <= 0))
-		meter->expire(meter, get_irq_regs());
+		meter->expire(meter, get_irq_regs(), now);
 	reload(meter, counter);
 }
 

@@ -301,7 +301,7 @@ static __always_inline void serve_overflow(struct pmutap_meter *meter, struct pe
 	if (unlikely(meter->config->detailed))
 		expire_precisely(meter, data, regs);
 	else
-		meter->expire(meter, regs);
+		meter->expire(meter, regs, local_clock());
 
 	if (unlikely(meter->left > meter->weight)) {
 		steer_through_pause(meter, hw);

@@ -94,23 +94,23 @@ static void add_needs(struct clock_cpu *cpu, const struct pmutap_meter *meter)
 	cpu->period = min(cpu->period, meter->period);
 }
 
-static unsigned int clock_nmi(struct pt_regs *regs)
+static unsigned int clock_nmi(struct pt_regs *regs, u64 now)
 {
 	struct clock_cpu *cpu = this_cpu_ptr(&clock_cpus);
 	struct pmutap_meter *meter;
-	u64 now;
 
 	if (!pmutap_pacer_is_calling())
 		return 0;
 
-	now = local_clock();
 	if (pmutap_cpu_try_own()) {
 		forget_needs(cpu);
 		hlist_for_each_entry(meter, &cpu->meters, node) {
 			settle_meter(cpu, meter, now);
 			if (meter->left <= 0)
-				meter->expire(meter, regs);
+				meter->expire(meter, regs, now);
 			add_needs(cpu, meter);
+			if (meter->node.next)
+				now = local_clock();
 		}
 		pmutap_pacer_post(cpu->next, cpu->period);
 		pmutap_cpu_disown();

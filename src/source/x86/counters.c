@@ -55,7 +55,7 @@ static bool has_overflowed(const struct pmutap_x86_pmu *pmu, u64 raw)
 	return !(raw & BIT_ULL(pmu->width - 1));
 }
 
-static void load(const struct bank *bank, struct pmutap_meter *meter)
+static __always_inline void load(const struct bank *bank, struct pmutap_meter *meter)
 {
 	const struct pmutap_x86_pmu *pmu = bank->pmu;
 	s64 distance = clamp_t(s64, meter->left, pmu->min_distance << bank->backoff,
@@ -68,26 +68,32 @@ static void load(const struct bank *bank, struct pmutap_meter *meter)
 	pmutap_x86_write(pmutap_x86_load_msr(pmu, meter->slot), meter->prev);
 }
 
-static void update(const struct pmutap_x86_pmu *pmu, struct pmutap_meter *meter)
+/* Returns whether the counter has overflowed. */
+static __always_inline bool update(const struct pmutap_x86_pmu *pmu, struct pmutap_meter *meter)
 {
 	u64 raw = pmutap_x86_read_counter(meter->slot);
 
 	pmutap_meter_advance(meter, (raw - meter->prev) & counter_mask(pmu));
 	meter->prev = raw;
+	return has_overflowed(pmu, raw);
 }
 
-static unsigned long find_overflows(const struct bank *bank)
-{
-	unsigned long running = READ_ONCE(bank->running), found = 0;
-	unsigned int slot;
+#define for_each_slot(slot, mask) \
+	for (unsigned long __rest = (mask), slot; __rest && (slot = __ffs(__rest), true); \
+	     __rest &= __rest - 1)
 
-	for_each_set_bit(slot, &running, PMUTAP_X86_MAX_COUNTERS)
+/* This touches no meter, so it needs no ownership. */
+static __always_inline unsigned long find_overflows(const struct bank *bank)
+{
+	unsigned long found = 0;
+
+	for_each_slot(slot, READ_ONCE(bank->running))
 		if (has_overflowed(bank->pmu, pmutap_x86_read_counter(slot)))
 			found |= BIT(slot);
 	return found;
 }
 
-static void acknowledge(const struct bank *bank, unsigned long counters)
+static __always_inline void acknowledge(const struct bank *bank, unsigned long counters)
 {
 	if (counters && bank->pmu->layout.global_enable)
 		pmutap_x86_write(bank->pmu->layout.global_ack, counters);
@@ -99,59 +105,88 @@ static void enable_only(const struct bank *bank, unsigned long counters)
 		pmutap_x86_write(bank->pmu->layout.global_enable, bank->global | counters);
 }
 
-static void unmask(void)
+static __always_inline void unmask(void)
 {
 	pmutap_x86_write_lvtpc(APIC_DM_NMI);
 }
 
-static void unmask_at(const struct bank *bank, enum pmutap_x86_unmask moment)
+static __always_inline void unmask_at(const struct bank *bank, enum pmutap_x86_unmask moment)
 {
 	if (bank->pmu->unmask == moment)
 		unmask();
 }
 
-/* Ends periods and reloads counters; with @regs, an NMI takes the samples that are its own. */
-static void serve(struct bank *bank, unsigned long overflows, struct pt_regs *regs)
+static __always_inline void unmask_last(struct bank *bank)
 {
-	unsigned int slot, deferred = atomic_xchg(&bank->deferred, 0);
+	if (bank->pmu->unmask != PMUTAP_UNMASK_LAST)
+		return;
+	unmask();
+	/* One that overflowed behind the mask may never interrupt. */
+	if (unlikely(find_overflows(bank)))
+		irq_work_queue(&bank->catch_up);
+}
 
+/*
+ * Ends periods and reloads counters, which stand still meanwhile where they can, so as not to
+ * count each other's samples.  With @regs, an NMI takes the samples that are its own.  Returns
+ * the number of overflows.
+ */
+static unsigned int serve(struct bank *bank, struct pt_regs *regs)
+{
+	unsigned long overflows = 0;
+	unsigned int deferred;
+
+	enable_only(bank, 0);
+	for_each_slot(slot, bank->running)
+		if (update(bank->pmu, bank->meters[slot]))
+			overflows |= BIT(slot);
+	if (regs && overflows)
+		bank->backoff = 0;
+
+	deferred = atomic_xchg(&bank->deferred, 0);
 	acknowledge(bank, overflows);
-	for_each_set_bit(slot, &overflows, PMUTAP_X86_MAX_COUNTERS) {
+	for_each_slot(slot, overflows) {
 		struct pmutap_meter *meter = bank->meters[slot];
 
-		update(bank->pmu, meter);
 		if (meter->left <= 0) {
 			if (regs && !(deferred & BIT(slot)))
-				meter->expire(meter, regs);
+				meter->expire(meter, regs, local_clock());
 			else
 				meter->skip(meter, PMUTAP_SKIPPED_BUSY);
 		}
 		load(bank, meter);
 	}
-}
-
-/* The counters stand still meanwhile, where they can, so as not to count the samples. */
-static unsigned long serve_nmi(struct bank *bank, struct pt_regs *regs)
-{
-	unsigned long overflows;
-
-	unmask_at(bank, PMUTAP_UNMASK_FIRST);
-	enable_only(bank, 0);
-	overflows = find_overflows(bank);
-	if (overflows)
-		bank->backoff = 0;
-	serve(bank, overflows, regs);
-	unmask_at(bank, PMUTAP_UNMASK_BEFORE_RESTART);
+	if (regs)
+		unmask_at(bank, PMUTAP_UNMASK_BEFORE_RESTART);
 	enable_only(bank, bank->usable);
-	unmask_at(bank, PMUTAP_UNMASK_LAST);
-
-	/* One that overflowed behind the mask may never interrupt. */
-	if (bank->pmu->unmask == PMUTAP_UNMASK_LAST && find_overflows(bank))
-		irq_work_queue(&bank->catch_up);
-	return overflows;
+	return hweight8(overflows);
 }
 
-static unsigned long defer_nmi(struct bank *bank)
+/*
+ * A lone counter need not be stopped: it is loaded last, so what its own sample costs is
+ * neither counted nor part of a period.  That saves two of the handler's dearest instructions.
+ */
+static __always_inline bool is_alone(const struct bank *bank)
+{
+	return is_power_of_2(bank->running) && !atomic_read(&bank->deferred) &&
+	       bank->pmu->unmask != PMUTAP_UNMASK_BEFORE_RESTART;
+}
+
+static __always_inline unsigned int serve_alone(struct bank *bank, struct pt_regs *regs, u64 now)
+{
+	struct pmutap_meter *meter = bank->meters[__ffs(bank->running)];
+
+	if (unlikely(!update(bank->pmu, meter)))
+		return 0;
+	bank->backoff = 0;
+	acknowledge(bank, bank->running);
+	if (likely(meter->left <= 0))
+		meter->expire(meter, regs, now);
+	load(bank, meter);
+	return 1;
+}
+
+static noinline unsigned int defer_nmi(struct bank *bank)
 {
 	unsigned long overflows = find_overflows(bank);
 
@@ -160,23 +195,25 @@ static unsigned long defer_nmi(struct bank *bank)
 	unmask();
 	/* Even if there were none: one may have come since, behind the mask. */
 	irq_work_queue(&bank->catch_up);
-	return overflows;
+	return hweight8(overflows);
 }
 
 /* Even an NMI that finds no overflow may be a late one of ours, and have masked LVTPC. */
-unsigned int pmutap_x86_overflow(struct pt_regs *regs)
+unsigned int pmutap_x86_overflow(struct pt_regs *regs, u64 now)
 {
 	struct bank *bank = this_cpu_ptr(&banks);
-	unsigned long overflows;
+	unsigned int overflows;
 
 	if (!READ_ONCE(bank->usable))
 		return 0;
 	if (!pmutap_cpu_try_own())
-		return hweight8(defer_nmi(bank));
+		return defer_nmi(bank);
 
-	overflows = serve_nmi(bank, regs);
+	unmask_at(bank, PMUTAP_UNMASK_FIRST);
+	overflows = likely(is_alone(bank)) ? serve_alone(bank, regs, now) : serve(bank, regs);
+	unmask_last(bank);
 	pmutap_cpu_disown();
-	return hweight8(overflows);
+	return overflows;
 }
 
 static void catch_up(struct irq_work *work)
@@ -188,11 +225,8 @@ static void catch_up(struct irq_work *work)
 	overflows = find_overflows(bank);
 	if (overflows) {
 		pmutap_nmi_expect(PMUTAP_NMI_COUNTERS, hweight8(overflows));
-		/* Standing still, a counter with a short period cannot bring us straight back. */
-		enable_only(bank, 0);
-		serve(bank, overflows, NULL);
+		serve(bank, NULL);
 		bank->backoff = min(bank->backoff + 1, MAX_BACKOFF);
-		enable_only(bank, bank->usable);
 	} else {
 		/* The owner reloaded or stopped the counter first. */
 		atomic_set(&bank->deferred, 0);
@@ -236,8 +270,7 @@ void pmutap_x86_stop(struct pmutap_meter *meter, u64 now)
 
 	pmutap_assert_owner();
 	pmutap_x86_write(pmutap_x86_select_msr(bank->pmu, meter->slot), meter->config->code);
-	update(bank->pmu, meter);
-	if (unlikely(has_overflowed(bank->pmu, meter->prev))) {
+	if (unlikely(update(bank->pmu, meter))) {
 		/* Its NMI may come after it has left @running, and find nothing. */
 		pmutap_nmi_expect(PMUTAP_NMI_COUNTERS, 1);
 		acknowledge(bank, bit);

@@ -12,7 +12,7 @@
 void pmutap_x86_set_counters(u8 counters, u64 global);
 u8 pmutap_x86_usable_counters(unsigned int cpu);
 
-unsigned int pmutap_x86_overflow(struct pt_regs *regs);
+unsigned int pmutap_x86_overflow(struct pt_regs *regs, u64 now);
 
 /* As in struct pmutap_source. */
 bool pmutap_x86_fits(const struct pmutap_config *const *configs, unsigned int nr, int cpu);

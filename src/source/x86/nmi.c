@@ -18,6 +18,7 @@
 
 #include <asm/apic.h>
 #include <asm/irq_vectors.h>
+#include <asm/local.h>
 #include <asm/nmi.h>
 
 #include "compat/workqueue.h"
@@ -38,13 +39,13 @@
  */
 struct expected_nmis {
 	u64 lapse[MAX_EXPECTED];
-	atomic_t total;
+	local_t total;
 	unsigned long last_ip;
-	atomic_t senders;
+	atomic_t senders ____cacheline_aligned;
 	u64 sent_at;
 };
 
-static DEFINE_PER_CPU(struct expected_nmis, expected_nmis);
+static DEFINE_PER_CPU_ALIGNED(struct expected_nmis, expected_nmis);
 
 /* Guards what follows; NMIs read @handlers and @latencies without it. */
 static DEFINE_MUTEX(chain_lock);
@@ -54,18 +55,20 @@ static unsigned long clients;
 static unsigned long put_at;
 static bool registered;
 
-void pmutap_nmi_expect(enum pmutap_nmi_client client, unsigned int nr)
+static __always_inline void expect_until(struct expected_nmis *expected, unsigned int nr, u64 until)
 {
-	struct expected_nmis *expected = this_cpu_ptr(&expected_nmis);
-	u64 until = local_clock() + READ_ONCE(latencies[client]);
-
 	while (nr--) {
-		unsigned int slot = atomic_inc_return(&expected->total);
+		unsigned int slot = local_inc_return(&expected->total);
 		u64 *lapse = &expected->lapse[slot % MAX_EXPECTED];
 
 		/* The clock's short expectations must not push out a counter's long one. */
 		WRITE_ONCE(*lapse, max(READ_ONCE(*lapse), until));
 	}
+}
+
+void pmutap_nmi_expect(enum pmutap_nmi_client client, unsigned int nr)
+{
+	expect_until(this_cpu_ptr(&expected_nmis), nr, local_clock() + READ_ONCE(latencies[client]));
 }
 
 void pmutap_nmi_send(unsigned int cpu)
@@ -86,9 +89,9 @@ void pmutap_nmi_send(unsigned int cpu)
  * is or was just at work, and for an NMI that follows the last with no instruction
  * between.
  */
-static bool claim_expected(struct expected_nmis *expected, bool back_to_back)
+static noinline bool claim_expected(struct expected_nmis *expected, bool back_to_back)
 {
-	unsigned int i, total = atomic_read(&expected->total);
+	unsigned int i, total = local_read(&expected->total);
 	u64 now = local_clock();
 	bool delayed = back_to_back || atomic_read_acquire(&expected->senders) ||
 		       now < READ_ONCE(expected->sent_at) + PMUTAP_NMI_LATENCY;
@@ -104,22 +107,31 @@ static bool claim_expected(struct expected_nmis *expected, bool back_to_back)
 	return false;
 }
 
+static __always_inline unsigned int ask_client(enum pmutap_nmi_client client,
+					       struct expected_nmis *expected, struct pt_regs *regs)
+{
+	pmutap_nmi_fn *handler = READ_ONCE(handlers[client]);
+	unsigned int causes;
+	u64 now;
+
+	if (!handler)
+		return 0;
+	now = local_clock();
+	causes = handler(regs, now);
+	expect_until(expected, causes, now + READ_ONCE(latencies[client]));
+	return causes;
+}
+
 static int on_local_nmi(unsigned int type, struct pt_regs *regs)
 {
 	struct expected_nmis *expected = this_cpu_ptr(&expected_nmis);
-	bool back_to_back = regs->ip == expected->last_ip;
-	unsigned int client, found = 0;
+	unsigned int found = ask_client(PMUTAP_NMI_COUNTERS, expected, regs);
 
-	for (client = 0; client < PMUTAP_NR_NMI_CLIENTS; client++) {
-		pmutap_nmi_fn *handler = READ_ONCE(handlers[client]);
-		unsigned int causes = handler ? handler(regs) : 0;
-
-		if (causes)
-			pmutap_nmi_expect(client, causes);
-		found += causes;
-	}
+	found += ask_client(PMUTAP_NMI_CLOCK, expected, regs);
+	if (unlikely(!found))
+		found = claim_expected(expected, regs->ip == expected->last_ip);
 	expected->last_ip = regs->ip;
-	return found ?: claim_expected(expected, back_to_back);
+	return found;
 }
 
 /* Leaves the chain if nobody needs it, or says in how many jiffies to try again. */

@@ -21,8 +21,8 @@ enum pmutap_nmi_client {
 	PMUTAP_NR_NMI_CLIENTS,
 };
 
-/* Called for every NMI.  Returns how many of its own causes it found. */
-typedef unsigned int pmutap_nmi_fn(struct pt_regs *regs);
+/* Called for every NMI, with local_clock().  Returns how many of its own causes it found. */
+typedef unsigned int pmutap_nmi_fn(struct pt_regs *regs, u64 now);
 
 /* These sleep.  A handler may still be called after the put, until pmutap_nmi_exit(). */
 int pmutap_nmi_get(enum pmutap_nmi_client client, pmutap_nmi_fn *handler, u32 latency);

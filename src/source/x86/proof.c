@@ -25,7 +25,7 @@ static void on_skip(struct pmutap_meter *meter, enum pmutap_outcome cause)
 	meter->left = PERIOD;
 }
 
-static void on_expire(struct pmutap_meter *meter, struct pt_regs *regs)
+static void on_expire(struct pmutap_meter *meter, struct pt_regs *regs, u64 now)
 {
 	WRITE_ONCE(container_of(meter, struct trial, meter)->interrupted, true);
 	meter->left = S32_MAX;

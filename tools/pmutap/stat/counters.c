@@ -110,41 +110,43 @@ void counters_close(struct counters *counters)
 	counters->session = NULL;
 }
 
-static int read_counter(struct pmutap_session *session, struct counter *counter)
+static void add_interval(struct counter *counter, const struct pmutap_count *now)
 {
-	struct pmutap_count now = { .size = sizeof(now) }, *before = &counter->before;
-	int err = pmutap_session_count(session, counter->event, &now);
-	uint64_t enabled = now.enabled - before->enabled, running = now.running - before->running;
+	struct pmutap_count *before = &counter->before;
+	uint64_t enabled = now->enabled - before->enabled, running = now->running - before->running;
 
-	if (err == -EBUSY)	/* pinned, and it lost its counter */
-		return 0;
-	if (err)
-		return fail("cannot read %s: %s", counter->spec->name, strerror(-err));
 	/* A whole run is scaled CPU by CPU; an interval can be scaled only as a whole. */
 	if (running && !before->running)
-		series_add(&counter->value, now.scaled);
+		series_add(&counter->value, now->scaled);
 	else if (running)
-		series_add(&counter->value, (double)(now.value - before->value) * enabled / running);
+		series_add(&counter->value, (double)(now->value - before->value) * enabled / running);
 	else if (!enabled)	/* the target slept throughout */
 		series_add(&counter->value, 0);
 	counter->enabled += enabled;
 	counter->running += running;
-	*before = now;
+	*before = *now;
+}
+
+static int take_count(int event, const struct pmutap_count *count, void *context)
+{
+	struct counters *counters = context;
+
+	for (struct counter *counter = counters->items; counter < counters->items + counters->count; counter++)
+		if (count && counter->event == event && !counter->spec->is_duration)
+			add_interval(counter, count);
 	return 0;
 }
 
 int counters_read(struct counters *counters)
 {
 	uint64_t now = now_ns();
+	int err = pmutap_session_count_each(counters->session, take_count, counters);
 
-	for (size_t i = 0; i < counters->count; i++) {
-		struct counter *counter = &counters->items[i];
-
-		if (counter->spec->is_duration)
-			series_add(&counter->value, now - counters->read_at);
-		else if (counter->event >= 0 && read_counter(counters->session, counter))
-			return EXIT_FAILURE;
-	}
+	if (err)
+		return fail("cannot read the counters: %s", strerror(-err));
+	for (size_t i = 0; i < counters->count; i++)
+		if (counters->items[i].spec->is_duration)
+			series_add(&counters->items[i].value, now - counters->read_at);
 	series_add(&counters->elapsed, now - counters->read_at);
 	counters->read_at = now;
 	return 0;
