@@ -2,6 +2,7 @@
 // guests: smp kernel=6.1,6.12,debug
 /* Reaching an event that another CPU owns. */
 #include <sched.h>
+#include <sys/epoll.h>
 
 #include "lib/harness.h"
 
@@ -184,6 +185,31 @@ TEST_F(command, a_real_time_loop_holds_up_no_open_read_or_close)
 	after = module_info();
 	child_kill(&hog);
 	EXPECT_GE(after.commands_forced - before.commands_forced, 4);
+}
+
+/* The notify worker has to leave the CPU where the samples are taken. */
+TEST_F(command, a_real_time_loop_keeps_no_reader_asleep)
+{
+	struct perf_event_attr attr = best_attr(MSEC);
+	struct sampler sampler;
+	struct child hog;
+
+	attr.wakeup_events = 1;
+	start_on_cpu_1(&hog, hog_cpu_1);
+	sampler_open(&sampler, &attr, hog.pid, 1);
+	event_enable(sampler.fd);
+	for (int i = 0; i < 10; i++) {
+		struct epoll_event ready = { .events = EPOLLIN };
+		int waiter = must(epoll_create1(0));
+
+		/* Unlike poll(), this reports nothing at its timeout unless it was woken. */
+		must(epoll_ctl(waiter, EPOLL_CTL_ADD, sampler.fd, &ready));
+		event_poll(sampler.fd, 0);
+		ASSERT_EQ(1, epoll_wait(waiter, &ready, 1, 30000));
+		sampler_drain(&sampler);
+		close(waiter);
+	}
+	child_kill(&hog);
 }
 
 TEST_HARNESS_MAIN

@@ -230,6 +230,30 @@ TEST_F(library, refusal_leaves_the_session_usable)
 	pmutap_session_free(session);
 }
 
+static int note_count(int event, const struct pmutap_count *count, void *values)
+{
+	((__u64 *)values)[event] = count->value;
+	return 0;
+}
+
+TEST_F(library, all_counts_come_at_once_even_without_the_device)
+{
+	struct pmutap_session *session = session_on(self->device, 0, 0);
+	struct perf_event_attr attr = cpu_clock_attr(0);
+	__u64 values[3] = {};
+
+	for (int i = 0; i < 3; i++) {
+		ASSERT_EQ(i, pmutap_session_add(session, &attr, NULL, PMUTAP_NO_LEADER));
+		must(pmutap_session_ioctl(session, i, PERF_EVENT_IOC_ENABLE, 0));
+		spin(10 * MSEC);
+	}
+	close(self->device);
+	EXPECT_EQ(0, pmutap_session_count_each(session, note_count, values));
+	for (int i = 0; i < 3; i++)
+		EXPECT_NEAR(values[i], (3 - i) * 10 * MSEC, 5);
+	pmutap_session_free(session);
+}
+
 TEST_F(library, structures_may_be_older_or_newer)
 {
 	struct pmutap_session *session = session_on(self->device, 0, 0);

@@ -151,6 +151,31 @@ TEST_F(driver, tries_again_counters_that_failed)
 	EXPECT_TRUE(sampled(&self->sampler, 0.95));
 }
 
+/* Linux's driver makes 8 on Intel and 6 on Zen 4. */
+TEST_F(driver, a_lone_counter_takes_few_register_accesses)
+{
+	static const struct {
+		enum emu_part part;
+		double accesses;
+	} parts[] = { { EMU_SKYLAKE, 5 }, { EMU_WESTMERE, 4 }, { EMU_ZEN4, 4 }, { EMU_ZEN2, 3 } };
+
+	for (size_t i = 0; i < ARRAY_SIZE(parts); i++) {
+		struct perf_event_attr attr = sampling_attr(PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES, PERIOD);
+		__u64 accesses;
+
+		LOAD_ON(parts[i].part);
+		sampler_open_with(&self->sampler, &attr, -1, 0, &direct, 16);
+		event_enable(self->sampler.fd);
+		accesses = emulator(EMU_GET_ACCESSES, 0);
+		spin(RUN);
+		accesses = emulator(EMU_GET_ACCESSES, 0) - accesses;
+		EXPECT_TRUE(sampler_balances(&self->sampler));
+		EXPECT_NEAR((double)accesses / self->sampler.samples, parts[i].accesses, 5);
+		sampler_close(&self->sampler);
+		events_alive_fall_to(0);
+	}
+}
+
 static bool watchdog_has_a_counter(void)
 {
 	return peek(0, EMU_FIXED_CONTROL) & FIXED_CYCLES_NMI;

@@ -44,6 +44,20 @@ TEST_F(nmi_clock, covers_every_cpu)
 	}
 }
 
+/* Polls at random would be three for each. */
+TEST_F(nmi_clock, a_steady_task_costs_its_pacer_one_interrupt_a_sample)
+{
+	__u64 interrupts;
+
+	pin_to_cpu(1);
+	start(&self->sampler, PERIOD, 0, -1);
+	interrupts = interrupts_taken("LOC", 0);
+	spin(RUN);
+	interrupts = interrupts_taken("LOC", 0) - interrupts;
+	EXPECT_TRUE(kept_its_rate(&self->sampler, PERIOD));
+	EXPECT_WITHIN((double)interrupts / self->sampler.samples, 0.9, 1.5);
+}
+
 TEST_F(nmi_clock, sees_interrupts_off_code)
 {
 	struct perf_event_attr attr = clock_attr(PERIOD);

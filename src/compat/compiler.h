@@ -12,4 +12,9 @@
 #undef CONFIG_CC_HAS_ASM_GOTO_TIED_OUTPUT
 #endif
 
+/* The kernel has this from 6.4. */
+#ifndef __flatten
+#define __flatten	__attribute__((flatten))
+#endif
+
 #endif /* PMUTAP_COMPAT_COMPILER_H */

@@ -36,4 +36,52 @@ static __always_inline void pmutap_nofault_end(const struct pmutap_nofault *save
 #endif
 }
 
+/*
+ * These read inside user_read_access_begin().  A fault sets *@fault, which is otherwise left alone,
+ * so a loop need not clear and test it for each word.  unsafe_get_user() does that where it has no
+ * "asm goto", and on arm64 before 6.11 it checks the address again too.
+ */
+
+/* A fault leaves *@word as it was. */
+static __always_inline void pmutap_get_user_word(const u64 __user *from, u64 *word, long *fault)
+{
+#if defined(CONFIG_X86_64) && defined(EX_TYPE_EFAULT_REG) && !defined(CONFIG_CC_HAS_ASM_GOTO_OUTPUT)
+	asm volatile("1:	movq	%[from], %[word]\n"
+		     "2:\n"
+		     _ASM_EXTABLE_TYPE_REG(1b, 2b, EX_TYPE_EFAULT_REG, %[fault])
+		     : [word] "+r" (*word), [fault] "+r" (*fault)
+		     : [from] "m" (*(const u64 __force *)from));
+#else
+	u64 value;
+
+	unsafe_get_user(value, from, failed);
+	*word = value;
+	return;
+failed:
+	*fault = -EFAULT;
+#endif
+}
+
+/* A fault zeroes *@first, and leaves *@second as it was. */
+static __always_inline void pmutap_get_user_pair(const u64 __user *from, u64 *first, u64 *second,
+						 long *fault)
+{
+#if defined(_ASM_EXTABLE_UACCESS_ERR_ZERO) && defined(CONFIG_ARM64) && \
+	!defined(CONFIG_ARM64_SW_TTBR0_PAN)
+	asm volatile("1:	ldtr	%[first], [%[from]]\n"
+		     "2:	ldtr	%[second], [%[from], #8]\n"
+		     "3:\n"
+		     _ASM_EXTABLE_UACCESS_ERR_ZERO(1b, 3b, %w[fault], %[first])
+		     _ASM_EXTABLE_UACCESS_ERR_ZERO(2b, 3b, %w[fault], %[first])
+		     : [first] "=&r" (*first), [second] "+&r" (*second), [fault] "+&r" (*fault)
+		     : [from] "r" (__uaccess_mask_ptr(from)));
+#else
+	pmutap_get_user_word(from, first, fault);
+	if (likely(!*fault))
+		pmutap_get_user_word(from + 1, second, fault);
+	if (unlikely(*fault))
+		*first = 0;
+#endif
+}
+
 #endif /* PMUTAP_COMPAT_UACCESS_H */

@@ -62,8 +62,7 @@ static struct pmutap_context *find_or_add(struct task_struct *task, struct pmuta
 		ctx->task = get_task_struct(task);
 		ctx->last_cpu = task_cpu(task);
 		pmutap_wait_guess(&ctx->wait, task);
-		hlist_add_head_rcu(&ctx->hash,
-				   &pmutap_context_table[hash_ptr(task, PMUTAP_CONTEXT_BITS)]);
+		hlist_add_head_rcu(&ctx->hash, pmutap_context_bucket(task));
 		list_add_tail_rcu(&ctx->node, &task_contexts);
 		nr_task_contexts++;
 	}

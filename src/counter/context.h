@@ -35,6 +35,7 @@ struct pmutap_context {
 	bool contended;			/* its groups did not all fit on the PMU last time */
 	bool dead;			/* it has left the table, and takes no counter */
 	bool seen;			/* the hooks know it, so "cpu" can be trusted */
+	bool migrated;			/* it last entered another CPU than the time before */
 	const struct pmutap_source *user_source; /* whose registers the task may read */
 	u64 time;			/* spent on a CPU, up to "stamp" */
 	u64 stamp;			/* local_clock() when it last entered a CPU */
@@ -68,13 +69,17 @@ static __always_inline void pmutap_assert_context_owner(struct pmutap_context *c
 extern struct hlist_head pmutap_context_table[1 << PMUTAP_CONTEXT_BITS];
 DECLARE_PER_CPU(struct pmutap_context *, pmutap_cpu_context);
 
+static inline struct hlist_head *pmutap_context_bucket(const struct task_struct *task)
+{
+	return &pmutap_context_table[hash_32((unsigned long)task >> L1_CACHE_SHIFT, PMUTAP_CONTEXT_BITS)];
+}
+
 /* With interrupts off, or under rcu_read_lock().  The result may be dead by now. */
 static inline struct pmutap_context *pmutap_context_find(const struct task_struct *task)
 {
-	struct hlist_head *bucket = &pmutap_context_table[hash_ptr(task, PMUTAP_CONTEXT_BITS)];
 	struct pmutap_context *ctx;
 
-	hlist_for_each_entry_rcu(ctx, bucket, hash, irqs_disabled())
+	hlist_for_each_entry_rcu(ctx, pmutap_context_bucket(task), hash, irqs_disabled())
 		if (ctx->task == task)
 			return ctx;
 	return NULL;

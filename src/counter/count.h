@@ -39,6 +39,8 @@ static inline void pmutap_counter_advance_time(struct pmutap_counter *counter, u
 	u64 passed = ctx_time - counter->stamp;
 
 	pmutap_assert_context_owner(counter->ctx);
+	if (!passed)
+		return;
 	counter->stamp = ctx_time;
 	if (counter->running)
 		WRITE_ONCE(counter->time_running, counter->time_running + passed);

@@ -13,20 +13,25 @@
 /* From the user-readable clock to nanoseconds; zero if there is none. */
 static u32 clock_mult, clock_shift;
 
-/* The kernel does not export its own conversion, so it is pinned to the present each time. */
-static void put_clock(struct perf_event_mmap_page *page, const struct pmutap_event *event, u64 stamp)
+/* The kernel does not export its own conversion, so ours is pinned to the present this often. */
+#define PIN_INTERVAL	NSEC_PER_MSEC
+
+static noinline void describe_page(struct pmutap_ring *ring, const struct pmutap_event *event, u64 now)
 {
-	u64 cycles, zero;
+	struct perf_event_mmap_page *page = ring->page;
+	u64 cycles;
 	u32 khz;
 
+	ring->time_zero_at = now;
+	page->cap_user_rdpmc = event->config.user_read;
+	page->pmc_width = event->config.user_read ? 32 : 0;
 	if (!clock_mult || !pmutap_arch_user_clock(&cycles, &khz))
 		return;
-	zero = local_clock() - mul_u64_u32_shr(cycles, clock_mult, clock_shift);
+	ring->time_zero = local_clock() - mul_u64_u32_shr(cycles, clock_mult, clock_shift);
 
 	page->time_mult = clock_mult;
 	page->time_shift = clock_shift;
-	page->time_zero = zero;
-	page->time_offset = zero - stamp;
+	page->time_zero = ring->time_zero;
 	page->cap_user_time = 1;
 	/* That promises the times in the records, which may be by another clock. */
 	page->cap_user_time_zero = !event->encoder.clock;
@@ -51,13 +56,14 @@ void __pmutap_user_page_update(struct pmutap_counter *counter, u64 now)
 	/* With the next, pairs with the barriers in the reader's retry loop. */
 	smp_wmb();
 
-	page->cap_user_rdpmc = event->config.user_read;
-	page->pmc_width = event->config.user_read ? 32 : 0;
 	page->index = readable ? event->config.source->user_index(&counter->meter) : 0;
 	page->offset = counter->meter.count - (readable ? (s32)counter->meter.prev : 0);
 	page->time_enabled = totals.running + totals.waiting;
 	page->time_running = totals.running;
-	put_clock(page, event, now);
+	if (unlikely(!ring->time_zero_at || (counter->running && now - ring->time_zero_at > PIN_INTERVAL)))
+		describe_page(ring, event, now);
+	if (clock_mult)
+		page->time_offset = ring->time_zero - now;
 
 	/* See above. */
 	smp_wmb();

@@ -40,7 +40,7 @@ struct command_counts {
 	u64 queued, waited, forced;
 };
 
-DEFINE_PER_CPU(bool, pmutap_cpu_owned);
+DEFINE_PER_CPU(unsigned int, pmutap_cpu_owned);
 DEFINE_PER_CPU(u64, pmutap_local_commands);
 
 static DEFINE_PER_CPU(struct command_queue, queues);

@@ -18,7 +18,7 @@
 #include <linux/percpu.h>
 #include <linux/preempt.h>
 
-DECLARE_PER_CPU(bool, pmutap_cpu_owned);
+DECLARE_PER_CPU(unsigned int, pmutap_cpu_owned);
 
 /* Like every assertion of ownership, this compiles to nothing without CONFIG_PROVE_LOCKING. */
 static __always_inline void pmutap_assert_owner(void)
@@ -40,7 +40,7 @@ static __always_inline void pmutap_cpu_own(void)
 /* The same for a handler that may be an NMI.  Returns false if it has interrupted the owner. */
 static __always_inline bool pmutap_cpu_try_own(void)
 {
-	bool *owned = raw_cpu_ptr(&pmutap_cpu_owned);
+	unsigned int *owned = raw_cpu_ptr(&pmutap_cpu_owned);
 
 	if (unlikely(READ_ONCE(*owned)))
 		return false;

@@ -11,6 +11,8 @@
 /* The most that can follow a user stack: its size, four fields, and more registers than there are. */
 #define AFTER_STACK	((1 + 4 + 1 + 63) * sizeof(u64))
 
+#define AFTER_CHAIN	(PMUTAP_SAMPLE_TAIL & ~(PERF_SAMPLE_READ | PERF_SAMPLE_CALLCHAIN))
+
 #define NO_DATA_SOURCE	(PERF_MEM_S(OP, NA) | PERF_MEM_S(LVL, NA) | PERF_MEM_S(SNOOP, NA) | \
 			 PERF_MEM_S(LOCK, NA) | PERF_MEM_S(TLB, NA) | PERF_MEM_S(LVLNUM, NA))
 
@@ -62,9 +64,11 @@ static __always_inline void add_marker(struct pmutap_walk *walk, u64 marker)
 static void add_frames(struct pmutap_walk *walk, const u64 *frames, unsigned int nr,
 		       enum pmutap_cut cut)
 {
-	walk->cut = cut;
-	for (unsigned int i = 0; i < nr && pmutap_walk_add(walk, frames[i]); i++)
-		;
+	size_t fitting = min_t(size_t, nr, walk->end - walk->next);
+
+	memcpy(walk->next, frames, fitting * sizeof(*frames));
+	walk->next += fitting;
+	walk->cut = fitting < nr ? PMUTAP_CUT_DEPTH : cut;
 }
 
 static noinline void note_cut(struct pmutap_walk *walk, const struct pmutap_encoder *encoder,
@@ -217,6 +221,32 @@ static noinline struct pmutap_built put_copy(struct pmutap_built built,
 	return built;
 }
 
+static noinline u64 *put_after_chain(u64 *p, const u64 *record, const struct pmutap_encoder *encoder,
+				     struct pt_regs *regs, struct pt_regs *user_regs,
+				     const struct pmutap_sample_extra *extra)
+{
+	const u64 type = encoder->sample_type;
+
+	if (type & PERF_SAMPLE_RAW)
+		p = put_raw(p, extra ? extra->raw : NULL, extra ? extra->raw_size : 0);
+	if (type & PERF_SAMPLE_REGS_USER)
+		p = put_regs(p, user_regs, encoder->regs_user);
+	if (type & PERF_SAMPLE_STACK_USER)
+		p = put_stack(p, record, encoder->stack_user, user_regs,
+			      extra ? extra->snapshot : NULL);
+	if (type & PERF_SAMPLE_WEIGHT_TYPE)
+		*p++ = extra ? extra->weight : 0;
+	if (type & PERF_SAMPLE_DATA_SRC)
+		*p++ = NO_DATA_SOURCE;
+	if (type & PERF_SAMPLE_TRANSACTION)
+		*p++ = 0;
+	if (type & PERF_SAMPLE_REGS_INTR)
+		p = put_regs(p, regs, encoder->regs_intr);
+	if (type & PERF_SAMPLE_CGROUP)
+		*p++ = pmutap_sampled_cgroup_id(extra ? extra->task : current);
+	return p;
+}
+
 struct pmutap_built pmutap_sample_put_tail(u64 *p, u64 *record, const struct pmutap_encoder *encoder,
 					   struct pmutap_tally *tally, struct pt_regs *regs,
 					   const struct pmutap_sample_extra *extra)
@@ -236,23 +266,8 @@ struct pmutap_built pmutap_sample_put_tail(u64 *p, u64 *record, const struct pmu
 		if (!p)
 			return (struct pmutap_built){};
 	}
-	if (type & PERF_SAMPLE_RAW)
-		p = put_raw(p, extra ? extra->raw : NULL, extra ? extra->raw_size : 0);
-	if (type & PERF_SAMPLE_REGS_USER)
-		p = put_regs(p, user_regs, encoder->regs_user);
-	if (type & PERF_SAMPLE_STACK_USER)
-		p = put_stack(p, record, encoder->stack_user, user_regs,
-			      extra ? extra->snapshot : NULL);
-	if (type & PERF_SAMPLE_WEIGHT_TYPE)
-		*p++ = extra ? extra->weight : 0;
-	if (type & PERF_SAMPLE_DATA_SRC)
-		*p++ = NO_DATA_SOURCE;
-	if (type & PERF_SAMPLE_TRANSACTION)
-		*p++ = 0;
-	if (type & PERF_SAMPLE_REGS_INTR)
-		p = put_regs(p, regs, encoder->regs_intr);
-	if (type & PERF_SAMPLE_CGROUP)
-		*p++ = pmutap_sampled_cgroup_id(extra ? extra->task : current);
+	if (unlikely(type & AFTER_CHAIN))
+		p = put_after_chain(p, record, encoder, regs, user_regs, extra);
 
 	built = (struct pmutap_built){ p, PERF_RECORD_SAMPLE };
 	partial = unlikely(cut == PMUTAP_CUT_TABLE) && encoder->walker.copies;

@@ -70,9 +70,10 @@ struct pmutap_built pmutap_sample_put_tail(u64 *p, u64 *record, const struct pmu
 					   struct pmutap_tally *tally, struct pt_regs *regs,
 					   const struct pmutap_sample_extra *extra);
 
+/* @ids are the pid and tid, and @time is by the event's clock. */
 static __always_inline u64 *pmutap_sample_put_head(u64 *p, const struct pmutap_encoder *encoder,
 						   const struct pmutap_tally *tally,
-						   struct pt_regs *regs, u64 period, u64 now,
+						   struct pt_regs *regs, u64 ids, u64 time, u64 period,
 						   const struct pmutap_sample_extra *extra)
 {
 	const u64 type = encoder->sample_type;
@@ -82,17 +83,19 @@ static __always_inline u64 *pmutap_sample_put_head(u64 *p, const struct pmutap_e
 	if (likely(type & PERF_SAMPLE_IP))
 		*p++ = instruction_pointer(regs);
 	if (likely(type & PERF_SAMPLE_TID))
-		*p++ = pmutap_encoder_ids(encoder, extra ? extra->task : current);
+		*p++ = ids;
 	if (likely(type & PERF_SAMPLE_TIME))
-		*p++ = unlikely(encoder->clock) ? encoder->clock() : now;
-	if (type & PERF_SAMPLE_ADDR)
-		*p++ = extra ? extra->addr : 0;
-	if (type & PERF_SAMPLE_ID)
-		*p++ = encoder->id;
-	if (type & PERF_SAMPLE_STREAM_ID)
-		*p++ = tally->stream_id;
-	if (type & PERF_SAMPLE_CPU)
-		*p++ = pmutap_pair(extra ? extra->cpu : raw_smp_processor_id(), 0);
+		*p++ = time;
+	if (type & (PERF_SAMPLE_ADDR | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU)) {
+		if (type & PERF_SAMPLE_ADDR)
+			*p++ = extra ? extra->addr : 0;
+		if (type & PERF_SAMPLE_ID)
+			*p++ = encoder->id;
+		if (type & PERF_SAMPLE_STREAM_ID)
+			*p++ = tally->stream_id;
+		if (type & PERF_SAMPLE_CPU)
+			*p++ = pmutap_pair(extra ? extra->cpu : raw_smp_processor_id(), 0);
+	}
 	if (likely(type & PERF_SAMPLE_PERIOD))
 		*p++ = period;
 	return p;
@@ -121,7 +124,9 @@ __pmutap_sample_write(struct pmutap_encoder *encoder, struct pmutap_tally *tally
 	window = pmutap_ring_window(ring, size);
 	record = likely(window) ? window : raw_cpu_read(pmutap_scratch);
 
-	built.end = pmutap_sample_put_head(record + 1, encoder, tally, regs, period, now, extra);
+	built.end = pmutap_sample_put_head(record + 1, encoder, tally, regs,
+					   pmutap_encoder_ids(encoder, extra ? extra->task : current),
+					   unlikely(encoder->clock) ? encoder->clock() : now, period, extra);
 	if (encoder->sample_type & PMUTAP_SAMPLE_TAIL) {
 		built = pmutap_sample_put_tail(built.end, record, encoder, tally, regs, extra);
 		if (unlikely(!built.end))
@@ -138,6 +143,27 @@ __pmutap_sample_write(struct pmutap_encoder *encoder, struct pmutap_tally *tally
 		pmutap_output_wake(&encoder->output, ring);
 	}
 	return outcome;
+}
+
+/* Whether its samples are plain: no more than the head, and that without a call. */
+static inline bool pmutap_encoder_is_plain(const struct pmutap_encoder *encoder)
+{
+	return !(encoder->sample_type & PMUTAP_SAMPLE_TAIL) && !encoder->pid_ns && !encoder->clock &&
+	       !encoder->wakeup_events;
+}
+
+/* Writes a plain sample of user mode, after pmutap_ring_fits_quietly() has said yes. */
+static __always_inline void pmutap_sample_write_plain(const struct pmutap_encoder *encoder,
+						      struct pmutap_ring *ring,
+						      const struct pmutap_tally *tally,
+						      struct pt_regs *regs, u64 period, u64 now)
+{
+	u64 *record = pmutap_ring_next(ring);
+	u64 *end = pmutap_sample_put_head(record + 1, encoder, tally, regs,
+					  pmutap_pair(current->tgid, current->pid), now, period, NULL);
+
+	pmutap_ring_publish(ring, pmutap_record_seal(record, end, PERF_RECORD_SAMPLE,
+						     PERF_RECORD_MISC_USER));
 }
 
 /* @now is the sample's time, by local_clock(). */

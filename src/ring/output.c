@@ -27,8 +27,9 @@ struct mapped_ring {
 	/* Readers write these, so they have a cache line apart. */
 	atomic_t readable ____cacheline_aligned;	/* what poll will say next */
 	atomic_t polled;		/* since the notify worker was last queued */
+	atomic_t queued;		/* it is in rings_to_notify */
+	struct llist_node notify_node;
 	struct irq_work wake_irq;
-	struct kthread_work wake_work;
 
 	struct list_head outputs;	/* those that write to it; outputs_mutex */
 	unsigned int mappings;		/* outputs_mutex */
@@ -38,7 +39,8 @@ struct mapped_ring {
 
 /* Nests inside mmap_lock, so nothing under it may touch user memory. */
 static DEFINE_MUTEX(outputs_mutex);
-static struct kthread_worker notifier;
+static LLIST_HEAD(rings_to_notify);	/* emptied under outputs_mutex */
+static struct task_struct *notifier;
 static struct workqueue_struct *free_wq;
 
 static struct mapped_ring *to_mapped(struct pmutap_ring *ring)
@@ -51,15 +53,34 @@ static struct pmutap_ring *ring_of(const struct pmutap_output *output)
 	return rcu_dereference_protected(output->ring, lockdep_is_held(&outputs_mutex));
 }
 
-static void notify_worker(struct kthread_work *work)
+static void notify_readers(void)
 {
-	struct mapped_ring *mapped = container_of(work, struct mapped_ring, wake_work);
+	struct mapped_ring *mapped, *next;
 	struct pmutap_output *output;
 
 	mutex_lock(&outputs_mutex);
-	list_for_each_entry(output, &mapped->outputs, node)
-		wake_up_all(output->waiters);
+	llist_for_each_entry_safe(mapped, next, llist_del_all(&rings_to_notify), notify_node) {
+		/* Fully ordered, so the node has been read before notify_irq() can add it again. */
+		atomic_xchg(&mapped->queued, 0);
+		list_for_each_entry(output, &mapped->outputs, node)
+			wake_up_all(output->waiters);
+	}
 	mutex_unlock(&outputs_mutex);
+}
+
+static int notify_worker(void *unused)
+{
+	for (;;) {
+		set_current_state(TASK_IDLE);
+		if (kthread_should_stop())
+			break;
+		if (llist_empty(&rings_to_notify))
+			schedule();
+		__set_current_state(TASK_RUNNING);
+		notify_readers();
+	}
+	__set_current_state(TASK_RUNNING);
+	return 0;
 }
 
 /*
@@ -71,8 +92,10 @@ static void notify_irq(struct irq_work *work)
 	struct mapped_ring *mapped = container_of(work, struct mapped_ring, wake_irq);
 
 	/* Pairs with the exchange in pmutap_output_poll(): one of us sees the other. */
-	if (atomic_xchg(&mapped->polled, 0))
-		kthread_queue_work(&notifier, &mapped->wake_work);
+	if (!atomic_xchg(&mapped->polled, 0) || atomic_xchg(&mapped->queued, 1))
+		return;
+	llist_add(&mapped->notify_node, &rings_to_notify);
+	wake_up_process(notifier);
 }
 
 static bool owner_is_group(struct pmutap_output *output)
@@ -156,7 +179,8 @@ static void free_worker(struct work_struct *work)
 	struct mapped_ring *mapped = container_of(to_rcu_work(work), struct mapped_ring, free_work);
 
 	irq_work_sync(&mapped->wake_irq);
-	kthread_cancel_work_sync(&mapped->wake_work);
+	/* This takes it off the list, or waits for the worker that has. */
+	notify_readers();
 	pmutap_ring_destroy(&mapped->ring);
 	kfree(mapped);
 }
@@ -183,7 +207,6 @@ static struct pmutap_ring *create_ring(struct vm_area_struct *vma, u32 watermark
 	mapped->mappings = 1;
 	INIT_LIST_HEAD(&mapped->outputs);
 	init_irq_work(&mapped->wake_irq, notify_irq);
-	kthread_init_work(&mapped->wake_work, notify_worker);
 	INIT_RCU_WORK(&mapped->free_work, free_worker);
 	return &mapped->ring;
 
@@ -359,21 +382,18 @@ void pmutap_output_destroy(struct pmutap_output *output)
 
 int pmutap_outputs_init(void)
 {
-	struct task_struct *thread;
-
 	free_wq = alloc_workqueue("pmutap_rings", WQ_UNBOUND, 0);
 	if (!free_wq)
 		return -ENOMEM;
 
 	/* Unbound, so that a real-time task on the writer's CPU does not keep readers asleep. */
-	kthread_init_worker(&notifier);
-	thread = kthread_run(kthread_worker_fn, &notifier, "pmutap_notify");
-	if (IS_ERR(thread)) {
+	notifier = kthread_run(notify_worker, NULL, "pmutap_notify");
+	if (IS_ERR(notifier)) {
 		destroy_workqueue(free_wq);
-		return PTR_ERR(thread);
+		return PTR_ERR(notifier);
 	}
-	notifier.task = thread;
-	set_user_nice(thread, MIN_NICE);
+	/* It does what perf does in an interrupt, so it has the priority of an interrupt's thread. */
+	sched_set_fifo(notifier);
 	return 0;
 }
 
@@ -381,5 +401,5 @@ void pmutap_outputs_exit(void)
 {
 	rcu_barrier();
 	destroy_workqueue(free_wq);
-	kthread_stop(notifier.task);
+	kthread_stop(notifier);
 }

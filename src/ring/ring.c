@@ -23,9 +23,10 @@ void *pmutap_ring_reopen(struct pmutap_ring *ring, size_t max_size)
 		return NULL;
 
 	ring->limit = ring->written + room(ring);
+	ring->quiet_until = min(ring->limit, ring->wake_at);
 	if (ring->written + max_size > ring->limit)
 		return NULL;
-	return ring->data + (ring->written & ring->mask);
+	return pmutap_ring_next(ring);
 }
 
 bool pmutap_ring_has_room(struct pmutap_ring *ring, size_t size)
@@ -51,11 +52,13 @@ void pmutap_ring_drop(struct pmutap_ring *ring)
 	pmutap_assert_owner();
 	ring->lost++;
 	ring->limit = 0;
+	ring->quiet_until = 0;
 }
 
 void pmutap_ring_raise_watermark(struct pmutap_ring *ring)
 {
 	ring->wake_at += roundup(ring->written - ring->wake_at, ring->watermark);
+	ring->quiet_until = min(ring->limit, ring->wake_at);
 }
 
 static int map_pages(struct pmutap_ring *ring, int node)

@@ -34,16 +34,20 @@ struct pmutap_ring {
 	u64 written;		/* bytes, ever; data_head, negated if backward */
 	u64 limit;		/* records may be built in place up to here */
 	u64 wake_at;		/* the reader is woken when "written" passes this */
+	u64 quiet_until;	/* at most the lesser of those two */
 	u64 mask;
 	void *data;
 	struct perf_event_mmap_page *page;
 	u32 samples;		/* since wakeup_events last woke the reader */
-	bool paused;		/* set from anywhere */
+	u32 paused;		/* set from anywhere */
 	bool backward;
 	bool overwrite;
 	u64 lost;		/* records that no LOST record has told of yet */
 	u64 size;
 	u64 watermark;
+
+	/* For the owner of the counter that the first page shows; see counter/user_page.c. */
+	u64 time_zero, time_zero_at;
 
 	struct page **pages;
 	unsigned long nr_pages;	/* the first page included */
@@ -61,6 +65,17 @@ void pmutap_ring_destroy(struct pmutap_ring *ring);
 
 void *pmutap_ring_reopen(struct pmutap_ring *ring, size_t max_size);
 
+static __always_inline void *pmutap_ring_next(const struct pmutap_ring *ring)
+{
+	return ring->data + (ring->written & ring->mask);
+}
+
+/* Whether such a record can be built at pmutap_ring_next() and published, and wakes nobody. */
+static __always_inline bool pmutap_ring_fits_quietly(const struct pmutap_ring *ring, size_t max_size)
+{
+	return ring->written + max_size <= ring->quiet_until && !READ_ONCE(ring->paused);
+}
+
 /*
  * Where to build a record of at most @max_size bytes in place, to be followed
  * by pmutap_ring_publish() or by nothing.  NULL if the record has to be built
@@ -69,7 +84,7 @@ void *pmutap_ring_reopen(struct pmutap_ring *ring, size_t max_size);
 static __always_inline void *pmutap_ring_window(struct pmutap_ring *ring, size_t max_size)
 {
 	if (likely(ring->written + max_size <= ring->limit && !READ_ONCE(ring->paused)))
-		return ring->data + (ring->written & ring->mask);
+		return pmutap_ring_next(ring);
 	return pmutap_ring_reopen(ring, max_size);
 }
 

@@ -67,7 +67,11 @@ static enum pmutap_outcome ask_bpf(struct pmutap_bpf *bpf, struct pmutap_counter
 	};
 	struct pmutap_totals totals = {};
 
-	pmutap_counter_refresh(counter, now);
+	/* A PMU's handler has only just read the counter. */
+	if (counter->meter.config->source->hardware)
+		pmutap_counter_advance_time(counter, pmutap_context_time(counter->ctx, now));
+	else
+		pmutap_counter_refresh(counter, now);
 	pmutap_totals_add(&totals, counter);
 	sample.count = totals.count;
 	sample.running = totals.running;
@@ -242,7 +246,7 @@ static noinline void take_slowly(struct pmutap_counter *counter, struct pt_regs 
 		take_and_pay(counter, regs, now);
 }
 
-void pmutap_overflow(struct pmutap_meter *meter, struct pt_regs *regs, u64 now)
+static noinline void pmutap_overflow(struct pmutap_meter *meter, struct pt_regs *regs, u64 now)
 {
 	struct pmutap_counter *counter = container_of(meter, struct pmutap_counter, meter);
 
@@ -252,6 +256,39 @@ void pmutap_overflow(struct pmutap_meter *meter, struct pt_regs *regs, u64 now)
 		take_slowly(counter, regs, now);
 	else
 		take(counter, regs, now);
+}
+
+/* This makes no call of its own, so it saves no registers.  All that is unusual, it passes on. */
+static void overflow_plainly(struct pmutap_meter *meter, struct pt_regs *regs, u64 now)
+{
+	struct pmutap_counter *counter = container_of(meter, struct pmutap_counter, meter);
+	struct pmutap_event *event = counter->event;
+	struct pmutap_ring *ring = pmutap_output_ring(&event->encoder.output);
+	u64 weight = meter->weight;
+	s64 left = meter->left + weight;
+	int *unpaid = &counter->budget->unpaid;
+
+	pmutap_assert_context_owner(counter->ctx);
+	pmutap_assert_ring_writer(event);
+	if (unlikely(counter->overflows_left || counter->throttled || counter->probing ||
+		     *unpaid <= 0 || left <= 0 || !user_mode(regs) || READ_ONCE(event->special) ||
+		     READ_ONCE(event->encoder.output.fasync) || !ring ||
+		     !pmutap_ring_fits_quietly(ring, event->encoder.max_sample))) {
+		pmutap_overflow(meter, regs, now);
+		return;
+	}
+	--*unpaid;
+	meter->left = left;
+	counter->tally.hits_user++;
+	pmutap_tally_count(&counter->tally, PMUTAP_DELIVERED, 1);
+	pmutap_sample_write_plain(&event->encoder, ring, &counter->tally, regs, weight, now);
+}
+
+pmutap_expire_fn *pmutap_overflow_for(const struct pmutap_event *event)
+{
+	if (event->varies || event->special || event->drop_user || !pmutap_encoder_is_plain(&event->encoder))
+		return pmutap_overflow;
+	return overflow_plainly;
 }
 
 int pmutap_overflow_init(void)

@@ -5,8 +5,10 @@
 
 #include "source/source.h"
 
-/* The "expire" callback of struct pmutap_meter. */
-void pmutap_overflow(struct pmutap_meter *meter, struct pt_regs *regs, u64 now);
+struct pmutap_event;
+
+/* The "expire" callback for the meters of @event. */
+pmutap_expire_fn *pmutap_overflow_for(const struct pmutap_event *event);
 
 int pmutap_overflow_init(void);
 void pmutap_overflow_exit(void);

@@ -22,17 +22,10 @@
 
 DEFINE_PER_CPU(struct pmutap_cpu, pmutap_cpu);
 
-static struct pmutap_counter *leader_from(struct pmutap_counter *counter)
-{
-	while (counter && counter->leader != counter)
-		counter = pmutap_next_on(counter, smp_processor_id());
-	return counter;
-}
-
 /* The groups of a context that may run on this CPU. */
 #define for_each_group(group, ctx) \
-	for (struct pmutap_counter *group = leader_from(pmutap_first_on(ctx, smp_processor_id())); \
-	     group; group = leader_from(pmutap_next_on(group, smp_processor_id())))
+	pmutap_for_each_on(group, ctx, smp_processor_id()) \
+		if (group->leader != group) {} else
 
 static void group_advance_time(struct pmutap_counter *leader, u64 now)
 {
@@ -72,7 +65,7 @@ static void group_stop(struct pmutap_cpu *cpu, struct pmutap_counter *leader, u6
 }
 
 /* A group runs whole or not at all, so what its first members have just counted is undone. */
-static void group_abort(struct pmutap_counter *leader, u64 now)
+static noinline void group_abort(struct pmutap_counter *leader, u64 now)
 {
 	pmutap_for_each_member(counter, leader) {
 		if (!counter->running)
@@ -267,6 +260,7 @@ bool pmutap_context_enter(struct pmutap_cpu *cpu, struct pmutap_context *ctx, u6
 		cpu->own = ctx;
 	ctx->seen = true;
 	ctx->stamp = now;
+	ctx->migrated = ctx->last_cpu != smp_processor_id();
 	WRITE_ONCE(ctx->last_cpu, smp_processor_id());
 	context_start(cpu, ctx, now);
 	return true;
@@ -286,6 +280,22 @@ void pmutap_context_leave(struct pmutap_cpu *cpu, struct pmutap_context *ctx, u6
 		cpu->own = NULL;
 	/* Gives up the ownership.  Pairs with the acquire of whoever takes its lock next. */
 	smp_store_release(&ctx->cpu, -1);
+}
+
+/* These are flat, since calls and the registers that they save would be a third of their cost. */
+__flatten void pmutap_context_switch(struct pmutap_cpu *cpu, struct pmutap_context *in, u64 now)
+{
+	if (cpu->task)
+		pmutap_context_leave(cpu, cpu->task, now);
+	if (in)
+		pmutap_context_enter(cpu, in, now);
+}
+
+__flatten void pmutap_context_switch_unowned(struct pmutap_cpu *cpu, struct pmutap_context *in)
+{
+	pmutap_cpu_own();
+	pmutap_context_switch(cpu, in, local_clock());
+	pmutap_cpu_disown();
 }
 
 struct pmutap_context *pmutap_current_context(void)

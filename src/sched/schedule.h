@@ -35,6 +35,10 @@ DECLARE_PER_CPU(struct pmutap_cpu, pmutap_cpu);
  */
 bool pmutap_context_enter(struct pmutap_cpu *cpu, struct pmutap_context *ctx, u64 now);
 void pmutap_context_leave(struct pmutap_cpu *cpu, struct pmutap_context *ctx, u64 now);
+/* The running task's context leaves, if there is one, and @in enters, unless it is NULL. */
+void pmutap_context_switch(struct pmutap_cpu *cpu, struct pmutap_context *in, u64 now);
+/* The same, now, for a caller with interrupts off that is not the CPU's owner. */
+void pmutap_context_switch_unowned(struct pmutap_cpu *cpu, struct pmutap_context *in);
 
 /*
  * For the CPU's owner: the running task's context, or NULL.  One that was made while

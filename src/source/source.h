@@ -76,6 +76,10 @@ struct pmutap_detail {
 	bool exact;		/* the address is that of the event's own instruction */
 };
 
+struct pmutap_meter;
+
+typedef void pmutap_expire_fn(struct pmutap_meter *meter, struct pt_regs *regs, u64 now);
+
 /**
  * struct pmutap_meter - one event's count on one task or CPU
  * @count: the total so far
@@ -114,7 +118,7 @@ struct pmutap_meter {
 	u64 weight;
 	u64 period;
 	u64 prev;
-	void (*expire)(struct pmutap_meter *meter, struct pt_regs *regs, u64 now);
+	pmutap_expire_fn *expire;
 	void (*skip)(struct pmutap_meter *meter, enum pmutap_outcome cause);
 	void (*reloaded)(struct pmutap_meter *meter);
 	void (*halted)(struct pmutap_meter *meter, bool halted);

@@ -38,7 +38,7 @@ struct pmutap_counter *pmutap_counter_create(struct pmutap_event *event, u64 per
 	counter->on_exec = event->attr.enable_on_exec;
 	counter->tally.stream_id = pmutap_new_id();
 	counter->meter.config = &event->config;
-	counter->meter.expire = pmutap_overflow;
+	counter->meter.expire = pmutap_overflow_for(event);
 	counter->meter.skip = pmutap_period_skip;
 	counter->meter.halted = pmutap_period_halt;
 	counter->meter.evict = pmutap_counter_evict;

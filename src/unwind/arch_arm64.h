@@ -44,6 +44,12 @@ static __always_inline u64 pmutap_arch_address_mask(void)
 	return TASK_SIZE_64 - 1;
 }
 
+/* Whether a frame record may be read at @fp.  Reading on past the last word only faults. */
+static __always_inline bool pmutap_arch_may_be_frame(u64 fp)
+{
+	return !(fp & ~(TASK_SIZE_MAX - sizeof(u64)));
+}
+
 /* unsafe_get_user() keeps speculation out of the kernel's addresses by itself. */
 static __always_inline u64 pmutap_arch_user_nospec(u64 addr, u64 limit)
 {

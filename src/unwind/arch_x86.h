@@ -53,6 +53,12 @@ static __always_inline u64 pmutap_arch_address_mask(void)
 	return U64_MAX;
 }
 
+/* Whether a frame record may be read at @fp. */
+static __always_inline bool pmutap_arch_may_be_frame(u64 fp)
+{
+	return fp < TASK_SIZE_MAX - 2 * sizeof(u64) && IS_ALIGNED(fp, sizeof(u64));
+}
+
 /* @addr has been checked against @limit; keeps speculation from ignoring that. */
 static __always_inline u64 pmutap_arch_user_nospec(u64 addr, u64 limit)
 {

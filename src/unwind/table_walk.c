@@ -116,15 +116,15 @@ static __always_inline void end_walk(struct pmutap_walk *walk, const struct pmut
 
 /*
  * Nearly every rule is "plain": the CFA is an offset from the stack or frame pointer, and all else
- * is saved a little below it.  The cache marks those in two fields that they have no use for.
- * other_register gets one of these, and cfa_addend how far below the CFA the lowest slot is.
+ * is saved a little below it.  Such a rule has no use for cfa_addend, so in the cache that says how
+ * far below the CFA the lowest slot is.
+ *
+ * An entry's key is one more than its address, as a return address is, with this bit set unless
+ * the rule is plain.  So one comparison finds a caller's plain rule.
  */
-enum {
-	PLAIN_BY_SP = PMUTAP_MAX_REGISTERS,
-	PLAIN_BY_FP,
-};
+#define NOT_PLAIN	BIT_ULL(63)
 
-static void mark_if_plain(struct pmutap_rule *rule)
+static bool mark_if_plain(struct pmutap_rule *rule)
 {
 	s32 fp = rule->flags & PMUTAP_RULE_FP_SAVED ? rule->fp_offset : rule->ra_offset;
 	s32 bx = rule->flags & PMUTAP_RULE_BX_SAVED ? rule->bx_offset : rule->ra_offset;
@@ -134,14 +134,14 @@ static void mark_if_plain(struct pmutap_rule *rule)
 	    rule->flags & ~(PMUTAP_RULE_FP_SAVED | PMUTAP_RULE_BX_SAVED) ||
 	    (rule->cfa_register != PMUTAP_REG_SP && rule->cfa_register != PMUTAP_REG_FP) ||
 	    lowest < -S16_MAX || highest > -(s32)sizeof(u64))
-		return;
-	rule->other_register = rule->cfa_register == PMUTAP_REG_SP ? PLAIN_BY_SP : PLAIN_BY_FP;
+		return false;
 	rule->cfa_addend = -lowest;
+	return true;
 }
 
-static __always_inline struct pmutap_cached_rule *cache_slot(struct pmutap_rule_cache *cache, u64 pc)
+static __always_inline struct pmutap_cached_rule *cache_slot(struct pmutap_rule_cache *cache, u64 key)
 {
-	struct pmutap_cached_rule *entry = &cache->entries[hash_32(pc, PMUTAP_RULE_CACHE_BITS)];
+	struct pmutap_cached_rule *entry = &cache->entries[hash_32(key, PMUTAP_RULE_CACHE_BITS)];
 
 	/* Or the compiler keeps the index too, in a register that the walk cannot spare. */
 	OPTIMIZER_HIDE_VAR(entry);
@@ -157,39 +157,43 @@ static __always_inline u64 *step_plainly(void *arg, struct pmutap_cursor *at, u6
 	const u64 beyond = at->low + at->span + sizeof(u64) + 1;
 	struct pmutap_rule_cache *cache = ((struct walked *)arg)->cache;
 	const u32 stamp = ((struct walked *)arg)->stamp;
+	long fault = 0;
 
-	if (at->sp - at->low > at->span)
+	if (at->sp - at->low > at->span || next == end || (s64)at->pc <= 0)
 		return next;
-	while (next != end) {
-		const struct pmutap_cached_rule *entry = cache_slot(cache, at->pc - 1);
+	do {
+		const struct pmutap_cached_rule *entry = cache_slot(cache, at->pc);
 		const struct pmutap_rule *rule = &entry->rule;
-		u64 cfa, pc, fp = at->fp, bx;
-		const char __user *frame;
+		const void __user *frame;
+		u64 cfa, pc = 0;
 
-		if (entry->pc != at->pc - 1 || entry->stamp != stamp || rule->other_register < PLAIN_BY_SP)
+		if (entry->key != at->pc || entry->stamp != stamp)
 			break;
-		cfa = (rule->other_register == PLAIN_BY_SP ? at->sp : fp) + rule->cfa_offset;
+		cfa = (rule->cfa_register == PMUTAP_REG_SP ? at->sp : at->fp) + rule->cfa_offset;
 		if (cfa >= beyond || cfa < at->sp + rule->cfa_addend)
 			break;
 		/* Under speculation a slot can lie just below zero, where nothing is mapped. */
-		frame = (const char __user *)pmutap_arch_user_nospec(cfa, beyond);
-		unsafe_get_user(pc, (const u64 __user *)(frame + rule->ra_offset), out);
+		frame = (const void __user *)pmutap_arch_user_nospec(cfa, beyond);
+		pmutap_get_user_word(frame + rule->ra_offset, &pc, &fault);
 		if (PMUTAP_ON_ARM64)
 			pc &= at->mask;
 		if ((s64)pc <= 0)
 			break;
-		if (rule->flags & PMUTAP_RULE_FP_SAVED)
-			unsafe_get_user(fp, (const u64 __user *)(frame + rule->fp_offset), out);
+		/* The general step needs the old frame pointer, so that is read last. */
 		if (!PMUTAP_ON_ARM64 && rule->flags & PMUTAP_RULE_BX_SAVED) {
-			unsafe_get_user(bx, (const u64 __user *)(frame + rule->bx_offset), out);
-			at->bx = bx;
+			pmutap_get_user_word(frame + rule->bx_offset, &at->bx, &fault);
+			if (fault)
+				break;
+		}
+		if (rule->flags & PMUTAP_RULE_FP_SAVED) {
+			pmutap_get_user_word(frame + rule->fp_offset, &at->fp, &fault);
+			if (fault)
+				break;
 		}
 		at->pc = pc;
 		at->sp = cfa;
-		at->fp = fp;
 		*next++ = pc;
-	}
-out:
+	} while (next != end);
 	return next;
 }
 
@@ -198,8 +202,7 @@ static noinline const struct pmutap_rule *fill_cache(struct walked *thread, u64 
 {
 	if (thread->mapless || !look_up_rule(thread, pc, &entry->rule))
 		return without_table(thread);
-	mark_if_plain(&entry->rule);
-	entry->pc = pc;
+	entry->key = (pc + 1) | (mark_if_plain(&entry->rule) ? 0 : NOT_PLAIN);
 	entry->stamp = thread->stamp;
 	return &entry->rule;
 }
@@ -208,10 +211,10 @@ static noinline const struct pmutap_rule *fill_cache(struct walked *thread, u64 
 static __always_inline const struct pmutap_rule *find_cached(void *arg, u64 pc)
 {
 	struct walked *thread = arg;
-	struct pmutap_cached_rule *entry = cache_slot(thread->cache, pc);
+	struct pmutap_cached_rule *entry = cache_slot(thread->cache, pc + 1);
 	const struct pmutap_rule *rule;
 
-	if (likely(entry->pc == pc && entry->stamp == thread->stamp))
+	if (likely((entry->key & ~NOT_PLAIN) == pc + 1 && entry->stamp == thread->stamp))
 		return &entry->rule;
 	user_read_access_end();
 	rule = fill_cache(thread, pc, entry);

@@ -16,9 +16,9 @@ struct pmutap_code;
 #define PMUTAP_RULE_CACHE_BITS	10
 #define PMUTAP_WANTED_BITS	6
 
-/* The rule for @pc, in the address space whose code map had @stamp. */
+/* The rule for an address, in the address space whose code map had @stamp; see table_walk.c. */
 struct pmutap_cached_rule {
-	u64 pc;
+	u64 key;
 	u32 stamp;
 	struct pmutap_rule rule;
 };

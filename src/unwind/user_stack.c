@@ -62,29 +62,30 @@ static __always_inline void walk_native(struct pmutap_walk *walk, u64 fp)
 {
 	const u64 limit = TASK_SIZE_MAX - NATIVE_FRAME, mask = pmutap_arch_address_mask();
 	u64 *next = walk->next, *end = walk->end;
-	enum pmutap_cut cut = PMUTAP_CUT_FAULT;
-	u64 last, ip;
+	u64 last, ip = 0;
+	long fault = 0;
 
-	if (fp >= limit || !IS_ALIGNED(fp, sizeof(u64)) ||
-	    !user_read_access_begin((void __user *)fp, NATIVE_FRAME))
+	if (!pmutap_arch_may_be_frame(fp))
 		return;
+	pmutap_arch_open_user();
 	do {
 		const u64 __user *frame = (const u64 __user *)pmutap_arch_user_nospec(fp, limit);
 
 		if (unlikely(next == end)) {
-			cut = PMUTAP_CUT_DEPTH;
-			goto out;
+			walk->cut = PMUTAP_CUT_DEPTH;
+			break;
 		}
 		last = fp;
-		unsafe_get_user(fp, frame, out);
-		unsafe_get_user(ip, frame + 1, out);
+		pmutap_get_user_pair(frame, &fp, &ip, &fault);
 		*next++ = ip & mask;
-	} while (likely(fp > last && fp < limit && IS_ALIGNED(fp, sizeof(u64))));
-	cut = PMUTAP_CUT_NONE;
-out:
+	} while (likely((fp > last) & pmutap_arch_may_be_frame(fp)));
 	user_read_access_end();
+
+	if (unlikely(fault)) {
+		walk->cut = PMUTAP_CUT_FAULT;
+		next--;
+	}
 	walk->next = next;
-	walk->cut = cut;
 }
 
 static __always_inline bool mm_is_current(void)

@@ -15,6 +15,7 @@
 #include "counter/context_call.h"
 #include "counter/counter.h"
 #include "counter/period.h"
+#include "cpu/monotonic.h"
 #include "cpu/owner.h"
 #include "encode/sample.h"
 #include "event/event.h"
@@ -39,13 +40,8 @@ struct ended_wait {
 
 static struct ended_wait __percpu *ended_waits;
 
-/* The time in @state, up to @end, that has earned @counter a sample which no scan has taken. */
-static u64 earned(struct pmutap_counter *counter, struct pmutap_wait *wait,
-		  enum pmutap_thread_state state, u64 end)
-{
-	return pmutap_earned(counter, wait, state, pmutap_wait_scanned_until(wait, &counter->waits),
-			     end);
-}
+/* Those of a thread that is off the CPU, all zero but its mode and address.  For the CPU's owner. */
+static DEFINE_PER_CPU(struct pt_regs, waiting_regs);
 
 /*
  * A session's first wall clock in this list is the twin of its first in every other CPU's,
@@ -78,6 +74,7 @@ void pmutap_off_cpu_link(struct pmutap_counter *counter)
  * @until: the end of the time to sample
  * @ended: the thread ran again then
  * @stacks: NULL if the samples are skipped for the budget
+ * @now: the samples' own time, by local_clock()
  */
 struct sampled_wait {
 	struct pmutap_context *ctx;
@@ -85,6 +82,7 @@ struct sampled_wait {
 	u64 until;
 	bool ended;
 	const struct pmutap_wait_stacks *stacks;
+	u64 now;
 };
 
 static void fill_info(struct pmutap_wait_info *info, const struct sampled_wait *sampled)
@@ -114,7 +112,7 @@ static enum pmutap_outcome write_wait(struct pmutap_counter *counter,
 		.nr_kernel	= stacks->nr_kernel,
 		.snapshot	= stacks->user,
 	};
-	struct pt_regs kernel_regs = {}, *regs = &kernel_regs;
+	struct pt_regs *regs = this_cpu_ptr(&waiting_regs);
 	struct pmutap_wait_info info;
 
 	pmutap_assert_ring_writer(event);
@@ -135,7 +133,7 @@ static enum pmutap_outcome write_wait(struct pmutap_counter *counter,
 	}
 	if (weight)
 		return pmutap_sample_write(&event->encoder, &counter->tally, regs, weight,
-					   local_clock(), &extra);
+					   sampled->now, &extra);
 	pmutap_observer_note(counter, regs, &extra);
 	return PMUTAP_DELIVERED;
 }
@@ -148,12 +146,13 @@ static const enum pmutap_thread_state wait_states[] = {
 static unsigned int settle(struct pmutap_counter *counter, const struct sampled_wait *sampled)
 {
 	bool brief = sampled->until - sampled->wait->since < counter->event->options.min_wait;
+	u64 from = pmutap_wait_scanned_until(sampled->wait, &counter->waits);
 	unsigned int written = 0;
 
 	pmutap_assert_context_owner(sampled->ctx);
 	pmutap_assert_context_owner(counter->ctx);
 	for (unsigned int i = 0; i < ARRAY_SIZE(wait_states); i++) {
-		u64 weight = earned(counter, sampled->wait, wait_states[i], sampled->until);
+		u64 weight = pmutap_earned(counter, sampled->wait, wait_states[i], from, sampled->until);
 		enum pmutap_outcome outcome = brief ? PMUTAP_FILTERED_SHORT : PMUTAP_SKIPPED_THROTTLED;
 
 		if (!weight)
@@ -169,10 +168,13 @@ static unsigned int settle(struct pmutap_counter *counter, const struct sampled_
 	return written;
 }
 
+/* Whether the wait has earned @counter a sample which no scan has taken. */
 static bool has_earned(struct pmutap_counter *counter, struct pmutap_wait *wait, u64 end)
 {
+	u64 from = pmutap_wait_scanned_until(wait, &counter->waits);
+
 	for (unsigned int i = 0; i < ARRAY_SIZE(wait_states); i++)
-		if (earned(counter, wait, wait_states[i], end))
+		if (pmutap_earned(counter, wait, wait_states[i], from, end))
 			return true;
 	return false;
 }
@@ -181,15 +183,16 @@ void pmutap_off_cpu_sample(const struct pmutap_event *event, struct pmutap_conte
 			   const struct pmutap_wait_stacks *stacks, u64 now)
 {
 	struct pmutap_wait wait = ctx->wait;
-
 	/* The clocks of two CPUs may differ by a little, and no time may be reported twice. */
-	now = max(now, wait.reported);
+	u64 until = max(pmutap_monotonic_at(now), wait.reported);
+
 	pmutap_for_each_observer(counter, ctx, ctx->last_cpu) {
 		if (counter->event != event)
 			continue;
 		/* From a copy, since a waker may change the wait meanwhile. */
-		settle(counter, &(struct sampled_wait){ ctx, &wait, now, false, stacks });
-		pmutap_wait_mark(&ctx->wait, &counter->waits, now);
+		settle(counter, &(struct sampled_wait){ ctx, &wait, until, false, stacks, now });
+		pmutap_wait_mark(&ctx->wait, &counter->waits, until);
+		break;
 	}
 }
 
@@ -222,6 +225,7 @@ static void report_to(struct pmutap_counter *counter, struct pmutap_context *ctx
 	}
 
 	sampled.stacks = &ended->stacks;
+	sampled.now = local_clock();
 	if (pmutap_wants_causes(counter))
 		pmutap_wait_describe_own(&ended->stacks.object);
 	if (!has_earned(counter, &ended->wait, ended->end))
@@ -253,15 +257,19 @@ static void report_ended_irq(struct irq_work *work)
 	pmutap_cpu_disown();
 }
 
-void pmutap_off_cpu_switch_out(struct pmutap_context *ctx, bool runnable)
+u64 pmutap_off_cpu_switch_out(struct pmutap_context *ctx, bool runnable)
 {
-	u64 now = ktime_get_mono_fast_ns();
+	struct ended_wait *ended = this_cpu_ptr(ended_waits);
+	u64 now;
 
 	pmutap_assert_context_owner(ctx);
-	report_ended(this_cpu_ptr(ended_waits));
-	pmutap_wait_begin(&ctx->wait, now, runnable);
+	if (unlikely(ended->ctx))
+		report_ended(ended);
+	now = local_clock();
+	pmutap_wait_begin(&ctx->wait, pmutap_monotonic_at(now), runnable);
 	if (!runnable && READ_ONCE(pmutap_waker_users))
 		pmutap_waker_expect(ctx);
+	return now;
 }
 
 /* Its kernel stack is still as it left it; its user memory is not mapped yet. */
@@ -284,7 +292,7 @@ static void report_later(struct pmutap_context *ctx, u64 end)
 }
 
 /* Counters that stay throttled have nothing to write, so for them no stack is walked. */
-static void end_wait(struct pmutap_context *ctx, u64 end)
+static noinline void end_wait(struct pmutap_context *ctx, u64 end)
 {
 	bool skipping = false;
 
@@ -303,14 +311,30 @@ static void end_wait(struct pmutap_context *ctx, u64 end)
 			settle(counter, &(struct sampled_wait){ ctx, &ctx->wait, end, true });
 }
 
-void pmutap_off_cpu_switch_in(struct pmutap_context *ctx, u64 end)
+/* Most waits are too short to have taken either of the thread's totals past a period. */
+static __always_inline bool may_have_earned(struct pmutap_context *ctx, u64 end)
 {
-	u64 now = max(end, ctx->wait.since);
+	const struct pmutap_wait *wait = &ctx->wait;
+	u64 woken = pmutap_wait_woken(wait, end);
+
+	pmutap_for_each_observer(counter, ctx, ctx->last_cpu) {
+		u64 period = counter->meter.period;
+
+		if (wait->blocked % period + (woken - wait->since) >= period ||
+		    wait->runnable % period + (end - woken) >= period)
+			return true;
+	}
+	return false;
+}
+
+void pmutap_off_cpu_switch_in(struct pmutap_context *ctx, u64 now)
+{
+	u64 end = max(pmutap_monotonic_at(now), ctx->wait.since);
 
 	pmutap_assert_context_owner(ctx);
-	if (pmutap_cpu_may_write())
-		end_wait(ctx, now);
-	pmutap_wait_end(&ctx->wait, now);
+	if (pmutap_cpu_may_write() && unlikely(may_have_earned(ctx, end)))
+		end_wait(ctx, end);
+	pmutap_wait_end(&ctx->wait, end);
 }
 
 /* The run queue's lock orders this with both switches. */

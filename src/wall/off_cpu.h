@@ -15,10 +15,10 @@ static inline bool pmutap_off_cpu_active(void)
 
 /*
  * For the switch hook, as the CPU's owner: before @ctx leaves the CPU, and after it has
- * entered.  @end is when its wait ended, in CLOCK_MONOTONIC.
+ * entered.  The first reads local_clock() for the whole switch, and the second is given that.
  */
-void pmutap_off_cpu_switch_out(struct pmutap_context *ctx, bool runnable);
-void pmutap_off_cpu_switch_in(struct pmutap_context *ctx, u64 end);
+u64 pmutap_off_cpu_switch_out(struct pmutap_context *ctx, bool runnable);
+void pmutap_off_cpu_switch_in(struct pmutap_context *ctx, u64 now);
 /* For the owner of the counter's context, just before the counter joins its list. */
 void pmutap_off_cpu_link(struct pmutap_counter *counter);
 /* The wake-up hook. */
@@ -29,8 +29,8 @@ void pmutap_off_cpu_missed_task(void);
 /* The rest is for this folder. */
 
 /*
- * Writes the samples that the wait of @ctx has earned up to @now, for @event alone.  The
- * caller owns @ctx, and the context of the CPU where its task last ran.
+ * Writes the samples that the wait of @ctx has earned up to @now by local_clock(), for @event
+ * alone.  The caller owns @ctx, and the context of the CPU where its task last ran.
  */
 void pmutap_off_cpu_sample(const struct pmutap_event *event, struct pmutap_context *ctx,
 			   const struct pmutap_wait_stacks *stacks, u64 now);

@@ -58,6 +58,7 @@ struct pmutap_scanner {
 
 	struct mutex pass_mutex;	/* this, or restricted_mutex, guards the rest */
 	bool patient, lacked_table;	/* see scan_once() */
+	bool unwound;			/* a stack has been read since the last rest */
 	u64 resumed;			/* when its work was last counted */
 	struct sleeper batch[BATCH];
 	unsigned int batch_size;
@@ -169,6 +170,7 @@ static int try_unwind(struct pmutap_scanner *scanner, const struct sleeper *slee
 	if (!since)
 		return wanted;
 
+	scanner->unwound = true;
 	saved = pmutap_saved_stacks_create(ctx->task, regs ? &scanner->user_regs : NULL,
 					   scanner->frames, walk.next - scanner->frames,
 					   &event->encoder.walker, depth, event->restricted);
@@ -199,7 +201,7 @@ static bool unwind_sleeper(struct pmutap_scanner *scanner, const struct sleeper 
 static void write_some(void *arg)
 {
 	struct pmutap_scanner *scanner = arg;
-	u64 began = ktime_get_mono_fast_ns(), now = began;
+	u64 began = local_clock(), now = began;
 
 	while (scanner->batch_size && now - began < BATCH_TIME) {
 		const struct sleeper *sleeper = &scanner->batch[--scanner->batch_size];
@@ -211,7 +213,7 @@ static void write_some(void *arg)
 		if (reaches(saved, sleeper->depth) && ctx->last_cpu == scanner->batch_cpu)
 			pmutap_off_cpu_sample(scanner->event, ctx, &saved->stacks, now);
 		raw_spin_unlock(&ctx->lock);
-		now = ktime_get_mono_fast_ns();
+		now = local_clock();
 	}
 }
 
@@ -219,6 +221,7 @@ static void take_rest(struct pmutap_scanner *scanner)
 {
 	u64 now;
 
+	scanner->unwound = false;
 	cond_resched();
 	if (!scanner->event->restricted)
 		return;
@@ -246,6 +249,7 @@ static void scan_contexts(struct pmutap_scanner *scanner, struct pmutap_context 
 {
 	const struct pmutap_event *event = scanner->event;
 	const struct pmutap_depth depth = { event->encoder.max_stack, event->encoder.stack_user };
+	unsigned int passed = 0;
 
 	for (; *ctx && !READ_ONCE(scanner->stopping) && !fatal_signal_pending(current); ctx++) {
 		struct sleeper sleeper = {
@@ -253,7 +257,8 @@ static void scan_contexts(struct pmutap_scanner *scanner, struct pmutap_context 
 		};
 		int cpu = READ_ONCE((*ctx)->last_cpu);
 
-		take_rest(scanner);
+		if (scanner->unwound || ++passed % BATCH == 0)
+			take_rest(scanner);
 		if (!unwind_sleeper(scanner, &sleeper))
 			continue;
 		if (scanner->batch_size == BATCH || scanner->batch_cpu != cpu)

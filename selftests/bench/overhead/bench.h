@@ -25,6 +25,8 @@ struct setup {
 	int threads;		/* sleeping threads that inherit the event */
 	bool every_cpu;		/* one event for each CPU, as perf record opens */
 	bool tables;		/* the module walks the chain by unwind tables */
+	bool frequency;		/* as the recorders sample, unless given a period */
+	bool settled;		/* the sleepers' stacks have been read before the measurement */
 	bool bpf;		/* attach a program that keeps every sample */
 };
 
@@ -74,7 +76,6 @@ void run_command(const char *const argv[]);
 
 /* The rows, by file. */
 double sample_cost(const struct setup *setup);
-double sample_floor(const struct setup *setup);
 double sample_accesses(const struct setup *setup);
 double sample_rate(const struct setup *setup);
 double sample_rate_for_a_tenth(const struct setup *setup);

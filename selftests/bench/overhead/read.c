@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What it costs to read a counter. */
 #include <fcntl.h>
+#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -87,11 +88,18 @@ double interval_cost(const struct setup *setup)
 		{ .type = PERF_TYPE_HARDWARE, .config = PERF_COUNT_HW_CPU_CYCLES },
 		{ .type = PERF_TYPE_HARDWARE, .config = PERF_COUNT_HW_INSTRUCTIONS },
 	};
-	const struct pmutap_session_opts everywhere = { .size = sizeof(everywhere) };
+	int cpus[CPU_SETSIZE], err;
+	struct pmutap_session_opts everywhere = { .size = sizeof(everywhere), .cpus = cpus };
 	struct pmutap_session *session;
-	int err = pmutap_session_new(bench.module ? pmutap_device_open() : PMUTAP_KERNEL_PERF,
-				     &everywhere, &session);
+	cpu_set_t online;
 
+	sched_getaffinity(getppid(), sizeof(online), &online);
+	for (int cpu = 0; cpu < CPU_SETSIZE; cpu++) {
+		if (CPU_ISSET(cpu, &online))
+			cpus[everywhere.nr_cpus++] = cpu;
+	}
+	err = pmutap_session_new(bench.module ? pmutap_device_open() : PMUTAP_KERNEL_PERF, &everywhere,
+				 &session);
 	for (size_t i = 0; err >= 0 && i < sizeof(events) / sizeof(*events); i++)
 		err = pmutap_session_add(session, &events[i], NULL, PMUTAP_NO_LEADER);
 	if (err < 0)

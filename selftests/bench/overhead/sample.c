@@ -19,6 +19,7 @@ struct load {
 	struct tally tally;
 	int depth;
 	double alone;		/* nanoseconds that it takes unobserved */
+	double periods;		/* that the last trial lasted */
 };
 
 static double time_load(void *arg)
@@ -43,6 +44,7 @@ static double time_per_sample(void *arg)
 	drain(&load->tally);
 	if (!load->tally.samples || load->tally.lost)
 		fail("%llu samples, %llu lost", load->tally.samples, load->tally.lost);
+	load->periods = elapsed / PERIOD;
 	trace_units(load->tally.samples);
 	return (elapsed - load->alone) / load->tally.samples;
 }
@@ -51,7 +53,8 @@ static struct perf_event_attr sampler_attr(const struct setup *setup, __u64 peri
 {
 	struct perf_event_attr attr = counter_attr(setup->source);
 
-	attr.sample_period = period;
+	attr.freq = setup->frequency;
+	attr.sample_period = attr.freq ? SEC / period : period;
 	attr.sample_type = SAMPLE_BASIC | (setup->chain ? PERF_SAMPLE_CALLCHAIN : 0);
 	return attr;
 }
@@ -75,17 +78,26 @@ static void load_tables(struct load *load)
 double sample_cost(const struct setup *setup)
 {
 	struct perf_event_attr attr = sampler_attr(setup, PERIOD);
-	struct load load = { .alone = baseline(time_load, &load) };
+	struct load load = {};
 	double cost;
 
-	bench.flags = setup->tables ? PMUTAP_F_TABLES | PMUTAP_F_COPY_STACKS | PMUTAP_F_MARK_CUT : 0;
+	/* Emulated CPUs take turns, and a busy first one would starve the one that sends it NMIs. */
+	if (setup->source == NMI_CLOCK && bench.other_cpu >= 0)
+		pin_to_cpu(bench.other_cpu);
+	load.alone = baseline(time_load, &load);
+	bench.flags = (setup->tables ? PMUTAP_F_TABLES | PMUTAP_F_COPY_STACKS | PMUTAP_F_MARK_CUT : 0) |
+		      (setup->frequency ? PMUTAP_F_JITTER : 0);
 	load.tally = map_ring(open_observer(&attr, setup), BIG_RING);
 	if (setup->tables && bench.module)
 		load_tables(&load);
 	if (setup->bpf)
 		attach_bpf(load.tally.fd);
-	if (!setup->chain)
-		return typical_for(setup, time_per_sample, &load);
+	if (!setup->chain) {
+		cost = typical_for(setup, time_per_sample, &load);
+		if (bench.emulated && load.tally.samples < load.periods * 0.9)
+			fail("%llu samples in %.0f periods", load.tally.samples, load.periods);
+		return cost;
+	}
 
 	/* See how many entries the way here takes, and recurse for the rest. */
 	typical(time_per_sample, &load);
@@ -94,29 +106,6 @@ double sample_cost(const struct setup *setup)
 	if (load.tally.last_chain != (__u64)setup->chain)
 		fail("call chains of %llu entries", load.tally.last_chain);
 	return cost;
-}
-
-static double time_per_overflow(void *arg)
-{
-	struct load *load = arg;
-	__u64 before = event_stats(load->tally.fd).triggers;
-	double elapsed = time_load(load);
-	__u64 overflows = event_stats(load->tally.fd).triggers - before;
-
-	if (!overflows)
-		fail("no overflows");
-	trace_units(overflows);
-	return (elapsed - load->alone) / overflows;
-}
-
-/* The event has no ring, so each interrupt is only counted, and starts the next period. */
-double sample_floor(const struct setup *setup)
-{
-	struct perf_event_attr attr = sampler_attr(setup, PERIOD);
-	struct load load = { .alone = baseline(time_load, &load) };
-
-	load.tally.fd = open_observer(&attr, setup);
-	return typical(time_per_overflow, &load);
 }
 
 static __u64 register_accesses(void)
@@ -311,6 +300,11 @@ double sleepers_share(const struct setup *setup)
 	sleep_ns(duration);
 	quiet = busy_time() - start;
 
+	if (setup->settled) {
+		event_enable(tally.fd);
+		drain_for(&tally, 3 * SEC / 2);
+		tally.samples = 0;
+	}
 	start = busy_time();
 	trace_mark(TRACE_BEGIN);
 	event_enable(tally.fd);

@@ -178,6 +178,19 @@ static void close_slot(__u64 *seed, struct slot *slot)
 		ring_unmap(&slot->ring);
 }
 
+/* The others may be closed meanwhile, or be no events at all. */
+static void read_several(__u64 *seed, int fd)
+{
+	int fds[] = { fd, slots[pick(seed, NR_SLOTS)].fd, fd, slots[pick(seed, NR_SLOTS)].fd };
+	struct pmutap_reading readings[4];
+	const struct pmutap_read request = {
+		sizeof(request), 1 + pick(seed, 4), sizeof(*readings), 0, (uintptr_t)fds, (uintptr_t)readings
+	};
+
+	if (ioctl(fd, PMUTAP_IOC_READ, &request) && errno != EBADF && errno != ENOMEM && served_by_module(fd))
+		die("PMUTAP_IOC_READ: %m");
+}
+
 /* Any of these may fail; none may do harm. */
 static void meddle(__u64 *seed, int fd)
 {
@@ -203,6 +216,8 @@ static void meddle(__u64 *seed, int fd)
 			event_poll(own, 2);
 			break;
 		case 3:
+			read_several(seed, own);
+			break;
 		case 4:
 			if (read(own, values, sizeof(values)) < 0 && served_by_module(own))
 				die("read: %m");

@@ -33,7 +33,11 @@ static __always_inline void fold(struct pmutap_meter *meter, unsigned int counte
 
 static __always_inline void load(struct pmutap_meter *meter, unsigned int counter)
 {
-	meter->prev = -clamp_t(s64, meter->left, 1, S32_MAX);
+	s64 distance = meter->left;
+
+	if (unlikely(!distance || (u64)distance >> 31))
+		distance = distance > 0 ? S32_MAX : 1;
+	meter->prev = -distance;
 	pmu_write_counter(counter, meter->prev);
 }
 
@@ -69,7 +73,7 @@ u32 pmutap_pmuv3_usable(const struct pmutap_config *config, unsigned int cpu)
 	u32 event = config->code & ARMV8_PMU_EVTYPE_EVENT, type = config->aux & PMUV3_AUX_TYPE;
 	u32 counters = pmu->present & ~builtin->off_limits;
 
-	if ((type && type != builtin->type) || !(builtin->used || pmutap_pmuv3_irq_owned()))
+	if ((type && type != builtin->type) || !(builtin->used || pmu->own_irq))
 		return 0;
 	if (event == ARMV8_PMUV3_PERFCTR_CPU_CYCLES)
 		return counters;
@@ -79,7 +83,7 @@ u32 pmutap_pmuv3_usable(const struct pmutap_config *config, unsigned int cpu)
 }
 
 /* From the top down: the cycle counter if it will do, and away from perf's first choices. */
-int pmutap_pmuv3_start(struct pmutap_meter *meter, u64 now)
+__flatten int pmutap_pmuv3_start(struct pmutap_meter *meter, u64 now)
 {
 	struct pmutap_pmuv3 *pmu = this_cpu_ptr(&pmutap_pmuv3);
 	u32 usable = pmutap_pmuv3_usable(meter->config, smp_processor_id());
@@ -97,7 +101,7 @@ int pmutap_pmuv3_start(struct pmutap_meter *meter, u64 now)
 	return usable ? -EAGAIN : -ENODEV;
 }
 
-void pmutap_pmuv3_stop(struct pmutap_meter *meter, u64 now)
+__flatten void pmutap_pmuv3_stop(struct pmutap_meter *meter, u64 now)
 {
 	struct pmutap_pmuv3 *pmu = this_cpu_ptr(&pmutap_pmuv3);
 
@@ -146,7 +150,7 @@ static noinline void serve_counters(struct pmutap_pmuv3 *pmu, u32 overflowed)
 		serve_counter(pmu, counter);
 }
 
-static __always_inline void serve(struct pmutap_pmuv3 *pmu, u32 overflowed)
+static __always_inline void serve(struct pmutap_pmuv3 *pmu, u64 overflowed)
 {
 	write_sysreg(overflowed, pmovsclr_el0);
 	if (unlikely(!pmutap_cpu_try_own())) {
@@ -285,7 +289,8 @@ void pmutap_pmuv3_cpu_up(void)
 	pmu->present = (BIT(FIELD_GET(ARMV8_PMU_PMCR_N, read_sysreg(pmcr_el0))) - 1) |
 		       BIT(ARMV8_PMU_CYCLE_IDX);
 	pmutap_share_adopt(smp_processor_id());
-	if (pmutap_pmuv3_irq_owned()) {
+	pmu->own_irq = pmutap_pmuv3_irq_owned();
+	if (pmu->own_irq) {
 		reset_pmu(pmu);
 		pmutap_pmuv3_irq_enable();
 	}
@@ -304,7 +309,7 @@ static int idle_notify(struct notifier_block *nb, unsigned long action, void *un
 
 	pmutap_cpu_own();
 	pmu->asleep = entering;
-	if (!entering && pmutap_pmuv3_irq_owned())
+	if (!entering && pmu->own_irq)
 		reset_pmu(pmu);
 	for_each_counter(counter, pmu->held) {
 		if (entering)

@@ -27,6 +27,7 @@ struct pmutap_pmuv3 {
 	u32 held;			/* the counters that are ours */
 	u32 present;			/* those that it has; zero without a PMUv3 */
 	u64 implemented;		/* the common events that it has */
+	bool own_irq;			/* no built-in driver has its interrupt; we do */
 	bool user_access;
 	bool asleep;
 	struct irq_work missed;

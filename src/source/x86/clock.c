@@ -25,12 +25,14 @@
  * @meters: the running ones that want NMIs; each has its start in @deadline
  * @next: the deadline that was last posted, if there are any
  * @period: the period, likewise
+ * @next_period: likewise
  * @busy_until: when an NMI last found the CPU owned; that NMI writes it
  */
 struct clock_cpu {
 	struct hlist_head meters;
 	u64 next;
 	u64 period;
+	u64 next_period;
 	u64 busy_until;
 };
 
@@ -90,6 +92,9 @@ static void forget_needs(struct clock_cpu *cpu)
 
 static void add_needs(struct clock_cpu *cpu, const struct pmutap_meter *meter)
 {
+	/* Beside another meter there is no telling, and one with jitter can halve its period. */
+	cpu->next_period = cpu->period != PMUTAP_NEVER ? 0 :
+			   meter->weight == meter->period ? meter->period : meter->period / 2;
 	cpu->next = min(cpu->next, meter->prev + max_t(s64, meter->left, 0));
 	cpu->period = min(cpu->period, meter->period);
 }
@@ -112,7 +117,7 @@ static unsigned int clock_nmi(struct pt_regs *regs, u64 now)
 			if (meter->node.next)
 				now = local_clock();
 		}
-		pmutap_pacer_post(cpu->next, cpu->period);
+		pmutap_pacer_post(cpu->next, cpu->period, cpu->next_period);
 		pmutap_cpu_disown();
 	} else {
 		WRITE_ONCE(cpu->busy_until, now);
@@ -142,7 +147,8 @@ static int clock_start(struct pmutap_meter *meter, u64 now)
 		forget_needs(cpu);
 	hlist_add_head(&meter->node, &cpu->meters);
 	add_needs(cpu, meter);
-	pmutap_pacer_post(cpu->next, cpu->period);
+	pmutap_pacer_note_change(now);
+	pmutap_pacer_post(cpu->next, cpu->period, cpu->next_period);
 	pmutap_pacer_summon();
 	return 0;
 }
@@ -167,8 +173,9 @@ static void clock_stop(struct pmutap_meter *meter, u64 now)
 
 	/* If others remain, a deadline that is now too early costs one idle NMI. */
 	hlist_del(&meter->node);
+	pmutap_pacer_note_change(now);
 	if (hlist_empty(&cpu->meters))
-		pmutap_pacer_post(PMUTAP_NEVER, PMUTAP_NEVER);
+		pmutap_pacer_post(PMUTAP_NEVER, PMUTAP_NEVER, 0);
 }
 
 static int clock_open(struct pmutap_request *req, struct pmutap_config *config)

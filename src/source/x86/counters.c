@@ -45,11 +45,6 @@ struct bank {
 
 static DEFINE_PER_CPU(struct bank, banks);
 
-static u64 counter_mask(const struct pmutap_x86_pmu *pmu)
-{
-	return BIT_ULL(pmu->width) - 1;
-}
-
 static bool has_overflowed(const struct pmutap_x86_pmu *pmu, u64 raw)
 {
 	return !(raw & BIT_ULL(pmu->width - 1));
@@ -58,13 +53,12 @@ static bool has_overflowed(const struct pmutap_x86_pmu *pmu, u64 raw)
 static __always_inline void load(const struct bank *bank, struct pmutap_meter *meter)
 {
 	const struct pmutap_x86_pmu *pmu = bank->pmu;
-	s64 distance = clamp_t(s64, meter->left, pmu->min_distance << bank->backoff,
-			       BIT_ULL(pmu->load_width - 1) - 1);
+	s64 distance = clamp_t(s64, meter->left, pmu->min_distance << bank->backoff, pmu->max_distance);
 
 	if (pmutap_x86_is_instructions(meter->config->code))
 		distance = max_t(s64, distance, pmu->min_instructions) & -(s64)pmu->instruction_grain;
 
-	meter->prev = -distance & counter_mask(pmu);
+	meter->prev = -distance & pmu->mask;
 	pmutap_x86_write(pmutap_x86_load_msr(pmu, meter->slot), meter->prev);
 }
 
@@ -73,7 +67,7 @@ static __always_inline bool update(const struct pmutap_x86_pmu *pmu, struct pmut
 {
 	u64 raw = pmutap_x86_read_counter(meter->slot);
 
-	pmutap_meter_advance(meter, (raw - meter->prev) & counter_mask(pmu));
+	pmutap_meter_advance(meter, (raw - meter->prev) & pmu->mask);
 	meter->prev = raw;
 	return has_overflowed(pmu, raw);
 }

@@ -5,11 +5,12 @@
  * cannot sample itself, and stalls while its own interrupts are off.  So every target
  * has two pacers, of which at most one is the target itself.
  *
- * Polls are not aimed at the deadlines.  Those move at every context switch, far too
- * often to reprogram another CPU's timer.  And two pacers with one deadline would only
- * ever sample each other while pacing.  Polls come at random instead, never more than
- * half a period apart.  A meter carries each delay over into its next period, so the
- * rate is exact.
+ * Deadlines move at every context switch, far too often to reprogram another CPU's
+ * timer.  So polls come at random, never more than half a period apart.  Only while no
+ * target's meters have started or stopped for some periods does a pacer sleep until
+ * the next deadline.  Even then it adds a random delay, or two pacers with one deadline
+ * would only ever sample each other while pacing.  A meter carries each delay over into
+ * its next period, so the rate is exact.
  */
 #include <linux/cpumask.h>
 #include <linux/prandom.h>
@@ -30,11 +31,15 @@
 #define SLOWEST_PACE	(8 * NSEC_PER_MSEC)
 /* A pacer slows down, or stops, once it has seen no need for so many polls. */
 #define PATIENT_POLLS	32
+/* Periods without a start or a stop, after which a target's deadlines are worth aiming at. */
+#define STEADY_PERIODS	8
 
 /**
  * struct target - what a CPU and its pacers tell each other
  * @deadline: see pmutap_pacer_post(); written by the target
  * @pace: the period that it posted, or SLOWEST_PACE; likewise
+ * @next_period: how soon after @deadline the next can be; likewise
+ * @changed_at: when one of its meters last started or stopped; likewise
  * @slept_until: see pmutap_pacer_slept_until(); written by the pacers
  * @outstanding: an NMI was sent and has not arrived
  * @pacers: CPU numbers, or -1; written under election_lock
@@ -42,6 +47,8 @@
 struct target {
 	u64 deadline;
 	u64 pace;
+	u64 next_period;
+	u64 changed_at;
 	u64 slept_until;
 	atomic_t outstanding;
 	int pacers[2] ____cacheline_aligned;
@@ -51,6 +58,7 @@ struct target {
  * struct pacer - a CPU in its other role
  * @pace: the period that its polls suit, or PMUTAP_NEVER if it makes none.
  *	Anyone may lower it and then kick; only the pacer raises it.
+ * @aiming: it sleeps until a deadline, so a meter that starts has to kick it
  * @elected: written under election_lock
  * @kicked: bit 0 guards @kick while that is in flight
  * @kick: has it restart @timer
@@ -61,6 +69,7 @@ struct target {
  */
 struct pacer {
 	u64 pace;
+	bool aiming;
 	bool elected;
 	unsigned long kicked;
 	call_single_data_t kick;
@@ -90,49 +99,78 @@ static bool is_asleep(unsigned int cpu)
 }
 
 /*
+ * Returns how long it will be, at least, until the target needs another visit.
+ *
  * A CPU withdraws its deadline long before it goes offline, and cannot finish
  * going while we have interrupts off.
  */
-static void visit_target(unsigned int cpu, struct target *target)
+static s64 visit_target(unsigned int cpu, struct target *target)
 {
-	u64 deadline = READ_ONCE(target->deadline);
+	u64 deadline = READ_ONCE(target->deadline), next_period = READ_ONCE(target->next_period);
 	u64 now;
 
 	if (deadline == PMUTAP_NEVER)
-		return;
+		return S64_MAX;
 	now = cpu_clock(cpu);
 	if (now < deadline)
-		return;
+		return deadline - now;
 
-	if (is_asleep(cpu))
+	if (is_asleep(cpu)) {
 		WRITE_ONCE(target->slept_until, now);
-	else if (!atomic_xchg(&target->outstanding, 1))
-		pmutap_nmi_send(cpu);
+		return 0;
+	}
+	if (atomic_xchg(&target->outstanding, 1))
+		return 0;
+	pmutap_nmi_send(cpu);
+	return deadline + next_period - now;
 }
 
-/* Returns the quickest pace that a target asks for. */
-static u64 visit_targets(void)
+/**
+ * struct round - what one poll has learnt of the pacer's targets
+ * @pace: the quickest that one asks for
+ * @changed_at: the latest of theirs
+ * @wait: nanoseconds for which none needs a visit, unless one of its meters starts
+ */
+struct round {
+	u64 pace;
+	u64 changed_at;
+	s64 wait;
+};
+
+static struct round visit_targets(void)
 {
+	struct round round = { .pace = PMUTAP_NEVER, .wait = SLOWEST_PACE };
 	int cpu, self = smp_processor_id();
-	u64 pace = PMUTAP_NEVER;
 
 	for_each_cpu(cpu, &cpus_up) {
 		struct target *target = per_cpu_ptr(&targets, cpu);
 
 		if (READ_ONCE(target->pacers[0]) != self && READ_ONCE(target->pacers[1]) != self)
 			continue;
-		pace = min(pace, READ_ONCE(target->pace));
-		visit_target(cpu, target);
+		round.pace = min(round.pace, READ_ONCE(target->pace));
+		round.changed_at = max(round.changed_at, READ_ONCE(target->changed_at));
+		round.wait = min(round.wait, visit_target(cpu, target));
 	}
-	return pace;
+	return round;
 }
 
-/* From a sixth to a half of @pace: jitter can halve a period. */
-static u64 random_gap(struct pacer *pacer, u64 pace)
+/* Up to a third of @pace after @wait.  With none, that is at most half: jitter can halve a period. */
+static u64 random_gap(struct pacer *pacer, u64 pace, u64 wait)
 {
 	u32 third = (u32)pace / 3;
 
-	return third / 2 + reciprocal_scale(prandom_u32_state(&pacer->random), third);
+	return (wait ?: third / 2) + reciprocal_scale(prandom_u32_state(&pacer->random), third);
+}
+
+/* A meter that starts in the moment before this is seen has its first sample up to a period late. */
+static u64 aim(struct pacer *pacer, const struct round *round, u64 pace, u64 now)
+{
+	bool aiming = round->pace == pace && round->wait > (s64)pace / 6 &&
+		      (s64)(now - round->changed_at) > STEADY_PERIODS * (s64)pace;
+
+	if (aiming != READ_ONCE(pacer->aiming))
+		WRITE_ONCE(pacer->aiming, aiming);
+	return aiming ? round->wait : 0;
 }
 
 static void review_pace(struct pacer *pacer)
@@ -149,25 +187,27 @@ static void review_pace(struct pacer *pacer)
 static enum hrtimer_restart poll_targets(struct hrtimer *timer)
 {
 	struct pacer *pacer = container_of(timer, struct pacer, timer);
-	u64 start = local_clock(), asked, pace, rest;
+	u64 start = local_clock(), pace, gap, rest;
+	struct round round;
 
 	if (!READ_ONCE(pacer->elected))
 		return HRTIMER_NORESTART;
 
 	review_pace(pacer);
-	asked = visit_targets();
-	pacer->needed = min(pacer->needed, asked);
+	round = visit_targets();
+	pacer->needed = min(pacer->needed, round.pace);
 	pace = READ_ONCE(pacer->pace);
-	if (asked < pace) {
-		pace = asked;
+	if (round.pace < pace) {
+		pace = round.pace;
 		WRITE_ONCE(pacer->pace, pace);
 	}
 	if (pace == PMUTAP_NEVER)
 		return HRTIMER_NORESTART;
 
+	gap = random_gap(pacer, pace, aim(pacer, &round, pace, start));
 	/* However many targets it has, a pacer keeps most of its time for itself. */
 	rest = min_t(u64, 3 * (local_clock() - start), NSEC_PER_MSEC);
-	hrtimer_set_expires(timer, ktime_add_ns(ktime_get(), max(random_gap(pacer, pace), rest)));
+	hrtimer_set_expires(timer, ktime_add_ns(ktime_get(), max(gap, rest)));
 	return HRTIMER_RESTART;
 }
 
@@ -183,17 +223,19 @@ static void on_kick(void *arg)
 		return;
 
 	pacer->polls = 0;
-	hrtimer_start(&pacer->timer, random_gap(pacer, pace), HRTIMER_MODE_REL_PINNED_HARD);
+	WRITE_ONCE(pacer->aiming, false);
+	hrtimer_start(&pacer->timer, random_gap(pacer, pace, 0), HRTIMER_MODE_REL_PINNED_HARD);
 }
 
 static void hasten(int cpu, u64 pace)
 {
 	struct pacer *pacer = per_cpu_ptr(&pacers, cpu);
 
-	if (likely(READ_ONCE(pacer->pace) <= pace))
+	if (unlikely(READ_ONCE(pacer->pace) > pace))
+		WRITE_ONCE(pacer->pace, pace);
+	else if (likely(!READ_ONCE(pacer->aiming)))
 		return;
 
-	WRITE_ONCE(pacer->pace, pace);
 	if (!test_and_set_bit(0, &pacer->kicked) &&
 	    smp_call_function_single_async(cpu, &pacer->kick))
 		clear_bit(0, &pacer->kicked);
@@ -218,10 +260,16 @@ void pmutap_pacer_summon(void)
 	summon(this_cpu_ptr(&targets));
 }
 
-void pmutap_pacer_post(u64 deadline, u64 period)
+void pmutap_pacer_note_change(u64 now)
+{
+	this_cpu_write(targets.changed_at, now);
+}
+
+void pmutap_pacer_post(u64 deadline, u64 period, u64 next_period)
 {
 	struct target *target = this_cpu_ptr(&targets);
 
+	WRITE_ONCE(target->next_period, next_period);
 	WRITE_ONCE(target->deadline, deadline);
 	WRITE_ONCE(target->pace, period == PMUTAP_NEVER ? period : min_t(u64, period, SLOWEST_PACE));
 }

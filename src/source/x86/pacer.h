@@ -16,9 +16,12 @@ struct pmutap_request;
 /*
  * For the owner of a CPU: ask for an NMI once local_clock() reaches @deadline,
  * and to be looked at often enough for a meter of this @period.  Both are
- * PMUTAP_NEVER if nothing runs.  Safe in an NMI.
+ * PMUTAP_NEVER if nothing runs.  The deadline after that is expected no sooner than
+ * @next_period later.  Safe in an NMI.
  */
-void pmutap_pacer_post(u64 deadline, u64 period);
+void pmutap_pacer_post(u64 deadline, u64 period, u64 next_period);
+/* A meter starts or stops. */
+void pmutap_pacer_note_change(u64 now);
 /* Makes the pacers poll often enough, after a post of a shorter period.  Not in an NMI. */
 void pmutap_pacer_summon(void);
 

@@ -31,6 +31,10 @@ void pmutap_x86_describe(void)
 	else if (vendor_is("AuthenticAMD") || vendor_is("HygonGenuine"))
 		counters = pmutap_x86_describe_amd(pmu, family, model);
 
+	if (counters) {
+		pmu->mask = BIT_ULL(pmu->width) - 1;
+		pmu->max_distance = BIT_ULL(pmu->load_width - 1) - 1;
+	}
 	/* Pairs with pmutap_x86_pmu_of(). */
 	smp_store_release(&pmu->counters, counters);
 }

@@ -55,6 +55,8 @@ enum pmutap_x86_core {
  * @load: the first register through which a counter is written
  * @load_width: the bits that such a write takes; it extends the sign of the last
  * @width: of a counter
+ * @mask: its bits
+ * @max_distance: the most events from a load to an overflow
  * @counters: a bit for each; zero if the CPU has none, or was never online
  * @why_none: the reason for that, if it is not the usual one
  * @core: its kind
@@ -72,6 +74,8 @@ struct pmutap_x86_pmu {
 	u32 load;
 	u8 load_width;
 	u8 width;
+	u64 mask;
+	s64 max_distance;
 	u8 counters;
 	const char *why_none;
 	enum pmutap_x86_core core;
@@ -94,7 +98,7 @@ void pmutap_x86_describe(void);
 /* The counters of @cpu, or NULL if none are known. */
 const struct pmutap_x86_pmu *pmutap_x86_pmu_of(unsigned int cpu);
 
-/* These fill in a zeroed description, and return its @counters. */
+/* These fill in a zeroed description, but for what follows from its widths, and return its @counters. */
 u8 pmutap_x86_describe_intel(struct pmutap_x86_pmu *pmu, unsigned int family, unsigned int model);
 u8 pmutap_x86_describe_amd(struct pmutap_x86_pmu *pmu, unsigned int family, unsigned int model);
 
