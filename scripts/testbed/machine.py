@@ -77,9 +77,10 @@ class Machine:
         # patched, as registering a tracepoint does; and idle spinning starves a busy host.
         accelerator = "kvm" if self.kvm else "tcg,thread=single"
         program = str(emulator.get()) if self.pmu else f"qemu-system-{self.arch.gnu}"
+        smp = f"{self.cpus},sockets={self.nodes}" if self.nodes > 1 else str(self.cpus)
         command = [program, "-nodefaults", "-no-user-config", "-no-reboot",
                    "-display", "none", "-machine", board, "-accel", accelerator,
-                   "-cpu", self.cpu or ("host" if self.kvm else cpu), "-smp", str(self.cpus),
+                   "-cpu", self.cpu or ("host" if self.kvm else cpu), "-smp", smp,
                    "-m", str(self.memory), "-append", self._command_line()]
         if self.arch == ARM64:
             command += ["-global", "virtio-mmio.ioeventfd=off"]

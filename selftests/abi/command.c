@@ -22,26 +22,16 @@ FIXTURE_TEARDOWN(command)
 {
 }
 
-static pid_t worker_of(int cpu)
-{
-	char path[32], name[32];
-
-	snprintf(name, sizeof(name), "(pmutap/%d)", cpu);
-	for (pid_t pid = getpid(); pid > 1; pid--) {
-		snprintf(path, sizeof(path), "/proc/%d/stat", pid);
-		if (file_contains(path, name))
-			return pid;
-	}
-	return -1;
-}
-
 TEST_F(command, a_thread_is_bound_to_each_cpu)
 {
 	REQUIRE_MODULE();
 	for (int cpu = 0; cpu < nr_cpus(); cpu++) {
-		pid_t pid = worker_of(cpu);
+		char name[32];
 		cpu_set_t set;
+		pid_t pid;
 
+		snprintf(name, sizeof(name), "pmutap/%d", cpu);
+		pid = kernel_thread(name);
 		ASSERT_GT(pid, 0);
 		must(sched_getaffinity(pid, sizeof(set), &set));
 		EXPECT_EQ(1, CPU_COUNT(&set));

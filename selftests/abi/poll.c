@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // guests: icount kernel=6.1,6.12,debug,rt,16k
 /* When a reader is woken, and when it is told that nothing more will come. */
+#include <sched.h>
 #include <sys/epoll.h>
 #include <sys/mman.h>
 
@@ -160,6 +161,42 @@ TEST_F(poll, hangs_up_only_when_the_last_descendant_is_gone)
 
 	gate_open(&orphan);
 	EXPECT_TRUE(event_poll(self->sampler.fd, PATIENCE) & POLLHUP);
+}
+
+static void wake_for(struct sampler *sampler, __u64 duration)
+{
+	for (__u64 end = now_ns() + duration; now_ns() < end; sampler_drain(sampler))
+		event_poll(sampler->fd, 0);
+}
+
+/* Each wake-up visits every event that shares the ring. */
+TEST_F(poll, a_busy_notify_worker_gives_up_its_priority)
+{
+	struct perf_event_attr dummy = dummy_attr();
+	pid_t worker;
+	int others[250];
+
+	REQUIRE_MODULE();
+	worker = must(kernel_thread("pmutap_notify"));
+	self->attr.wakeup_events = 1;
+	self->attr.sample_period = longer_if_debug(50 * USEC, 8);
+	sampler_open(&self->sampler, &self->attr, -1, 0);
+	event_enable(self->sampler.fd);
+	wake_for(&self->sampler, 30 * MSEC);
+	EXPECT_EQ(SCHED_FIFO, sched_getscheduler(worker));
+
+	for (size_t i = 0; i < ARRAY_SIZE(others); i++) {
+		others[i] = event_open(&dummy, -1, 0);
+		must(ioctl(others[i], PERF_EVENT_IOC_SET_OUTPUT, self->sampler.fd));
+	}
+	for (int i = 0; i < 200 && sched_getscheduler(worker) == SCHED_FIFO; i++)
+		wake_for(&self->sampler, MSEC);
+	EXPECT_EQ(SCHED_OTHER, sched_getscheduler(worker));
+
+	for (size_t i = 0; i < ARRAY_SIZE(others); i++)
+		close(others[i]);
+	wake_for(&self->sampler, 100 * MSEC);
+	EXPECT_EQ(SCHED_FIFO, sched_getscheduler(worker));
 }
 
 TEST_HARNESS_MAIN

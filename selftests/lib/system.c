@@ -129,6 +129,19 @@ int read_text(const char *path, char *text, size_t size)
 	return -err;
 }
 
+int kernel_thread(const char *name)
+{
+	char path[32], wanted[32];
+
+	snprintf(wanted, sizeof(wanted), "(%s)", name);
+	for (pid_t pid = getpid(); pid > 1; pid--) {
+		snprintf(path, sizeof(path), "/proc/%d/stat", pid);
+		if (file_contains(path, wanted))
+			return pid;
+	}
+	return -1;
+}
+
 int write_text(const char *path, const char *text)
 {
 	int fd = open(path, O_WRONLY | O_CLOEXEC);

@@ -52,6 +52,9 @@ int set_cpu_online(int cpu, bool online);
 long read_number(const char *path);
 bool file_contains(const char *path, const char *text);
 
+/* The pid of the newest thread of that name that is older than the caller, or -1. */
+int kernel_thread(const char *name);
+
 /* Run a shell command and return its exit status. */
 int shell(const char *format, ...) __attribute__((format(printf, 1, 2)));
 

@@ -157,7 +157,7 @@ TEST_F(driver, a_lone_counter_takes_few_register_accesses)
 	static const struct {
 		enum emu_part part;
 		double accesses;
-	} parts[] = { { EMU_SKYLAKE, 5 }, { EMU_WESTMERE, 4 }, { EMU_ZEN4, 4 }, { EMU_ZEN2, 3 } };
+	} parts[] = { { EMU_SKYLAKE, 7 }, { EMU_WESTMERE, 6 }, { EMU_ZEN4, 4 }, { EMU_ZEN2, 3 } };
 
 	for (size_t i = 0; i < ARRAY_SIZE(parts); i++) {
 		struct perf_event_attr attr = sampling_attr(PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES, PERIOD);
@@ -172,7 +172,7 @@ TEST_F(driver, a_lone_counter_takes_few_register_accesses)
 		EXPECT_TRUE(sampler_balances(&self->sampler));
 		EXPECT_NEAR((double)accesses / self->sampler.samples, parts[i].accesses, 5);
 		sampler_close(&self->sampler);
-		events_alive_fall_to(0);
+		session_end();
 	}
 }
 

@@ -63,11 +63,8 @@ int pmutap_read_many(void __user *user, const struct file_operations *event_fops
 	if (!jobs)
 		return -ENOMEM;
 
-	err = hold_events(jobs, u64_to_user_ptr(request.fds), request.nr, event_fops);
-	if (!err) {
-		pmutap_events_read(jobs, request.nr);
-		err = put_readings(jobs, &request);
-	}
+	err = hold_events(jobs, u64_to_user_ptr(request.fds), request.nr, event_fops) ?:
+	      pmutap_events_read(jobs, request.nr) ?: put_readings(jobs, &request);
 	for (unsigned int i = 0; i < request.nr && jobs[i].file; i++)
 		fput(jobs[i].file);
 	kvfree(jobs);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <linux/cpu.h>
+#include <linux/sched/signal.h>
 
 #include "control/group.h"
 #include "control/read.h"
@@ -186,7 +187,7 @@ static void finish_job(struct pmutap_read_job *job)
 		job->lost = 0;
 }
 
-void pmutap_events_read(struct pmutap_read_job *jobs, unsigned int nr)
+int pmutap_events_read(struct pmutap_read_job *jobs, unsigned int nr)
 {
 	struct pmutap_read_job *job, *end = jobs + nr;
 
@@ -198,8 +199,12 @@ void pmutap_events_read(struct pmutap_read_job *jobs, unsigned int nr)
 			pmutap_context_wait(&job->call);
 	cpus_read_unlock();
 
-	for (job = jobs; job < end; job++)
+	for (job = jobs; job < end; job++) {
+		if (fatal_signal_pending(current))
+			return -EINTR;
 		finish_job(job);
+	}
+	return 0;
 }
 
 void pmutap_event_stats(struct pmutap_event *event, struct pmutap_stats *stats)

@@ -28,7 +28,8 @@ struct pmutap_read_job {
 	struct pmutap_context_call call;
 };
 
-void pmutap_events_read(struct pmutap_read_job *jobs, unsigned int nr);
+/* Returns zero, or -EINTR if the caller is being killed. */
+int pmutap_events_read(struct pmutap_read_job *jobs, unsigned int nr);
 
 void pmutap_event_stats(struct pmutap_event *event, struct pmutap_stats *stats);
 

@@ -8,6 +8,10 @@
 /* Nanoseconds of change that may be no more than the noise of reading one clock after the other. */
 #define SKEW_NOISE	250
 
+/* The clocks usually drift by some millionths, but by up to a tenth while NTP corrects the time. */
+#define MAX_SKEW_LIFE	NSEC_PER_MSEC
+#define MIN_SKEW_LIFE	(4 * NSEC_PER_USEC)
+
 DEFINE_PER_CPU(struct pmutap_skew, pmutap_skew);
 
 static s64 read_skew(void)
@@ -25,8 +29,15 @@ static s64 read_skew(void)
 void pmutap_skew_measure(struct pmutap_skew *skew, u64 now)
 {
 	s64 ns = read_skew();
+	u64 drift;
 
 	if (abs(ns - skew->ns) > SKEW_NOISE)
-		skew->ns = max(ns, read_skew());
+		ns = max(ns, read_skew());
+	drift = abs(ns - skew->ns);
+	if (drift > SKEW_NOISE)
+		skew->ns = ns;
+	/* At this rate, the next drift will be no more than twice the noise. */
+	skew->life = clamp_t(u64, min_t(u64, now - skew->measured_at, NSEC_PER_SEC) * 2 * SKEW_NOISE /
+				  max_t(u64, drift, SKEW_NOISE), MIN_SKEW_LIFE, MAX_SKEW_LIFE);
 	skew->measured_at = now;
 }

@@ -7,15 +7,11 @@
 #ifndef PMUTAP_CPU_MONOTONIC_H
 #define PMUTAP_CPU_MONOTONIC_H
 
-#include <linux/time64.h>
-
 #include "cpu/owner.h"
-
-/* NTP moves the clocks apart by at most half a microsecond in this time. */
-#define PMUTAP_SKEW_LIFE	NSEC_PER_MSEC
 
 struct pmutap_skew {
 	u64 measured_at;	/* by local_clock() */
+	u64 life;		/* how long it may be used */
 	s64 ns;
 };
 
@@ -29,7 +25,7 @@ static __always_inline u64 pmutap_monotonic_at(u64 now)
 	struct pmutap_skew *skew = raw_cpu_ptr(&pmutap_skew);
 
 	pmutap_assert_owner();
-	if (unlikely(now - skew->measured_at > PMUTAP_SKEW_LIFE))
+	if (unlikely(now - skew->measured_at > skew->life))
 		pmutap_skew_measure(skew, now);
 	return now + skew->ns;
 }

@@ -10,6 +10,7 @@
  */
 #include <linux/kthread.h>
 #include <linux/poll.h>
+#include <linux/sched/clock.h>
 #include <linux/slab.h>
 #include <linux/workqueue.h>
 
@@ -19,6 +20,9 @@
 #include "cpu/node.h"
 #include "ring/account.h"
 #include "ring/output.h"
+
+/* How far the notify worker may run ahead of its share at real-time priority. */
+#define URGENT_CREDIT	NSEC_PER_MSEC
 
 /* A ring, with what it takes to wake its readers and to know when it can go. */
 struct mapped_ring {
@@ -68,8 +72,28 @@ static void notify_readers(void)
 	mutex_unlock(&outputs_mutex);
 }
 
+/*
+ * The worker does what perf does in an interrupt, so it has the priority of an interrupt's thread.
+ * But any user can give it work without end.  While that takes more than a tenth of the time, it
+ * takes its turn with ordinary tasks.
+ */
+static void choose_priority(s64 *debt, u64 idle, u64 busy)
+{
+	bool was_urgent = *debt < URGENT_CREDIT;
+
+	*debt = clamp_t(s64, *debt - idle / 10, 0, 100 * URGENT_CREDIT) + busy;
+	if (was_urgent && *debt >= URGENT_CREDIT)
+		sched_set_normal(current, MIN_NICE);
+	else if (!was_urgent && *debt < URGENT_CREDIT)
+		sched_set_fifo(current);
+}
+
 static int notify_worker(void *unused)
 {
+	u64 began = local_clock(), ended = began, last_ended;
+	s64 debt = 0;
+
+	sched_set_fifo(current);
 	for (;;) {
 		set_current_state(TASK_IDLE);
 		if (kthread_should_stop())
@@ -77,7 +101,12 @@ static int notify_worker(void *unused)
 		if (llist_empty(&rings_to_notify))
 			schedule();
 		__set_current_state(TASK_RUNNING);
+		began = local_clock();
 		notify_readers();
+		last_ended = ended;
+		ended = local_clock();
+		choose_priority(&debt, max_t(s64, began - last_ended, 0), max_t(s64, ended - began, 0));
+		cond_resched();
 	}
 	__set_current_state(TASK_RUNNING);
 	return 0;
@@ -392,8 +421,6 @@ int pmutap_outputs_init(void)
 		destroy_workqueue(free_wq);
 		return PTR_ERR(notifier);
 	}
-	/* It does what perf does in an interrupt, so it has the priority of an interrupt's thread. */
-	sched_set_fifo(notifier);
 	return 0;
 }
 

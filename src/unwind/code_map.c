@@ -66,7 +66,7 @@ static struct code_map *code_map_of(const struct mm_struct *mm)
 	struct code_map *map;
 
 	hash_for_each_possible_rcu(code_maps, map, node, (unsigned long)mm,
-				   lockdep_is_held(&code_maps_lock))
+				   lockdep_is_held(&code_maps_lock) || irqs_disabled() || in_nmi())
 		if (map->mm == mm)
 			return map;
 	return NULL;
@@ -90,14 +90,19 @@ static u32 first_ending_after(const struct code_map *map, u32 nr, u64 address)
 
 u32 pmutap_code_map_stamp(struct mm_struct *mm)
 {
-	struct code_map *map;
-	u32 stamp;
+	struct code_map *map = code_map_of(mm);
+
+	return map ? READ_ONCE(map->stamp) : 0;
+}
+
+static bool has_code_map(struct mm_struct *mm)
+{
+	bool found;
 
 	rcu_read_lock();
-	map = code_map_of(mm);
-	stamp = map ? READ_ONCE(map->stamp) : 0;
+	found = pmutap_code_map_stamp(mm);
 	rcu_read_unlock();
-	return stamp;
+	return found;
 }
 
 /* Whether what has been read of @map since it had @stamp can be believed. */
@@ -384,7 +389,7 @@ void pmutap_code_map_make(struct mm_struct *mm)
 	struct code_map *map;
 	u32 nr;
 
-	if (pmutap_code_map_stamp(mm) || !pmutap_mmap_lock_soon(mm, &patience))
+	if (has_code_map(mm) || !pmutap_mmap_lock_soon(mm, &patience))
 		return;
 	nr = collect_code(mm, NULL, 0);
 	map = alloc_map(mm, nr > PMUTAP_MAX_CODE_MAPPINGS ? 0 : nr + nr / 2 + SPARE_CODE, GFP_KERNEL);

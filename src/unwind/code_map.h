@@ -38,7 +38,7 @@ void pmutap_code_map_make(struct mm_struct *mm);
 
 /* Has a worker do the same for the current task. */
 void pmutap_code_map_request(void);
-/* A number that changes whenever the map of @mm does, or zero if it has none. */
+/* A number that changes whenever the map of @mm does, or zero if it has none.  Interrupts are off. */
 u32 pmutap_code_map_stamp(struct mm_struct *mm);
 /* -ENOENT if no file's code is at @address, and -EAGAIN if there is no telling at present. */
 int pmutap_code_find(struct mm_struct *mm, u64 address, struct pmutap_code *code);

@@ -200,6 +200,9 @@ static __always_inline u64 *step_plainly(void *arg, struct pmutap_cursor *at, u6
 static noinline const struct pmutap_rule *fill_cache(struct walked *thread, u64 pc,
 						     struct pmutap_cached_rule *entry)
 {
+	/* No code is there, and its key would be another address's. */
+	if (pc >= S64_MAX)
+		return pmutap_no_rule();
 	if (thread->mapless || !look_up_rule(thread, pc, &entry->rule))
 		return without_table(thread);
 	entry->key = (pc + 1) | (mark_if_plain(&entry->rule) ? 0 : NOT_PLAIN);

@@ -221,7 +221,8 @@ static void print_heading(void)
 	struct utsname system;
 
 	uname(&system);
-	printf("\n%s, Linux %s, %ld CPU(s), %s\n", system.machine, system.release,
+	printf("\n%s%s, Linux %s, %ld CPU(s), %s\n", system.machine,
+	       file_contains("/proc/cpuinfo", "AuthenticAMD") ? " (AMD)" : "", system.release,
 	       sysconf(_SC_NPROCESSORS_ONLN),
 	       bench.emulated ? "emulated: a nanosecond is one instruction" : "in real time");
 	printf("%-17s %8s %8s %-5s %6s  %-7s %5s\n",

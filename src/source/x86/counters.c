@@ -28,6 +28,7 @@
  * @deferred: those whose overflow found the CPU owned; set by that NMI
  * @backoff: how many overflows in a row were deferred.  Skips are not throttled,
  *	so each doubles the least distance, until an NMI gets past the owner.
+ * @serving: a lone counter has been read for a sample, and may be counting that
  * @global: the global enable register, without @usable
  * @meters: by counter
  * @catch_up: serves what an NMI could not
@@ -38,6 +39,7 @@ struct bank {
 	unsigned long running;
 	atomic_t deferred;
 	unsigned int backoff;
+	bool serving;
 	u64 global;
 	struct pmutap_meter *meters[PMUTAP_X86_MAX_COUNTERS];
 	struct irq_work catch_up;
@@ -156,28 +158,37 @@ static unsigned int serve(struct bank *bank, struct pt_regs *regs)
 	return hweight8(overflows);
 }
 
-/*
- * A lone counter need not be stopped: it is loaded last, so what its own sample costs is
- * neither counted nor part of a period.  That saves two of the handler's dearest instructions.
- */
 static __always_inline bool is_alone(const struct bank *bank)
 {
-	return is_power_of_2(bank->running) && !atomic_read(&bank->deferred) &&
-	       bank->pmu->unmask != PMUTAP_UNMASK_BEFORE_RESTART;
+	return is_power_of_2(bank->running) && !atomic_read(&bank->deferred);
 }
 
+/*
+ * A lone counter is loaded last, so what its own sample costs is neither counted nor part of a
+ * period.  It is stopped only where the vendor demands that for a write.
+ */
 static __always_inline unsigned int serve_alone(struct bank *bank, struct pt_regs *regs, u64 now)
 {
 	struct pmutap_meter *meter = bank->meters[__ffs(bank->running)];
+	const struct pmutap_x86_pmu *pmu = bank->pmu;
+	bool overflowed;
 
-	if (unlikely(!update(bank->pmu, meter)))
-		return 0;
-	bank->backoff = 0;
-	acknowledge(bank, bank->running);
-	if (likely(meter->left <= 0))
-		meter->expire(meter, regs, now);
-	load(bank, meter);
-	return 1;
+	if (pmu->stop_to_load)
+		pmutap_x86_write(pmu->layout.global_enable, bank->global);
+	overflowed = update(pmu, meter);
+	if (likely(overflowed)) {
+		bank->backoff = 0;
+		acknowledge(bank, bank->running);
+		bank->serving = true;
+		if (likely(meter->left <= 0))
+			meter->expire(meter, regs, now);
+		bank->serving = false;
+		load(bank, meter);
+	}
+	unmask_at(bank, PMUTAP_UNMASK_BEFORE_RESTART);
+	if (pmu->stop_to_load)
+		pmutap_x86_write(pmu->layout.global_enable, bank->global | bank->usable);
+	return overflowed;
 }
 
 static noinline unsigned int defer_nmi(struct bank *bank)
@@ -213,12 +224,11 @@ unsigned int pmutap_x86_overflow(struct pt_regs *regs, u64 now)
 static void catch_up(struct irq_work *work)
 {
 	struct bank *bank = container_of(work, struct bank, catch_up);
-	unsigned long overflows;
 
 	pmutap_cpu_own();
-	overflows = find_overflows(bank);
-	if (overflows) {
-		pmutap_nmi_expect(PMUTAP_NMI_COUNTERS, hweight8(overflows));
+	if (find_overflows(bank)) {
+		/* Any of them may yet overflow before they stand still. */
+		pmutap_nmi_expect(PMUTAP_NMI_COUNTERS, hweight8(bank->running));
 		serve(bank, NULL);
 		bank->backoff = min(bank->backoff + 1, MAX_BACKOFF);
 	} else {
@@ -279,7 +289,10 @@ void pmutap_x86_stop(struct pmutap_meter *meter, u64 now)
 
 void pmutap_x86_update(struct pmutap_meter *meter, u64 now)
 {
-	update(this_cpu_ptr(&pmutap_x86_pmus), meter);
+	const struct bank *bank = this_cpu_ptr(&banks);
+
+	if (!bank->serving)
+		update(bank->pmu, meter);
 }
 
 static bool fits_on(const struct pmutap_config *const *configs, unsigned int nr, unsigned int cpu)

@@ -114,6 +114,7 @@ static void find_registers(struct pmutap_x86_pmu *pmu, unsigned int version)
 	if (version >= 2) {
 		pmu->layout.global_enable = MSR_CORE_PERF_GLOBAL_CTRL;
 		pmu->layout.global_ack = MSR_CORE_PERF_GLOBAL_OVF_CTRL;
+		pmu->stop_to_load = true;
 	}
 
 	if (leaf(1, 0).ecx & HAS_CAPABILITIES &&

@@ -58,7 +58,7 @@ struct target {
  * struct pacer - a CPU in its other role
  * @pace: the period that its polls suit, or PMUTAP_NEVER if it makes none.
  *	Anyone may lower it and then kick; only the pacer raises it.
- * @aiming: it sleeps until a deadline, so a meter that starts has to kick it
+ * @aiming: it may sleep until a deadline, so a meter that starts has to kick it
  * @elected: written under election_lock
  * @kicked: bit 0 guards @kick while that is in flight
  * @kick: has it restart @timer
@@ -162,15 +162,16 @@ static u64 random_gap(struct pacer *pacer, u64 pace, u64 wait)
 	return (wait ?: third / 2) + reciprocal_scale(prandom_u32_state(&pacer->random), third);
 }
 
-/* A meter that starts in the moment before this is seen has its first sample up to a period late. */
+/* How long the next poll may wait. */
 static u64 aim(struct pacer *pacer, const struct round *round, u64 pace, u64 now)
 {
-	bool aiming = round->pace == pace && round->wait > (s64)pace / 6 &&
-		      (s64)(now - round->changed_at) > STEADY_PERIODS * (s64)pace;
+	bool aiming = round->pace == pace && (s64)(now - round->changed_at) > STEADY_PERIODS * (s64)pace;
 
-	if (aiming != READ_ONCE(pacer->aiming))
-		WRITE_ONCE(pacer->aiming, aiming);
-	return aiming ? round->wait : 0;
+	if (aiming == READ_ONCE(pacer->aiming))
+		return aiming && round->wait > (s64)pace / 6 ? round->wait : 0;
+	/* Pairs with summon(): a meter that starts sees this and kicks, or the next poll sees it. */
+	smp_store_mb(pacer->aiming, aiming);
+	return 0;
 }
 
 static void review_pace(struct pacer *pacer)

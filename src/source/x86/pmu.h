@@ -61,6 +61,7 @@ enum pmutap_x86_core {
  * @why_none: the reason for that, if it is not the usual one
  * @core: its kind
  * @unmask: see above
+ * @stop_to_load: a counter must not be written while the global enable lets it count
  * @min_distance: the fewest events from a load to an overflow
  * @min_instructions: the same for retired instructions
  * @instruction_grain: their distance must be a multiple of this power of two
@@ -80,6 +81,7 @@ struct pmutap_x86_pmu {
 	const char *why_none;
 	enum pmutap_x86_core core;
 	enum pmutap_x86_unmask unmask;
+	bool stop_to_load;
 	u8 min_distance;
 	u8 min_instructions;
 	u8 instruction_grain;
