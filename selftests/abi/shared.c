@@ -374,6 +374,25 @@ TEST_F(shared, perfs_throttling_is_told_and_is_not_running_time)
 	EXPECT_NEAR((double)reading.value * reading.enabled / reading.running, 10 * WORK, 10);
 }
 
+/* There perf throttles at every overflow, and the counter stands still until the next tick. */
+TEST_F(shared, perfs_lowest_limit_leaves_a_frequency_and_a_count_right)
+{
+	struct perf_event_attr attr = user_cycles(100);
+	struct sampler sampler;
+	struct reading reading;
+
+	set_max_rate(250);
+	attr.freq = 1;
+	sample_shared(&sampler, &attr, 0, -1, 0);
+	event_spin(sampler.fd, 600 * MSEC);
+	reading = event_read(sampler.fd);
+
+	EXPECT_TRUE(sampler_balances(&sampler));
+	/* Each period of 10 ms may be followed by a wait of up to one tick. */
+	EXPECT_WITHIN(sampler.samples, 600 / 14, 70);
+	EXPECT_NEAR((double)reading.value * reading.enabled / reading.running, 600 * MSEC, 5);
+}
+
 TEST_F(shared, the_budget_lengthens_the_kernels_period)
 {
 	struct pmutap_options options = { .counters = PMUTAP_COUNTERS_SHARED, .budget = 5000 };

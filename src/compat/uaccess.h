@@ -46,11 +46,11 @@ static __always_inline void pmutap_nofault_end(const struct pmutap_nofault *save
 static __always_inline void pmutap_get_user_word(const u64 __user *from, u64 *word, long *fault)
 {
 #if defined(CONFIG_X86_64) && defined(EX_TYPE_EFAULT_REG) && !defined(CONFIG_CC_HAS_ASM_GOTO_OUTPUT)
-	asm volatile("1:	movq	%[from], %[word]\n"
+	asm volatile("1:	movq	%2, %0\n"
 		     "2:\n"
-		     _ASM_EXTABLE_TYPE_REG(1b, 2b, EX_TYPE_EFAULT_REG, %[fault])
-		     : [word] "+r" (*word), [fault] "+r" (*fault)
-		     : [from] "m" (*(const u64 __force *)from));
+		     _ASM_EXTABLE_TYPE_REG(1b, 2b, EX_TYPE_EFAULT_REG, /* fault */%1)
+		     : "+r" (*word), "+r" (*fault)
+		     : "m" (*(const u64 __force *)from));
 #else
 	u64 value;
 
@@ -68,13 +68,13 @@ static __always_inline void pmutap_get_user_pair(const u64 __user *from, u64 *fi
 {
 #if defined(_ASM_EXTABLE_UACCESS_ERR_ZERO) && defined(CONFIG_ARM64) && \
 	!defined(CONFIG_ARM64_SW_TTBR0_PAN)
-	asm volatile("1:	ldtr	%[first], [%[from]]\n"
-		     "2:	ldtr	%[second], [%[from], #8]\n"
+	asm volatile("1:	ldtr	%0, [%3]\n"
+		     "2:	ldtr	%1, [%3, #8]\n"
 		     "3:\n"
-		     _ASM_EXTABLE_UACCESS_ERR_ZERO(1b, 3b, %w[fault], %[first])
-		     _ASM_EXTABLE_UACCESS_ERR_ZERO(2b, 3b, %w[fault], %[first])
-		     : [first] "=&r" (*first), [second] "+&r" (*second), [fault] "+&r" (*fault)
-		     : [from] "r" (__uaccess_mask_ptr(from)));
+		     _ASM_EXTABLE_UACCESS_ERR_ZERO(1b, 3b, /* fault */%w2, /* zeroed */%0)
+		     _ASM_EXTABLE_UACCESS_ERR_ZERO(2b, 3b, /* fault */%w2, /* zeroed */%0)
+		     : "=&r" (*first), "+&r" (*second), "+&r" (*fault)
+		     : "r" (__uaccess_mask_ptr(from)));
 #else
 	pmutap_get_user_word(from, first, fault);
 	if (likely(!*fault))

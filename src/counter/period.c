@@ -190,16 +190,20 @@ void pmutap_period_skip(struct pmutap_meter *meter, enum pmutap_outcome cause)
 
 	pmutap_assert_context_owner(counter->ctx);
 	count_pending(counter);
+	/* As for a sample, the overshoot is one with its period, which may still be a first guess. */
+	if (counter->event->interval && cause == PMUTAP_SKIPPED_BUSY)
+		meter->left = 0;
 	pmutap_tally_count(&counter->tally, cause, 1 + advance(counter));
 	restart_tuning(counter, local_clock());
 }
 
-void pmutap_period_halt(struct pmutap_meter *meter, bool halted)
+void pmutap_period_halt(struct pmutap_meter *meter, bool halted, u64 counting)
 {
 	struct pmutap_counter *counter = container_of(meter, struct pmutap_counter, meter);
 
 	pmutap_assert_ring_writer(counter->event);
 	restart_tuning(counter, local_clock());
+	counter->period.sampled_at -= counting;
 	/* The reader has been told, if the budget has throttled it too. */
 	if (counter->throttled)
 		return;

@@ -57,7 +57,7 @@ static __always_inline u64 pmutap_period_end(struct pmutap_meter *meter, bool va
 
 /* The "skip" and "halted" callbacks of struct pmutap_meter. */
 void pmutap_period_skip(struct pmutap_meter *meter, enum pmutap_outcome cause);
-void pmutap_period_halt(struct pmutap_meter *meter, bool halted);
+void pmutap_period_halt(struct pmutap_meter *meter, bool halted, u64 counting);
 
 /* Lets about @pause nanoseconds go by before the next sample, if that is not zero. */
 void pmutap_throttle(struct pmutap_counter *counter, u64 pause, u64 now);

@@ -22,10 +22,17 @@
 
 DEFINE_PER_CPU(struct pmutap_cpu, pmutap_cpu);
 
+static __always_inline struct pmutap_counter *leader_from(struct pmutap_counter *counter)
+{
+	while (counter && unlikely(counter->leader != counter))
+		counter = pmutap_next_on(counter, smp_processor_id());
+	return counter;
+}
+
 /* The groups of a context that may run on this CPU. */
 #define for_each_group(group, ctx) \
-	pmutap_for_each_on(group, ctx, smp_processor_id()) \
-		if (group->leader != group) {} else
+	for (struct pmutap_counter *group = leader_from(pmutap_first_on(ctx, smp_processor_id())); \
+	     group; group = leader_from(pmutap_next_on(group, smp_processor_id())))
 
 static void group_advance_time(struct pmutap_counter *leader, u64 now)
 {

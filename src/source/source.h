@@ -95,7 +95,8 @@ typedef void pmutap_expire_fn(struct pmutap_meter *meter, struct pt_regs *regs, 
  * @skip: the same, for when no sample can be taken.  Every period that has
  *	ended is counted with the outcome @cause.
  * @reloaded: if set, to be called when the register of a running meter was rewritten
- * @halted: to be called when perf begins or ends throttling its kernel counter
+ * @halted: to be called when perf begins or ends throttling its kernel counter.
+ *	The last argument is for how many nanoseconds it has been counting again.
  * @evict: stops the meter and its group, to take turns with others later, unless
  *	they are pinned; returns whether it did.  Not from an NMI or a source's operation.
  * @config: what to count
@@ -121,7 +122,7 @@ struct pmutap_meter {
 	pmutap_expire_fn *expire;
 	void (*skip)(struct pmutap_meter *meter, enum pmutap_outcome cause);
 	void (*reloaded)(struct pmutap_meter *meter);
-	void (*halted)(struct pmutap_meter *meter, bool halted);
+	void (*halted)(struct pmutap_meter *meter, bool halted, u64 counting);
 	bool (*evict)(struct pmutap_meter *meter);
 	const struct pmutap_config *config;
 	struct task_struct *task;

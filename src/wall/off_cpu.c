@@ -217,7 +217,7 @@ static void report_to(struct pmutap_counter *counter, struct pmutap_context *ctx
 	u64 began = local_clock(), resume = pmutap_observer_paused_until(counter, began);
 
 	if (!resume != !counter->waits.throttled_until)
-		pmutap_period_halt(&counter->meter, resume);
+		pmutap_period_halt(&counter->meter, resume, 0);
 	counter->waits.throttled_until = resume;
 	if (resume) {
 		settle(counter, &sampled);

@@ -16,9 +16,9 @@
 #define MAX_SAMPLE_RATE	"/proc/sys/kernel/perf_event_max_sample_rate"
 
 #ifdef __aarch64__
-#define ON_ARM64(there, elsewhere)	(there)
+#define ARM64	true
 #else
-#define ON_ARM64(there, elsewhere)	(elsewhere)
+#define ARM64	false
 #endif
 
 typedef double (*measure_fn)(const struct setup *setup);
@@ -35,7 +35,7 @@ struct row {
 
 static const struct row rows[] = {
 	{ "sample", "a cycles sample: IP, TID, TIME, PERIOD", sample_cost,
-	  .target = ON_ARM64("<= 0.37", "<= 0.44") },
+	  .target = ARM64 ? "<= 0.37" : "<= 0.44" },
 	/* Before any dearer sample: perf remembers their cost, and would lower its limit. */
 	{ "rate-tenth", "samples for 10% of a CPU, with reader", sample_rate_for_a_tenth,
 	  .unit = "/s" },
@@ -43,13 +43,13 @@ static const struct row rows[] = {
 	  .target = ">= 2.50" },
 	{ "sample-freq", "at 10 kHz; pmutap: with jitter", sample_cost, { .frequency = true } },
 	{ "sample-shared", "a sample from the kernel's counter", sample_cost, { SHARED_CYCLES },
-	  .target = ON_ARM64(NULL, "<= 0.68") },
+	  .target = ARM64 ? NULL : "<= 0.68" },
 	{ "registers", "register accesses for a sample", sample_accesses, .unit = "times",
 	  .target = "<  1.00" },
 	{ "registers-shared", "from the kernel's counter", sample_accesses, { SHARED_CYCLES },
 	  .unit = "times" },
 	{ "sample-chain", "with a 36-entry call chain", sample_cost, { .chain = 36 },
-	  .target = ON_ARM64("<= 0.28", NULL) },
+	  .target = ARM64 ? "<= 0.28" : NULL },
 	{ "sample-table", "by tables; perf: by frame pointers", sample_cost,
 	  { .chain = 36, .tables = true }, .target = "<= 0.60" },
 	{ "chain-shared", "from the kernel's counter", sample_cost, { SHARED_CYCLES, .chain = 36 } },

@@ -18,9 +18,9 @@ enum trace_mark {
 #define TRACE_X86_BYTES		7
 
 #ifdef __aarch64__
-#define trace_mark(mark)	asm volatile(".inst %c0" : : "i" (TRACE_ARM64(mark)))
+#define trace_mark(mark)	({ asm volatile(".inst %c0" : : "i" (TRACE_ARM64(mark))); })
 #else
-#define trace_mark(mark)	asm volatile("nopl %c0(%%rax)" : : "i" (TRACE_X86(mark) >> 24))
+#define trace_mark(mark)	({ asm volatile("nopl %c0(%%rax)" : : "i" (TRACE_X86(mark) >> 24)); })
 #endif
 
 #endif /* SELFTESTS_QEMU_TRACE_MARKS_H */

@@ -17,6 +17,7 @@
 #include "bounds.h"
 #include "compat/perf_event.h"
 #include "cpu/command.h"
+#include "cpu/monotonic.h"
 #include "cpu/owner.h"
 #include "source/shared/request.h"
 
@@ -107,6 +108,8 @@ static void note_stall(struct pmutap_meter *meter, struct perf_event *counter, u
 
 		if (!link->halted)
 			stalled = clamp_t(s64, waited - link->waited, 0, stalled);
+		else if (!link->period_time)
+			stalled = clamp_t(s64, link->next_tick - link->stamp, 0, stalled);
 		link->waited = waited;
 	} else if (may_lose_counters(meter->task)) {
 		/* There is nothing to scale up for: perf's count ends here too. */
@@ -161,11 +164,23 @@ static noinline void begin_halt(struct pmutap_meter *meter, struct perf_event *c
 	if (counted >= meter->weight)
 		link->period_time = mul_u64_u64_div_u64(now - link->stamp, meter->weight, counted);
 	note_stall(meter, counter, now);
+	link->halted_at = now;
+	link->next_tick = now + TICK_NSEC - pmutap_monotonic_at(now) % TICK_NSEC;
 	link->halted = true;
-	meter->halted(meter, true);
+	meter->halted(meter, true, 0);
 }
 
-/* Nothing tells when perf restarts it.  Its next overflow comes about a period after that. */
+/* Should the ticks lie elsewhere, any guess is better than no time at all. */
+static u64 since_next_tick(const struct pmutap_link *link, u64 now)
+{
+	return now > link->next_tick ? now - link->next_tick : (now - link->halted_at) / 16;
+}
+
+/*
+ * Nothing tells when perf restarts it.  Its next overflow comes about a period after that.  At
+ * its lowest limit perf throttles at every overflow, so no period is ever timed; but it restarts
+ * counters at a tick, and ticks fall on multiples of their length.
+ */
 static noinline void end_halt(struct pmutap_meter *meter, struct perf_event *counter)
 {
 	struct pmutap_link *link = &meter->link;
@@ -174,7 +189,7 @@ static noinline void end_halt(struct pmutap_meter *meter, struct perf_event *cou
 	link->stamp = min(link->stamp + link->period_time, now);
 	note_stall(meter, counter, now);
 	link->halted = false;
-	meter->halted(meter, false);
+	meter->halted(meter, false, link->period_time ?: since_next_tick(link, now));
 }
 
 /* Overflows that came in an NMI while the CPU was owned. */
@@ -231,7 +246,7 @@ static void shared_stop(struct pmutap_meter *meter, u64 now)
 		skip_missed_overflows(meter, meter->link.counter);
 	if (unlikely(meter->link.halted)) {
 		meter->link.halted = false;
-		meter->halted(meter, false);
+		meter->halted(meter, false, since_next_tick(&meter->link, now));
 	}
 }
 

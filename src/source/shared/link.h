@@ -16,7 +16,9 @@ struct perf_event;
  * @waited: its time off the PMU, as of @stamp
  * @stamp: local_clock() when its times were last read
  * @count: what it had counted by then
- * @period_time: while it is @halted, how long each of its last periods took
+ * @period_time: while it is @halted, how long each of its last periods took, or zero
+ * @halted_at: when that began
+ * @next_tick: the first after that, at which perf is expected to restart it
  * @inheritable: the generation of kernel counters that its task's children are known to get
  * @missed: the overflows or hits that came while the CPU had another owner
  * @aligned: the meter and the counter agree on how much of the period is left
@@ -30,6 +32,8 @@ struct pmutap_link {
 	u64 stamp;
 	u64 count;
 	u64 period_time;
+	u64 halted_at;
+	u64 next_tick;
 	u64 inheritable;
 	local_t missed;
 	bool aligned;

@@ -129,10 +129,12 @@ void gaps_warn(const char *name, const struct perf_event_attr *attr, const struc
 	warn_of_lost(name, attr, gaps, weight);
 	warn_of_throttling(name, attr, gaps, weight);
 	if (gaps_off_counter(counts))
-		pr_warning("%s had no counter for %.1f%% of the time (%s of %s), which has no samples; record fewer events at once, stop other users of the PMU, or record cpu-clock",
+		pr_warning("%s had no counter for %.1f%% of the time (%s of %s), which has no samples; %srecord fewer events at once, stop other users of the PMU, or record cpu-clock",
 			   name, gaps_off_counter(counts),
 			   format_weight(counts->enabled - counts->running, true).text,
-			   format_weight(counts->enabled, true).text);
+			   format_weight(counts->enabled, true).text,
+			   counts->throttles && !counts->outcomes[PMUTAP_SKIPPED_THROTTLED] ?
+			   "the kernel stops a counter that it throttles, so cure that first; then " : "");
 	for (size_t i = 0; i < ARRAY_SIZE(causes); i++) {
 		uint64_t count = counts->outcomes[causes[i].outcome];
 
