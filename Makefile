@@ -9,7 +9,7 @@ WHERE := $(ARCH_OPTION) $(if $(KERNEL),--kernel $(KERNEL))
 INSTALL_GOALS := install-module install-tools install-dkms uninstall
 
 .PHONY: all module tools deps install $(INSTALL_GOALS) deb demo
-.PHONY: test test-debug test-all lint coverage bench fuzz clean help
+.PHONY: test test-debug test-all lint coverage bench check-hardware fuzz clean help
 
 all: tools module
 
@@ -56,6 +56,13 @@ coverage:
 bench:
 	@selftests/bench/run $(ROWS)
 
+# Only the check itself runs as root.
+check-hardware: tools $(if $(wildcard /dev/pmutap),,module)
+	@$(MAKE) -f scripts/make/selftests.mk $(NATIVE) KSELFTEST=build/native \
+		build/native/selftests/bench/overhead build/native/selftests/workloads/shares
+	@$(if $(filter 0,$(shell id -u)),,sudo) scripts/check-hardware \
+		--load build/native/module/pmutap.ko --output build/hardware-report.txt $(OPTIONS)
+
 fuzz:
 	@scripts/fuzz
 
@@ -74,5 +81,7 @@ help:
 	@echo 'make lint         checkpatch, sparse, shellcheck and mypy [FILES=]'
 	@echo 'make coverage     line coverage of src/'
 	@echo 'make bench        pmutap beside perf, in one boot [ROWS=]'
+	@echo 'make check-hardware'
+	@echo '                  compare with perf on this machine, as root, loading the module if need be [OPTIONS=--help]'
 	@echo 'make fuzz         fuzz the parsers [FUZZ_SECONDS=]'
 	@echo 'make clean        remove build/'
