@@ -1,9 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
 #
-# Whole stacks on Debian's programs: how many there are, and what they cost beside perf's
-# --call-graph dwarf. Each program starts with no table, in the module or in the cache.
-# ARCH chooses the guest.
+# Whole stacks on Debian's programs: how many there are, and what they cost.
+# Each program starts with no table, in the module or in the cache. ARCH chooses the guest.
 set -eu -o pipefail
 
 if [ "${1-}" != --in-guest ]; then
@@ -50,15 +49,6 @@ row redis sh -c 'redis-server --port 0 --unixsocket socket --save "" & until [ -
 	redis-benchmark -s socket -n 3000 -t set,lpush -q; redis-cli -s socket shutdown; wait'
 # shellcheck disable=SC2016
 row short sh -c 'for i in $(seq 60); do ls / | sort; done'
-
-echo
-echo "xz again, by its own clock, which leaves out the recorder's start and finish."
-for recorder in 'pmutap record -N -g' 'perf record -N -B --no-bpf-event -g' \
-	'perf record -N -B --no-bpf-event --call-graph dwarf'; do
-	# shellcheck disable=SC2086
-	ms $recorder "${RATE[@]}" -- bash -c 'TIMEFORMAT=%R; { time xz -T1 -c input; } 2>seconds' >/dev/null
-	printf '%8s s %6s bytes a sample  %s\n' "$(<seconds)" "$(bytes_each)" "$recorder"
-done
 
 echo
 rm -rf .debug/.pmutap
