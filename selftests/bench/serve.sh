@@ -140,12 +140,14 @@ busy() {
 	loads+=($!)
 	while :; do for file in /src/tools/lib/*.c; do compile "$file"; done; done &
 	loads+=($!)
+	# A table is built once for each file, at its first sample, and then comes from the cache.
+	scrape $SCRAPE_SECONDS
 	warm=$(cpu_microseconds $GROUP) start=${EPOCHREALTIME/./}
 	scrape $SCRAPE_SECONDS
 	used=$(($(cpu_microseconds $GROUP) - warm)) elapsed=$((${EPOCHREALTIME/./} - start))
 	kill "${loads[@]}"
 
-	figure "CPU to start and to give the first profile, ms" "$warm / 1000"
+	figure "CPU to start and to give the first two profiles, ms" "$warm / 1000"
 	figure "CPU of the server and its helpers from then on, %" "100 * $used / $elapsed"
 	figure "CPU that the kernel's sampling adds to a compilation, %" "100 * ($sampled / $alone - 1)"
 	figure "both, %" "100 * ($used / $elapsed + $sampled / $alone - 1)" 1

@@ -44,17 +44,19 @@ struct pprof {
 	const struct dict *entries;
 	struct segments segments;
 	struct bytes top;
-	struct dict strings, functions, locations, mappings;
+	struct dict strings, functions, mappings;
+	uint32_t *location_ids;		/* by their numbers in the stack table; zero until written */
+	uint32_t nr_locations;
 };
 
 static void put_varint(struct bytes *to, uint64_t value)
 {
-	unsigned char encoded[10], *end = encoded;
-
+	/* A number takes at most ten bytes; the rest saves a small message from growing again. */
+	if (to->capacity - to->size < 10)
+		to->data = xgrow(to->data, &to->capacity, to->size + 64, 1);
 	for (; value >= 0x80; value >>= 7)
-		*end++ = value | 0x80;
-	*end++ = value;
-	bytes_add(to, encoded, end - encoded);
+		to->data[to->size++] = value | 0x80;
+	to->data[to->size++] = value;
 }
 
 static void put_number(struct bytes *to, int field, uint64_t value)
@@ -140,13 +142,16 @@ static uint64_t mapping_id(struct pprof *p, const struct segment *segment)
 
 static uint64_t location_id(struct pprof *p, uint32_t number)
 {
-	const struct location *location = stack_location(&p->profile->stream.stacks, number);
+	const struct location *location;
 	const struct segment *segment;
 	struct bytes message = {};
 	uint64_t id, address;
 
-	if (!is_new(&p->locations, &number, sizeof(number), &id))
-		return id;
+	if (p->location_ids[number])
+		return p->location_ids[number];
+	id = ++p->nr_locations;
+	p->location_ids[number] = id;
+	location = stack_location(&p->profile->stream.stacks, number);
 	put_number(&message, LOCATION_ID, id);
 	segment = segments_find(&p->segments, location, &address);
 	if (segment)
@@ -282,7 +287,8 @@ static int write_gzip(FILE *out, const struct bytes *message)
 
 	if (message->size > INT32_MAX)
 		return fail("the profile is larger than the 2 GiB that pprof can read; narrow it with --time or --pid");
-	if (deflateInit2(&z, Z_DEFAULT_COMPRESSION, Z_DEFLATED, gzip_window, MAX_MEM_LEVEL,
+	/* The default level would be the largest part of what `pmutap serve` costs. */
+	if (deflateInit2(&z, Z_BEST_SPEED, Z_DEFLATED, gzip_window, MAX_MEM_LEVEL,
 			 Z_DEFAULT_STRATEGY) != Z_OK)
 		out_of_memory();
 	do {
@@ -301,6 +307,7 @@ int export_pprof(const struct export *export)
 	struct pprof p = { export->profile, export->event, export->entries };
 	int status;
 
+	p.location_ids = xcalloc(export->profile->stream.stacks.locations.count, sizeof(*p.location_ids));
 	string_index(&p, "");
 	put_description(&p, export);
 	put_program(&p);
@@ -311,7 +318,7 @@ int export_pprof(const struct export *export)
 	segments_free(&p.segments);
 	dict_clear(&p.strings);
 	dict_clear(&p.functions);
-	dict_clear(&p.locations);
+	free(p.location_ids);
 	dict_clear(&p.mappings);
 	return status;
 }
