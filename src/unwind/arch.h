@@ -5,8 +5,9 @@
 
 #include <linux/ptrace.h>
 #include <linux/sched/task_stack.h>
-#include <linux/uaccess.h>
 #include <pmutap/walker.h>
+
+#include "compat/uaccess.h"
 
 static __always_inline bool pmutap_walk_add(struct pmutap_walk *walk, u64 ip)
 {

@@ -41,6 +41,11 @@ static bool is_printable(uint32_t code)
 	return !control && !reorders;
 }
 
+static bool is_plain(char byte)
+{
+	return byte >= ' ' && byte <= '~';
+}
+
 /* Put the first character of @text in @out, as a string; return what follows it. */
 static const char *escape_one(char out[ESCAPED_MAX], const char *text)
 {
@@ -60,13 +65,17 @@ char *text_escape(char *buffer, size_t size, const char *text)
 {
 	char one[ESCAPED_MAX], *end = buffer;
 
-	*end = '\0';
 	while (*text) {
+		if (is_plain(*text) && end + 1 < buffer + size) {
+			*end++ = *text++;
+			continue;
+		}
 		text = escape_one(one, text);
 		if (end + strlen(one) >= buffer + size)
 			break;
 		end = stpcpy(end, one);
 	}
+	*end = '\0';
 	return buffer;
 }
 
@@ -77,7 +86,7 @@ void text_put(FILE *out, const char *text)
 	while (*text) {
 		size_t plain = 0;
 
-		while (text[plain] >= ' ' && text[plain] <= '~')
+		while (is_plain(text[plain]))
 			plain++;
 		fwrite_unlocked(text, 1, plain, out);
 		text += plain;
