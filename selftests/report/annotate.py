@@ -100,6 +100,18 @@ class Choices(Annotated):
         self.assertEqual(self.headings("--stdio", "-s", "lee"), ["callee"])
         self.refused("no sample is in a function 'step'.*name its caller", "step", command="annotate")
 
+    def test_a_recursive_stack_counts_once(self):
+        """A sample at a call is at its first byte, and a return address stands for its last."""
+        back = self.program.at("after_call")
+        call = self.program.base + int(re.search(r"(\w+) +\+0x\w+ .*<callee>", self.annotate("spin"))[1], 16)
+        self.start_with(self.program)
+        self.recording.sample([call, back, back], period=300)
+        self.recording.sample([self.program.at("at_own"), back], period=100)
+        text = self.annotate("spin")
+        self.assertRegex(text, rf"\n +75.00% +100.00% +{line_of('calls')}  ")
+        self.assertRegex(text, rf"\n +25.00% +25.00% +{line_of('own')}  ")
+        self.assertRegex(text, r"\n +75.00% +100.00% .*<callee>\n")
+
     def test_context(self):
         text = self.annotate("spin", "--context", "0", "--no-source")
         self.assertEqual(len(re.findall(r" \+0x\w+ .  ", text)), 3)

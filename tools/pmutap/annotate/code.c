@@ -135,15 +135,28 @@ static uint64_t linked_address(const struct frame *frame)
 	return address;
 }
 
+struct instruction *code_find_hit(const struct code *code, const struct hit *hit)
+{
+	return code_find(code, linked_address(hit->frame));
+}
+
 static void weigh_and_link(struct code *code, const struct function *function)
 {
+	const struct visit *visit;
 	struct instruction *found;
 	const struct hit *hit;
 
 	dict_for_each(&function->hits, hit) {
-		found = code_find(code, linked_address(hit->frame));
+		found = code_find_hit(code, hit);
 		if (found)
-			weights_add(&found->weights, &hit->weights);
+			weights_add_self(&found->weights, &hit->weights);
+	}
+	dict_for_each(&function->visits, visit) {
+		for (size_t i = 0; i < visit->count; i++) {
+			found = code_find_hit(code, visit->hits[i]);
+			if (found)
+				weights_add_visit(&found->weights, &found->last_visit, visit);
+		}
 	}
 	for (size_t i = 0; i < code->count; i++) {
 		found = code->instructions[i].target ? code_find(code, code->instructions[i].target) : NULL;

@@ -12,6 +12,9 @@ struct instruction {
 	uint64_t target;		/* of a direct jump or call, or zero */
 	bool is_target;			/* of a jump within the function */
 	struct weights weights;
+
+	/* private: */
+	const struct visit *last_visit;
 };
 
 struct code {
@@ -25,5 +28,7 @@ struct code {
 const char *code_decode(struct code *code, const struct function *function, bool intel_syntax);
 /* The instruction that has the byte at @address, or NULL. */
 struct instruction *code_find(const struct code *code, uint64_t address);
+/* Likewise, the one at @hit. */
+struct instruction *code_find_hit(const struct code *code, const struct hit *hit);
 
 #endif

@@ -18,9 +18,22 @@ struct hit {
 	const struct entry *last_entry;
 };
 
+/* The hits of one function that some stacks have in common.  Only a recursion gives more than one. */
+struct visit {
+	const struct hit * const *hits;
+	size_t count;
+	uint64_t weight;
+};
+
 struct function {
 	struct hit whole;	/* its frame is that of any address in it */
 	struct dict hits;	/* by their addresses in the DSO */
+	/* The Total of several hits together is the weight of the visits that have any of them. */
+	struct dict visits;
+
+	/* private: */
+	const struct hit **met;	/* in the stack of @whole.last_entry */
+	size_t nr_met, capacity;
 };
 
 struct function_list {
@@ -36,11 +49,18 @@ void functions_gather(struct function_list *list, struct profile *profile, const
 		      const char *name);
 void functions_free(struct function_list *list);
 
-static inline void weights_add(struct weights *sum, const struct weights *part)
+static inline void weights_add_self(struct weights *sum, const struct weights *part)
 {
 	sum->self += part->self;
-	sum->total += part->total;
 	sum->samples += part->samples;
+}
+
+/* Add @visit to the Total in @sum, unless it is *@last again. */
+static inline void weights_add_visit(struct weights *sum, const struct visit **last, const struct visit *visit)
+{
+	if (*last != visit)
+		sum->total += visit->weight;
+	*last = visit;
 }
 
 #endif

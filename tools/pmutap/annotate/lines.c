@@ -8,7 +8,7 @@
 
 struct summed_line {
 	struct line line;
-	const void *last_counted;
+	const struct visit *last_visit;
 };
 
 size_t lines_of_instruction(const struct code *code, const struct instruction *instruction,
@@ -30,9 +30,7 @@ size_t lines_of_instruction(const struct code *code, const struct instruction *i
 	return count;
 }
 
-/* @what is counted once in a line's Total, though a function be inlined into itself. */
-static void add_line(struct dict *sums, const struct line *line, const void *what, const struct weights *weights,
-		     bool is_self)
+static struct summed_line *sum_of(struct dict *sums, const struct line *line)
 {
 	uintptr_t key[] = { (uintptr_t)line->file, line->number, (uintptr_t)line->inlined };
 	bool added;
@@ -40,15 +38,40 @@ static void add_line(struct dict *sums, const struct line *line, const void *wha
 
 	if (added)
 		sum->line = (struct line){ line->file, line->number, line->inlined };
-	if (sum->last_counted != what)
-		weights_add(&sum->line.weights, is_self ? weights : &(struct weights){ .total = weights->total });
-	sum->last_counted = what;
+	return sum;
 }
 
 /* Scripts, unlike the sources of a binary, were on the recorded machine. */
 static const char *file_of(const struct frame *frame)
 {
 	return *frame->file == '/' ? intern_printf("%s%s", frame->dso->file.symfs, frame->file) : frame->file;
+}
+
+/* As lines_of_instruction().  Without code, a hit's frame may still know its line. */
+static size_t lines_of_hit(const struct code *code, const struct hit *hit, struct line lines[MAX_INLINE_DEPTH + 1])
+{
+	const struct instruction *instruction = code->count ? code_find_hit(code, hit) : NULL;
+
+	if (instruction)
+		return lines_of_instruction(code, instruction, lines);
+	if (code->count || !hit->frame->file || !hit->frame->line)
+		return 0;
+	*lines = (struct line){ file_of(hit->frame), hit->frame->line };
+	return 1;
+}
+
+/* A recursion, or a function that is inlined into itself, meets a line several times, and counts once. */
+static void add_visit(struct dict *sums, const struct code *code, const struct visit *visit)
+{
+	struct line found[MAX_INLINE_DEPTH + 1];
+
+	for (size_t i = 0; i < visit->count; i++) {
+		for (size_t depth = lines_of_hit(code, visit->hits[i], found); depth--;) {
+			struct summed_line *sum = sum_of(sums, &found[depth]);
+
+			weights_add_visit(&sum->line.weights, &sum->last_visit, visit);
+		}
+	}
 }
 
 static int in_source_order(const void *left, const void *right)
@@ -63,19 +86,18 @@ size_t lines_of_function(const struct function *function, const struct code *cod
 	struct dict sums = DICT_OF(struct summed_line);
 	struct line found[MAX_INLINE_DEPTH + 1];
 	const struct summed_line *sum;
+	const struct visit *visit;
 	const struct hit *hit;
 	size_t count = 0;
 
-	for (size_t i = 0; i < code->count; i++) {
-		const struct instruction *instruction = &code->instructions[i];
-		size_t depth = lines_of_instruction(code, instruction, found);
-
-		for (size_t j = 0; j < depth; j++)
-			add_line(&sums, &found[j], instruction, &instruction->weights, !j);
-	}
+	for (size_t i = 0; i < code->count; i++)
+		for (size_t depth = lines_of_instruction(code, &code->instructions[i], found); depth--;)
+			sum_of(&sums, &found[depth]);
 	dict_for_each(&function->hits, hit)
-		if (!code->count && hit->frame->file && hit->frame->line)
-			add_line(&sums, &(struct line){ file_of(hit->frame), hit->frame->line }, hit, &hit->weights, true);
+		if (lines_of_hit(code, hit, found))
+			weights_add_self(&sum_of(&sums, found)->line.weights, &hit->weights);
+	dict_for_each(&function->visits, visit)
+		add_visit(&sums, code, visit);
 
 	*lines = xcalloc(sums.count + 1, sizeof(**lines));
 	dict_for_each(&sums, sum)

@@ -214,6 +214,17 @@ static bool has_inlined_code(const struct page *page)
 	return false;
 }
 
+/* A function's own Self and Total do not tell: they are equal if it calls only itself. */
+static bool has_calls(const struct function *function)
+{
+	const struct hit *hit;
+
+	dict_for_each(&function->hits, hit)
+		if (hit->weights.total != hit->weights.self)
+			return true;
+	return false;
+}
+
 bool annotate_function(struct annotation_style *style, const struct function *function, const struct event *event)
 {
 	const struct weights *weights = &function->whole.weights;
@@ -222,7 +233,7 @@ bool annotate_function(struct annotation_style *style, const struct function *fu
 	const char *why = code_decode(&page.code, function, style->intel_syntax);
 	bool has_lines;
 
-	page.has_total = weights->total != weights->self || (!style->hides_source && has_inlined_code(&page));
+	page.has_total = has_calls(function) || (!style->hides_source && has_inlined_code(&page));
 	fprintf(page.out, "# %s in %s: %s samples; Self %.2f%% and Total %.2f%% of %s\n", printable(frame->function),
 		printable(frame->dso->name), format_count(weights->samples).text, percent_of(weights->self, event->weight),
 		percent_of(weights->total, event->weight), printable(event->name));
