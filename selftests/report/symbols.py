@@ -192,6 +192,20 @@ class Namesakes(Case):
                          [["100.00", "100.00", "+0.00", "-10", "-33.33", "app-2", "app-2", "hidden"]])
         self.assertIn("taking app-1 for an earlier build of app-2", self.said)
 
+    def test_a_difference_does_not_match_unrelated_programs(self):
+        for shared, own in ("main", []), ("runtime.mallocgc", []), ("parse", ["outer"]):
+            for name in "one", "other":
+                compile_fixture("calls.c", name=name)
+                output("objcopy", "--redefine-sym=hidden=" + ("unused" if shared == "main" else shared), name)
+                program = Binary(name)
+                self.start_with(program).sample([program[shared], program["main"]])
+                for function in own * (name == "one"):
+                    self.recording.sample([program[function]])
+                self.write(f"{name}.data", self.recording.file())
+            with self.subTest(shared):
+                self.rows("--diff", "one.data", "--inline")
+                self.assertNotIn("earlier build", self.said)
+
 
 class Sources(Case):
     def test_inlined_frames_and_lines(self):

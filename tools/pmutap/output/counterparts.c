@@ -6,6 +6,7 @@
 #include "output/table.h"
 #include "util/alloc.h"
 #include "util/message.h"
+#include "util/text.h"
 
 /* The kernel keeps this much of a program's name as that of its command. */
 #define COMM_LENGTH	15
@@ -46,6 +47,24 @@ static const char *without_clone_suffix(const char *name)
 			name;
 }
 
+/* Unrelated programs share these: the entry points, stubs, and what the toolchain and its runtime bring. */
+static bool is_commonplace(const char *function)
+{
+	static const char * const names[] = {
+		"main", "main.main", "_start", "_init", "_fini", "frame_dummy", "register_tm_clones",
+		"deregister_tm_clones", "call_weak_fn",
+	};
+	static const char * const prefixes[] = {
+		"__libc_", "__do_global_", "__gnu_cxx::", "__cxa_", "_dl_", "_IO_", "std::", "core::", "alloc::",
+		"<std::", "<core::", "<alloc::", "runtime.", "runtime/", "internal/", "syscall.", NULL,
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
+		if (!strcmp(function, names[i]))
+			return true;
+	return has_prefix(function, prefixes) || strstr(function, "@plt");
+}
+
 static void add_frame(struct inventory *inventory, struct dict *aliases, const struct frame *frame)
 {
 	struct membership member = { .function = frame->function };
@@ -63,8 +82,7 @@ static void add_frame(struct inventory *inventory, struct dict *aliases, const s
 		return;
 	member.file = dict_get(&inventory->files, &file, sizeof(file), NULL);
 	member.file->name = file;
-	/* Every program has a _start. */
-	if (frame->unknown || !strcmp(member.function, "_start"))
+	if (frame->unknown || is_commonplace(without_clone_suffix(frame->name)))
 		return;
 	dict_get(&inventory->functions, &member, sizeof(member), &added);
 	member.file->nr_functions += added;
@@ -145,11 +163,19 @@ static const char *comm_of(const char *file)
 	return intern_printf("%.*s", COMM_LENGTH, basename(file));
 }
 
+/* A short recording meets few of a file's functions, so half of the fewer will do; but one name may be chance. */
+static bool are_alike(const struct pair *pair)
+{
+	size_t before = pair->before->nr_functions, after = pair->after->nr_functions;
+
+	return 2 * pair->shared >= (pair->shared > 1 ? min(before, after) : max(before, after));
+}
+
 static void match_pair(struct dict *aliases, const struct pair *pair)
 {
 	struct file *old = pair->before, *new = pair->after;
 
-	if (old->matched || new->matched || 2 * pair->shared < min(old->nr_functions, new->nr_functions))
+	if (old->matched || new->matched || !are_alike(pair))
 		return;
 	old->matched = true;
 	new->matched = true;
