@@ -53,7 +53,9 @@ test_bad_command_lines_are_explained() {
 	refused 'from 0.1% to 50%' record --budget 90 true
 	refused 'are for -e wall-clock' record --light true
 	refused 'is for -e nmi-clock' record --pacers 0,1 true
-	refused 'wants fp' record --call-graph lbr true
+	refused 'wants fp' record --call-graph lrb true
+	refused 'run -- perf record --call-graph lbr true' record --call-graph lbr true
+	refused "modifiers .* not 'z'" record -e cycles:z true
 	refused 'several files' record -o - --switch-output=1s true
 	refused 'does not go with -I' stat -r 2 -I 100 true
 	refused 'write --switch-output=10m' record --switch-output 10m true

@@ -75,6 +75,8 @@ test_list_has_them_for_a_word() {
 test_refusals_are_explained() {
 	expect_status 2 "${RECORD[@]}" -e sched:no_such_thing -- true 2>log
 	expect_match "no event 'sched:no_such_thing'" "$(<log)"
+	expect_status 2 pmutap record -e sched:sched_switch --filter prev_pid==1 -a -- true 2>log
+	expect_eq 'pmutap run -- perf record -e sched:sched_switch --filter prev_pid==1 -a -- true' "$(tail -n 1 log | xargs)"
 	expect_status 2 "${RECORD[@]}" --aggregate -e sched:sched_waking -- true 2>log
 	expect_match 'do not go with a tracepoint' "$(<log)"
 	expect_status 1 as_user "${RECORD[@]}" -e sched:sched_waking -- true 2>log

@@ -7,7 +7,7 @@ import re
 import shlex
 import subprocess
 
-from common import Case, compile_fixture, need, output
+from common import FIXTURES, Case, compile_fixture, need, output
 from perfdata import CGROUP, PID, SECOND, USUAL, Event, Recording, string, words
 
 
@@ -170,13 +170,62 @@ class PerfsOptions(Case):
         self.assertEqual(advice, ["perf", "report", "-i", "it's.data", "--hierarchy", "-s", "comm,sym", "--stdio"])
         self.assertIn("app", output(*advice, stderr=subprocess.DEVNULL))
 
+    def advice(self, line, command="report"):
+        self.refused("^pmutap: error: pmutap lacks perf's ", *shlex.split(line), command=command, status=2)
+        return self.said.splitlines()[-1].strip()
+
+    def test_perf_is_given_one_file_and_its_own_words(self):
+        need("perf")
+        self.start_with(compile_fixture("calls.c")).sample([1], pid=PID)
+        for name in "a", "b", "s.2027011509300500", "s.2027011509310500":
+            self.write(name, self.recording.file())
+        several = "it cannot add up 2, so this is for the first"
+        for command, ours, perfs, said in (
+                ("report", "a b --hierarchy", "-i a --hierarchy", several),
+                ("report", "--input=a --hierarchy -i b", "-i a --hierarchy", several),
+                ("report", "s --hierarchy", "-i s.2027011509300500 --hierarchy", several),
+                ("report", "a -s function,line --hierarchy", "-i a -s symbol,srcline --hierarchy", "same file:"),
+                ("report", "a --sort=state,file --time +0,+1 -U", "-i a --sort=dso -U", "no --sort state --time +0,+1:"),
+                ("report", "a -s parent", "-i a -s parent", "sort key parent"),
+                ("report", "-s overhead,function a", "-s overhead,symbol -i a", "sort key overhead"),
+                ("script", "a --time 10%/2", "-i a --time 10%/2", "--time 10%/2"),
+                ("script", "a -d program -F +state -L", "-i a --dsos program -L", "no --fields +state:"),
+                ("diff", "-i b s -o x.svg --formula", "s.2027011509300500 --formula b", "no -o x.svg:")):
+            with self.subTest(ours):
+                self.assertEqual(self.advice(ours, command), f"perf {command} {perfs}")
+                self.assertIn(said, self.said)
+                output("perf", command, *perfs.split(), stdin=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        self.refused(several, "a", "b", "-F", "insn", command="script", status=2)
+
+    def test_events_and_modifiers_that_only_perf_has(self):
+        self.start()
+        self.options = []
+        for command, line, what in (("record", "-e cycles:G true", "modifier :G"),
+                                    ("record", "-e faults,cpu-clock:uS true", "modifier :S"),
+                                    ("record", "-e '{cycles,faults}:S' true", "modifier :S"),
+                                    ("stat", "-e cycles/period=9/W true", "modifier :W"),
+                                    ("stat", "-e user_time true", "event user_time")):
+            with self.subTest(line):
+                self.assertEqual(self.advice(line, command), f"pmutap run -- perf {command} {line}")
+                self.assertIn(what, self.said)
+        self.assertEqual(self.advice("-e wall-clock,cycles --call-graph table -b true", "record"),
+                         "pmutap run -- perf record -e cycles -b true")
+        self.assertEqual(self.advice("-b --filter prev_pid==1 -e a:b true", "record"),
+                         "pmutap run -- perf record -b -e a:b --filter prev_pid==1 true")
+
+    def test_no_released_option_is_referred(self):
+        for options in FIXTURES.parents[1].glob("released/data/*/options"):
+            for line in filter(None, options.read_text().splitlines()):
+                said = subprocess.run([os.environ["PMUTAP"], *line.split(), "--help", "--help"], capture_output=True).stderr
+                self.assertNotIn(b"lacks perf's", said, line)
+
     def test_live_commands_are_run_on_the_module(self):
         self.start()
         self.options = []
         self.refused("\n +pmutap run -- perf record -b -e cycles ls -l\n", "-b", "-e", "cycles", "ls", "-l",
                      command="record", status=2)
         self.refused("\n +pmutap run -- perf sched record\n", "record", command="sched", status=2)
-        self.refused("for the options, add --help", "--no-such-thing", status=2)
+        self.refused("unrecognized option '--no-such-thing'\n.*for the options, add --help", "--no-such-thing", status=2)
 
     def test_every_option_of_perfs_is_ours_or_referred(self):
         need("perf")
@@ -187,5 +236,5 @@ class PerfsOptions(Case):
             self.assertGreater(len(options), 20)
             for option in options:
                 said = subprocess.run([os.environ["PMUTAP"], command, option, "-h", "-h"], capture_output=True, text=True).stderr
-                if re.search("unrecognized|invalid option|ambiguous", said):
+                if re.search("unrecognized|invalid option|ambiguous|lacks perf", said):
                     self.assertRegex(said, rf"\n +(pmutap run -- )?perf {command} {option}")

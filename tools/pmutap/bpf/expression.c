@@ -199,6 +199,7 @@ static bool parse_test(struct parser *p, struct ends *ends)
 
 	if (!span_is(p, p->token, "user") && !span_is(p, p->token, "kernel")) {
 		field = accept_one_of(p, fields, ARRAY_SIZE(fields));
+		p->out->unknown_field = field < 0 && !strchr(SIGNS, p->text[p->token.start]);
 		if (field < 0)
 			return reject(p, "expected pid, tid, comm, cgroup, cpu, user or kernel");
 		if (!parse_relation(p, field, &relation))

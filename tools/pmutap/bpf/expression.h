@@ -18,6 +18,7 @@ struct expression {
 	struct span value[MAX_RULES];	/* each rule's operand, without quotes */
 	const char *error;		/* a constant sentence */
 	struct span error_at;
+	bool unknown_field;		/* the error is a name where a field should be */
 };
 
 /* Returns false, with @error and @error_at set, if @text is no expression. */

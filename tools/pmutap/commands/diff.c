@@ -79,7 +79,7 @@ static void take_option(struct request *request, int option, const char *argumen
 {
 	request->inlines_given |= option == OPT_INLINE || option == OPT_NO_INLINE;
 	if (option == 's')
-		exit_if_failed(table_layout_parse(&request->layout, argument));
+		option_sort_keys(&request->layout, argument);
 	else if (option == OPT_CHILDREN)
 		request->layout.by_total = true;
 	else if (option == OPT_PERCENT_LIMIT)

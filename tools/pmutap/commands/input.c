@@ -10,10 +10,11 @@
 #include "commands/die.h"
 #include "commands/input.h"
 #include "commands/option.h"
+#include "commands/perf_options.h"
+#include "commands/perf_values.h"
 #include "util/alloc.h"
 #include "util/text.h"
 
-#define DEFAULT_PATH	"perf.data"
 /* Of the date and time in the name of a rotated file. */
 #define SERIES_DIGITS	14
 
@@ -177,6 +178,8 @@ static void parse_time(struct filter *filter, const char *text)
 {
 	char *from = xstrdup(text), *until = strchr(from, ',') ?: strchr(from, '-');
 
+	if (time_is_perfs(text))
+		refer_value_to_perf("time", intern_printf("--time %s", text));
 	if (!until)
 		die_usage("--time wants FROM,UNTIL, as in +1.5,+3 or 10%%-20%%, not '%s'", text);
 	*until++ = '\0';
@@ -231,18 +234,37 @@ static bool add_series(struct path_list *list, const char *path)
 		free(entries[i]);
 	}
 	free(entries);
-	if (list->count > before)
-		pr_note("reading the series %s.*, of %zu files", path, list->count - before);
 	return list->count > before;
+}
+
+bool path_list_find(struct path_list *list, const char *path)
+{
+	bool is_there = !strcmp(path, "-") || !access(path, F_OK);
+
+	if (!is_there && add_series(list, path))
+		return true;
+	*ARRAY_PUSH(list->paths, list->count, list->capacity) = path;
+	return is_there;
+}
+
+bool recording_exists(const char *path)
+{
+	struct path_list list = {};
+	bool found = path_list_find(&list, path);
+
+	free(list.paths);
+	return found;
 }
 
 void path_list_add(struct path_list *list, const char *path)
 {
+	size_t before = list->count;
+
 	if (!strcmp(path, "-") && path_list_has(list, path))
 		die_usage("only one recording can come from standard input");
-	if (strcmp(path, "-") && access(path, F_OK) && add_series(list, path))
-		return;
-	*ARRAY_PUSH(list->paths, list->count, list->capacity) = path;
+	path_list_find(list, path);
+	if (strcmp(list->paths[before], path))
+		pr_note("reading the series %s.*, of %zu files", path, list->count - before);
 }
 
 bool path_list_has(const struct path_list *list, const char *path)

@@ -7,6 +7,8 @@
 
 #include "profile/profile.h"
 
+#define DEFAULT_PATH	"perf.data"
+
 /* Recordings that are added up; "-" is standard input. */
 struct path_list {
 	const char **paths;
@@ -58,7 +60,11 @@ void input_blame(struct input *input);
 #define BLAME_HELP \
 	"      --blame            charge each wait to what its waker was doing (wall-clock)\n"
 
+/* Add @path, or the files of the rotated series that has that name. */
 void path_list_add(struct path_list *list, const char *path);
+/* The same, but silently.  Returns whether there is such a file or series. */
+bool path_list_find(struct path_list *list, const char *path);
+bool recording_exists(const char *path);
 bool path_list_has(const struct path_list *list, const char *path);
 
 #endif

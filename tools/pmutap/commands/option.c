@@ -5,16 +5,28 @@
 #include "commands/die.h"
 #include "commands/option.h"
 #include "commands/perf_options.h"
+#include "commands/perf_values.h"
+#include "output/table.h"
 #include "util/alloc.h"
 #include "util/parse.h"
 
 int next_option(int argc, char **argv, const char *letters, const struct option *names)
 {
-	int option = getopt_long(argc, argv, letters, names, NULL);
+	int option;
 
-	if (option == '?')
-		refer_option_to_perf(argc, argv, letters, names);
-	return option;
+	remember_command_line(argc, argv, letters, names);
+	opterr = 0;
+	option = getopt_long(argc, argv, letters, names, NULL);
+	if (option != '?')
+		return option;
+	refer_option_to_perf(argv);
+	/* It is not perf's either, so have getopt_long() come to it again, and say what is wrong. */
+	opterr = 1;
+	optind = 0;
+	do
+		option = getopt_long(argc, argv, letters, names, NULL);
+	while (option != '?' && option != -1);
+	return '?';
 }
 
 struct option *join_options(const struct option *a, const struct option *b, const struct option *c)
@@ -77,6 +89,24 @@ struct cpu_list option_cpus(const char *option, const char *text)
 		die_usage("%s wants CPUs below %d, such as 0,2-5, not '%s'",
 			  option, MAX_CPUS, text);
 	return list;
+}
+
+void option_sort_keys(struct table_layout *layout, const char *keys)
+{
+	const char *perfs = sort_key_of_perfs(keys);
+
+	if (perfs)
+		refer_value_to_perf("sort", intern_printf("sort key %s", perfs));
+	exit_if_failed(table_layout_parse(layout, keys));
+}
+
+void option_events(struct spec_list *list, const char *text)
+{
+	const char *perfs = spec_only_in_perf(text);
+
+	if (perfs)
+		refer_value_to_perf("event", perfs);
+	exit_if_failed(spec_list_parse(list, text));
 }
 
 void option_default_mode(const char **mode, bool user)

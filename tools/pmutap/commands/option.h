@@ -9,6 +9,8 @@
 #include "events/backend.h"
 #include "util/cpus.h"
 
+struct table_layout;
+
 #define BACKEND_HELP \
 	"      --backend WHICH     module or perf; by default the module, if it is loaded\n"
 #define COUNTERS_HELP \
@@ -32,6 +34,10 @@ uint64_t option_percent(const char *option, const char *text);
 struct cpu_list option_cpus(const char *option, const char *text);
 /* Nanoseconds, likewise; as in perf, a bare number is milliseconds. */
 uint64_t option_milliseconds(const char *option, const char *text);
+
+/* These two refer the user to perf for a key, an event or a modifier that only perf has. */
+void option_sort_keys(struct table_layout *layout, const char *keys);
+void option_events(struct spec_list *list, const char *text);
 
 /* Set *@mode for spec_default_mode(), from --all-user or --all-kernel. */
 void option_default_mode(const char **mode, bool user);

@@ -4,7 +4,10 @@
 #include <unistd.h>
 
 #include "commands/die.h"
+#include "commands/input.h"
+#include "commands/option.h"
 #include "commands/perf_options.h"
+#include "commands/perf_values.h"
 #include "util/alloc.h"
 #include "util/dict.h"
 #include "util/text.h"
@@ -90,7 +93,26 @@ struct grammar {
 	const char *perf_letters, *letters;
 	struct option *names;
 	size_t count, capacity;
+	const char *name_of[128];	/* the long name of each of perf's letters */
 };
+
+/* A command line on its way to being perf's.  The strings are interned, and each word has a space before it. */
+struct translation {
+	const char *command;
+	const char *words;
+	const char *dropped;		/* what only pmutap knows */
+	const char *early_filter;	/* perf wants it after its event */
+	bool has_event;
+	struct path_list recordings;
+	size_t most_files;		/* that pmutap would have added up */
+};
+
+static struct {
+	const char *command, *letters;
+	struct option *names;
+	char **argv;
+	int argc;
+} typed;
 
 static bool is_listed(const char *list, const char *word)
 {
@@ -142,6 +164,7 @@ static void add_perfs(struct grammar *grammar, const char *options)
 		if (name[1] == '/') {
 			grammar->perf_letters = intern_printf("%s%c%s", grammar->perf_letters, *name,
 							      has_value ? ":" : "");
+			grammar->name_of[(int)*name] = intern(name + 2);
 			name += 2;
 		}
 		add_name(grammar, name, has_value ? required_argument : optional_argument, PERFS_OPTION);
@@ -178,52 +201,174 @@ static void add_own(struct grammar *grammar, const char *letters, const struct o
 {
 	bool runs_command = *letters == '+';
 
-	grammar->letters = intern_printf("%c%s%s", runs_command ? '+' : '-', grammar->perf_letters,
-					 letters + runs_command);
+	/* The first mention of a letter counts.  Our script's -d has a value, and perf's is another option. */
+	grammar->letters = intern_printf("%c%s%s%s", runs_command ? '+' : '-', strcmp(typed.command, "script") ? "" : "d:",
+					 grammar->perf_letters, letters + runs_command);
 	for (; names->name; names++)
 		add_name(grammar, names->name, names->has_arg, OWN_OPTION);
 	*ARRAY_PUSH(grammar->names, grammar->count, grammar->capacity) = (struct option){};
 }
 
-/* @argv as perf would have it.  *@dropped gets the options that only pmutap knows. */
-static const char *translate(const struct grammar *grammar, const char *command, int argc, char **argv,
-			     const char **dropped)
+static bool is_command(const struct translation *t, const char *list)
 {
-	bool needs_dash_i = !strcmp(command, "report") || !strcmp(command, "script");
-	const char *line = command;
-	int option, first = 1;
+	return is_listed(list, t->command);
+}
+
+static void put_word(struct translation *t, const char *word)
+{
+	t->words = intern_printf("%s %s", t->words, shell_word(word));
+}
+
+/* perf knows no series, and of several -i it silently reads the last.  So it is given the first file. */
+static void put_recording(struct translation *t, const char *path)
+{
+	bool is_diff = is_command(t, " diff ");
+	size_t before = t->recordings.count;
+
+	path_list_find(&t->recordings, path);
+	t->most_files = max(t->most_files, t->recordings.count - (is_diff ? before : 0));
+	if (before && !is_diff)
+		return;
+	if (!is_diff)
+		put_word(t, "-i");
+	put_word(t, t->recordings.paths[before]);
+}
+
+static void put_operand(struct translation *t, const char *word)
+{
+	if (is_command(t, " diff ") || (is_command(t, " report script ") && recording_exists(word)))
+		put_recording(t, word);
+	else
+		put_word(t, word);
+}
+
+/* The @count @words are an option of perf's with the long @name.  The last ends in its @value, if it has one. */
+static void put_option(struct translation *t, const char *name, char **words, int count, const char *value)
+{
+	const char *perfs = value ? value_for_perf(t->command, name, value, &t->dropped) : "", *last, *text;
+
+	if (!perfs || !count)
+		return;
+	last = words[count - 1];
+	last = intern_printf("%.*s%s", (int)(strlen(last) - strlen(value ?: "")), last, perfs);
+	text = intern_printf("%s %s", with_words("", words, count - 1), shell_word(last));
+	if (!strcmp(name, "filter") && !t->has_event) {
+		t->early_filter = text;
+		return;
+	}
+	t->words = intern_printf("%s%s", t->words, text);
+	if (!strcmp(name, "event") && !t->has_event) {
+		t->words = intern_printf("%s%s", t->words, t->early_filter ?: "");
+		t->has_event = true;
+	}
+}
+
+/* The long name of the option that getopt_long() has returned, if perf has it; or NULL. */
+static const char *perfs_name(const struct grammar *grammar, int option, int index)
+{
+	if (option == PERFS_OPTION)
+		return grammar->names[index].name;
+	/* Our diff's -o names a file, and perf's a column. */
+	if (option == 'o' && !strcmp(typed.command, "diff"))
+		return NULL;
+	return option < (int)ARRAY_SIZE(grammar->name_of) ? grammar->name_of[option] : NULL;
+}
+
+static void translate(struct translation *t, const struct grammar *grammar, int argc, char **argv)
+{
+	bool reads = *grammar->letters != '+', is_diff = is_command(t, " diff ");
+	const char *newer = NULL;
+	int option, index = 0, first = 1;
 
 	opterr = 0;
 	optind = 0;
-	while ((option = getopt_long(argc, argv, grammar->letters, grammar->names, NULL)) != -1) {
-		if (option == 1 && needs_dash_i && !access(optarg, F_OK))
-			line = intern_printf("%s -i", line);
-		if (option == 1 || option == PERFS_OPTION || (option < 128 && strchr(grammar->perf_letters, option)))
-			line = with_words(line, argv + first, optind - first);
+	for (; (option = getopt_long(argc, argv, grammar->letters, grammar->names, &index)) != -1; first = optind) {
+		const char *name = perfs_name(grammar, option, index);
+		bool is_input = reads && (option == 'i' || (option >= PERFS_OPTION && !strcmp(grammar->names[index].name, "input")));
+
+		if (option == 1)
+			put_operand(t, optarg);
+		else if (is_input && is_diff)
+			newer = optarg;
+		else if (is_input)
+			put_recording(t, optarg);
+		else if (option == 'd' && is_command(t, " script "))
+			put_option(t, "dsos", (char *[]){ "--dsos", optarg }, 2, optarg);
+		else if (option == 'C' && is_diff && !optarg[strspn(optarg, "0123456789,-")])
+			put_option(t, "cpu", (char *[]){ "--cpu", optarg }, 2, optarg);
+		else if (name)
+			put_option(t, name, argv + first, optind - first, optarg);
 		else
-			*dropped = with_words(*dropped, argv + first, optind - first);
-		first = optind;
+			t->dropped = with_words(t->dropped, argv + first, optind - first);
 	}
-	return with_words(line, argv + first, argc - first);
+	if (t->early_filter && !t->has_event)
+		t->words = intern_printf("%s%s", t->words, t->early_filter);
+	if (!reads) {
+		t->words = with_words(t->words, argv + first, argc - first);
+		return;
+	}
+	while (optind < argc)
+		put_operand(t, argv[optind++]);
+	if (newer && !t->recordings.count)
+		put_recording(t, DEFAULT_PATH ".old");
+	if (newer)
+		put_recording(t, newer);
+	else if (!is_diff && !t->recordings.count && access(DEFAULT_PATH, F_OK) && recording_exists(DEFAULT_PATH))
+		put_recording(t, DEFAULT_PATH);
 }
 
-void refer_option_to_perf(int argc, char **argv, const char *letters, const struct option *names)
+const char *one_file_at_a_time(size_t count)
 {
-	const char *command = strrchr(argv[0], ' ') + 1, *options = options_of(command);
-	const char *option, *line, *dropped = "";
+	return count > 1 ? intern_printf(" (it cannot add up %zu, so this is for the first)", count) : "";
+}
+
+static __noreturn void refer(struct grammar *grammar, const char *what)
+{
+	struct translation t = { typed.command, "", "" };
+	bool is_live = *typed.letters == '+';
+
+	add_own(grammar, typed.letters, typed.names);
+	translate(&t, grammar, typed.argc, typed.argv);
+	die_usage("pmutap lacks perf's %s; %s%s%s%s:\n%sperf %s%s", what,
+		  is_live ? "this runs perf on the module" : "perf reads the same file", one_file_at_a_time(t.most_files),
+		  *t.dropped ? ", but has no" : "", t.dropped, is_live ? "pmutap run -- " : "", t.command, t.words);
+}
+
+void remember_command_line(int argc, char **argv, const char *letters, const struct option *names)
+{
+	if (typed.argv)
+		return;
+	typed.command = strrchr(argv[0], ' ') + 1;
+	typed.letters = letters;
+	typed.names = join_options(names, NULL, NULL);
+	typed.argv = memcpy(xcalloc(argc + 1, sizeof(*argv)), argv, argc * sizeof(*argv));
+	typed.argc = argc;
+}
+
+void refer_option_to_perf(char **argv)
+{
+	const char *options = options_of(typed.command), *option;
 	struct grammar grammar = { "" };
 
 	if (!options)
 		return;
 	add_perfs(&grammar, options);
-	option = refused_option(&grammar, argv, letters);
-	if (option) {
-		add_own(&grammar, letters, names);
-		line = translate(&grammar, command, argc, argv, &dropped);
-		die_usage("pmutap lacks perf's %s; %s%s%s:\n%sperf %s", option,
-			  *letters == '+' ? "this runs perf on the module" : "perf reads the same file",
-			  *dropped ? ", but has no" : "", dropped, *letters == '+' ? "pmutap run -- " : "", line);
-	}
+	option = refused_option(&grammar, argv, typed.letters);
+	if (option)
+		refer(&grammar, option);
+	free(grammar.names);
+}
+
+void refer_value_to_perf(const char *name, const char *what)
+{
+	const char *options = typed.command ? options_of(typed.command) : NULL;
+	struct grammar grammar = { "" };
+
+	if (!options)
+		return;
+	add_perfs(&grammar, options);
+	if (find_name(grammar.names, grammar.count, name))
+		refer(&grammar, what);
 	free(grammar.names);
 }
 

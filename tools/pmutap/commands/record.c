@@ -6,8 +6,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "bpf/expression.h"
 #include "commands/command.h"
 #include "commands/help.h"
+#include "commands/perf_options.h"
 #include "commands/sampling_options.h"
 #include "commands/target_options.h"
 #include "record/recorder.h"
@@ -215,6 +217,22 @@ static void check_detached_value(char **argv)
 		die_usage("write %s=%s, with the equals sign", option, value);
 }
 
+/* Our --filter chooses by the task, and perf's by a tracepoint's own fields. */
+static void check_filter(const struct record_options *options)
+{
+	const struct spec_list *events = &options->sampling.events;
+	const char *filter = options->bpf.filter;
+	struct expression expression;
+
+	if (!filter || expression_parse(&expression, filter) || !expression.unknown_field)
+		return;
+	for (size_t i = 0; i < events->count; i++)
+		if (events->specs[i].tracepoint)
+			refer_value_to_perf("filter", intern_printf("--filter on a tracepoint's field, such as %.*s",
+								    (int)expression.error_at.length,
+								    filter + expression.error_at.start));
+}
+
 static void check_output(const struct record_options *options)
 {
 	bool several = options->rotate || options->sampling.overwrite;
@@ -253,6 +271,7 @@ static int record_main(int argc, char **argv)
 	check_detached_value(argv);
 	target_finish(&options.target, argv + optind);
 	sampling_check(&options.sampling);
+	check_filter(&options);
 	check_output(&options);
 	options.sampling.long_lived = options.rotate || options.sampling.overwrite ||
 				      (!options.target.command && !options.duration);

@@ -113,7 +113,7 @@ static void take_option(struct report *report, int option, const char *argument)
 
 	switch (option) {
 	case 's':
-		exit_if_failed(table_layout_parse(&report->layout, argument));
+		option_sort_keys(&report->layout, argument);
 		break;
 	case OPT_CHILDREN:
 	case OPT_NO_CHILDREN:

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "commands/die.h"
+#include "commands/perf_options.h"
 #include "commands/sampling_options.h"
 #include "util/text.h"
 
@@ -52,6 +53,8 @@ static void choose_call_graph(struct sampling *sampling, const char *text)
 			sampling->stack_bytes = option_number("--call-graph dwarf", comma + 1, 8,
 							      MAX_STACK_BYTES);
 	} else {
+		if (!strcmp(text, "lbr"))
+			refer_value_to_perf("call-graph", "--call-graph lbr");
 		die_usage("--call-graph wants fp[,DEPTH], dwarf[,BYTES] or table[,DEPTH], not '%s'", text);
 	}
 }
@@ -87,7 +90,7 @@ bool sampling_option(struct sampling *sampling, int option, const char *arg)
 {
 	switch (option) {
 	case 'e':
-		exit_if_failed(spec_list_parse(&sampling->events, arg));
+		option_events(&sampling->events, arg);
 		break;
 	case 'F':
 		sampling->frequency = strcmp(arg, "max") ?

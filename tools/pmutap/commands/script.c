@@ -104,8 +104,9 @@ static int script_main(int argc, char **argv)
 		take_option(&request, option, optarg);
 	input_operands(input, argc - optind, argv + optind);
 	if (request.foreign_field)
-		die_usage("pmutap lacks perf's field %s; perf reads the same file:\nperf script -i %s -F +%s",
-			  request.foreign_field, shell_word(input->recordings.paths[0]), request.foreign_field);
+		die_usage("pmutap lacks perf's field %s; perf reads the same file%s:\nperf script -i %s -F +%s",
+			  request.foreign_field, one_file_at_a_time(input->recordings.count),
+			  shell_word(input->recordings.paths[0]), request.foreign_field);
 	if (request.with_header || request.only_header)
 		show_headers(&input->recordings, !request.only_header);
 	if (request.only_header)

@@ -120,7 +120,7 @@ static void take_option(struct stat_run *run, int option, const char *arg)
 {
 	switch (option) {
 	case 'e':
-		exit_if_failed(spec_list_parse(&run->events, arg));
+		option_events(&run->events, arg);
 		break;
 	case 'I':
 		run->interval = option_interval(arg);

@@ -76,7 +76,7 @@ static const struct option own_options[] = {
 
 static void sort_by(struct top *top, const char *keys)
 {
-	exit_if_failed(table_layout_parse(&top->layout, keys));
+	option_sort_keys(&top->layout, keys);
 }
 
 static void take_option(struct top *top, int option, const char *arg)

@@ -10,9 +10,11 @@
 #include "events/tracepoints.h"
 #include "perfdata/event_name.h"
 #include "util/alloc.h"
+#include "util/dict.h"
 #include "util/message.h"
 
 #define MODIFIERS	"ukHIDpP"
+#define PERFS_MODIFIERS	"hGSWebRX"
 #define MAX_PRECISE	3
 
 #define HARDWARE(event)	{ PERF_TYPE_HARDWARE, PERF_COUNT_HW_##event, PMUTAP_CLOCK_TIMER }
@@ -191,10 +193,17 @@ static int modify_group(struct spec_list *list, const char **text)
 	return status;
 }
 
+static int refuse_modifiers(const char *text)
+{
+	return fail_usage("the modifiers of an event are u, k, H, I, D, p and P, not '%s'", text);
+}
+
 static int refuse_name(const char *name)
 {
-	const char *problem = strchr(name, ':') ? tracefs_problem() : NULL;
+	const char *colon = strchr(name, ':'), *problem = colon ? tracefs_problem() : NULL;
 
+	if (colon && find_known(intern_printf("%.*s", (int)(colon - name), name), &(struct event_spec){}))
+		return refuse_modifiers(colon + 1);
 	if (problem)
 		return fail("there is no event '%s', unless it is a tracepoint: %s", name, problem);
 	return fail_usage("there is no event '%s'\n%s", name,
@@ -262,7 +271,7 @@ static int parse_terms(char *text, struct spec_list *list, const char **modifier
 		return fail_usage("the event '%s/%s' lacks its closing /", pmu, terms);
 	text += *text == ':';
 	if (*text && !are_modifiers(text))
-		return fail_usage("the modifiers of an event are u, k, H, I, D, p and P, not '%s'", text);
+		return refuse_modifiers(text);
 	*modifiers = text;
 	if (is_event_name(pmu))
 		return parse_named_terms(pmu, terms, list);
@@ -334,6 +343,34 @@ int spec_list_parse(struct spec_list *list, const char *whole)
 					  whole);
 	} while (*text++);
 	return 0;
+}
+
+/* @text is one event, or what follows a group's closing brace. */
+static const char *only_in_perf(const char *text)
+{
+	const char *slash = strrchr(text, '/'), *mark = strrchr(slash ?: text, ':') ?: slash;
+	const char *modifier = mark ? strpbrk(mark, PERFS_MODIFIERS) : NULL;
+
+	if (!strcmp(text, "user_time") || !strcmp(text, "system_time"))
+		return intern_printf("event %s", text);
+	if (!modifier || mark[1 + strspn(mark + 1, MODIFIERS PERFS_MODIFIERS)])
+		return NULL;
+	if (!slash && mark > text && !is_event_name(intern_printf("%.*s", (int)(mark - text), text)))
+		return NULL;
+	return intern_printf("modifier :%c", *modifier);
+}
+
+const char *spec_only_in_perf(const char *text)
+{
+	const char *found = NULL;
+
+	while (!found && *text) {
+		size_t length = event_length(text);
+
+		found = only_in_perf(intern_printf("%.*s", (int)length, text));
+		text += length ?: 1;
+	}
+	return found;
 }
 
 void spec_list_add_known(struct spec_list *list)

@@ -44,6 +44,8 @@ struct spec_list {
 
 /* Add the events in @text, such as "cycles:u,{r11,cpu/event=0x3c/k},sched:*". */
 __must_check int spec_list_parse(struct spec_list *list, const char *text);
+/* The first thing in such a @text that only perf has, as in "modifier :G"; or NULL. */
+const char *spec_only_in_perf(const char *text);
 /* Add every generic, software and cache event. */
 void spec_list_add_known(struct spec_list *list);
 void spec_list_free(struct spec_list *list);
