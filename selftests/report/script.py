@@ -75,6 +75,12 @@ class Own(Case):
         self.assertRegex(self.pmutap("script", "-F", "ip,sym,srcline"),
                          r"innermost \(inlined\)\n  calls.c:11\n.* middle \(inlined\)\n  calls.c:16\n.* outer\n  calls.c:27\n")
 
+    def test_without_a_chain_the_line_is_the_inlined_one(self):
+        program = compile_fixture("calls.c")
+        for fields, *options in (USUAL & ~CALLCHAIN,), (USUAL, "-G"):
+            self.start_with(program, Event(fields=fields)).sample([program["outer"]])
+            self.assertRegex(self.pmutap("script", "-F", "ip,sym,srcline", *options), r"^ +\w+ outer\n  calls.c:11\n$")
+
     def test_names_cannot_add_lines_or_pass_for_comments(self):
         self.start(names=["a\x1b[2Jb"])
         self.recording.comm("# x\n\t1 y")
@@ -126,3 +132,7 @@ class Own(Case):
         self.refused(r"perf script -i perf.data -F \+brstack", "-F", "ip,brstack", command="script", status=2)
         self.pmutap("script", "-F", "+cpu")
         self.assertIn("have no cpu; record with --sample-cpu", self.said)
+        self.pmutap("script", "-F", "trace")
+        self.assertIn("cpu-clock have no trace; tracepoints have it", self.said)
+        self.pmutap("script", "-F", "trace:trace")
+        self.assertNotIn("no trace", self.said)

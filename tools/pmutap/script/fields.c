@@ -107,6 +107,9 @@ unsigned int fields_of(const struct field_choice *choice, const struct event *ev
 	if (attr->type == PERF_TYPE_TRACEPOINT)
 		chosen = WHO_AND_WHEN | FIELD(TRACE) | (attr->sample_type & PERF_SAMPLE_CALLCHAIN ? WHERE : 0);
 	chosen = ((set->replaces ? 0 : chosen) | set->added) & ~set->removed;
+	if (attr->type != PERF_TYPE_TRACEPOINT && chosen & FIELD(TRACE))
+		pr_warning("the samples of %s have no trace; tracepoints have it, and -F trace:FIELD,... is for those alone",
+			   event->name);
 	if (attr->type != PERF_TYPE_TRACEPOINT)
 		chosen &= ~FIELD(TRACE);
 	for (int field = 0; field < NR_FIELDS; field++) {

@@ -163,6 +163,19 @@ static void put_chain(struct printer *printer, unsigned int fields, const struct
 	fputc('\n', printer->out);
 }
 
+/* As in perf, the function is the one that has a symbol, and the line is the instruction's own. */
+static void put_place(struct printer *printer, unsigned int fields, const struct resolved_sample *sample)
+{
+	struct frame frame;
+
+	stack_frames(&printer->stream->stacks, sample->stack, 1, &printer->frames);
+	frame = *printer->frames.frames[printer->frames.count - 1];
+	frame.file = printer->frames.frames[0]->file;
+	frame.line = printer->frames.frames[0]->line;
+	fputc(' ', printer->out);
+	put_frame(printer->out, fields, &frame, sample->ip, false);
+}
+
 void printer_sample(void *context, const struct resolved_sample *sample)
 {
 	struct printer *printer = context;
@@ -187,15 +200,12 @@ void printer_sample(void *context, const struct resolved_sample *sample)
 		fprintf(out, "%-8s ", state_name(sample->state));
 	if (fields & FIELD(CGROUP))
 		text_put(out, intern_printf("%s ", sample->thread->cgroup ?: "[unknown]"));
-	if (!(fields & FIELD(IP))) {
+	if (!(fields & FIELD(IP)))
 		fputc('\n', out);
-	} else if (layout->has_chains) {
+	else if (layout->has_chains)
 		put_chain(printer, fields, sample);
-	} else {
-		stack_frames(&printer->stream->stacks, sample->stack, 1, &printer->frames);
-		fputc(' ', out);
-		put_frame(out, fields, printer->frames.frames[printer->frames.count - 1], sample->ip, false);
-	}
+	else
+		put_place(printer, fields, sample);
 }
 
 void printer_switch(void *context, const struct resolved_sample *where, const struct perf_event_header *record)
