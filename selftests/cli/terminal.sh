@@ -68,6 +68,15 @@ test_bad_command_lines_are_explained() {
 	expect_eq log "$(echo *)"
 }
 
+test_the_run_time_of_duration_time_is_its_value() {
+	local stat=(pmutap stat --backend perf -e duration_time -o out)
+
+	"${stat[@]}" -x, -r 2 true
+	expect_eq "$(cut -d, -f1 out)" "$(cut -d, -f5 out)"
+	"${stat[@]}" -j true
+	expect_match "\"event-runtime\": $(cut -d'"' -f4 out)," "$(<out)"
+}
+
 test_every_command_has_help() {
 	for command in record stat top list doctor; do
 		expect_match "^Usage: pmutap $command" "$(pmutap $command --help)"

@@ -97,11 +97,19 @@ static void set_metric(struct line *line, const struct counters *counters)
 	set_rate(line, cpu_time(counters));
 }
 
+/* As in perf, duration_time has run for as long as it has measured. */
+static uint64_t mean_running(const struct counter *counter)
+{
+	if (counter->spec->is_duration)
+		return counter->value.mean;
+	return counter->running / (counter->value.runs ?: 1);
+}
+
 static struct line make_line(const struct counters *counters, const struct counter *counter,
 			     bool for_people)
 {
 	struct line line = { counters, counter, .unit = "", .metric_unit = "", .running = 100 };
-	double value = counter->value.mean;
+	double value = counter->spec->is_duration ? mean_running(counter) : counter->value.mean;
 
 	if (counter->enabled)
 		line.running = 100.0 * counter->running / counter->enabled;
@@ -172,11 +180,6 @@ static void print_csv_text(const struct stat_style *style, const char *text)
 {
 	fputs(style->separator, style->out);
 	print_quoted(style, text);
-}
-
-static uint64_t mean_running(const struct counter *counter)
-{
-	return counter->running / (counter->value.runs ?: 1);
 }
 
 static void print_csv(const struct line *line, const struct stat_style *style, double seconds)
