@@ -12,6 +12,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from common import FIXTURES, Case, need, output
+from perfdata import CALLCHAIN, USUAL, Event
 
 SVG = "{http://www.w3.org/2000/svg}"
 
@@ -127,6 +128,28 @@ class Difference(Drawn):
                               "right (5 ns before, 0 ns after, -100.0%)": (215, 90),
                               "leaf (300 ns before, 600 ns after, +100.0%)": (5, 62)}.items(), colours().items())
         self.assertEqual(colours("--shares")["leaf (30.00% before, 30.00% after)"][1], 0)
+
+    def test_options_that_change_nothing_say_so(self):
+        table = self.pmutap("diff")
+        self.assertNotIn("only", self.said)
+        for option in "--shares", "--threads":
+            self.assertEqual(self.pmutap("diff", option), table)
+            self.assertRegex(self.said, f"{option} changes? only a graph")
+        self.pmutap("diff", "--format", "folded", "--limit", "1")
+        self.assertIn("change only the table", self.said)
+
+    def test_call_chains_on_one_side_only(self):
+        self.pmutap("diff", "--children")
+        self.assertNotIn("no call chains", self.said)
+        self.start(Event(fields=USUAL & ~CALLCHAIN))
+        self.add("leaf")
+        for arguments in ["--children"], ["--format", "folded"]:
+            self.pmutap("diff", *arguments)
+            self.assertIn("perf.data has no call chains, so callers seem to have gone", self.said)
+        self.pmutap("diff", "--children", "perf.data", "perf.data.old")
+        self.assertIn("perf.data has no call chains, so callers seem to be new", self.said)
+        self.pmutap("diff")
+        self.assertNotIn("no call chains", self.said)
 
     def test_a_recording_is_not_overwritten(self):
         self.refused("is the recording itself", "--format", "svg", "-o", "perf.data.old", command="diff", status=2)

@@ -69,6 +69,19 @@ const struct event *comparison_match(const struct comparison *comparison, const 
 	return old;
 }
 
+static bool has_chains(const struct event *event)
+{
+	return event->attr.sample_type & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER);
+}
+
+void comparison_check_chains(const struct comparison *comparison, const struct event *old, const struct event *event)
+{
+	if (has_chains(old) != has_chains(event))
+		pr_warning("%s has no call chains, so callers seem to %s; record both with -g, or compare Self in a table",
+			   has_chains(old) ? comparison->after->label : comparison->before->label,
+			   has_chains(old) ? "have gone" : "be new");
+}
+
 void comparison_finish(struct comparison *comparison)
 {
 	fflush(stdout);
@@ -87,6 +100,8 @@ static void show_difference(const struct comparison *comparison, const struct ev
 	struct table *before = table_build(comparison->before, old, layout);
 	struct table *after = table_build(comparison->after, event, layout);
 
+	if (layout->by_total)
+		comparison_check_chains(comparison, old, event);
 	list_summary(listing, "Before: ", old);
 	list_summary(listing, "After:  ", event);
 	list_difference(listing, before, after, unit);

@@ -16,6 +16,8 @@ void comparison_load(struct comparison *comparison, const struct input *input, c
 /* The earlier profile's event for @event, and the *@unit that they have in common.  Warns of what may mislead. */
 const struct event *comparison_match(const struct comparison *comparison, const struct event *event,
 				     enum weight_unit *unit);
+/* For a comparison of whole stacks: warn if only one of the events, @old and @event, has them. */
+void comparison_check_chains(const struct comparison *comparison, const struct event *old, const struct event *event);
 /* Give the advice for both profiles, and free them. */
 void comparison_finish(struct comparison *comparison);
 

@@ -21,7 +21,7 @@ struct request {
 	struct export export;
 	int (*write)(const struct export *export);	/* NULL for a table */
 	const char *output;
-	bool by_shares, inlines_given;
+	bool by_shares, inlines_given, shapes_table;
 };
 
 enum {
@@ -78,6 +78,7 @@ static void choose_format(struct request *request, const char *name)
 static void take_option(struct request *request, int option, const char *argument)
 {
 	request->inlines_given |= option == OPT_INLINE || option == OPT_NO_INLINE;
+	request->shapes_table |= option == OPT_PERCENT_LIMIT || option == OPT_LIMIT || option == OPT_FULL_NAMES || option == 't';
 	if (option == 's')
 		option_sort_keys(&request->layout, argument);
 	else if (option == OPT_CHILDREN)
@@ -116,6 +117,16 @@ static void take_operands(struct request *request, int count, char **operands)
 	input_operands(&request->input, count == 2, operands + 1);
 }
 
+static void warn_of_idle_options(const struct request *request)
+{
+	if (request->write && request->shapes_table)
+		pr_warning("--percent-limit, --limit, --full-names and -t change only the table; a flame graph has --min-width");
+	if (!request->write && request->by_shares)
+		pr_warning("--shares changes only a graph; the table always has the shares, under Before, After and Points");
+	if (!request->write && (request->export.title || request->export.tree.threads))
+		pr_warning("--title and --threads change only a graph; for a row for each thread, give --sort thread");
+}
+
 static void parse_options(struct request *request, int argc, char **argv)
 {
 	struct option *all = join_options(options, graph_options, NULL);
@@ -134,6 +145,7 @@ static void parse_options(struct request *request, int argc, char **argv)
 	graph_check(&request->export, request->write);
 	if (request->write && (request->layout.count || request->layout.by_total))
 		die_usage("--sort and --children are for the table; a graph has whole stacks");
+	warn_of_idle_options(request);
 	refuse_to_overwrite(&request->baseline, request->output);
 	refuse_to_overwrite(&request->input.recordings, request->output);
 }
@@ -153,6 +165,7 @@ static int compare_as_graph(struct request *request)
 	baseline = (struct baseline){
 		comparison.before, comparison_match(&comparison, export->event, &unit), &comparison.aliases,
 	};
+	comparison_check_chains(&comparison, baseline.event, export->event);
 	baseline.scaled = request->by_shares || !unit;
 	export->tree.baseline = &baseline;
 	export->title = export->title ?: intern_printf("From %s to %s%s", comparison.before->label,
