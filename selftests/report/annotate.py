@@ -116,6 +116,19 @@ class Choices(Annotated):
         text = self.annotate("spin", "--context", "0", "--no-source")
         self.assertEqual(len(re.findall(r" \+0x\w+ .  ", text)), 3)
 
+    def test_what_else_the_user_may_have_meant(self):
+        self.refused(r"'calee' \(the nearest is 'callee'\)", "calee", command="annotate")
+        self.refused("to name a recording, use -i", "perf.data", command="annotate")
+        self.write("away/a.data", self.recording.file())
+        self.refused("to name a recording, use -i", "a.data", command="annotate", cwd="away")
+
+    def test_why_there_is_nothing_to_show(self):
+        self.refused("no function has a Self of 90% or more; lower --percent-limit", "--percent-limit", "90", command="annotate")
+        output("strip", "-g", "program")
+        self.annotate("--no-asm", status=1)
+        self.assertIn("leave out --no-asm", self.said)
+        self.assertNotIn("--percent-limit", self.said)
+
     def test_a_wait_is_at_its_call(self):
         self.start_with(self.program, Event("wall-clock", USUAL | WEIGHT))
         kernel = self.with_kernel("schedule")

@@ -49,6 +49,9 @@ class Forms(Drawn):
     def test_hidden_frames_leave_their_time_to_their_callers(self):
         self.assertEqual(self.folded("--hide", "^le", "--hide", "right"), {"app;main;work": 500, "app;main": 500})
         self.assertEqual(self.folded("--hide", "JIT"), {"app": 1000})
+        self.assertNotIn("matches no", self.said)
+        self.folded("--hide", "right", "--hide", "nosuch")
+        self.assertEqual(re.findall("--hide '(.*)' matches no", self.said), ["nosuch"])
         self.refused("regular expression", "--format", "svg", "--hide", "(", command="export", status=2)
 
     def test_icicle(self):

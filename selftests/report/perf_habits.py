@@ -21,7 +21,25 @@ class Rows(Case):
         for option, name in ("--dsos", "program"), ("-d", str(program.path)), ("--symbols", "x,outer"), ("-S", "innermost"):
             self.assertEqual(self.folded(option, name), {"app;main;outer;middle;innermost": 3})
         self.assertEqual(self.rows("-S", "leaf", "--no-children"), [["100.00", "[JIT]", "leaf"]])
-        self.refused("spell --dsos and --symbols as", "-S", "main")
+        self.refused("spell --dsos and --symbols as", "-S", "mian")
+        self.refused("main is only a caller.*--callees main`\n$", "-S", "main")
+
+    def test_an_item_that_selects_nothing(self):
+        self.start()
+        self.add("main;leaf")
+        self.add("main;work")
+        for option, items, said in (("-S", "leaf,wrok", "'wrok' selects nothing in perf.data; spell"),
+                                    ("-S", "leaf,main", "'main' selects nothing in perf.data; main is only a caller"),
+                                    ("-d", "[JIT],libc", "--dsos 'libc' selects nothing"),
+                                    ("-c", "app,ap", "--comms 'ap' selects nothing"),
+                                    ("--pid", f"{PID},7", "--pid 7 selects nothing"),
+                                    ("--tid", f"{PID},7", "--tid 7 selects nothing")):
+            with self.subTest(items):
+                self.rows(option, items)
+                self.assertIn(said, self.said)
+                self.assertEqual(self.said.count("selects nothing"), 1)
+        self.rows("-S", "leaf,work")
+        self.assertNotIn("selects nothing", self.said)
 
     def test_by_address(self):
         program = compile_fixture("calls.c")
@@ -110,6 +128,15 @@ class Chains(Case):
         self.assertEqual(self.pmutap("report", "-g", "graph"), tree)
         self.assertEqual(self.pmutap("report", "-g", "none"), self.pmutap("report"))
         self.refused("-g has no 'branch'", "-g", "graph,branch", status=2)
+        self.refused("-g has no 'calee'", "-g", "calee", status=2)
+        self.refused("there is no lost.data", "-g", "lost.data")
+        os.link("perf.data", "series.2027011509300500")
+        self.assertEqual(self.pmutap("report", "-g", "series"), tree)
+
+    def test_a_misspelt_function(self):
+        self.refused(r"'lead' \(the nearest is 'leaf'\)", "--callers", "lead")
+        self.refused(r"'rigt' \(the nearest is 'right'\)", "--format", "svg", "--focus", "rigt", command="export")
+        self.refused("'other'; spell", "--callers", "other")
 
 
 class Inputs(Case):

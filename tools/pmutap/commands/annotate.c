@@ -19,6 +19,7 @@ struct request {
 	const char *symbol;
 	size_t most;
 	double least_percent;
+	size_t tried;		/* functions, of which some may not be shown */
 };
 
 enum {
@@ -137,6 +138,9 @@ static void parse_options(struct request *request, int argc, char **argv)
 		take_option(request, option, optarg);
 	while (optind < argc)
 		take_option(request, 's', argv[optind++]);
+	if (request->symbol && !request->input.recordings.count && !recording_exists(DEFAULT_PATH) &&
+	    recording_exists(request->symbol))
+		die("there is no " DEFAULT_PATH ", and '%s' is taken for a function; to name a recording, use -i", request->symbol);
 	input_operands(&request->input, 0, NULL);
 	if (request->style.hides_source && request->style.hides_code)
 		die_usage("--no-source and --no-asm together leave nothing; give one of them");
@@ -164,10 +168,28 @@ static size_t annotate_event(struct request *request, struct profile *profile, c
 			break;
 		if (i)
 			putchar('\n');
+		request->tried++;
 		shown += annotate_function(&request->style, functions.all[i], event);
 	}
 	functions_free(&functions);
 	return shown;
+}
+
+static __noreturn void refuse_symbol(struct profile *profile, const struct event *event, const char *symbol)
+{
+	die("no sample is in a function '%s'%s; %s", symbol, focus_nearest(profile, event, symbol),
+	    recording_exists(symbol) ? "to name a recording, use -i" :
+	    "spell it as `pmutap report` does, and for an inlined one name its caller");
+}
+
+static int fail_with_nothing(const struct request *request)
+{
+	if (!request->tried && request->least_percent)
+		return fail("no function has a Self of %g%% or more; lower --percent-limit", request->least_percent);
+	if (!request->tried)
+		return fail("there is nothing to show; name one of the functions that `pmutap report` lists");
+	return fail("there is nothing to show, for the reason above; put that right, %sor name another function",
+		    request->style.hides_code ? "leave out --no-asm, " : request->style.hides_source ? "leave out --no-source, " : "");
 }
 
 static int annotate_main(int argc, char **argv)
@@ -191,13 +213,12 @@ static int annotate_main(int argc, char **argv)
 
 	advise(profile, event);
 	source_texts_free(&request.style.sources);
-	profile_free(profile);
 	if (!found)
-		die("no sample is in a function '%s'; spell it as `pmutap report` does, and for an inlined one name its caller",
-		    request.symbol);
+		refuse_symbol(profile, event, request.symbol);
+	profile_free(profile);
 	if (ferror(stdout))
 		die("cannot write the whole listing to standard output");
-	return shown ? EXIT_SUCCESS : fail("there is nothing to show; name a function whose file is here, or lower --percent-limit");
+	return shown ? EXIT_SUCCESS : fail_with_nothing(&request);
 }
 
 DEFINE_COMMAND(annotate, "show a function's source and instructions, with their shares", annotate_main);

@@ -171,6 +171,7 @@ static int compare_as_graph(struct request *request)
 	export->title = export->title ?: intern_printf("From %s to %s%s", comparison.before->label,
 						       comparison.after->label, baseline.scaled ? ", by shares" : "");
 	graph_find_focus(export);
+	graph_check_hidden(export);
 	write_export(export, request->write, request->output);
 	comparison_finish(&comparison);
 	if (request->output)

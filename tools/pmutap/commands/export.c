@@ -157,6 +157,7 @@ static int export_main(int argc, char **argv)
 	export->date = export->profile->stream.date;
 	export->duration = export->profile->stream.duration;
 	graph_find_focus(export);
+	graph_check_hidden(export);
 	write_export(export, request.format->write, request.output);
 	advise(export->profile, export->event);
 	if (request.output)

@@ -20,6 +20,9 @@ const struct option graph_options[] = {
 	{}
 };
 
+/* The argument of each --hide. */
+static struct dict hidden_texts;
+
 /* In percent, and never zero. */
 static double option_width(const char *text)
 {
@@ -41,6 +44,7 @@ static const regex_t *option_hidden(const char *text)
 	char why[128];
 	int error;
 
+	dict_get(&hidden_texts, text, strlen(text), NULL);
 	if (all)
 		regfree(&pattern);
 	all = all ? intern_printf("%s|%s", all, text) : text;
@@ -95,5 +99,35 @@ void graph_find_focus(struct export *export)
 	if (!found && baseline)
 		exit_if_failed(focus_find(baseline->profile, baseline->event, focus, &found));
 	if (!found)
-		die("no stack has a function '%s'; spell it as `pmutap report` does", *focus);
+		die("no stack has a function '%s'%s; spell it as `pmutap report` does", *focus,
+		    focus_nearest(export->profile, export->event, *focus));
+}
+
+static bool matches_a_frame(const regex_t *pattern, struct profile *profile)
+{
+	const struct location *location;
+
+	stack_table_name(&profile->stream.stacks);
+	dict_for_each(&profile->stream.stacks.locations, location)
+		for (const struct frame *frame = location->frames; frame < location->frames + location->nr_frames; frame++)
+			if (!regexec(pattern, frame->function, 0, NULL, 0) || !regexec(pattern, frame->dso->name, 0, NULL, 0))
+				return true;
+	return false;
+}
+
+void graph_check_hidden(const struct export *export)
+{
+	const struct baseline *baseline = export->tree.baseline;
+	const void *item;
+	regex_t pattern;
+
+	dict_for_each(&hidden_texts, item) {
+		const char *text = dict_key(&hidden_texts, item);
+
+		if (regcomp(&pattern, text, REG_EXTENDED | REG_NOSUB))
+			continue;
+		if (!matches_a_frame(&pattern, export->profile) && !(baseline && matches_a_frame(&pattern, baseline->profile)))
+			pr_warning("--hide '%s' matches no function or file; spell it as `pmutap report` does", text);
+		regfree(&pattern);
+	}
 }

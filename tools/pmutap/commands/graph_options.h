@@ -38,5 +38,7 @@ bool graph_option(struct export *export, int option, const char *argument);
 void graph_check(const struct export *export, int (*write)(const struct export *export));
 /* Once the profiles are read: make --focus the whole name of a function. */
 void graph_find_focus(struct export *export);
+/* Likewise: warn of each --hide that matches nothing. */
+void graph_check_hidden(const struct export *export);
 
 #endif

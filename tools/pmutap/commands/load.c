@@ -7,6 +7,7 @@
 
 #include "commands/die.h"
 #include "commands/load.h"
+#include "commands/unmatched.h"
 #include "output/gaps.h"
 #include "output/header.h"
 #include "util/text.h"
@@ -88,7 +89,7 @@ static const struct event *first_wanted(const struct profile *profile)
 	return profile->stream.events.events[i]->whole;
 }
 
-static void check_samples(const struct input *input, const struct profile *profile, const char *name)
+static void check_samples(const struct input *input, struct profile *profile, const char *name)
 {
 	const struct dict *names = &profile->stream.filter.events;
 	const struct event *event = next_wanted_event(profile, NULL);
@@ -111,14 +112,15 @@ static void check_samples(const struct input *input, const struct profile *profi
 		die("%s does not say beforehand when it starts and ends, so --time cannot be in percent, nor with + among several recordings; give timestamps, or save it to a file",
 		    name);
 	if (!event && filter_looks_at_code(&profile->stream.filter))
-		die("none of the %s samples in %s is selected; spell --dsos and --symbols as `pmutap report` shows them",
-		    format_count(profile->stream.totals.samples).text, name);
+		die("none of the %s samples in %s is selected; %s",
+		    format_count(profile->stream.totals.samples).text, name, why_no_code_matches(profile));
 	if (!event)
 		die("none of the %s samples in %s is selected; they span %.6f to %.6f, and `pmutap report --sort thread` lists their threads%s",
 		    format_count(profile->stream.totals.samples).text, name,
 		    profile->stream.span.first / 1e9, profile->stream.span.last / 1e9,
 		    filter_has(&profile->stream.filter, TIME_ABSOLUTE) ?
 		    "; a time from the first sample starts with +" : "");
+	warn_of_unmatched(profile, name);
 }
 
 const struct event *event_with_waits(const struct profile *profile)

@@ -186,12 +186,17 @@ static void settle_rows(struct report *report)
 	report->input.needs_date = listing->times == TIME_DATE;
 }
 
+/* A @word that names no recording, and does not look like a path, is taken for a misspelt value. */
+static bool is_chain_style(const char *word)
+{
+	return word && *word != '-' && !recording_exists(word) &&
+	       (chain_style_is_meant(word) || strchr(word, ',') || !strpbrk(word, "./"));
+}
+
 /* As in perf, the value of -g may be the next word.  But that may be a recording here. */
 static bool take_chain_style(struct report *report, int argc, char **argv)
 {
-	const char *next = optind < argc ? argv[optind] : NULL;
-
-	if (!optarg && (!next || !chain_style_is_meant(next) || !access(next, F_OK)))
+	if (!optarg && !is_chain_style(optind < argc ? argv[optind] : NULL))
 		return false;
 	exit_if_failed(chain_style_parse(&report->chains, optarg ?: argv[optind++]));
 	return true;
@@ -306,10 +311,10 @@ static int report_main(int argc, char **argv)
 	}
 	fflush(stdout);
 	advise(profile, NULL);
-	profile_free(profile);
 	if (!shown)
-		die("no stack has a function '%s'; spell it as `pmutap report` does, and add --inline if it is inlined",
-		    report.tree.focus);
+		die("no stack has a function '%s'%s; spell it as `pmutap report` does, and add --inline if it is inlined",
+		    report.tree.focus, focus_nearest(profile, NULL, report.tree.focus));
+	profile_free(profile);
 	if (ferror(stdout))
 		die("cannot write the whole report to standard output");
 	return EXIT_SUCCESS;

@@ -103,3 +103,46 @@ int focus_find(struct profile *profile, const struct event *event, const char **
 	free(sorted);
 	return status;
 }
+
+/* How many characters must be added, removed or changed to make @b of @a. */
+static size_t edit_distance(const char *a, const char *b)
+{
+	size_t length = strlen(b), *row = xcalloc(length + 1, sizeof(*row)), distance;
+
+	for (size_t j = 0; j <= length; j++)
+		row[j] = j;
+	for (; *a; a++) {
+		size_t diagonal = row[0]++;
+
+		for (size_t j = 1; j <= length; j++) {
+			size_t changed = diagonal + (*a != b[j - 1]), shifted = min(row[j], row[j - 1]) + 1;
+
+			diagonal = row[j];
+			row[j] = min(changed, shifted);
+		}
+	}
+	distance = row[length];
+	free(row);
+	return distance;
+}
+
+const char *focus_nearest(struct profile *profile, const struct event *event, const char *text)
+{
+	struct dict candidates = DICT_OF(struct candidate);
+	const struct candidate *candidate, *best = NULL;
+	size_t least = (strlen(text) + 1) / 3;
+	const char *hint;
+
+	gather(&candidates, profile, event, text);
+	dict_for_each(&candidates, candidate) {
+		size_t distance = edit_distance(short_name(candidate->name), text);
+
+		if (distance < least || (distance == least && (!best || candidate->samples > best->samples))) {
+			best = candidate;
+			least = distance;
+		}
+	}
+	hint = best ? intern_printf(" (the nearest is '%s')", short_name(best->name)) : "";
+	dict_clear(&candidates);
+	return hint;
+}

@@ -13,5 +13,7 @@
  */
 __must_check int focus_find(struct profile *profile, const struct event *event, const char **text,
 			    bool *found);
+/* For a message that nothing matches @text: " (the nearest is 'NAME')" if it may be a misspelling, or else "". */
+const char *focus_nearest(struct profile *profile, const struct event *event, const char *text);
 
 #endif
