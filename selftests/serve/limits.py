@@ -82,6 +82,15 @@ class Limits(OfOneProcess):
         self.assertNotIn(b" 200 ", self.rest(self.connect(b"GET / HTTP/1.1\r\nHost: a\r\nA: " + b"a" * 20000 + b"\r\n\r\n")))
         self.assertEqual(self.rest(self.connect(b"GET / HTTP/1.1\r\nHost: a\r\nContent-Length: 999999999\r\n\r\nbody")), b"")
 
+    def test_the_rate_is_bounded(self):
+        self.serve("-F", "5000")
+        self.assertEqual(self.log().count("lowered to 1000 Hz"), 1)
+
+    def test_an_address_needs_its_port(self):
+        for host in "127.0.0.1", "localhost", "[::1]":
+            said = subprocess.run(["pmutap", "serve", "--backend", "perf", "--listen", host], capture_output=True, text=True)
+            self.assertIn(f"lacks its :PORT; write {host}:7463", said.stderr)
+
     def rest(self, link):
         try:
             return link.recv(1000)

@@ -12,10 +12,10 @@
 #include "serve/http.h"
 #include "serve/token.h"
 
-#define DEFAULT_PORT		"7463"
 #define DEFAULT_GROWTH		(16 << 20)
 #define RING_BYTES		(512 << 10)
 #define FALLBACK_HZ		100
+#define MAX_HZ			1000
 /* The end of each profile has a scan of its own, so those in between need not be many. */
 #define WALL_IDLE_PERIOD	(10 * NSEC_PER_SEC)
 #define LOST_WITHOUT_MODULE	"the wall-clock profile, Python's frames, the CPU budget, cheaper samples"
@@ -95,6 +95,14 @@ static void take_option(struct request *request, int option, const char *arg)
 	}
 }
 
+/* The module bounds the rate of sampling in the background, but the kernel's perf would not. */
+static uint64_t bounded_rate(uint64_t frequency)
+{
+	if (frequency > MAX_HZ && frequency != FASTEST)
+		pr_warning("the rate is lowered to %d Hz, the highest for serve; for more, use `pmutap record`", MAX_HZ);
+	return frequency > MAX_HZ ? MAX_HZ : frequency;
+}
+
 static void parse_options(struct request *request, int argc, char **argv)
 {
 	struct option *options = join_options(own_options, target_options, NULL);
@@ -113,6 +121,9 @@ static void parse_options(struct request *request, int argc, char **argv)
 	request->token_file = request->token_file ?: intern_printf("%s/.pmutap-token", getenv("HOME"));
 	target_finish(&request->settings.target, argv + optind);
 	sampling_check(sampling);
+	sampling->frequency = bounded_rate(sampling->frequency);
+	if (sampling->events.count)
+		sampling->events.specs->frequency = bounded_rate(sampling->events.specs->frequency);
 }
 
 /* Done here, so that a fall-back is said once and not by every worker. */

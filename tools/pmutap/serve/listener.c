@@ -33,10 +33,13 @@ int listener_open(struct listener *listener, const char *text)
 {
 	const struct addrinfo hints = { .ai_flags = AI_PASSIVE | AI_NUMERICSERV, .ai_socktype = SOCK_STREAM };
 	const char *colon = strrchr(text, ':'), *port = colon ? colon + 1 : text, *host = "127.0.0.1";
-	int status = parse_number("the port of --listen", port, 0, UINT16_MAX, &(uint64_t){ 0 });
 	bool bracketed = colon && *text == '[' && colon[-1] == ']';
 	struct addrinfo *found;
+	int status;
 
+	if (colon ? text[strlen(text) - 1] == ']' : text[strspn(text, "+-0123456789")])
+		return fail_usage("--listen %s lacks its :PORT; write %s:" DEFAULT_PORT ", for example", text, text);
+	status = parse_number("the port of --listen", port, 0, UINT16_MAX, &(uint64_t){ 0 });
 	if (status)
 		return status;
 	if (colon)

@@ -7,6 +7,8 @@
 
 #include "util/macros.h"
 
+#define DEFAULT_PORT	"7463"
+
 struct listener {
 	int fd;
 	const char *address;	/* as in a URL, with the port that it really has; interned */
