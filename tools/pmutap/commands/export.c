@@ -55,7 +55,7 @@ static const char help[] =
 	"Examples:\n"
 	"  pmutap export -o flame.svg                   a flame graph, for a browser\n"
 	"  pmutap export --state blocked -o waits.svg   only the waits (wall-clock)\n"
-	"  pmutap export --reverse -o hot.svg           the hottest functions, and their callers\n"
+	"  pmutap export --reverse -o hot.svg           the innermost frames, and their callers\n"
 	"  pmutap export --format pprof -o cpu.pb.gz    for `go tool pprof`\n"
 	"  pmutap export --format firefox               a timeline, for the Firefox Profiler\n"
 	"  pmutap export --format folded | grep malloc\n"

@@ -85,7 +85,7 @@ static const char help[] =
 	"\n"
 	"  -s, --sort KEY,...     what makes a row (file,function): function, file, thread,\n"
 	"                         command, process, cpu, cgroup, time, state, address, source, line\n"
-	"      --time-quantum TIME  the step of --sort time (100ms)\n"
+	"      --time-quantum TIME  the step of --sort time (100ms); a bare number is seconds\n"
 	"      --children         order by Total, not by Self\n"
 	"      --no-children      show only Self\n"
 	"  -n, --show-nr-samples  add the number of samples\n"
