@@ -27,7 +27,7 @@ pmutap-y += $(addprefix src/unwind/, code_map.o python_walk.o pythons.o table_wa
 pmutap-y += src/bpf/verdict.o
 pmutap-y += $(addprefix src/source/, core_pmu.o soft.o source.o timer.o)
 pmutap-y += $(addprefix src/source/shared/, counters.o hardware.o request.o room.o software.o)
-pmutap-y += $(addprefix src/ring/, account.o output.o ring.o)
+pmutap-y += $(addprefix src/ring/, account.o notify.o output.o ring.o)
 pmutap-y += $(addprefix src/cpu/, command.o monotonic.o power.o)
 pmutap-y += src/hook/hook.o
 

@@ -8,9 +8,7 @@
  *	writer -> irq_work -> notify worker -> poll waiters
  *	writer -> irq_work -> signal
  */
-#include <linux/kthread.h>
 #include <linux/poll.h>
-#include <linux/sched/clock.h>
 #include <linux/slab.h>
 #include <linux/workqueue.h>
 
@@ -19,10 +17,8 @@
 #include "compat/mm.h"
 #include "cpu/node.h"
 #include "ring/account.h"
+#include "ring/notify.h"
 #include "ring/output.h"
-
-/* How far the notify worker may run ahead of its share at real-time priority. */
-#define URGENT_CREDIT	NSEC_PER_MSEC
 
 /* A ring, with what it takes to wake its readers and to know when it can go. */
 struct mapped_ring {
@@ -31,8 +27,7 @@ struct mapped_ring {
 	/* Readers write these, so they have a cache line apart. */
 	atomic_t readable ____cacheline_aligned;	/* what poll will say next */
 	atomic_t polled;		/* since the notify worker was last queued */
-	atomic_t queued;		/* it is in rings_to_notify */
-	struct llist_node notify_node;
+	struct pmutap_notice notice;
 	struct irq_work wake_irq;
 
 	struct list_head outputs;	/* those that write to it; outputs_mutex */
@@ -43,8 +38,6 @@ struct mapped_ring {
 
 /* Nests inside mmap_lock, so nothing under it may touch user memory. */
 static DEFINE_MUTEX(outputs_mutex);
-static LLIST_HEAD(rings_to_notify);	/* emptied under outputs_mutex */
-static struct task_struct *notifier;
 static struct workqueue_struct *free_wq;
 
 static struct mapped_ring *to_mapped(struct pmutap_ring *ring)
@@ -57,59 +50,14 @@ static struct pmutap_ring *ring_of(const struct pmutap_output *output)
 	return rcu_dereference_protected(output->ring, lockdep_is_held(&outputs_mutex));
 }
 
-static void notify_readers(void)
+static void wake_readers(struct pmutap_notice *notice)
 {
-	struct mapped_ring *mapped, *next;
+	struct mapped_ring *mapped = container_of(notice, struct mapped_ring, notice);
 	struct pmutap_output *output;
 
-	mutex_lock(&outputs_mutex);
-	llist_for_each_entry_safe(mapped, next, llist_del_all(&rings_to_notify), notify_node) {
-		/* Fully ordered, so the node has been read before notify_irq() can add it again. */
-		atomic_xchg(&mapped->queued, 0);
-		list_for_each_entry(output, &mapped->outputs, node)
-			wake_up_all(output->waiters);
-	}
-	mutex_unlock(&outputs_mutex);
-}
-
-/*
- * The worker does what perf does in an interrupt, so it has the priority of an interrupt's thread.
- * But any user can give it work without end.  While that takes more than a tenth of the time, it
- * takes its turn with ordinary tasks.
- */
-static void choose_priority(s64 *debt, u64 idle, u64 busy)
-{
-	bool was_urgent = *debt < URGENT_CREDIT;
-
-	*debt = clamp_t(s64, *debt - idle / 10, 0, 100 * URGENT_CREDIT) + busy;
-	if (was_urgent && *debt >= URGENT_CREDIT)
-		sched_set_normal(current, MIN_NICE);
-	else if (!was_urgent && *debt < URGENT_CREDIT)
-		sched_set_fifo(current);
-}
-
-static int notify_worker(void *unused)
-{
-	u64 began = local_clock(), ended = began, last_ended;
-	s64 debt = 0;
-
-	sched_set_fifo(current);
-	for (;;) {
-		set_current_state(TASK_IDLE);
-		if (kthread_should_stop())
-			break;
-		if (llist_empty(&rings_to_notify))
-			schedule();
-		__set_current_state(TASK_RUNNING);
-		began = local_clock();
-		notify_readers();
-		last_ended = ended;
-		ended = local_clock();
-		choose_priority(&debt, max_t(s64, began - last_ended, 0), max_t(s64, ended - began, 0));
-		cond_resched();
-	}
-	__set_current_state(TASK_RUNNING);
-	return 0;
+	lockdep_assert_held(&outputs_mutex);
+	list_for_each_entry(output, &mapped->outputs, node)
+		wake_up_all(output->waiters);
 }
 
 /*
@@ -121,10 +69,8 @@ static void notify_irq(struct irq_work *work)
 	struct mapped_ring *mapped = container_of(work, struct mapped_ring, wake_irq);
 
 	/* Pairs with the exchange in pmutap_output_poll(): one of us sees the other. */
-	if (!atomic_xchg(&mapped->polled, 0) || atomic_xchg(&mapped->queued, 1))
-		return;
-	llist_add(&mapped->notify_node, &rings_to_notify);
-	wake_up_process(notifier);
+	if (atomic_xchg(&mapped->polled, 0))
+		pmutap_notify(&mapped->notice);
 }
 
 static bool owner_is_group(struct pmutap_output *output)
@@ -208,8 +154,7 @@ static void free_worker(struct work_struct *work)
 	struct mapped_ring *mapped = container_of(to_rcu_work(work), struct mapped_ring, free_work);
 
 	irq_work_sync(&mapped->wake_irq);
-	/* This takes it off the list, or waits for the worker that has. */
-	notify_readers();
+	pmutap_notify_flush();
 	pmutap_ring_destroy(&mapped->ring);
 	kfree(mapped);
 }
@@ -411,22 +356,20 @@ void pmutap_output_destroy(struct pmutap_output *output)
 
 int pmutap_outputs_init(void)
 {
+	int err;
+
 	free_wq = alloc_workqueue("pmutap_rings", WQ_UNBOUND, 0);
 	if (!free_wq)
 		return -ENOMEM;
-
-	/* Unbound, so that a real-time task on the writer's CPU does not keep readers asleep. */
-	notifier = kthread_run(notify_worker, NULL, "pmutap_notify");
-	if (IS_ERR(notifier)) {
+	err = pmutap_notify_init(wake_readers, &outputs_mutex);
+	if (err)
 		destroy_workqueue(free_wq);
-		return PTR_ERR(notifier);
-	}
-	return 0;
+	return err;
 }
 
 void pmutap_outputs_exit(void)
 {
 	rcu_barrier();
 	destroy_workqueue(free_wq);
-	kthread_stop(notifier);
+	pmutap_notify_exit();
 }

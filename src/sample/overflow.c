@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * This may run in an NMI, so nothing here locks, allocates, faults or wakes.  All that
- * an ordinary sample needs is inline in pmutap_overflow().  Everything else is out of
- * line, behind a single test.
+ * an ordinary sample needs is inline in overflow_generally().  Everything else is out
+ * of line, behind a single test.
  */
 #include <linux/jhash.h>
 
@@ -246,7 +246,7 @@ static noinline void take_slowly(struct pmutap_counter *counter, struct pt_regs 
 		take_and_pay(counter, regs, now);
 }
 
-static noinline void pmutap_overflow(struct pmutap_meter *meter, struct pt_regs *regs, u64 now)
+static noinline void overflow_generally(struct pmutap_meter *meter, struct pt_regs *regs, u64 now)
 {
 	struct pmutap_counter *counter = container_of(meter, struct pmutap_counter, meter);
 
@@ -274,7 +274,7 @@ static void overflow_plainly(struct pmutap_meter *meter, struct pt_regs *regs, u
 		     *unpaid <= 0 || left <= 0 || !user_mode(regs) || READ_ONCE(event->special) ||
 		     READ_ONCE(event->encoder.output.fasync) || !ring ||
 		     !pmutap_ring_fits_quietly(ring, event->encoder.max_sample))) {
-		pmutap_overflow(meter, regs, now);
+		overflow_generally(meter, regs, now);
 		return;
 	}
 	--*unpaid;
@@ -287,7 +287,7 @@ static void overflow_plainly(struct pmutap_meter *meter, struct pt_regs *regs, u
 pmutap_expire_fn *pmutap_overflow_for(const struct pmutap_event *event)
 {
 	if (event->varies || event->special || event->drop_user || !pmutap_encoder_is_plain(&event->encoder))
-		return pmutap_overflow;
+		return overflow_generally;
 	return overflow_plainly;
 }
 

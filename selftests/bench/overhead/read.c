@@ -14,20 +14,30 @@
 #define READS		1000
 #define INTERVALS	100
 
-static double time_per_read(void *arg)
+static __always_inline double time_per_call(void (*call)(void *arg), void *arg, int count)
 {
-	__u64 start = now_ns(), count, elapsed;
-	int fd = *(int *)arg;
+	__u64 start = now_ns(), elapsed;
 
 	trace_mark(TRACE_BEGIN);
-	for (int i = 0; i < READS; i++) {
-		if (read(fd, &count, sizeof(count)) != sizeof(count))
-			fail("read: %m");
-	}
+	for (int i = 0; i < count; i++)
+		call(arg);
 	trace_mark(TRACE_END);
 	elapsed = now_ns() - start;
-	trace_units(READS);
-	return (double)elapsed / READS;
+	trace_units(count);
+	return (double)elapsed / count;
+}
+
+static void read_once(void *fd)
+{
+	__u64 count;
+
+	if (read(*(int *)fd, &count, sizeof(count)) != sizeof(count))
+		fail("read: %m");
+}
+
+static double time_per_read(void *fd)
+{
+	return time_per_call(read_once, fd, READS);
 }
 
 double read_cost(const struct setup *setup)
@@ -62,19 +72,15 @@ static int check_count(int event, const struct pmutap_count *count, void *unused
 	return !count || !count->running;
 }
 
+static void read_interval(void *session)
+{
+	if (pmutap_session_count_each(session, check_count, NULL))
+		fail("an event was not read");
+}
+
 static double time_per_interval(void *session)
 {
-	__u64 start = now_ns(), elapsed;
-
-	trace_mark(TRACE_BEGIN);
-	for (int i = 0; i < INTERVALS; i++) {
-		if (pmutap_session_count_each(session, check_count, NULL))
-			fail("an event was not read");
-	}
-	trace_mark(TRACE_END);
-	elapsed = now_ns() - start;
-	trace_units(INTERVALS);
-	return (double)elapsed / INTERVALS;
+	return time_per_call(read_interval, session, INTERVALS);
 }
 
 /* The library call that pmutap stat makes for an interval, and the first six of its default events. */

@@ -167,7 +167,7 @@ static const char *hardware_reason(const struct perf_event_attr *attr, int err)
 	if (err == -EBUSY && IS_ENABLED(CONFIG_X86))
 		return "direct counters are in use, which keeps the kernel's driver off the PMU; end that session, or start it with --counters shared";
 	if (attr->precise_ip && (err == -EOPNOTSUPP || err == -EINVAL))
-		return "this CPU cannot sample that event so precisely; write fewer p's after its name, or none";
+		return "this CPU cannot sample that event so precisely; ask for less, down to :p, or leave that modifier out";
 	if (err == -EOPNOTSUPP && IS_ENABLED(CONFIG_PERF_GUEST_MEDIATED_PMU) && !attr->exclude_guest)
 		return "the kernel's PMU driver does not take this event, perhaps because a guest has the PMU to itself; add :H to leave guests out";
 	if (err == -EINVAL || err == -EOPNOTSUPP)
