@@ -122,7 +122,7 @@ test_compression() {
 	"${RECORD[@]}" -q "${CLOCK[@]}" --call-graph dwarf,60000 -z3 -o - -- shares 50 >piped
 	our_stacks -i - <piped >ours
 	expect_shares ours
-	expect_between 190 220 "$(perf script -F tid -i - <piped | wc -l)"
+	expect_between 190 220 "$(perf script --no-inline -F tid -i - <piped | wc -l)"
 }
 
 test_switches_and_tracepoints_read_as_in_perf() {

@@ -2,6 +2,7 @@
 #include <linux/kthread.h>
 #include <linux/sched.h>
 #include <linux/sched/clock.h>
+#include <linux/time64.h>
 
 #include "ring/notify.h"
 
