@@ -9,6 +9,9 @@ RECORD=(pmutap record --backend module -N)
 STAT=(pmutap stat --backend module '-x,' -o out)
 CLOCK=(-e cpu-clock:u -F 4000)
 
+# Emulated CPUs take turns, so a recorder at work on the other one would eat into a load's time.
+taskset -pc 0 $$ >/dev/null
+
 setup_once() {
 	mkdir -p /sys/fs/cgroup/{one,two}
 	cat >within <<-'END'
@@ -122,7 +125,7 @@ test_compression() {
 	"${RECORD[@]}" -q "${CLOCK[@]}" --call-graph dwarf,60000 -z3 -o - -- shares 50 >piped
 	our_stacks -i - <piped >ours
 	expect_shares ours
-	expect_between 190 220 "$(perf script --no-inline -F tid -i - <piped | wc -l)"
+	expect_between 190 220 "$(perf script --no-inline -G -F tid -i - <piped | wc -l)"
 }
 
 test_switches_and_tracepoints_read_as_in_perf() {
@@ -136,7 +139,7 @@ test_switches_and_tracepoints_read_as_in_perf() {
 }
 
 test_perfs_directory_of_threads() {
-	perf record -q --no-buildid-cache --no-bpf-event --threads -z "${CLOCK[@]}" -- sh -c 'taskset 1 shares 20 & taskset 2 shares 20; wait'
+	perf record -q --no-buildid-cache --no-bpf-event --threads -z "${CLOCK[@]}" -- sh -c 'taskset 1 shares 20; taskset 2 shares 20'
 	expect_eq "$(perf script -F comm,tid,time | tr -s ' ' | sort)" "$(pmutap script -F comm,tid,time | tr -s ' ' | sort)"
 	our_stacks -c shares >ours
 	expect_shares ours

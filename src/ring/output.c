@@ -50,7 +50,7 @@ static struct pmutap_ring *ring_of(const struct pmutap_output *output)
 	return rcu_dereference_protected(output->ring, lockdep_is_held(&outputs_mutex));
 }
 
-static void wake_readers(struct pmutap_notice *notice)
+static void wake_waiters(struct pmutap_notice *notice)
 {
 	struct mapped_ring *mapped = container_of(notice, struct mapped_ring, notice);
 	struct pmutap_output *output;
@@ -361,7 +361,7 @@ int pmutap_outputs_init(void)
 	free_wq = alloc_workqueue("pmutap_rings", WQ_UNBOUND, 0);
 	if (!free_wq)
 		return -ENOMEM;
-	err = pmutap_notify_init(wake_readers, &outputs_mutex);
+	err = pmutap_notify_init(wake_waiters, &outputs_mutex);
 	if (err)
 		destroy_workqueue(free_wq);
 	return err;
