@@ -173,13 +173,13 @@ static void wake_for(struct sampler *sampler, __u64 duration)
 TEST_F(poll, a_busy_notify_worker_gives_up_its_priority)
 {
 	struct perf_event_attr dummy = dummy_attr();
+	__u64 often = longer_if_debug(50 * USEC, 8), seldom = PERIOD;
 	pid_t worker;
 	int others[250];
 
 	REQUIRE_MODULE();
 	worker = must(kernel_thread("pmutap_notify"));
 	self->attr.wakeup_events = 1;
-	self->attr.sample_period = longer_if_debug(50 * USEC, 8);
 	sampler_open(&self->sampler, &self->attr, -1, 0);
 	event_enable(self->sampler.fd);
 	wake_for(&self->sampler, 30 * MSEC);
@@ -189,13 +189,16 @@ TEST_F(poll, a_busy_notify_worker_gives_up_its_priority)
 		others[i] = event_open(&dummy, -1, 0);
 		must(ioctl(others[i], PERF_EVENT_IOC_SET_OUTPUT, self->sampler.fd));
 	}
+	must(ioctl(self->sampler.fd, PERF_EVENT_IOC_PERIOD, &often));
 	for (int i = 0; i < 200 && sched_getscheduler(worker) == SCHED_FIFO; i++)
 		wake_for(&self->sampler, MSEC);
 	EXPECT_EQ(SCHED_OTHER, sched_getscheduler(worker));
 
 	for (size_t i = 0; i < ARRAY_SIZE(others); i++)
 		close(others[i]);
-	wake_for(&self->sampler, 100 * MSEC);
+	must(ioctl(self->sampler.fd, PERF_EVENT_IOC_PERIOD, &seldom));
+	for (int i = 0; i < 200 && sched_getscheduler(worker) != SCHED_FIFO; i++)
+		wake_for(&self->sampler, 10 * MSEC);
 	EXPECT_EQ(SCHED_FIFO, sched_getscheduler(worker));
 }
 

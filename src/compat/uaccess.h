@@ -42,6 +42,11 @@ static __always_inline void pmutap_nofault_end(const struct pmutap_nofault *save
  * "asm goto", and on arm64 before 6.11 it checks the address again too.
  */
 
+#if defined(CONFIG_ARM64) && defined(_ASM_EXTABLE_UACCESS_ERR_ZERO) && \
+	!defined(CONFIG_ARM64_SW_TTBR0_PAN)
+#define PMUTAP_HAVE_BARE_LDTR
+#endif
+
 /* A fault leaves *@word as it was. */
 static __always_inline void pmutap_get_user_word(const u64 __user *from, u64 *word, long *fault)
 {
@@ -51,6 +56,12 @@ static __always_inline void pmutap_get_user_word(const u64 __user *from, u64 *wo
 		     _ASM_EXTABLE_TYPE_REG(1b, 2b, EX_TYPE_EFAULT_REG, /* fault */%1)
 		     : "+r" (*word), "+r" (*fault)
 		     : "m" (*(const u64 __force *)from));
+#elif defined(PMUTAP_HAVE_BARE_LDTR)
+	asm volatile("1:	ldtr	%0, [%2]\n"
+		     "2:\n"
+		     _ASM_EXTABLE_UACCESS_ERR(1b, 2b, /* fault */%w1)
+		     : "+r" (*word), "+r" (*fault)
+		     : "r" (__uaccess_mask_ptr(from)));
 #else
 	u64 value;
 
@@ -66,8 +77,7 @@ failed:
 static __always_inline void pmutap_get_user_pair(const u64 __user *from, u64 *first, u64 *second,
 						 long *fault)
 {
-#if defined(_ASM_EXTABLE_UACCESS_ERR_ZERO) && defined(CONFIG_ARM64) && \
-	!defined(CONFIG_ARM64_SW_TTBR0_PAN)
+#ifdef PMUTAP_HAVE_BARE_LDTR
 	asm volatile("1:	ldtr	%0, [%3]\n"
 		     "2:	ldtr	%1, [%3, #8]\n"
 		     "3:\n"

@@ -1,13 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <linux/jiffies.h>
 #include <linux/kthread.h>
 #include <linux/sched.h>
-#include <linux/sched/clock.h>
-#include <linux/time64.h>
 
 #include "ring/notify.h"
 
 /* How far the worker may run ahead of its share at real-time priority. */
-#define URGENT_CREDIT	NSEC_PER_MSEC
+#define URGENT_CREDIT	(2 * NSEC_PER_MSEC)
+
+/* The worker's time beyond its share, in nanoseconds, as of the other two. */
+struct share {
+	s64 debt;
+	u64 runtime, jiffies;
+};
 
 static LLIST_HEAD(notices);	/* emptied under notices_mutex */
 static struct mutex *notices_mutex;
@@ -40,21 +45,26 @@ void pmutap_notify_flush(void)
  * But any user can give it work without end.  While that takes more than a tenth of the time, it
  * takes its turn with ordinary tasks.
  */
-static void choose_priority(s64 *debt, u64 idle, u64 busy)
+static void choose_priority(struct share *share)
 {
-	bool was_urgent = *debt < URGENT_CREDIT;
+	/* The scheduler keeps both, so no reader waits for a clock to be read. */
+	u64 runtime = READ_ONCE(current->se.sum_exec_runtime), now = get_jiffies_64();
+	s64 earned = (now - share->jiffies) * (TICK_NSEC / 10);
+	bool was_urgent = share->debt < URGENT_CREDIT;
 
-	*debt = clamp_t(s64, *debt - idle / 10, 0, 100 * URGENT_CREDIT) + busy;
-	if (was_urgent && *debt >= URGENT_CREDIT)
+	share->debt = clamp_t(s64, share->debt + (runtime - share->runtime) - earned, 0,
+			      50 * URGENT_CREDIT);
+	share->runtime = runtime;
+	share->jiffies = now;
+	if (was_urgent && share->debt >= URGENT_CREDIT)
 		sched_set_normal(current, MIN_NICE);
-	else if (!was_urgent && *debt < URGENT_CREDIT)
+	else if (!was_urgent && share->debt < URGENT_CREDIT)
 		sched_set_fifo(current);
 }
 
 static int notify_worker(void *unused)
 {
-	u64 began = local_clock(), ended = began, last_ended;
-	s64 debt = 0;
+	struct share share = { .jiffies = get_jiffies_64() };
 
 	sched_set_fifo(current);
 	for (;;) {
@@ -64,11 +74,8 @@ static int notify_worker(void *unused)
 		if (llist_empty(&notices))
 			schedule();
 		__set_current_state(TASK_RUNNING);
-		began = local_clock();
 		pmutap_notify_flush();
-		last_ended = ended;
-		ended = local_clock();
-		choose_priority(&debt, max_t(s64, began - last_ended, 0), max_t(s64, ended - began, 0));
+		choose_priority(&share);
 		cond_resched();
 	}
 	__set_current_state(TASK_RUNNING);
