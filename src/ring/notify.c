@@ -71,12 +71,14 @@ static int notify_worker(void *unused)
 		set_current_state(TASK_IDLE);
 		if (kthread_should_stop())
 			break;
-		if (llist_empty(&notices))
+		if (llist_empty(&notices)) {
 			schedule();
-		__set_current_state(TASK_RUNNING);
+		} else {
+			__set_current_state(TASK_RUNNING);
+			cond_resched();
+		}
 		pmutap_notify_flush();
 		choose_priority(&share);
-		cond_resched();
 	}
 	__set_current_state(TASK_RUNNING);
 	return 0;
