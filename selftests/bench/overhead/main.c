@@ -222,7 +222,7 @@ static void print_heading(void)
 
 	uname(&system);
 	printf("\n%s%s, Linux %s, %ld CPU(s), %s\n", system.machine,
-	       file_contains("/proc/cpuinfo", "AuthenticAMD") ? " (AMD)" : "", system.release,
+	       file_contains("/proc/cpuinfo", "perfctr_core") ? " with AMD's counters" : "", system.release,
 	       sysconf(_SC_NPROCESSORS_ONLN),
 	       bench.emulated ? "emulated: a nanosecond is one instruction" : "in real time");
 	printf("%-17s %8s %8s %-5s %6s  %-7s %5s\n",
