@@ -81,9 +81,9 @@ static __always_inline bool update(const struct pmutap_x86_pmu *pmu, struct pmut
 /* This touches no meter, so it needs no ownership. */
 static __always_inline unsigned long find_overflows(const struct bank *bank)
 {
-	unsigned long found = 0;
+	unsigned long running = READ_ONCE(bank->running), found = 0;
 
-	for_each_slot(slot, READ_ONCE(bank->running))
+	for_each_slot(slot, running)
 		if (has_overflowed(bank->pmu, pmutap_x86_read_counter(slot)))
 			found |= BIT(slot);
 	return found;
