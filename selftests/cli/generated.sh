@@ -1,7 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
-# guests: icount arch=x86_64 kernel=6.12
-# guests: icount arch=arm64 kernel=6.12 suite=debug
+# guests: icount kernel=6.12 suite=debug
 # Code that a program has generated or moved has its names in the recording.
 # shellcheck source=/dev/null
 . "$PMUTAP_SRC/selftests/unwind/common.bash"

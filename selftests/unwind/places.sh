@@ -1,7 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
 # The module's stacks by table, in each place that is hard to unwind.
-# guests: icount kernel=6.12
+# guests: icount arch=x86_64 kernel=6.12
+# guests: icount arch=arm64 kernel=6.12 suite=debug
 # shellcheck source=selftests/unwind/common.bash
 . "$PMUTAP_SRC/selftests/unwind/common.bash"
 
