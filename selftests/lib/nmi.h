@@ -7,9 +7,10 @@
 
 /*
  * Under --icount QEMU runs the CPUs in turn, each until the next timer is due,
- * so a busy CPU starves all that come after it.  An NMI's sender gets to run
- * only if the load is on the last CPU, or gives way.  An IPI does not end a
- * turn either, so give way after waking a pacer.
+ * so a busy CPU starves all that come after it.  Even from the last CPU it holds
+ * up, for a whole tick, a pacer whose turn ended before it had set its timer.  So
+ * a load whose samples are counted has to give way.  An IPI does not end a turn
+ * either, so give way after waking a pacer.
  */
 void give_way(void);
 void spin_politely(__u64 ns);

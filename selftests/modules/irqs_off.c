@@ -18,21 +18,33 @@
 /* Two instructions each; no round number, so as not to keep step with a sampler. */
 #define TURNS_PER_TENTH	61803UL
 
+/* An emulator that runs CPUs in turn lets the pacer's run at a pause. */
+#define TURNS_PER_PAUSE	10000UL
+
 static __always_inline void spin(unsigned long turns)
 {
 	asm volatile("1: dec %0; jnz 1b" : "+r" (turns) : : "cc");
+}
+
+static __always_inline void spin_politely(unsigned long turns)
+{
+	for (; turns > TURNS_PER_PAUSE; turns -= TURNS_PER_PAUSE) {
+		spin(TURNS_PER_PAUSE);
+		cpu_relax();
+	}
+	spin(turns);
 }
 
 static noinline void irqs_off_work(void)
 {
 	/* Without a frame of its own, a frame-pointer unwinder would pass over its caller. */
 	asm volatile("" : : "r" (__builtin_frame_address(0)));
-	spin(3 * TURNS_PER_TENTH);
+	spin_politely(3 * TURNS_PER_TENTH);
 }
 
 static noinline void irqs_on_work(void)
 {
-	spin(7 * TURNS_PER_TENTH);
+	spin_politely(7 * TURNS_PER_TENTH);
 }
 
 static noinline void irqs_off_unlock(void)

@@ -52,7 +52,7 @@ TEST_F(nmi_clock, a_steady_task_costs_its_pacer_one_interrupt_a_sample)
 	pin_to_cpu(1);
 	start(&self->sampler, PERIOD, 0, -1);
 	interrupts = interrupts_taken("LOC", 0);
-	spin(RUN);
+	spin_politely(RUN);
 	interrupts = interrupts_taken("LOC", 0) - interrupts;
 	EXPECT_TRUE(kept_its_rate(&self->sampler, PERIOD));
 	EXPECT_WITHIN((double)interrupts / self->sampler.samples, 0.9, 1.5);

@@ -7,7 +7,6 @@
 #include "lib/nmi.h"
 
 #define PERIOD		longer_if_debug(250 * USEC, 8)
-/* A pacer whose turn ends before it has set its timer loses a tick; that is under 3% of this. */
 #define RUN		(600 * PERIOD)
 #define BIG_RING	256
 
