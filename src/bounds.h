@@ -38,6 +38,8 @@
 
 /* The stacks of waiting threads that the wall clock saves, for all users without privilege. */
 #define PMUTAP_MAX_SAVED_STACK_BYTES	SZ_64M
+/* A sample that is saved with them.  One command copies many with interrupts off. */
+#define PMUTAP_MAX_ECHO_BYTES		SZ_4K
 
 /* One user's unwind tables, unless the parameter max_table_bytes says otherwise. */
 #define PMUTAP_TABLE_BYTES		SZ_256M

@@ -25,10 +25,20 @@
 #include "compat/bpf.h"
 #include "compat/perf_event.h"
 #include "compat/ptrace.h"
+#include "counter/count.h"
 #include "cpu/owner.h"
 #include "unwind/user_stack.h"
 
+/* One run.  The tracepoint entry stores the registers in the first word. */
+struct call {
+	struct pt_regs *regs;
+	const struct bpf_prog *prog;
+	struct bpf_perf_event_data_kern ctx;
+	enum pmutap_outcome outcome;
+};
+
 struct stand_in {
+	struct call call;
 	struct perf_sample_data data;
 	struct perf_event event;
 	struct bpf_prog_stats stats;	/* of the runner's own program */
@@ -52,14 +62,6 @@ struct pmutap_bpf {
 	struct bpf_prog *prog;
 	bool allocates;
 	bool takes_chain;
-};
-
-/* One run.  The tracepoint entry stores the registers in the first word. */
-struct call {
-	struct pt_regs *regs;
-	const struct bpf_prog *prog;
-	struct bpf_perf_event_data_kern ctx;
-	enum pmutap_outcome outcome;
 };
 
 /* Anything more that a kernel hands to programs would have no stand-in. */
@@ -100,8 +102,11 @@ static int runner_create(void)
 	}
 
 	for_each_possible_cpu(cpu) {
-		struct perf_event *event = per_cpu_ptr(&runner.stand_ins->event, cpu);
+		struct stand_in *stand_in = per_cpu_ptr(runner.stand_ins, cpu);
+		struct perf_event *event = &stand_in->event;
 
+		stand_in->call.ctx.data = &stand_in->data;
+		stand_in->call.ctx.event = event;
 		event->state = PERF_EVENT_STATE_OFF;
 		event->group_leader = event;
 		event->ctx = &runner.no_context;
@@ -266,60 +271,70 @@ static void lockdep_excuse_nmi(int step)
 }
 
 /* The helpers take the kernel's frames to end at the user's marker, so that is always there. */
-static struct perf_callchain_entry *walk_for_helpers(u64 *chain, const struct pmutap_bpf_sample *sample)
+static noinline struct perf_callchain_entry *walk_for_helpers(u64 *chain, struct pt_regs *regs,
+							      const struct pmutap_walker *walker)
 {
-	struct pt_regs *user = user_mode(sample->regs) ? sample->regs : pmutap_user_regs(current);
+	struct pt_regs *user = user_mode(regs) ? regs : pmutap_user_regs(current);
 	struct pmutap_walk walk = { .next = chain + 1, .end = chain + 1 + PERF_MAX_STACK_DEPTH };
 
-	if (user != sample->regs)
-		pmutap_arch_walk_kernel(&walk, sample->regs);
+	if (user != regs)
+		pmutap_arch_walk_kernel(&walk, regs);
 	*walk.next++ = PERF_CONTEXT_USER;
 	/* With the marker and the mark of a cut, they fit what the helpers give. */
 	walk = (struct pmutap_walk){ .next = walk.next, .end = walk.next + PERF_MAX_STACK_DEPTH - 2 };
 	if (user)
-		pmutap_user_walk_by(&walk, user, sample->walker);
+		pmutap_user_walk_by(&walk, user, walker);
 	if (walk.cut)
 		*walk.next++ = pmutap_cut_mark(walk.cut);
 	chain[0] = walk.next - chain - 1;
 	return (struct perf_callchain_entry *)chain;
 }
 
-enum pmutap_outcome pmutap_bpf_verdict(struct pmutap_bpf *bpf,
-				       const struct pmutap_bpf_sample *sample)
+/* What bpf_perf_prog_read_value() gives. */
+static void show_counts(struct perf_event *event, struct pmutap_counter *counter, u64 now)
 {
-	struct pt_regs *regs = sample->regs;
-	struct stand_in *stand_in;
-	struct call call;
+	struct pmutap_totals totals = {};
+
+	/* A PMU's handler has only just read the counter. */
+	if (counter->meter.config->source->hardware)
+		pmutap_counter_advance_time(counter, pmutap_context_time_here(counter->ctx, now));
+	else
+		pmutap_counter_refresh(counter, now);
+	pmutap_totals_add(&totals, counter);
+	local64_set(&event->count, totals.count);
+	event->total_time_enabled = totals.running + totals.waiting;
+	event->total_time_running = totals.running;
+}
+
+enum pmutap_outcome pmutap_bpf_verdict(struct pmutap_counter *counter, struct pt_regs *regs, u64 now,
+				       u64 period, struct pmutap_bpf *bpf, struct pt_regs *interrupted)
+{
+	const struct pmutap_walker *walker = &counter->event->encoder.walker;
+	struct stand_in *stand_in = this_cpu_ptr(runner.stand_ins);
+	struct call *call = &stand_in->call;
 	int level;
 
 	pmutap_assert_owner();
-	if (!IS_ENABLED(CONFIG_BPF_EVENTS) || !may_run(bpf, sample->interrupted))
+	if (!IS_ENABLED(CONFIG_BPF_EVENTS) || !may_run(bpf, interrupted))
 		return PMUTAP_SKIPPED_BPF;
+
+	call->prog = bpf->prog;
+	call->ctx.regs = perf_arch_bpf_user_pt_regs(regs);
+	call->outcome = PMUTAP_SKIPPED_BPF;
+	stand_in->data.period = period;
+	stand_in->data.addr = counter->meter.detail ? counter->meter.detail->addr : 0;
+	show_counts(&stand_in->event, counter, now);
+	pmutap_perf_set_chain(&stand_in->event, &stand_in->data, bpf->takes_chain && walker->tables ?
+			      walk_for_helpers(stand_in->chain, regs, walker) : NULL);
 
 	/* The tracepoint entry gives this back. */
 	level = perf_swevent_get_recursion_context();
 	if (level < 0)
 		return PMUTAP_SKIPPED_BPF;
 
-	stand_in = this_cpu_ptr(runner.stand_ins);
-	stand_in->data.period = sample->period;
-	stand_in->data.addr = sample->addr;
-	local64_set(&stand_in->event.count, sample->count);
-	stand_in->event.total_time_enabled = sample->enabled;
-	stand_in->event.total_time_running = sample->running;
-	pmutap_perf_set_chain(&stand_in->event, &stand_in->data,
-			      bpf->takes_chain && sample->walker->tables ?
-			      walk_for_helpers(stand_in->chain, sample) : NULL);
-
-	call.prog = bpf->prog;
-	call.ctx.regs = perf_arch_bpf_user_pt_regs(regs);
-	call.ctx.data = &stand_in->data;
-	call.ctx.event = &stand_in->event;
-	call.outcome = PMUTAP_SKIPPED_BPF;
-
 	lockdep_excuse_nmi(1);
-	perf_trace_run_bpf_submit(&call, sizeof(call), level, &runner.tracepoint, 0, regs,
+	perf_trace_run_bpf_submit(call, sizeof(*call), level, &runner.tracepoint, 0, regs,
 				  &runner.no_events, NULL);
 	lockdep_excuse_nmi(-1);
-	return call.outcome;
+	return call->outcome;
 }

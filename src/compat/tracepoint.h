@@ -3,11 +3,7 @@
 #ifndef PMUTAP_COMPAT_TRACEPOINT_H
 #define PMUTAP_COMPAT_TRACEPOINT_H
 
-#include <linux/cgroup.h>
 #include <linux/tracepoint.h>
-#include <trace/events/cgroup.h>
-#include <trace/events/sched.h>
-#include <trace/events/task.h>
 
 #include "compat/kernel.h"
 

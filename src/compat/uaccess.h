@@ -47,10 +47,14 @@ static __always_inline void pmutap_nofault_end(const struct pmutap_nofault *save
 #define PMUTAP_HAVE_BARE_LDTR
 #endif
 
+#if defined(CONFIG_X86_64) && defined(EX_TYPE_EFAULT_REG) && !defined(CONFIG_CC_HAS_ASM_GOTO_OUTPUT)
+#define PMUTAP_HAVE_BARE_MOV
+#endif
+
 /* A fault leaves *@word as it was. */
 static __always_inline void pmutap_get_user_word(const u64 __user *from, u64 *word, long *fault)
 {
-#if defined(CONFIG_X86_64) && defined(EX_TYPE_EFAULT_REG) && !defined(CONFIG_CC_HAS_ASM_GOTO_OUTPUT)
+#ifdef PMUTAP_HAVE_BARE_MOV
 	asm volatile("1:	movq	%2, %0\n"
 		     "2:\n"
 		     _ASM_EXTABLE_TYPE_REG(1b, 2b, EX_TYPE_EFAULT_REG, /* fault */%1)
@@ -71,6 +75,24 @@ static __always_inline void pmutap_get_user_word(const u64 __user *from, u64 *wo
 failed:
 	*fault = -EFAULT;
 #endif
+}
+
+static __always_inline u64 pmutap_user_word_or_zero(const u64 __user *from)
+{
+	u64 word = 0;
+
+#ifdef PMUTAP_HAVE_BARE_MOV
+	asm volatile("1:	movq	%1, %0\n"
+		     "2:\n"
+		     _ASM_EXTABLE_TYPE_REG(1b, 2b, EX_TYPE_ZERO_REG, /* word */%0)
+		     : "=r" (word)
+		     : "m" (*(const u64 __force *)from));
+#else
+	long fault = 0;
+
+	pmutap_get_user_word(from, &word, &fault);
+#endif
+	return word;
 }
 
 /* A fault zeroes *@first, and leaves *@second as it was. */

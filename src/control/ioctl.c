@@ -159,10 +159,8 @@ int pmutap_event_set_bpf(struct pmutap_event *event, int prog_fd)
 
 	down_write(&event->group->sem);
 	old = rcu_dereference_protected(event->bpf, lockdep_is_held(&event->group->sem));
-	if (!bpf || !old) {
-		WRITE_ONCE(event->special, true);
+	if (!bpf || !old)
 		rcu_assign_pointer(event->bpf, bpf);
-	}
 	up_write(&event->group->sem);
 
 	if (!old)

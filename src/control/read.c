@@ -218,7 +218,7 @@ void pmutap_event_stats(struct pmutap_event *event, struct pmutap_stats *stats)
 		pmutap_tally_add(&sum, &counter->tally);
 	up_read(&event->group->sem);
 
-	stats->triggers = sum.triggers;
+	stats->triggers = pmutap_tally_triggers(&sum);
 	memcpy(stats->outcomes, sum.outcomes, sizeof(sum.outcomes));
 	stats->hits_user = sum.hits_user;
 	stats->hits_kernel = sum.hits_kernel;

@@ -85,10 +85,16 @@ static inline struct pmutap_context *pmutap_context_find(const struct task_struc
 	return NULL;
 }
 
-/* How long it has been on a CPU, as of @now by local_clock().  For its owner. */
+/* For its owner: how long it has been on a CPU, as of @now by local_clock().  It is on this one. */
+static inline u64 pmutap_context_time_here(const struct pmutap_context *ctx, u64 now)
+{
+	return ctx->time + now - ctx->stamp;
+}
+
+/* The same, whether or not it is on a CPU. */
 static inline u64 pmutap_context_time(const struct pmutap_context *ctx, u64 now)
 {
-	return ctx->time + (ctx->cpu < 0 ? 0 : now - ctx->stamp);
+	return ctx->cpu < 0 ? ctx->time : pmutap_context_time_here(ctx, now);
 }
 
 /*

@@ -87,11 +87,17 @@ static inline struct pmutap_counter *pmutap_next_on(struct pmutap_counter *count
 	for (struct pmutap_counter *counter = pmutap_first_on(ctx, cpu); counter; \
 	     counter = pmutap_next_on(counter, cpu))
 
+/* The counters of @ctx that are bound to @cpu, or with -1 to none. */
+static inline struct hlist_head *pmutap_list_on(struct pmutap_context *ctx, int cpu)
+{
+	return &ctx->lists[1 + cpu];
+}
+
 /* The list of @ctx in which a counter of @event belongs. */
 static inline struct hlist_head *pmutap_list_for(struct pmutap_context *ctx,
 						 const struct pmutap_event *event)
 {
-	return &ctx->lists[1 + event->cpu];
+	return pmutap_list_on(ctx, event->cpu);
 }
 
 /*

@@ -216,10 +216,11 @@ void pmutap_period_halt(struct pmutap_meter *meter, bool halted, u64 counting)
 void pmutap_throttle(struct pmutap_counter *counter, u64 pause, u64 now)
 {
 	struct pmutap_meter *meter = &counter->meter;
-	u64 periods = counter->tally.triggers - counter->period.checked_triggers;
+	u64 triggers = pmutap_tally_triggers(&counter->tally);
+	u64 periods = triggers - counter->period.checked_triggers;
 	u64 elapsed = now - counter->period.checked_at;
 
-	counter->period.checked_triggers = counter->tally.triggers;
+	counter->period.checked_triggers = triggers;
 	counter->period.checked_at = now;
 	if (!pause)
 		return;

@@ -33,6 +33,7 @@ struct pmutap_encoder {
 	u64 regs_intr;
 	u32 stack_user;
 	u16 max_stack;
+	u8 time_at, period_at;		/* words into a sample, or zero if it has no such field */
 	bool sample_id_all;
 	bool kernel_chain;
 	bool user_chain;
@@ -47,7 +48,6 @@ struct pmutap_encoder {
  * records carry is kept here too.
  */
 struct pmutap_tally {
-	u64 triggers;
 	u64 hits_user, hits_kernel, hits_idle;
 	u64 outcomes[PMUTAP_NR_OUTCOMES];
 	u64 cuts[PMUTAP_NR_CUTS - 1];	/* by enum pmutap_cut, less one */
@@ -61,8 +61,17 @@ struct pmutap_tally {
 static __always_inline void pmutap_tally_count(struct pmutap_tally *tally,
 					       enum pmutap_outcome outcome, u64 nr)
 {
-	tally->triggers += nr;
 	tally->outcomes[outcome] += nr;
+}
+
+/* Every trigger has one outcome. */
+static inline u64 pmutap_tally_triggers(const struct pmutap_tally *tally)
+{
+	u64 triggers = 0;
+
+	for (unsigned int i = 0; i < PMUTAP_NR_OUTCOMES; i++)
+		triggers += tally->outcomes[i];
+	return triggers;
 }
 
 /* What PERF_FORMAT_LOST reports. */

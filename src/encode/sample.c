@@ -45,6 +45,11 @@ void pmutap_encoder_init(struct pmutap_encoder *encoder, const struct pmutap_att
 	encoder->stack_user = type & PERF_SAMPLE_STACK_USER ? attr->sample_stack_user : 0;
 	if (type & PERF_SAMPLE_CALLCHAIN)
 		encoder->max_stack = attr->sample_max_stack ?: PMUTAP_DEFAULT_STACK;
+	if (type & PERF_SAMPLE_TIME)
+		encoder->time_at = 1 + hweight64(type & (PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP |
+							 PERF_SAMPLE_TID));
+	if (type & PERF_SAMPLE_PERIOD)
+		encoder->period_at = hweight64(type & PMUTAP_SAMPLE_HEAD);
 	encoder->sample_id_all = attr->sample_id_all;
 	encoder->kernel_chain = !attr->exclude_callchain_kernel;
 	encoder->user_chain = !attr->exclude_callchain_user;
@@ -269,7 +274,7 @@ struct pmutap_built pmutap_sample_put_tail(u64 *p, u64 *record, const struct pmu
 	if (unlikely(type & AFTER_CHAIN))
 		p = put_after_chain(p, record, encoder, regs, user_regs, extra);
 
-	built = (struct pmutap_built){ p, PERF_RECORD_SAMPLE };
+	built = (struct pmutap_built){ p, PERF_RECORD_SAMPLE, .cut = cut };
 	partial = unlikely(cut == PMUTAP_CUT_TABLE) && encoder->walker.copies;
 	if (unlikely(pmutap_reads_python(&encoder->walker)) && user_regs) {
 		size_t used = (p - record) * sizeof(u64) + (partial ? PMUTAP_MAX_REST : 0);
@@ -291,4 +296,33 @@ enum pmutap_outcome pmutap_sample_write(struct pmutap_encoder *encoder, struct p
 					const struct pmutap_sample_extra *extra)
 {
 	return __pmutap_sample_write(encoder, tally, regs, period, now, extra);
+}
+
+/* A task can change its cgroup without running. */
+void pmutap_echo_keep(struct pmutap_echo *echo, const struct pmutap_encoder *encoder,
+		      const u64 *record, size_t size)
+{
+	if (size > echo->room || encoder->sample_type & PERF_SAMPLE_CGROUP)
+		return;
+	memcpy(echo->record, record, size);
+	echo->size = size;
+	echo->id = encoder->id;
+}
+
+enum pmutap_outcome pmutap_echo_write(const struct pmutap_echo *echo, struct pmutap_encoder *encoder,
+				      const struct pmutap_tally *tally, u64 period, u64 now)
+{
+	struct pmutap_ring *ring = pmutap_output_ring(&encoder->output);
+	u64 *window, *record;
+
+	if (unlikely(!ring))
+		return PMUTAP_LOST_NO_RING;
+
+	window = pmutap_ring_window(ring, echo->size);
+	record = memcpy(window ?: raw_cpu_read(pmutap_scratch), echo->record, echo->size);
+	if (encoder->time_at)
+		record[encoder->time_at] = unlikely(encoder->clock) ? encoder->clock() : now;
+	if (encoder->period_at)
+		record[encoder->period_at] = period;
+	return pmutap_sample_commit(encoder, ring, tally, window, echo->size);
 }

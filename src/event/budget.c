@@ -47,10 +47,15 @@ static void settle_budget(struct pmutap_budget *budget, u32 share, u64 now, u64 
 	budget->stamp = now;
 }
 
+static u64 pause_for_debt(const struct pmutap_budget *budget, u32 share)
+{
+	return budget->balance < 0 ? (u64)-budget->balance * MILLION / share + MIN_PAUSE : 0;
+}
+
 u64 pmutap_budget_debt(struct pmutap_budget *budget, u32 share, u64 now)
 {
 	settle_budget(budget, share, now, 0);
-	return budget->balance < 0 ? (u64)-budget->balance * MILLION / share + MIN_PAUSE : 0;
+	return pause_for_debt(budget, share);
 }
 
 u64 pmutap_budget_pay(struct pmutap_budget *budget, u32 share, u32 cost, u64 now)
@@ -64,7 +69,7 @@ u64 pmutap_budget_pay(struct pmutap_budget *budget, u32 share, u32 cost, u64 now
 	settle_budget(budget, share, now, price);
 
 	/* In debt every sample is timed, so that each of the session's events learns of it. */
-	pause = pmutap_budget_debt(budget, share, now);
+	pause = pause_for_debt(budget, share);
 	budget->batch = pause ? 0 : MAX_BATCH / 2 + pmutap_budget_random(budget) % (MAX_BATCH / 2);
 	budget->unpaid = budget->batch;
 	return pause;

@@ -48,7 +48,7 @@ struct pmutap_event {
 	/* What every sample reads. */
 	struct pmutap_encoder encoder;
 	bool drop_user, drop_kernel, drop_idle, drop_guest;
-	unsigned int special;		/* a sample needs more than those four tests */
+	bool special;			/* a sample needs more than those four tests, and BPF */
 	bool varies;			/* its periods are not all the same */
 	bool skids;			/* it counts user mode only, but may interrupt later */
 	bool shares_phase;		/* its tasks continue each other's periods */

@@ -1,8 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Tracepoints and kprobes, each registered only while an event needs it. */
 #include <linux/binfmts.h>
+#include <linux/cgroup.h>
 #include <linux/kprobes.h>
 #include <linux/perf_event.h>
+#include <trace/events/cgroup.h>
+#include <trace/events/sched.h>
+#include <trace/events/task.h>
 
 #include "compat/sched.h"
 #include "compat/tracepoint.h"
@@ -19,12 +23,6 @@
 #define AFTER_PERF	(TRACEPOINT_DEFAULT_PRIO - 1)
 
 static struct pmutap_hook_ops ops __read_mostly;
-
-static void probe_switch(void *data, SCHED_SWITCH_PROTO)
-{
-	ops.task_switch(next, preempt || SCHED_SWITCH_PREV_RUNS ||
-			      pmutap_task_state(prev) == TASK_RUNNING);
-}
 
 static void probe_waking(void *data, struct task_struct *task)
 {
@@ -113,14 +111,12 @@ static void probe_cgroup_made(void *data, struct cgroup *cgroup, const char *pat
 
 /*
  * Hooks are found by name, so the compiler would not notice a probe that takes other
- * arguments than the kernel passes.  These two stop the build at one.
+ * arguments than the kernel passes.  These stop the build at one.
  */
-#define TRACEPOINT(tracepoint, fn) { \
-	.name	= #tracepoint, \
-	.probe	= (void *)(fn) + \
-		  BUILD_BUG_ON_ZERO(!__same_type(check_trace_callback_type_##tracepoint, \
-						 void (typeof(&(fn))))), \
-}
+#define PROBE(tracepoint, fn) \
+	((void *)(fn) + BUILD_BUG_ON_ZERO(!__same_type(check_trace_callback_type_##tracepoint, \
+						       void (typeof(&*(fn))))))
+#define TRACEPOINT(tracepoint, fn)	{ .name = #tracepoint, .probe = PROBE(tracepoint, fn) }
 
 #define FUNCTION(function, fn, arguments...) { \
 	.name		= #function + BUILD_BUG_ON_ZERO(!__same_type(function, void (arguments))), \
@@ -136,7 +132,7 @@ static struct hook {
 	atomic_t users;			/* raised under hooks_mutex */
 	bool registered;		/* hooks_mutex */
 } hooks[PMUTAP_NR_HOOKS] = {
-	[PMUTAP_HOOK_SWITCH]		= TRACEPOINT(sched_switch, probe_switch),
+	[PMUTAP_HOOK_SWITCH]		= { .name = "sched_switch" },
 	[PMUTAP_HOOK_WAKING]		= TRACEPOINT(sched_waking, probe_waking),
 	[PMUTAP_HOOK_WAKEUP]		= TRACEPOINT(sched_wakeup, probe_wakeup),
 	[PMUTAP_HOOK_MIGRATE]		= TRACEPOINT(sched_migrate_task, probe_migrate),
@@ -240,6 +236,7 @@ static void match_tracepoint(struct tracepoint *tracepoint, void *unused)
 int pmutap_hooks_init(const struct pmutap_hook_ops *hook_ops)
 {
 	ops = *hook_ops;
+	hooks[PMUTAP_HOOK_SWITCH].probe = PROBE(sched_switch, ops.task_switch);
 	for_each_kernel_tracepoint(match_tracepoint, NULL);
 
 	for (struct hook *hook = hooks; hook < hooks + PMUTAP_NR_HOOKS; hook++) {

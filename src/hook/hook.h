@@ -6,6 +6,8 @@
 #include <linux/bits.h>
 #include <linux/types.h>
 
+#include "compat/tracepoint.h"
+
 struct bpf_prog;
 struct cgroup;
 struct task_struct;
@@ -35,7 +37,8 @@ enum pmutap_hook {
 
 /**
  * struct pmutap_hook_ops - what tasks do
- * @task_switch: current is still the old task
+ * @task_switch: current is still the old task.  Every switch on the machine pays for
+ *	this one, so the tracepoint calls it directly.
  * @waking: the running code is about to wake @task
  * @wakeup: @task can run again
  * @migrate: some task moves to @to_cpu
@@ -55,7 +58,7 @@ enum pmutap_hook {
  * off, so they may not wake a task either.
  */
 struct pmutap_hook_ops {
-	void (*task_switch)(struct task_struct *next, bool runnable);
+	void (*task_switch)(void *unused, SCHED_SWITCH_PROTO);
 	void (*waking)(struct task_struct *task);
 	void (*wakeup)(struct task_struct *task);
 	void (*migrate)(int to_cpu);

@@ -88,12 +88,17 @@ static __always_inline void *pmutap_ring_window(struct pmutap_ring *ring, size_t
 	return pmutap_ring_reopen(ring, max_size);
 }
 
-static __always_inline void pmutap_ring_publish(struct pmutap_ring *ring, size_t size)
+static __always_inline void pmutap_ring_publish_to(struct pmutap_ring *ring, u64 written)
 {
 	pmutap_assert_owner();
-	ring->written += size;
+	ring->written = written;
 	/* B, which pairs with the reader's C. */
-	smp_store_release(&ring->page->data_head, ring->written);
+	smp_store_release(&ring->page->data_head, written);
+}
+
+static __always_inline void pmutap_ring_publish(struct pmutap_ring *ring, size_t size)
+{
+	pmutap_ring_publish_to(ring, ring->written + size);
 }
 
 bool pmutap_ring_has_room(struct pmutap_ring *ring, size_t size);

@@ -55,30 +55,9 @@ static __always_inline enum pmutap_outcome filter(struct pmutap_counter *counter
 	return event->drop_kernel ? PMUTAP_FILTERED_MODE : PMUTAP_DELIVERED;
 }
 
-static enum pmutap_outcome ask_bpf(struct pmutap_bpf *bpf, struct pmutap_counter *counter,
-				   struct pt_regs *regs, struct pt_regs *interrupted, u64 weight,
-				   u64 now)
+static __always_inline struct pmutap_bpf *program_of(const struct pmutap_event *event)
 {
-	struct pmutap_bpf_sample sample = {
-		.regs		= regs,
-		.interrupted	= interrupted,
-		.period		= weight,
-		.walker		= &counter->event->encoder.walker,
-	};
-	struct pmutap_totals totals = {};
-
-	/* A PMU's handler has only just read the counter. */
-	if (counter->meter.config->source->hardware)
-		pmutap_counter_advance_time(counter, pmutap_context_time(counter->ctx, now));
-	else
-		pmutap_counter_refresh(counter, now);
-	pmutap_totals_add(&totals, counter);
-	sample.count = totals.count;
-	sample.running = totals.running;
-	sample.enabled = totals.running + totals.waiting;
-	if (counter->meter.detail)
-		sample.addr = counter->meter.detail->addr;
-	return pmutap_bpf_verdict(bpf, &sample);
+	return rcu_dereference_check(event->bpf, irqs_disabled() || in_nmi());
 }
 
 static noinline enum pmutap_outcome write_with_extras(struct pmutap_counter *counter,
@@ -120,7 +99,7 @@ static noinline enum pmutap_outcome take_special(struct pmutap_counter *counter,
 						 struct pt_regs *interrupted, u64 weight, u64 now)
 {
 	struct pmutap_event *event = counter->event;
-	struct pmutap_bpf *bpf = rcu_dereference_check(event->bpf, irqs_disabled() || in_nmi());
+	struct pmutap_bpf *bpf = program_of(event);
 	struct pt_regs *regs = interrupted;
 	enum pmutap_outcome outcome;
 
@@ -137,7 +116,7 @@ static noinline enum pmutap_outcome take_special(struct pmutap_counter *counter,
 			return PMUTAP_FILTERED_MODE;
 	}
 
-	outcome = bpf ? ask_bpf(bpf, counter, regs, interrupted, weight, now) : PMUTAP_DELIVERED;
+	outcome = bpf ? pmutap_bpf_verdict(counter, regs, now, weight, bpf, interrupted) : PMUTAP_DELIVERED;
 	if (outcome != PMUTAP_DELIVERED)
 		return outcome;
 
@@ -168,7 +147,7 @@ static __always_inline void take(struct pmutap_counter *counter, struct pt_regs 
 	enum pmutap_outcome outcome = filter(counter, regs);
 
 	if (likely(outcome == PMUTAP_DELIVERED)) {
-		if (unlikely(READ_ONCE(event->special)))
+		if (unlikely(event->special || program_of(event)))
 			outcome = take_special(counter, regs, weight, now);
 		else
 			outcome = __pmutap_sample_write(&event->encoder, &counter->tally, regs,
@@ -258,30 +237,59 @@ static noinline void overflow_generally(struct pmutap_meter *meter, struct pt_re
 		take(counter, regs, now);
 }
 
-/* This makes no call of its own, so it saves no registers.  All that is unusual, it passes on. */
+/* Whether nothing about a plain event's overflow is unusual, and its sample fits in @ring. */
+static __always_inline bool is_routine(const struct pmutap_counter *counter, struct pt_regs *regs,
+				       const struct pmutap_ring *ring)
+{
+	pmutap_assert_context_owner(counter->ctx);
+	pmutap_assert_ring_writer(counter->event);
+	if (counter->overflows_left || counter->throttled || counter->probing)
+		return false;
+	return counter->budget->unpaid > 0 && counter->meter.left + (s64)counter->meter.weight > 0 &&
+	       user_mode(regs) && !READ_ONCE(counter->event->encoder.output.fasync) && ring &&
+	       pmutap_ring_fits_quietly(ring, PMUTAP_MAX_PLAIN_SAMPLE);
+}
+
+/* A program cannot write to the ring, so the room that was found before it ran is still there. */
+static __always_inline void take_routinely(struct pmutap_counter *counter, struct pt_regs *regs, u64 now,
+					   struct pmutap_ring *ring, struct pmutap_bpf *bpf)
+{
+	enum pmutap_outcome outcome = PMUTAP_DELIVERED;
+	struct pmutap_event *event = counter->event;
+	u64 weight = counter->meter.weight;
+
+	counter->meter.left += weight;
+	counter->budget->unpaid--;
+	counter->tally.hits_user++;
+	if (bpf)
+		outcome = pmutap_bpf_verdict(counter, regs, now, weight, bpf, regs);
+	pmutap_tally_count(&counter->tally, outcome, 1);
+	if (outcome == PMUTAP_DELIVERED)
+		pmutap_sample_write_plain(&event->encoder, ring, &counter->tally, regs, weight, now);
+}
+
+static noinline void overflow_less_plainly(struct pmutap_meter *meter, struct pt_regs *regs, u64 now)
+{
+	struct pmutap_counter *counter = container_of(meter, struct pmutap_counter, meter);
+	struct pmutap_ring *ring = pmutap_output_ring(&counter->event->encoder.output);
+	struct pmutap_bpf *bpf = program_of(counter->event);
+
+	if (bpf && is_routine(counter, regs, ring))
+		take_routinely(counter, regs, now, ring, bpf);
+	else
+		overflow_generally(meter, regs, now);
+}
+
+/* With only one call, and that not on its usual path, this saves no registers. */
 static void overflow_plainly(struct pmutap_meter *meter, struct pt_regs *regs, u64 now)
 {
 	struct pmutap_counter *counter = container_of(meter, struct pmutap_counter, meter);
-	struct pmutap_event *event = counter->event;
-	struct pmutap_ring *ring = pmutap_output_ring(&event->encoder.output);
-	u64 weight = meter->weight;
-	s64 left = meter->left + weight;
-	int *unpaid = &counter->budget->unpaid;
+	struct pmutap_ring *ring = pmutap_output_ring(&counter->event->encoder.output);
 
-	pmutap_assert_context_owner(counter->ctx);
-	pmutap_assert_ring_writer(event);
-	if (unlikely(counter->overflows_left || counter->throttled || counter->probing ||
-		     *unpaid <= 0 || left <= 0 || !user_mode(regs) || READ_ONCE(event->special) ||
-		     READ_ONCE(event->encoder.output.fasync) || !ring ||
-		     !pmutap_ring_fits_quietly(ring, event->encoder.max_sample))) {
-		overflow_generally(meter, regs, now);
-		return;
-	}
-	--*unpaid;
-	meter->left = left;
-	counter->tally.hits_user++;
-	pmutap_tally_count(&counter->tally, PMUTAP_DELIVERED, 1);
-	pmutap_sample_write_plain(&event->encoder, ring, &counter->tally, regs, weight, now);
+	if (likely(!rcu_access_pointer(counter->event->bpf) && is_routine(counter, regs, ring)))
+		take_routinely(counter, regs, now, ring, NULL);
+	else
+		overflow_less_plainly(meter, regs, now);
 }
 
 pmutap_expire_fn *pmutap_overflow_for(const struct pmutap_event *event)

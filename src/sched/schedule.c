@@ -22,9 +22,9 @@
 
 DEFINE_PER_CPU(struct pmutap_cpu, pmutap_cpu);
 
-static __always_inline struct pmutap_counter *leader_from(struct pmutap_counter *counter)
+static struct pmutap_counter *leader_from(struct pmutap_counter *counter)
 {
-	while (counter && unlikely(counter->leader != counter))
+	while (counter && counter->leader != counter)
 		counter = pmutap_next_on(counter, smp_processor_id());
 	return counter;
 }
@@ -34,12 +34,16 @@ static __always_inline struct pmutap_counter *leader_from(struct pmutap_counter 
 	for (struct pmutap_counter *group = leader_from(pmutap_first_on(ctx, smp_processor_id())); \
 	     group; group = leader_from(pmutap_next_on(group, smp_processor_id())))
 
+static void members_advance_time(struct pmutap_counter *leader, u64 ctx_time)
+{
+	pmutap_for_each_member(counter, leader)
+		pmutap_counter_advance_time(counter, ctx_time);
+}
+
+/* For a group whose context is on this CPU. */
 static void group_advance_time(struct pmutap_counter *leader, u64 now)
 {
-	u64 time = pmutap_context_time(leader->ctx, now);
-
-	pmutap_for_each_member(counter, leader)
-		pmutap_counter_advance_time(counter, time);
+	members_advance_time(leader, pmutap_context_time_here(leader->ctx, now));
 }
 
 static void counter_stop(struct pmutap_counter *counter, u64 now)
@@ -221,6 +225,27 @@ static enum hrtimer_restart rotate(struct hrtimer *timer)
 	return HRTIMER_NORESTART;
 }
 
+/* Returns false if some group has found no room. */
+static bool start_list(struct pmutap_cpu *cpu, struct hlist_head *list, u64 now)
+{
+	struct pmutap_counter *counter;
+
+	hlist_for_each_entry(counter, list, node)
+		if (counter->leader == counter && wants_to_run(counter) &&
+		    unlikely(group_start(cpu, counter, now) == -EAGAIN))
+			return false;
+	return true;
+}
+
+static void stop_list(struct pmutap_cpu *cpu, struct hlist_head *list, u64 now)
+{
+	struct pmutap_counter *counter;
+
+	hlist_for_each_entry(counter, list, node)
+		if (counter->leader == counter && counter->running)
+			group_stop(cpu, counter, now);
+}
+
 static void context_start(struct pmutap_cpu *cpu, struct pmutap_context *ctx, u64 now)
 {
 	if (unlikely(!cpu->up))
@@ -228,26 +253,20 @@ static void context_start(struct pmutap_cpu *cpu, struct pmutap_context *ctx, u6
 	if (unlikely(ctx->user_source))
 		ctx->user_source->user_access(true);
 
-	if (unlikely(ctx->contended))
-		goto take_turns;
-	for_each_group(group, ctx)
-		if (wants_to_run(group) && unlikely(group_start(cpu, group, now) == -EAGAIN))
-			goto take_turns;
-	return;
-
-take_turns:
-	reschedule(cpu, now);
+	if (unlikely(ctx->contended || !start_list(cpu, pmutap_list_on(ctx, -1), now) ||
+		     !start_list(cpu, pmutap_list_on(ctx, ctx->cpu), now)))
+		reschedule(cpu, now);
 }
 
 static void context_stop(struct pmutap_cpu *cpu, struct pmutap_context *ctx, u64 now)
 {
-	for_each_group(group, ctx)
-		if (group->running)
-			group_stop(cpu, group, now);
+	stop_list(cpu, pmutap_list_on(ctx, -1), now);
+	stop_list(cpu, pmutap_list_on(ctx, ctx->cpu), now);
 }
 
 bool pmutap_context_enter(struct pmutap_cpu *cpu, struct pmutap_context *ctx, u64 now)
 {
+	int here = smp_processor_id();
 	bool dead;
 
 	pmutap_assert_owner();
@@ -256,7 +275,7 @@ bool pmutap_context_enter(struct pmutap_cpu *cpu, struct pmutap_context *ctx, u6
 	raw_spin_lock(&ctx->lock);
 	dead = ctx->dead;
 	if (likely(!dead))
-		WRITE_ONCE(ctx->cpu, smp_processor_id());
+		WRITE_ONCE(ctx->cpu, here);
 	raw_spin_unlock(&ctx->lock);
 	if (unlikely(dead))
 		return false;
@@ -267,8 +286,8 @@ bool pmutap_context_enter(struct pmutap_cpu *cpu, struct pmutap_context *ctx, u6
 		cpu->own = ctx;
 	ctx->seen = true;
 	ctx->stamp = now;
-	ctx->migrated = ctx->last_cpu != smp_processor_id();
-	WRITE_ONCE(ctx->last_cpu, smp_processor_id());
+	ctx->migrated = ctx->last_cpu != here;
+	WRITE_ONCE(ctx->last_cpu, here);
 	context_start(cpu, ctx, now);
 	return true;
 }
@@ -280,7 +299,7 @@ void pmutap_context_leave(struct pmutap_cpu *cpu, struct pmutap_context *ctx, u6
 	context_stop(cpu, ctx, now);
 	if (unlikely(ctx->user_source))
 		ctx->user_source->user_access(false);
-	ctx->time += now - ctx->stamp;
+	ctx->time = pmutap_context_time_here(ctx, now);
 	if (ctx->task)
 		cpu->task = NULL;
 	else
@@ -321,7 +340,7 @@ void pmutap_group_pause(struct pmutap_counter *leader, u64 now)
 	if (leader->running)
 		group_stop(this_cpu_ptr(&pmutap_cpu), leader, now);
 	else
-		group_advance_time(leader, now);
+		members_advance_time(leader, pmutap_context_time(leader->ctx, now));
 }
 
 void pmutap_group_resume(struct pmutap_counter *leader, u64 now)

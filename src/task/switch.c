@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* This runs under the run queue's lock, at every context switch on the machine. */
+#include "compat/sched.h"
 #include "counter/context.h"
 #include "cpu/owner.h"
 #include "sched/cgroup.h"
@@ -60,17 +61,17 @@ static noinline void switch_watched(struct pmutap_cpu *cpu, struct pmutap_contex
  * An event that is linked to @in at this very moment misses the switch.  So it would have, had
  * it come a moment later.
  */
-void pmutap_switch(struct task_struct *next, bool runnable)
+void pmutap_switch(void *unused, SCHED_SWITCH_PROTO)
 {
 	struct pmutap_cpu *cpu = this_cpu_ptr(&pmutap_cpu);
 	struct pmutap_context *in = pmutap_context_find(next);
+	unsigned int needs = needs_of(cpu) | (in ? READ_ONCE(in->needs) : 0);
 
-	if (unlikely(needs_of(cpu))) {
-		switch_watched(cpu, in, next, runnable);
-	} else if (in || cpu->task) {
-		if (unlikely(pmutap_off_cpu_active() || (in && READ_ONCE(in->needs))))
-			switch_watched(cpu, in, next, runnable);
-		else
-			pmutap_context_switch_unowned(cpu, in);
-	}
+	if (!needs && !in && !cpu->task)
+		return;
+	if (unlikely(needs || pmutap_off_cpu_active()))
+		switch_watched(cpu, in, next,
+			       preempt || SCHED_SWITCH_PREV_RUNS || pmutap_task_state(prev) == TASK_RUNNING);
+	else
+		pmutap_context_switch_unowned(cpu, in);
 }

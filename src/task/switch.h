@@ -3,11 +3,11 @@
 #ifndef PMUTAP_TASK_SWITCH_H
 #define PMUTAP_TASK_SWITCH_H
 
-#include <linux/types.h>
+#include "compat/tracepoint.h"
 
 struct task_struct;
 
-/* The switch hook.  @runnable says that the current task was preempted, and is not blocking. */
-void pmutap_switch(struct task_struct *next, bool runnable);
+/* The switch hook. */
+void pmutap_switch(void *unused, SCHED_SWITCH_PROTO);
 
 #endif /* PMUTAP_TASK_SWITCH_H */

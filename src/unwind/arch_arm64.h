@@ -56,4 +56,10 @@ static __always_inline u64 pmutap_arch_user_nospec(u64 addr, u64 limit)
 	return addr;
 }
 
+/* The check and that in one: @addr if it is below @limit, or else zero. */
+static __always_inline u64 pmutap_arch_user_below(u64 addr, u64 limit)
+{
+	return addr < limit ? pmutap_arch_user_nospec(addr, limit) : 0;
+}
+
 #endif /* PMUTAP_UNWIND_ARCH_ARM64_H */

@@ -67,4 +67,10 @@ static __always_inline u64 pmutap_arch_user_nospec(u64 addr, u64 limit)
 	return array_index_nospec(addr, limit);
 }
 
+/* The check and that in one: @addr if it is below @limit, or else zero. */
+static __always_inline u64 pmutap_arch_user_below(u64 addr, u64 limit)
+{
+	return array_index_nospec(addr, limit);
+}
+
 #endif /* PMUTAP_UNWIND_ARCH_X86_H */

@@ -124,13 +124,16 @@ static __always_inline void end_walk(struct pmutap_walk *walk, const struct pmut
  */
 #define NOT_PLAIN	BIT_ULL(63)
 
+/* Where a call on x86 leaves the return address, from the CFA. */
+#define PUSHED_RA	(-8)
+
 static bool mark_if_plain(struct pmutap_rule *rule)
 {
 	s32 fp = rule->flags & PMUTAP_RULE_FP_SAVED ? rule->fp_offset : rule->ra_offset;
 	s32 bx = rule->flags & PMUTAP_RULE_BX_SAVED ? rule->bx_offset : rule->ra_offset;
 	s32 lowest = min3(rule->ra_offset, fp, bx), highest = max3(rule->ra_offset, fp, bx);
 
-	if (rule->kind != PMUTAP_RULE_CFA ||
+	if (rule->kind != PMUTAP_RULE_CFA || (!PMUTAP_ON_ARM64 && rule->ra_offset != PUSHED_RA) ||
 	    rule->flags & ~(PMUTAP_RULE_FP_SAVED | PMUTAP_RULE_BX_SAVED) ||
 	    (rule->cfa_register != PMUTAP_REG_SP && rule->cfa_register != PMUTAP_REG_FP) ||
 	    lowest < -S16_MAX || highest > -(s32)sizeof(u64))
@@ -165,16 +168,16 @@ static __always_inline u64 *step_plainly(void *arg, struct pmutap_cursor *at, u6
 		const struct pmutap_cached_rule *entry = cache_slot(cache, at->pc);
 		const struct pmutap_rule *rule = &entry->rule;
 		const void __user *frame;
-		u64 cfa, pc = 0;
+		u64 cfa, pc;
 
 		if (entry->key != at->pc || entry->stamp != stamp)
 			break;
 		cfa = (rule->cfa_register == PMUTAP_REG_SP ? at->sp : at->fp) + rule->cfa_offset;
-		if (cfa >= beyond || cfa < at->sp + rule->cfa_addend)
-			break;
 		/* Under speculation a slot can lie just below zero, where nothing is mapped. */
-		frame = (const void __user *)pmutap_arch_user_nospec(cfa, beyond);
-		pmutap_get_user_word(frame + rule->ra_offset, &pc, &fault);
+		frame = (const void __user *)pmutap_arch_user_below(cfa, beyond);
+		if (!frame || cfa < at->sp + rule->cfa_addend)
+			break;
+		pc = pmutap_user_word_or_zero(frame + (PMUTAP_ON_ARM64 ? rule->ra_offset : PUSHED_RA));
 		if (PMUTAP_ON_ARM64)
 			pc &= at->mask;
 		if ((s64)pc <= 0)

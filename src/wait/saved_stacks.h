@@ -7,6 +7,7 @@
 #ifndef PMUTAP_WAIT_SAVED_STACKS_H
 #define PMUTAP_WAIT_SAVED_STACKS_H
 
+#include "encode/sample.h"
 #include "unwind/user_stack.h"
 #include "wait/wait.h"
 
@@ -17,8 +18,9 @@ struct pmutap_depth {
 };
 
 /*
- * One allocation: the snapshot of the user stack follows the kernel frames.  A session's tables
- * serve no other, so a thread has a list of these, with one for each way of walking.
+ * One allocation: the kernel frames, the snapshot of the user stack, and the echo's record.
+ * A session's tables serve no other, so a thread has a list of these, with one for each way of
+ * walking.
  */
 struct pmutap_saved_stacks {
 	struct pmutap_saved_stacks *next;
@@ -26,12 +28,13 @@ struct pmutap_saved_stacks {
 	u64 since;			/* the start of the wait that they belong to */
 	struct pmutap_depth depth;	/* enough for every event that has scanned it */
 	size_t charged;			/* bytes, against PMUTAP_MAX_SAVED_STACK_BYTES */
+	struct pmutap_echo echo;	/* the last sample that a scan built of these */
 	struct pmutap_wait_stacks stacks;
 	u64 frames[];
 };
 
-/* How much of @depth an event may have at present.  It is @restricted if it lacks privilege. */
-struct pmutap_depth pmutap_saved_stacks_limit(struct pmutap_depth depth, bool restricted);
+/* How much of @depth an event without privilege may have at present. */
+struct pmutap_depth pmutap_saved_stacks_limit(struct pmutap_depth depth);
 
 /*
  * Saves @nr_kernel frames of @kernel, and @depth of @task's user stack.  @regs are the
@@ -43,9 +46,16 @@ struct pmutap_saved_stacks *pmutap_saved_stacks_create(struct task_struct *task,
 						       const u64 *kernel, unsigned int nr_kernel,
 						       const struct pmutap_walker *walker,
 						       struct pmutap_depth depth, bool restricted);
+
 /* The entry of @list for @walker and the wait that began at @since, or NULL. */
-struct pmutap_saved_stacks *pmutap_saved_stacks_find(struct pmutap_saved_stacks *list,
-						     const struct pmutap_walker *walker, u64 since);
+static inline struct pmutap_saved_stacks *
+pmutap_saved_stacks_find(struct pmutap_saved_stacks *list, const struct pmutap_walker *walker, u64 since)
+{
+	while (list && (list->walker != walker->id || list->since != since))
+		list = list->next;
+	return list;
+}
+
 /* Puts @saved in *@list, and returns a list of the entries that this makes useless. */
 struct pmutap_saved_stacks *pmutap_saved_stacks_keep(struct pmutap_saved_stacks **list,
 						     struct pmutap_saved_stacks *saved);

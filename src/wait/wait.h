@@ -36,6 +36,8 @@ struct task_struct;
  * @reported: when the latest scan of any event sampled it, or else @since
  * @scanned_until: how far the scans of the counter that has each slot have sampled it
  * @scanned_by: that counter's pmutap_wait_cursor::clock
+ * @saved_for: the id of an event for which its stacks need not be read again, or zero.
+ *	Scans read this without a guard, as a hint.
  * @blocked: the thread's total blocked time before this wait
  * @runnable: its total runnable time before this wait
  * @guessed: the wait began before the thread was watched
@@ -49,6 +51,7 @@ struct pmutap_wait {
 	u64 reported;
 	u64 scanned_until[PMUTAP_WAIT_SLOTS];
 	u32 scanned_by[PMUTAP_WAIT_SLOTS];
+	u64 saved_for;
 	u64 blocked, runnable;
 	bool guessed;
 };
@@ -89,6 +92,7 @@ static inline void pmutap_wait_begin(struct pmutap_wait *wait, u64 now, bool run
 	wait->since = now;
 	wait->reported = now;
 	wait->guessed = false;
+	WRITE_ONCE(wait->saved_for, 0);
 	WRITE_ONCE(wait->due, 0);
 	WRITE_ONCE(wait->woken, runnable ? now : 0);
 }
@@ -132,11 +136,16 @@ static inline u64 pmutap_wait_scanned_until(const struct pmutap_wait *wait,
 					    const struct pmutap_wait_cursor *cursor)
 {
 	u64 until = cursor->scanned_until;
+	unsigned int own = cursor->scan_slot - 1;
 
-	if (cursor->scan_slot && wait->reported != wait->since)
-		for (unsigned int i = 0; i < PMUTAP_WAIT_SLOTS; i++)
-			if (wait->scanned_by[i] == cursor->clock)
-				until = max(until, wait->scanned_until[i]);
+	if (!cursor->scan_slot || wait->reported == wait->since)
+		return until;
+	/* Usually the latest scan was its own. */
+	if (wait->scanned_by[own] == cursor->clock && wait->scanned_until[own] == wait->reported)
+		return max(until, wait->reported);
+	for (unsigned int i = 0; i < PMUTAP_WAIT_SLOTS; i++)
+		if (wait->scanned_by[i] == cursor->clock)
+			until = max(until, wait->scanned_until[i]);
 	return until;
 }
 

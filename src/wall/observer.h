@@ -19,7 +19,7 @@ static inline bool pmutap_observes(const struct pmutap_counter *counter,
 }
 
 /* The observer after @counter, or the first, that @ctx has on @cpu: the CPU's, then its own. */
-static inline struct pmutap_counter *
+static __always_inline struct pmutap_counter *
 pmutap_next_observer(struct pmutap_counter *counter, struct pmutap_context *ctx, unsigned int cpu)
 {
 	struct pmutap_context *from = counter ? counter->ctx : per_cpu(pmutap_cpu_context, cpu);
@@ -38,21 +38,34 @@ pmutap_next_observer(struct pmutap_counter *counter, struct pmutap_context *ctx,
 	for (struct pmutap_counter *counter = pmutap_next_observer(NULL, ctx, cpu); counter; \
 	     counter = pmutap_next_observer(counter, ctx, cpu))
 
-/* The time in @state, between @from and @end, that earns @counter samples; in whole periods. */
-static inline u64 pmutap_earned(const struct pmutap_counter *counter, const struct pmutap_wait *wait,
-				enum pmutap_thread_state state, u64 from, u64 end)
+/* The counter by which @event would observe @ctx, whatever its state; or NULL. */
+static inline struct pmutap_counter *pmutap_counter_for(const struct pmutap_event *event,
+							struct pmutap_context *ctx)
 {
-	bool blocked = state == PMUTAP_THREAD_BLOCKED;
-	u64 woken = pmutap_wait_woken(wait, end);
-	u64 began = blocked ? wait->since : woken;
-	u64 before = blocked ? wait->blocked : wait->runnable;
-	u64 to = blocked ? woken : end;
+	return event->task ? pmutap_counter_find(ctx, event) : event->origin;
+}
+
+/* What a state earns between @from and @to.  It @began when the thread's total in it was @before. */
+static inline u64 pmutap_earned_between(const struct pmutap_counter *counter, u64 before, u64 began,
+					u64 from, u64 to)
+{
 	u64 period = counter->meter.period;
 
 	from = max3(from, began, counter->waits.enabled_since);
 	if (from >= to)
 		return 0;
 	return ((before + to - began) / period - (before + from - began) / period) * period;
+}
+
+/* The time in @state, between @from and @end, that earns @counter samples; in whole periods. */
+static inline u64 pmutap_earned(const struct pmutap_counter *counter, const struct pmutap_wait *wait,
+				enum pmutap_thread_state state, u64 from, u64 end)
+{
+	u64 woken = pmutap_wait_woken(wait, end);
+
+	if (state == PMUTAP_THREAD_BLOCKED)
+		return pmutap_earned_between(counter, wait->blocked, wait->since, from, woken);
+	return pmutap_earned_between(counter, wait->runnable, woken, from, end);
 }
 
 static inline bool pmutap_wants_causes(const struct pmutap_counter *counter)

@@ -21,6 +21,7 @@
 #include "event/event.h"
 #include "sched/schedule.h"
 #include "wait/object.h"
+#include "wait/saved_stacks.h"
 #include "wall/observer.h"
 #include "wall/off_cpu.h"
 #include "wall/waker.h"
@@ -75,6 +76,7 @@ void pmutap_off_cpu_link(struct pmutap_counter *counter)
  * @ended: the thread ran again then
  * @stacks: NULL if the samples are skipped for the budget
  * @now: the samples' own time, by local_clock()
+ * @echo: where to keep a sample, or NULL
  */
 struct sampled_wait {
 	struct pmutap_context *ctx;
@@ -83,6 +85,7 @@ struct sampled_wait {
 	bool ended;
 	const struct pmutap_wait_stacks *stacks;
 	u64 now;
+	struct pmutap_echo *echo;
 };
 
 static void fill_info(struct pmutap_wait_info *info, const struct sampled_wait *sampled)
@@ -111,6 +114,7 @@ static enum pmutap_outcome write_wait(struct pmutap_counter *counter,
 		.kernel		= stacks->kernel,
 		.nr_kernel	= stacks->nr_kernel,
 		.snapshot	= stacks->user,
+		.echo		= sampled->echo,
 	};
 	struct pt_regs *regs = this_cpu_ptr(&waiting_regs);
 	struct pmutap_wait_info info;
@@ -142,6 +146,13 @@ static const enum pmutap_thread_state wait_states[] = {
 	PMUTAP_THREAD_BLOCKED, PMUTAP_THREAD_RUNNABLE
 };
 
+static void count_sample(struct pmutap_counter *counter, u64 weight, enum pmutap_outcome outcome)
+{
+	WRITE_ONCE(counter->meter.count, counter->meter.count + weight);
+	counter->tally.hits_kernel++;
+	pmutap_tally_count(&counter->tally, outcome, 1);
+}
+
 /* Returns how many samples were written. */
 static unsigned int settle(struct pmutap_counter *counter, const struct sampled_wait *sampled)
 {
@@ -161,9 +172,7 @@ static unsigned int settle(struct pmutap_counter *counter, const struct sampled_
 			outcome = write_wait(counter, sampled, wait_states[i], weight);
 			written++;
 		}
-		WRITE_ONCE(counter->meter.count, counter->meter.count + weight);
-		counter->tally.hits_kernel++;
-		pmutap_tally_count(&counter->tally, outcome, 1);
+		count_sample(counter, weight, outcome);
 	}
 	return written;
 }
@@ -179,21 +188,45 @@ static bool has_earned(struct pmutap_counter *counter, struct pmutap_wait *wait,
 	return false;
 }
 
-void pmutap_off_cpu_sample(const struct pmutap_event *event, struct pmutap_context *ctx,
-			   const struct pmutap_wait_stacks *stacks, u64 now)
+/* A thread that has stayed blocked gives the same sample again, but for its time and weight. */
+static void sample_again(struct pmutap_counter *counter, const struct pmutap_wait *wait,
+			 const struct pmutap_echo *echo, u64 until, u64 now)
 {
-	struct pmutap_wait wait = ctx->wait;
-	/* The clocks of two CPUs may differ by a little, and no time may be reported twice. */
-	u64 until = max(pmutap_monotonic_at(now), wait.reported);
+	u64 weight = pmutap_earned_between(counter, wait->blocked, wait->since,
+					   pmutap_wait_scanned_until(wait, &counter->waits), until);
 
-	pmutap_for_each_observer(counter, ctx, ctx->last_cpu) {
-		if (counter->event != event)
-			continue;
-		/* From a copy, since a waker may change the wait meanwhile. */
-		settle(counter, &(struct sampled_wait){ ctx, &wait, until, false, stacks, now });
-		pmutap_wait_mark(&ctx->wait, &counter->waits, until);
-		break;
-	}
+	pmutap_assert_ring_writer(counter->event);
+	if (weight)
+		count_sample(counter, weight,
+			     pmutap_echo_write(echo, &counter->event->encoder, &counter->tally, weight, now));
+}
+
+static noinline void sample_afresh(struct pmutap_counter *counter, struct pmutap_context *ctx,
+				   struct pmutap_saved_stacks *saved, u64 until, u64 now)
+{
+	/* A copy, since a waker may change the wait meanwhile. */
+	struct pmutap_wait wait = ctx->wait;
+
+	settle(counter, &(struct sampled_wait){
+		ctx, &wait, until, false, &saved->stacks, now,
+		saved->echo.room && !wait.woken ? &saved->echo : NULL,
+	});
+}
+
+bool pmutap_off_cpu_sample(struct pmutap_counter *counter, struct pmutap_context *ctx,
+			   struct pmutap_saved_stacks *saved, u64 now)
+{
+	/* The clocks of two CPUs may differ by a little, and no time may be reported twice. */
+	u64 until = max(pmutap_monotonic_at(now), ctx->wait.reported);
+	bool same = saved->echo.id == counter->event->encoder.id && !READ_ONCE(ctx->wait.woken) &&
+		    pmutap_may_see(counter->event, ctx->task);
+
+	if (same)
+		sample_again(counter, &ctx->wait, &saved->echo, until, now);
+	else
+		sample_afresh(counter, ctx, saved, until, now);
+	pmutap_wait_mark(&ctx->wait, &counter->waits, until);
+	return same;
 }
 
 /* Scans have taken every sample that the wait earned, so none of them says when it ended. */

@@ -29,11 +29,12 @@ void pmutap_off_cpu_missed_task(void);
 /* The rest is for this folder. */
 
 /*
- * Writes the samples that the wait of @ctx has earned up to @now by local_clock(), for @event
- * alone.  The caller owns @ctx, and the context of the CPU where its task last ran.
+ * Writes the samples that the wait of @ctx has earned up to @now by local_clock(), for its observer
+ * @counter.  The caller owns @ctx, and the context of the CPU where its task last ran.  Returns
+ * true if that took no more than a copy of the last sample.
  */
-void pmutap_off_cpu_sample(const struct pmutap_event *event, struct pmutap_context *ctx,
-			   const struct pmutap_wait_stacks *stacks, u64 now);
+bool pmutap_off_cpu_sample(struct pmutap_counter *counter, struct pmutap_context *ctx,
+			   struct pmutap_saved_stacks *saved, u64 now);
 
 /* One of each for every wall clock.  They may sleep, and the caller serialises them. */
 int pmutap_off_cpu_get(void);

@@ -3,7 +3,8 @@
  * A scan stops no thread.  A context's lock keeps its thread from running or exiting,
  * but is held only while the kernel stack is read.  The user stack is read afterwards,
  * and thrown away if the thread has run meanwhile.  Otherwise both are saved for later
- * scans, until the thread does run.
+ * scans, until the thread does run.  So is the sample that was made of them, which those
+ * scans only copy.
  */
 #include <linux/delay.h>
 #include <linux/sched/signal.h>
@@ -18,11 +19,12 @@
 #include "event/event.h"
 #include "wait/saved_stacks.h"
 #include "wait/wait.h"
+#include "wall/observer.h"
 #include "wall/off_cpu.h"
 #include "wall/scan.h"
 
 /* The most threads, and about the longest, that one command writes samples for. */
-#define BATCH		16
+#define BATCH		64
 #define BATCH_TIME	(100 * NSEC_PER_USEC)
 
 /*
@@ -71,7 +73,7 @@ struct pmutap_scanner {
  * Whether the task is off every CPU, and cannot come back while we have the lock.
  * A context that was made after the exit hook is not dead, but its stack may be gone.
  */
-static bool is_off_cpu(struct pmutap_context *ctx)
+static inline bool is_off_cpu(struct pmutap_context *ctx)
 {
 	lockdep_assert_held(&ctx->lock);
 	/* Pair with pmutap_context_leave(), and with the scheduler's end of that switch. */
@@ -88,8 +90,7 @@ static struct pmutap_saved_stacks *saved_for(const struct pmutap_event *event,
 
 static bool is_observed(const struct pmutap_event *event, struct pmutap_context *ctx)
 {
-	const struct pmutap_counter *counter = event->task ? pmutap_counter_find(ctx, event) :
-							     event->origin;
+	const struct pmutap_counter *counter = pmutap_counter_for(event, ctx);
 
 	return counter && READ_ONCE(counter->state) == PMUTAP_ON;
 }
@@ -132,8 +133,10 @@ static bool keep_stacks(const struct pmutap_event *event, struct pmutap_context 
 	raw_spin_lock_irq(&ctx->lock);
 	if (is_off_cpu(ctx) && saved->since == ctx->wait.since) {
 		settled = reaches(saved, deepened(saved->depth, saved_for(event, ctx)));
-		if (settled)
+		if (settled) {
 			saved = pmutap_saved_stacks_keep(&ctx->saved_stacks, saved);
+			WRITE_ONCE(ctx->wait.saved_for, 0);
+		}
 	}
 	raw_spin_unlock_irq(&ctx->lock);
 	pmutap_saved_stacks_free(saved);
@@ -197,7 +200,28 @@ static bool unwind_sleeper(struct pmutap_scanner *scanner, const struct sleeper 
 	return ret > 0;
 }
 
-/* A thread that is passed over loses nothing: the samples that it has earned stay pending. */
+/*
+ * Returns whether that was quick.  A thread that is passed over loses nothing: the samples that it
+ * has earned stay pending.
+ */
+static bool write_one(const struct pmutap_event *event, const struct sleeper *sleeper, int cpu, u64 now)
+{
+	struct pmutap_context *ctx = sleeper->ctx;
+	struct pmutap_saved_stacks *saved;
+	struct pmutap_counter *counter;
+
+	WRITE_ONCE(ctx->wait.saved_for, 0);
+	if (!is_off_cpu(ctx) || ctx->last_cpu != cpu || (event->cpu >= 0 && event->cpu != cpu))
+		return true;
+	saved = saved_for(event, ctx);
+	counter = pmutap_counter_for(event, ctx);
+	if (!reaches(saved, sleeper->depth) || !counter || !pmutap_observes(counter, ctx))
+		return true;
+	if (!may_improve(saved))
+		WRITE_ONCE(ctx->wait.saved_for, event->encoder.id);
+	return pmutap_off_cpu_sample(counter, ctx, saved, now);
+}
+
 static void write_some(void *arg)
 {
 	struct pmutap_scanner *scanner = arg;
@@ -205,15 +229,13 @@ static void write_some(void *arg)
 
 	while (scanner->batch_size && now - began < BATCH_TIME) {
 		const struct sleeper *sleeper = &scanner->batch[--scanner->batch_size];
-		struct pmutap_context *ctx = sleeper->ctx;
-		struct pmutap_saved_stacks *saved;
+		bool quick;
 
-		raw_spin_lock(&ctx->lock);
-		saved = is_off_cpu(ctx) ? saved_for(scanner->event, ctx) : NULL;
-		if (reaches(saved, sleeper->depth) && ctx->last_cpu == scanner->batch_cpu)
-			pmutap_off_cpu_sample(scanner->event, ctx, &saved->stacks, now);
-		raw_spin_unlock(&ctx->lock);
-		now = local_clock();
+		raw_spin_lock(&sleeper->ctx->lock);
+		quick = write_one(scanner->event, sleeper, scanner->batch_cpu, now);
+		raw_spin_unlock(&sleeper->ctx->lock);
+		if (!quick)
+			now = local_clock();
 	}
 }
 
@@ -253,13 +275,14 @@ static void scan_contexts(struct pmutap_scanner *scanner, struct pmutap_context 
 
 	for (; *ctx && !READ_ONCE(scanner->stopping) && !fatal_signal_pending(current); ctx++) {
 		struct sleeper sleeper = {
-			*ctx, pmutap_saved_stacks_limit(depth, event->restricted)
+			*ctx, event->restricted ? pmutap_saved_stacks_limit(depth) : depth
 		};
 		int cpu = READ_ONCE((*ctx)->last_cpu);
 
 		if (scanner->unwound || ++passed % BATCH == 0)
 			take_rest(scanner);
-		if (!unwind_sleeper(scanner, &sleeper))
+		if (READ_ONCE((*ctx)->wait.saved_for) != event->encoder.id &&
+		    !unwind_sleeper(scanner, &sleeper))
 			continue;
 		if (scanner->batch_size == BATCH || scanner->batch_cpu != cpu)
 			write_batch(scanner);

@@ -41,12 +41,12 @@ static __always_inline void load(struct pmutap_meter *meter, unsigned int counte
 	pmu_write_counter(counter, meter->prev);
 }
 
-static void program(struct pmutap_meter *meter)
+static void program(struct pmutap_meter *meter, unsigned int counter)
 {
-	u32 bit = BIT(meter->slot);
+	u32 bit = BIT(counter);
 
-	pmu_write_type(meter->slot, meter->config->code);
-	load(meter, meter->slot);
+	pmu_write_type(counter, meter->config->code);
+	load(meter, counter);
 	write_sysreg(bit, pmintenset_el1);
 	/* The counter must not run with its old type or value. */
 	isb();
@@ -54,22 +54,21 @@ static void program(struct pmutap_meter *meter)
 	pmu_set_running(true);
 }
 
-static void halt(struct pmutap_meter *meter)
+static void halt(struct pmutap_meter *meter, unsigned int counter)
 {
-	u32 bit = BIT(meter->slot);
+	u32 bit = BIT(counter);
 
 	write_sysreg(bit, pmcntenclr_el0);
 	write_sysreg(bit, pmintenclr_el1);
 	/* Once it has stopped, its value and its flag are final. */
 	isb();
-	fold(meter, meter->slot);
+	fold(meter, counter);
 	write_sysreg(bit, pmovsclr_el0);
 }
 
-u32 pmutap_pmuv3_usable(const struct pmutap_config *config, unsigned int cpu)
+static u32 usable_on(const struct pmutap_config *config, const struct pmutap_pmuv3 *pmu,
+		     const struct pmutap_builtin *builtin)
 {
-	const struct pmutap_pmuv3 *pmu = per_cpu_ptr(&pmutap_pmuv3, cpu);
-	const struct pmutap_builtin *builtin = per_cpu_ptr(&pmutap_builtin, cpu);
 	u32 event = config->code & ARMV8_PMU_EVTYPE_EVENT, type = config->aux & PMUV3_AUX_TYPE;
 	u32 counters = pmu->present & ~builtin->off_limits;
 
@@ -82,22 +81,45 @@ u32 pmutap_pmuv3_usable(const struct pmutap_config *config, unsigned int cpu)
 	return counters & ~BIT(ARMV8_PMU_CYCLE_IDX);
 }
 
-/* From the top down: the cycle counter if it will do, and away from perf's first choices. */
+u32 pmutap_pmuv3_usable(const struct pmutap_config *config, unsigned int cpu)
+{
+	return usable_on(config, per_cpu_ptr(&pmutap_pmuv3, cpu), per_cpu_ptr(&pmutap_builtin, cpu));
+}
+
+static bool start_on(struct pmutap_pmuv3 *pmu, struct pmutap_meter *meter, unsigned int counter)
+{
+	if (!pmutap_share_claim(counter))
+		return false;
+	meter->slot = counter;
+	pmu->meters[counter] = meter;
+	WRITE_ONCE(pmu->held, pmu->held | BIT(counter));
+	program(meter, counter);
+	return true;
+}
+
+static void stop_on(struct pmutap_pmuv3 *pmu, struct pmutap_meter *meter, unsigned int counter)
+{
+	halt(meter, counter);
+	WRITE_ONCE(pmu->held, pmu->held & ~BIT(counter));
+	pmutap_share_release(counter);
+}
+
+/*
+ * The cycle counter if it will do; then from the top down, away from perf's first choices.
+ * Here and below the cycle counter has a copy of the code, in which its number is a constant.
+ */
 __flatten int pmutap_pmuv3_start(struct pmutap_meter *meter, u64 now)
 {
 	struct pmutap_pmuv3 *pmu = this_cpu_ptr(&pmutap_pmuv3);
-	u32 usable = pmutap_pmuv3_usable(meter->config, smp_processor_id());
+	u32 usable = usable_on(meter->config, pmu, this_cpu_ptr(&pmutap_builtin));
+	u32 free = usable & ~pmu->held;
 
 	pmutap_assert_owner();
-	for_each_counter(counter, usable & ~pmu->held) {
-		if (!pmutap_share_claim(counter))
-			continue;
-		meter->slot = counter;
-		pmu->meters[counter] = meter;
-		WRITE_ONCE(pmu->held, pmu->held | BIT(counter));
-		program(meter);
+	if (free & BIT(ARMV8_PMU_CYCLE_IDX) && start_on(pmu, meter, ARMV8_PMU_CYCLE_IDX))
 		return 0;
-	}
+	for_each_counter(counter, free & ~BIT(ARMV8_PMU_CYCLE_IDX))
+		if (start_on(pmu, meter, counter))
+			return 0;
 	return usable ? -EAGAIN : -ENODEV;
 }
 
@@ -106,9 +128,10 @@ __flatten void pmutap_pmuv3_stop(struct pmutap_meter *meter, u64 now)
 	struct pmutap_pmuv3 *pmu = this_cpu_ptr(&pmutap_pmuv3);
 
 	pmutap_assert_owner();
-	halt(meter);
-	WRITE_ONCE(pmu->held, pmu->held & ~BIT(meter->slot));
-	pmutap_share_release(meter->slot);
+	if (meter->slot == ARMV8_PMU_CYCLE_IDX)
+		stop_on(pmu, meter, ARMV8_PMU_CYCLE_IDX);
+	else
+		stop_on(pmu, meter, meter->slot);
 }
 
 void pmutap_pmuv3_update(struct pmutap_meter *meter, u64 now)
@@ -313,9 +336,9 @@ static int idle_notify(struct notifier_block *nb, unsigned long action, void *un
 		reset_pmu(pmu);
 	for_each_counter(counter, pmu->held) {
 		if (entering)
-			halt(pmu->meters[counter]);
+			halt(pmu->meters[counter], counter);
 		else
-			program(pmu->meters[counter]);
+			program(pmu->meters[counter], counter);
 	}
 	pmutap_cpu_disown();
 	return NOTIFY_OK;
