@@ -135,6 +135,33 @@ TEST_F(bpf, sees_the_sampled_registers_stack_and_count)
 	EXPECT_GE(in_kernel, 4);
 }
 
+/* Samples without a call chain, at a fixed period, take a shorter way. */
+TEST_F(bpf, sees_plain_samples_alike)
+{
+	struct perf_event_attr attr = best_attr(PERIOD);
+	struct sighting *seen = self->skel->bss->seen;
+	struct sampler sampler;
+	__u64 periods = 0;
+
+	sampler_open(&sampler, &attr, 0, -1);
+	ASSERT_EQ(0, set_program(sampler.fd, self->skel->progs.look_around));
+	event_enable(sampler.fd);
+	spin(15 * PERIOD);
+	event_disable(sampler.fd);
+	ASSERT_LE(self->skel->bss->runs, ARRAY_SIZE(self->skel->bss->seen));
+
+	for_each_sample(&sampler, sample) {
+		periods += sample.period;
+		EXPECT_EQ(sample.ip, seen->ip);
+		EXPECT_EQ(sample.period, seen->period);
+		EXPECT_NEAR(seen->value.counter, periods, 2);
+		EXPECT_NEAR(seen->value.running, periods, 5);
+		seen++;
+	}
+	EXPECT_EQ(self->skel->bss->runs, sampler.samples);
+	EXPECT_GE(sampler.samples, 14);
+}
+
 TEST_F(bpf, one_at_a_time_and_minus_one_detaches)
 {
 	int fd = open_in(IN_TIMER, 0, -1, PERIOD);

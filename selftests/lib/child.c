@@ -43,11 +43,16 @@ void gate_destroy(struct gate *gate)
 
 void child_fork(struct child *child, void (*body)(void *arg), void *arg)
 {
+	pid_t pid;
+
 	gate_init(&child->start);
 	fflush(NULL);
-	child->pid = must(fork());
-	if (child->pid)
+	pid = must(fork());
+	/* Only the parent writes it: a fixture that the harness tears down lies in shared memory. */
+	if (pid) {
+		child->pid = pid;
 		return;
+	}
 	must(prctl(PR_SET_PDEATHSIG, SIGKILL));
 	gate_wait(&child->start);
 	body(arg);

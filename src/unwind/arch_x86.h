@@ -63,14 +63,15 @@ static __always_inline bool pmutap_arch_may_be_frame(u64 fp)
 static __always_inline u64 pmutap_arch_user_nospec(u64 addr, u64 limit)
 {
 	/* As a constant it would not fit the instruction. */
-	OPTIMIZER_HIDE_VAR(limit);
+	if (__builtin_constant_p(limit))
+		OPTIMIZER_HIDE_VAR(limit);
 	return array_index_nospec(addr, limit);
 }
 
 /* The check and that in one: @addr if it is below @limit, or else zero. */
 static __always_inline u64 pmutap_arch_user_below(u64 addr, u64 limit)
 {
-	return array_index_nospec(addr, limit);
+	return pmutap_arch_user_nospec(addr, limit);
 }
 
 #endif /* PMUTAP_UNWIND_ARCH_X86_H */

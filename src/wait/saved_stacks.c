@@ -11,6 +11,11 @@ static atomic_long_t restricted_bytes;
 /* Room in an echo for all but the frames: the fields of one word, and what the thread waits on. */
 #define ECHO_FIELDS	(20 * sizeof(u64) + sizeof(struct pmutap_wait_info))
 
+static bool over_limit(void)
+{
+	return atomic_long_read(&restricted_bytes) >= PMUTAP_MAX_SAVED_STACK_BYTES;
+}
+
 /* A sample with a copy of the stack costs little more to build again than to copy. */
 static size_t echo_room(unsigned int nr_kernel, const struct pmutap_snapshot *user)
 {
@@ -24,7 +29,8 @@ static size_t echo_room(unsigned int nr_kernel, const struct pmutap_snapshot *us
 static struct pmutap_saved_stacks *pack(const u64 *kernel, unsigned int nr_kernel,
 					const struct pmutap_snapshot *user, bool restricted)
 {
-	size_t user_size = user ? pmutap_snapshot_size(user) : 0, room = echo_room(nr_kernel, user);
+	size_t user_size = user ? pmutap_snapshot_size(user) : 0;
+	size_t room = restricted && over_limit() ? 0 : echo_room(nr_kernel, user);
 	struct pmutap_saved_stacks *saved;
 	size_t size = struct_size(saved, frames, nr_kernel) + user_size + room;
 
@@ -40,11 +46,6 @@ static struct pmutap_saved_stacks *pack(const u64 *kernel, unsigned int nr_kerne
 	if (user)
 		saved->stacks.user = memcpy(saved->frames + nr_kernel, user, user_size);
 	return saved;
-}
-
-static bool over_limit(void)
-{
-	return atomic_long_read(&restricted_bytes) >= PMUTAP_MAX_SAVED_STACK_BYTES;
 }
 
 struct pmutap_depth pmutap_saved_stacks_limit(struct pmutap_depth depth)

@@ -26,6 +26,8 @@
 /* The most threads, and about the longest, that one command writes samples for. */
 #define BATCH		64
 #define BATCH_TIME	(100 * NSEC_PER_USEC)
+/* So many samples that are only copied share one reading of the clock. */
+#define QUICK_RUN	8
 
 /*
  * A user can open any number of events, so those without privilege scan one at a
@@ -93,6 +95,11 @@ static bool is_observed(const struct pmutap_event *event, struct pmutap_context 
 	const struct pmutap_counter *counter = pmutap_counter_for(event, ctx);
 
 	return counter && READ_ONCE(counter->state) == PMUTAP_ON;
+}
+
+static struct pmutap_depth full_depth(const struct pmutap_event *event)
+{
+	return (struct pmutap_depth){ event->encoder.max_stack, event->encoder.stack_user };
 }
 
 static bool reaches(const struct pmutap_saved_stacks *saved, struct pmutap_depth depth)
@@ -210,14 +217,16 @@ static bool write_one(const struct pmutap_event *event, const struct sleeper *sl
 	struct pmutap_saved_stacks *saved;
 	struct pmutap_counter *counter;
 
+	if (!is_off_cpu(ctx))
+		return true;
 	WRITE_ONCE(ctx->wait.saved_for, 0);
-	if (!is_off_cpu(ctx) || ctx->last_cpu != cpu || (event->cpu >= 0 && event->cpu != cpu))
+	if (ctx->last_cpu != cpu || (event->cpu >= 0 && event->cpu != cpu))
 		return true;
 	saved = saved_for(event, ctx);
 	counter = pmutap_counter_for(event, ctx);
 	if (!reaches(saved, sleeper->depth) || !counter || !pmutap_observes(counter, ctx))
 		return true;
-	if (!may_improve(saved))
+	if (reaches(saved, full_depth(event)) && !may_improve(saved))
 		WRITE_ONCE(ctx->wait.saved_for, event->encoder.id);
 	return pmutap_off_cpu_sample(counter, ctx, saved, now);
 }
@@ -234,7 +243,7 @@ static void write_some(void *arg)
 		raw_spin_lock(&sleeper->ctx->lock);
 		quick = write_one(scanner->event, sleeper, scanner->batch_cpu, now);
 		raw_spin_unlock(&sleeper->ctx->lock);
-		if (!quick)
+		if (!quick || scanner->batch_size % QUICK_RUN == 0)
 			now = local_clock();
 	}
 }
@@ -267,10 +276,16 @@ static void write_batch(struct pmutap_scanner *scanner)
 	}
 }
 
+/* Without the lock, so only a guess. */
+static bool seems_saved(const struct pmutap_event *event, const struct pmutap_context *ctx)
+{
+	return READ_ONCE(ctx->wait.saved_for) == event->encoder.id && READ_ONCE(ctx->cpu) < 0;
+}
+
 static void scan_contexts(struct pmutap_scanner *scanner, struct pmutap_context **ctx)
 {
 	const struct pmutap_event *event = scanner->event;
-	const struct pmutap_depth depth = { event->encoder.max_stack, event->encoder.stack_user };
+	const struct pmutap_depth depth = full_depth(event);
 	unsigned int passed = 0;
 
 	for (; *ctx && !READ_ONCE(scanner->stopping) && !fatal_signal_pending(current); ctx++) {
@@ -281,8 +296,7 @@ static void scan_contexts(struct pmutap_scanner *scanner, struct pmutap_context 
 
 		if (scanner->unwound || ++passed % BATCH == 0)
 			take_rest(scanner);
-		if (READ_ONCE((*ctx)->wait.saved_for) != event->encoder.id &&
-		    !unwind_sleeper(scanner, &sleeper))
+		if (!seems_saved(event, *ctx) && !unwind_sleeper(scanner, &sleeper))
 			continue;
 		if (scanner->batch_size == BATCH || scanner->batch_cpu != cpu)
 			write_batch(scanner);
