@@ -3,6 +3,7 @@
 #ifndef PMUTAP_COMPAT_TRACEPOINT_H
 #define PMUTAP_COMPAT_TRACEPOINT_H
 
+#include <linux/sched.h>
 #include <linux/tracepoint.h>
 
 #include "compat/kernel.h"
@@ -17,6 +18,8 @@
 					 struct task_struct *next)
 #define SCHED_SWITCH_PREV_RUNS	false
 #endif
+
+typedef void pmutap_switch_fn(void *unused, SCHED_SWITCH_PROTO);
 
 /* 6.16 added an argument. */
 #ifdef KERNEL_HAS_EXIT_GROUP_DEAD

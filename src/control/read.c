@@ -33,6 +33,13 @@ static u64 sum_event(struct pmutap_event *event, struct pmutap_totals *totals)
 	return lost;
 }
 
+/* Brings the event's counters up to date, and returns what they have lost. */
+static u64 refresh_and_sum(struct pmutap_event *event, struct pmutap_totals *totals)
+{
+	pmutap_event_call(event, refresh_group, 0);
+	return sum_event(event, totals);
+}
+
 static u64 *read_group(struct pmutap_event *leader, u64 format, u64 *values)
 {
 	struct pmutap_event *member = leader;
@@ -62,10 +69,8 @@ static noinline u64 *read_all(struct pmutap_event *event, u64 *values)
 		pmutap_event_call(event->leader, refresh_group, 0);
 		end = read_group(event->leader, event->attr.read_format, values);
 	} else {
-		u64 lost;
+		u64 lost = refresh_and_sum(event, &totals);
 
-		pmutap_event_call(event, refresh_group, 0);
-		lost = sum_event(event, &totals);
 		end = pmutap_put_single(values, event->attr.read_format, &totals, event->encoder.id,
 					lost);
 	}
@@ -177,8 +182,7 @@ static void finish_job(struct pmutap_read_job *job)
 		job->lost = lost_by_origin(event);
 	} else {
 		down_read(&event->group->sem);
-		pmutap_event_call(event, refresh_group, 0);
-		job->lost = sum_event(event, &job->totals);
+		job->lost = refresh_and_sum(event, &job->totals);
 		job->failed = pmutap_group_failed(event);
 		up_read(&event->group->sem);
 	}

@@ -58,7 +58,7 @@ enum pmutap_hook {
  * off, so they may not wake a task either.
  */
 struct pmutap_hook_ops {
-	void (*task_switch)(void *unused, SCHED_SWITCH_PROTO);
+	pmutap_switch_fn *task_switch;
 	void (*waking)(struct task_struct *task);
 	void (*wakeup)(struct task_struct *task);
 	void (*migrate)(int to_cpu);

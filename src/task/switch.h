@@ -5,9 +5,7 @@
 
 #include "compat/tracepoint.h"
 
-struct task_struct;
-
 /* The switch hook. */
-void pmutap_switch(void *unused, SCHED_SWITCH_PROTO);
+pmutap_switch_fn pmutap_switch;
 
 #endif /* PMUTAP_TASK_SWITCH_H */

@@ -84,7 +84,7 @@ static const struct row rows[] = {
 	{ "wall-10000", "10,000 sleepers", sleepers_share, { WALL_CLOCK, .threads = 10000 },
 	  .unit = "% CPU", .target = "< 0.6 %" },
 	{ "wall-10000-later", "once their stacks have been read", sleepers_share,
-	  { WALL_CLOCK, .threads = 10000, .settled = true }, .unit = "% CPU" },
+	  { WALL_CLOCK, .threads = 10000, .settled = true }, .unit = "% CPU", .target = "< 0.6 %" },
 	{ "wall-switch", "a round trip; perf: a stack per switch", wall_switch_cost,
 	  { WALL_CLOCK } },
 	{ "wall-switch-light", "the same in the light mode", wall_switch_cost, { WALL_LIGHT } },

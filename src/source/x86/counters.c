@@ -174,7 +174,7 @@ static __always_inline unsigned int serve_alone(struct bank *bank, struct pt_reg
 	bool overflowed;
 
 	if (pmu->stop_to_load)
-		pmutap_x86_write(pmu->layout.global_enable, bank->global);
+		enable_only(bank, 0);
 	overflowed = update(pmu, meter);
 	if (likely(overflowed)) {
 		bank->backoff = 0;
@@ -187,7 +187,7 @@ static __always_inline unsigned int serve_alone(struct bank *bank, struct pt_reg
 	}
 	unmask_at(bank, PMUTAP_UNMASK_BEFORE_RESTART);
 	if (pmu->stop_to_load)
-		pmutap_x86_write(pmu->layout.global_enable, bank->global | bank->usable);
+		enable_only(bank, bank->usable);
 	return overflowed;
 }
 
