@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
-# guests: icount arch=arm64 kernel=6.12
+# guests: icount arch=arm64 kernel=6.12 suite=debug
 # pmutap record --aggregate, by frame pointers; unwind/programs has it by tables.
 # Every workload has exited before its stacks are written.
 # shellcheck source=/dev/null

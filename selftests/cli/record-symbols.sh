@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
 # Samples keep their names, whatever becomes of the code. One kernel is enough for this.
-# guests: icount arch=arm64 kernel=6.12
+# guests: icount arch=arm64 kernel=6.12 suite=debug
 # shellcheck source=selftests/cli/recording.bash
 . "$PMUTAP_SRC/selftests/cli/recording.bash"
 
