@@ -34,6 +34,7 @@ _LACKS: dict[str, Callable[[Machine], bool]] = {
     "needs a libpfm4 that takes the generic name of an Arm PMU": lambda guest: guest.kernel == "latest",
     "needs nohz_full=1": lambda guest: guest.kernel == "5.10",
     "needs the newest perf": lambda guest: guest.kernel != "latest",
+    "needs cgroup2 with the pids controller": lambda guest: guest.kernel == "debug",
     "needs a kernel with BTF": lambda guest: guest.kernel == "debug",
     "needs a kernel with BTF that lets perf_event programs call its functions":
         lambda guest: guest.kernel in ("debug", "5.10", "6.1"),

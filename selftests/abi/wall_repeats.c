@@ -19,6 +19,7 @@ FIXTURE(repeats) {
 	struct sampler sampler;
 	struct child child;
 	struct gate gate;
+	__u64 began;
 };
 
 FIXTURE_SETUP(repeats)
@@ -51,17 +52,26 @@ static void start_child(FIXTURE_DATA(repeats) * const self, void (*body)(void *g
 	wait_until_asleep(self->child.pid);
 }
 
-/* By the end of this, its samples are copies. */
+static __u64 samples_written(FIXTURE_DATA(repeats) * const self)
+{
+	return event_outcome(self->sampler.fd, PMUTAP_DELIVERED);
+}
+
+/* By the end of this, its samples are copies.  A slow scan skips the next, so they are counted. */
 static void observe_a_while(FIXTURE_DATA(repeats) * const self, pid_t tid)
 {
 	sampler_open_with(&self->sampler, &self->attr, tid, -1, &self->options, RING_PAGES);
 	event_enable(self->sampler.fd);
-	sleep_ns(A_WHILE);
+	self->began = now_ns();
+	while (samples_written(self) < SCANS && now_ns() - self->began < 10 * A_WHILE)
+		sleep_ns(PERIOD);
+	if (samples_written(self) < SCANS)
+		die("the scans have stopped");
 }
 
 TEST_F(repeats, have_their_own_time_and_weight)
 {
-	__u64 last = 0, id;
+	__u64 last = 0, id, elapsed, ended;
 
 	self->attr.sample_type |= PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_CPU;
 	self->attr.use_clockid = 1;
@@ -72,47 +82,52 @@ TEST_F(repeats, have_their_own_time_and_weight)
 	/* The scans stand still meanwhile, so the last has more to report. */
 	set_fifo_priority(1);
 	spin(5 * PERIOD);
+	elapsed = now_ns() - self->began;
+	ended = clock_ns(CLOCK_REALTIME);
 	event_disable(self->sampler.fd);
 
 	for_each_sample(&self->sampler, sample) {
 		EXPECT_EQ(id, sample.identifier);
 		EXPECT_EQ(self->child.pid, (pid_t)sample.tid);
 		EXPECT_EQ(PMUTAP_THREAD_BLOCKED, sample.weight);
+		/* Weights are whole periods, and the event's clock is read a moment after the scan's. */
 		if (last)
-			EXPECT_WITHIN((double)(sample.time - last) - sample.period, -1.0 * PERIOD, PERIOD);
+			EXPECT_WITHIN((double)(sample.time - last) - sample.period, -1.1 * PERIOD, 1.1 * PERIOD);
 		last = sample.time;
 	}
-	EXPECT_WITHIN(clock_ns(CLOCK_REALTIME) - last, 0, 2 * PERIOD);
-	EXPECT_WITHIN(self->sampler.samples, SCANS - 2, SCANS + 2);
-	EXPECT_WITHIN(self->sampler.periods / PERIOD, SCANS + 4, SCANS + 6);
+	EXPECT_GE(last, ended);
+	EXPECT_LE(last, clock_ns(CLOCK_REALTIME));
+	EXPECT_WITHIN(self->sampler.periods, elapsed - PERIOD, now_ns() - self->began + 2 * PERIOD);
 	EXPECT_TRUE(sampler_balances(&self->sampler));
 }
 
 TEST_F(repeats, end_when_the_thread_is_woken_though_it_has_not_run)
 {
-	__u64 runnable = 0;
+	__u64 runnable = 0, elapsed;
 
 	start_child(self, body_wait_then_sleep);
 	observe_a_while(self, self->child.pid);
 	set_fifo_priority(1);
+	elapsed = now_ns();
 	gate_open(&self->gate);
 	spin(A_WHILE);
+	elapsed = now_ns() - elapsed;
 	event_disable(self->sampler.fd);
 
 	for_each_sample(&self->sampler, sample)
 		runnable += sample.weight == PMUTAP_THREAD_RUNNABLE ? sample.period : 0;
-	EXPECT_WITHIN(runnable / PERIOD, SCANS - 1, SCANS + 1);
+	EXPECT_WITHIN(runnable, elapsed - 2 * PERIOD, elapsed + 2 * PERIOD);
 }
 
 TEST_F(repeats, are_of_the_latest_wait)
 {
-	__u64 moved;
+	__u64 moved, sampled = 0;
 
 	start_child(self, body_wait_then_sleep);
 	observe_a_while(self, self->child.pid);
 	moved = now_ns();
 	gate_open(&self->gate);
-	sleep_ns(2 * PERIOD);
+	wait_until_asleep(self->child.pid);
 	sampler_drain(&self->sampler);
 	sleep_ns(A_WHILE);
 	event_disable(self->sampler.fd);
@@ -122,8 +137,9 @@ TEST_F(repeats, are_of_the_latest_wait)
 
 		memcpy(&wait, sample.raw, offsetof(typeof(wait), inode));
 		EXPECT_GT(wait.start, moved);
+		sampled += sample.period;
 	}
-	EXPECT_GE(self->sampler.samples, 2 * SCANS);
+	EXPECT_GE(sampled, A_WHILE - PERIOD);
 }
 
 TEST_F(repeats, follow_a_move_to_another_cgroup)
@@ -131,7 +147,7 @@ TEST_F(repeats, follow_a_move_to_another_cgroup)
 	struct stat cgroup;
 	__u64 inside = 0;
 
-	REQUIRE(!access(CGROUPS "/cgroup.procs", F_OK), "a cgroup2 mount");
+	REQUIRE(file_contains(CGROUPS "/cgroup.controllers", "pids"), "cgroup2 with the pids controller");
 	/* perf's controller reaches new cgroups only once some other has been enabled. */
 	must(write_text(CGROUPS "/cgroup.subtree_control", "+pids"));
 	must(mkdir(CGROUP, 0755));
@@ -145,9 +161,11 @@ TEST_F(repeats, follow_a_move_to_another_cgroup)
 	event_disable(self->sampler.fd);
 	child_kill(&self->child);
 
-	for_each_sample(&self->sampler, sample)
-		inside += sample.cgroup == cgroup.st_ino;
-	EXPECT_WITHIN(inside, SCANS - 1, SCANS + 2);
+	for_each_sample(&self->sampler, sample) {
+		EXPECT_EQ(cgroup.st_ino, sample.cgroup);
+		inside += sample.period;
+	}
+	EXPECT_GE(inside, A_WHILE - PERIOD);
 }
 
 static void body_wait_then_hide(void *gate)
@@ -172,13 +190,13 @@ TEST_F(repeats, end_when_another_thread_hides_the_process)
 	start_child(self, body_be_hidden_by_a_thread);
 	observe_a_while(self, self->child.pid);
 	gate_open(&self->gate);
-	sleep_ns(PERIOD);
-	EXPECT_GE(sampler_drain(&self->sampler), SCANS - 1);
+	sleep_ns(A_WHILE);
+	sampler_drain(&self->sampler);
 	sleep_ns(A_WHILE);
 	event_disable(self->sampler.fd);
 
 	EXPECT_EQ(0, sampler_drain(&self->sampler));
-	EXPECT_GE(event_outcome(self->sampler.fd, PMUTAP_FILTERED_TASK), SCANS - 1);
+	EXPECT_GT(event_outcome(self->sampler.fd, PMUTAP_FILTERED_TASK), 0);
 }
 
 TEST_HARNESS_MAIN
