@@ -81,6 +81,12 @@ FIXTURE_SETUP(wall)
 	self->options.clock = PMUTAP_CLOCK_WALL;
 }
 
+/* A pass that is over the budget rightly skips the next, and under KASAN one can be. */
+static void expect_every_scan(FIXTURE_DATA(wall) * const self)
+{
+	self->options.budget = PMUTAP_BUDGET_MAX;
+}
+
 FIXTURE_TEARDOWN(wall)
 {
 	if (self->sampler.fd)
@@ -152,6 +158,8 @@ TEST_F(wall, each_threads_samples_sum_to_the_wall_time)
 
 static pid_t start_hibernating_child(struct child *child)
 {
+	/* A stack that ends at an absent page is read again by every scan. */
+	touch_stack();
 	child_fork(child, body_hibernate, NULL);
 	child_release(child);
 	sleep_ns(10 * MSEC);
@@ -174,6 +182,7 @@ TEST_F(wall, a_thread_asleep_from_before_is_sampled_and_never_woken)
 	long switches = switches_of(start_hibernating_child(&child));
 	struct account *account;
 
+	expect_every_scan(self);
 	start(self, child.pid);
 	sleep_ns(DURATION);
 	account = settle(self, child.pid, -1);
@@ -188,6 +197,7 @@ TEST_F(wall, a_blocked_thread_shows_its_kernel_stack)
 	struct address_range wait = kernel_function("hrtimer_nanosleep");
 	struct child child;
 
+	expect_every_scan(self);
 	start(self, start_hibernating_child(&child));
 	sleep_ns(20 * PERIOD);
 	stop(self);
@@ -304,8 +314,7 @@ TEST_F(wall, a_long_pass_does_not_stretch_the_period)
 	struct account *account;
 
 	self->attr.sample_period = 5 * PERIOD;
-	/* A pass that is over the budget rightly skips the next, and under KASAN one can be. */
-	self->options.budget = PMUTAP_BUDGET_MAX;
+	expect_every_scan(self);
 	start(self, 0);
 	for (size_t i = 0; i < ARRAY_SIZE(threads); i++)
 		thread_start(&threads[i], body_hibernate, NULL);
