@@ -39,7 +39,8 @@ field() {
 }
 
 test_terms_of_a_named_event() {
-	record -e cycles/period=100000,name=mine/u,cpu-clock/freq=1000/u,cycles:Pu -c 1000000 -- shares 20
+	# With jitter, the number of samples would be a matter of chance.
+	record --no-jitter -e cycles/period=100000,name=mine/u,cpu-clock/freq=1000/u,cycles:Pu -c 1000000 -- shares 20
 	expect_between 190 230 "$(weight '' <(our_stacks -e mine --samples))"
 	expect_between 18 23 "$(weight '' <(our_stacks -e cpu-clock --samples))"
 	expect_between 18 23 "$(weight '' <(our_stacks -e cycles:Pu --samples))"
@@ -122,7 +123,7 @@ test_compression() {
 	read_with_both perf.data
 	expect_shares ours perfs
 	expect_between 1 "$(closing kept) * 25" "$(stat -c %s perf.data)"
-	"${RECORD[@]}" -q "${CLOCK[@]}" --call-graph dwarf,60000 -z3 -o - -- shares 50 >piped
+	"${RECORD[@]}" -q "${CLOCK[@]}" --no-jitter --call-graph dwarf,60000 -z3 -o - -- shares 50 >piped
 	our_stacks -i - <piped >ours
 	expect_shares ours
 	expect_between 190 220 "$(perf script --no-inline -G -F tid -i - <piped | wc -l)"
