@@ -84,7 +84,7 @@ static inline bool is_off_cpu(struct pmutap_context *ctx)
 }
 
 /* What has been saved of the current wait that would serve @event, or NULL. */
-static struct pmutap_saved_stacks *saved_for(const struct pmutap_event *event,
+static struct pmutap_saved_stacks *stacks_of(const struct pmutap_event *event,
 					     const struct pmutap_context *ctx)
 {
 	return pmutap_saved_stacks_find(ctx->saved_stacks, &event->encoder.walker, ctx->wait.since);
@@ -139,7 +139,7 @@ static bool keep_stacks(const struct pmutap_event *event, struct pmutap_context 
 
 	raw_spin_lock_irq(&ctx->lock);
 	if (is_off_cpu(ctx) && saved->since == ctx->wait.since) {
-		settled = reaches(saved, deepened(saved->depth, saved_for(event, ctx)));
+		settled = reaches(saved, deepened(saved->depth, stacks_of(event, ctx)));
 		if (settled) {
 			saved = pmutap_saved_stacks_keep(&ctx->saved_stacks, saved);
 			WRITE_ONCE(ctx->wait.saved_for, 0);
@@ -167,7 +167,7 @@ static int try_unwind(struct pmutap_scanner *scanner, const struct sleeper *slee
 
 	raw_spin_lock_irq(&ctx->lock);
 	wanted = is_off_cpu(ctx) && is_observed(event, ctx);
-	saved = saved_for(event, ctx);
+	saved = stacks_of(event, ctx);
 	if (wanted && (!reaches(saved, sleeper->depth) || may_improve(saved))) {
 		since = ctx->wait.since;
 		depth = deepened(sleeper->depth, saved);
@@ -222,7 +222,7 @@ static bool write_one(const struct pmutap_event *event, const struct sleeper *sl
 	WRITE_ONCE(ctx->wait.saved_for, 0);
 	if (ctx->last_cpu != cpu || (event->cpu >= 0 && event->cpu != cpu))
 		return true;
-	saved = saved_for(event, ctx);
+	saved = stacks_of(event, ctx);
 	counter = pmutap_counter_for(event, ctx);
 	if (!reaches(saved, sleeper->depth) || !counter || !pmutap_observes(counter, ctx))
 		return true;
