@@ -141,6 +141,25 @@ TEST_F(shared, jittered_samples_carry_their_true_periods)
 	EXPECT_TRUE(sampler_balances(&sampler));
 }
 
+/* A CPU that does little but read its counter is often owned when an NMI comes. */
+TEST_F(shared, overflows_that_find_the_cpu_busy_leave_a_frequency_right)
+{
+	struct perf_event_attr attr = user_cycles(5000);
+	struct sampler sampler;
+
+	attr.freq = 1;
+	attr.exclude_kernel = 0;
+	sample_shared(&sampler, &attr, 0, -1, PMUTAP_F_JITTER);
+	event_enable(sampler.fd);
+	for (__u64 end = now_ns() + 200 * MSEC; now_ns() < end;)
+		event_count(sampler.fd);
+	EXPECT_TRUE(sampler_balances(&sampler));
+	EXPECT_NEAR(event_stats(sampler.fd).triggers, 1000, 10);
+#ifdef __x86_64__
+	EXPECT_GT(event_outcome(sampler.fd, PMUTAP_SKIPPED_BUSY), 5);
+#endif
+}
+
 TEST_F(shared, a_frequency_is_kept)
 {
 	struct perf_event_attr attr = user_cycles(2000);

@@ -3,6 +3,7 @@
 /* The kernel's own events in the module's rings: tracepoints and page faults. */
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/timerfd.h>
 
 #include "lib/harness.h"
 
@@ -125,6 +126,29 @@ TEST(hits_in_the_modules_own_code_are_counted_as_skipped)
 	EXPECT_TRUE(sampler_balances(&sampler));
 	EXPECT_EQ(1, event_outcome(sampler.fd, PMUTAP_SKIPPED_BUSY));
 	EXPECT_EQ(event_count(sampler.fd), event_stats(sampler.fd).triggers);
+}
+
+/* Such a hit is noticed only at the next one, which must not seem to follow it at once. */
+TEST(hits_in_the_modules_own_code_leave_a_frequency_right)
+{
+	struct perf_event_attr attr = tracepoint_attr("timer/hrtimer_start", 1000);
+	struct perf_event_attr clock = cpu_clock_attr(SEC);
+	int ours = event_open(&clock, 0, -1), plain = must(timerfd_create(CLOCK_MONOTONIC, 0));
+	const struct itimerspec later = { .it_value.tv_sec = 100 };
+	struct sampler sampler;
+
+	REQUIRE_EXACT_TIME();
+	attr.freq = 1;
+	sampler_open(&sampler, &attr, 0, -1);
+	event_enable(sampler.fd);
+	for (__u64 end = now_ns() + 200 * MSEC; now_ns() < end;) {
+		event_spin(ours, 50 * USEC);
+		must(timerfd_settime(plain, 0, &later, NULL));
+		spin(50 * USEC);
+	}
+	EXPECT_TRUE(sampler_balances(&sampler));
+	EXPECT_GT(event_outcome(sampler.fd, PMUTAP_SKIPPED_BUSY), 0);
+	EXPECT_NEAR(event_stats(sampler.fd).triggers, 200, 25);
 }
 
 TEST(one_ring_takes_a_tracepoint_and_a_clock)

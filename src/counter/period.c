@@ -58,6 +58,7 @@ void pmutap_period_take_over(struct pmutap_counter *counter)
 	meter->weight = phase->weight;
 	meter->left = phase->left;
 	counter->period.sampled_at = counter->time_running - phase->since_sample;
+	counter->period.unsampled = phase->unsampled;
 	counter->period.slowed = phase->slowed;
 }
 
@@ -71,6 +72,7 @@ void pmutap_period_hand_on(struct pmutap_counter *counter)
 		.weight		= counter->meter.weight,
 		.left		= counter->meter.left,
 		.since_sample	= counter->time_running - counter->period.sampled_at,
+		.unsampled	= counter->period.unsampled,
 		.slowed		= counter->period.slowed,
 	};
 }
@@ -121,6 +123,8 @@ static void tune(struct pmutap_counter *counter, u64 counted, u64 now)
 	pmutap_counter_advance_time(counter, pmutap_context_time(counter->ctx, now));
 	elapsed = counter->time_running - counter->period.sampled_at;
 	counter->period.sampled_at = counter->time_running;
+	counted += counter->period.unsampled;
+	counter->period.unsampled = 0;
 
 	ideal = min(counted, 2 * MAX_TUNED_PERIOD) * READ_ONCE(counter->event->interval) /
 		(elapsed ?: 1);
@@ -175,13 +179,14 @@ static void count_pending(struct pmutap_counter *counter)
 	counter->period.pending = 0;
 }
 
-/* The time that periods without samples took says nothing of the next sample's. */
+/* The time that a pause took says nothing of the next sample's. */
 static void restart_tuning(struct pmutap_counter *counter, u64 now)
 {
 	if (!counter->event->interval)
 		return;
 	pmutap_counter_advance_time(counter, pmutap_context_time(counter->ctx, now));
 	counter->period.sampled_at = counter->time_running;
+	counter->period.unsampled = 0;
 }
 
 void pmutap_period_skip(struct pmutap_meter *meter, enum pmutap_outcome cause)
@@ -190,11 +195,18 @@ void pmutap_period_skip(struct pmutap_meter *meter, enum pmutap_outcome cause)
 
 	pmutap_assert_context_owner(counter->ctx);
 	count_pending(counter);
-	/* As for a sample, the overshoot is one with its period, which may still be a first guess. */
-	if (counter->event->interval && cause == PMUTAP_SKIPPED_BUSY)
+	if (counter->event->interval && cause == PMUTAP_SKIPPED_BUSY) {
+		/*
+		 * A source may notice this only at its next sample, so the time now says nothing
+		 * of when the period ended.  Its events go into that sample's rate instead.  As
+		 * there, the overshoot is one with the period, which may still be a first guess.
+		 */
+		counter->period.unsampled += meter->weight - meter->left;
 		meter->left = 0;
+	} else {
+		restart_tuning(counter, local_clock());
+	}
 	pmutap_tally_count(&counter->tally, cause, 1 + advance(counter));
-	restart_tuning(counter, local_clock());
 }
 
 void pmutap_period_halt(struct pmutap_meter *meter, bool halted, u64 counting)

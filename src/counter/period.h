@@ -15,6 +15,7 @@ struct pmutap_event;
  * struct pmutap_period - what frequency mode and throttling remember of a counter
  * @slowed: the last sample found the event much rarer than before
  * @sampled_at: the counter's running time at that sample
+ * @unsampled: the events since then whose periods ended while the CPU was busy
  * @checked_at: local_clock() when the budget was last consulted
  * @checked_triggers: how many periods had ended by then
  * @pending: periods that the current throttling covers, not yet counted as skipped
@@ -22,6 +23,7 @@ struct pmutap_event;
 struct pmutap_period {
 	bool slowed;
 	u64 sampled_at;
+	u64 unsampled;
 	u64 checked_at, checked_triggers;
 	u64 pending;
 };
