@@ -132,10 +132,11 @@ TEST_F(chain, crosses_an_exception_in_the_kernel)
 	int zero = must(open("/dev/zero", O_RDONLY)), in_fault = 0;
 	const size_t size = 1 << 20;
 	char *pages = (char *)must(mmap(NULL, size, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
-	__u64 end = cpu_time_ns() + 100 * PERIOD;
+	__u64 end = cpu_time_ns() + 400 * PERIOD;
 
 	must(read(zero, pages, size));
 	start(self, 0);
+	/* With 16K pages only a quarter of the samples fall in a fault, give or take chance. */
 	while (cpu_time_ns() < end) {
 		must(madvise(pages, size, MADV_DONTNEED));
 		must(read(zero, pages, size));

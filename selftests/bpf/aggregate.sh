@@ -88,8 +88,9 @@ test_a_deep_stack_is_marked_as_cut() {
 }
 
 test_a_full_map_is_counted_and_reported() {
-	profile --aggregate=2 -- shares 20
-	expect_between 1 2 "$(closing stacks)"
+	# Whichever stack comes first, two of the three functions find no room.
+	profile --aggregate=1 -- shares 20
+	expect_eq 1 "$(closing stacks)"
 	expect_between 25 100 "$(closing 'lost (map full)')"
 	expect_match "warning: .* map of stacks was full" "$(<log)"
 	expect_match "$(closing 'lost (map full)') .*lost" "$(pmutap report 2>&1)"

@@ -54,7 +54,8 @@ test_page_faults_and_tracepoints() {
 
 test_aggregated() {
 	[ "$PMUTAP_KERNEL" != 5.10 ] || skip "needs BPF's atomic operations"
-	record -e cpu-clock:u -F 10000 -g --aggregate -- awkward 100 prologues
+	# The tables take up to 45 ms of the load's time to build, since the two share a CPU.
+	record -e cpu-clock:u -F 10000 -g --aggregate -- awkward 200 prologues
 	our_stacks >stacks
 	expect_only ';saver$' "^awkward;$MAIN;visit;in_prologues;saver"
 	expect_balance
