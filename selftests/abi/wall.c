@@ -42,14 +42,22 @@ KNOWN_CODE(body_hibernate) static void body_hibernate(void *unused)
 	keep_frame();
 }
 
-/* Runs for 30% of the time, in a cycle that is no multiple of the period. */
+/* By the worker's own clock.  A debug kernel's interrupts add a twentieth to its work. */
+static __u64 time_worked, time_dozed;
+
+/* Runs for about 30% of the time, in a cycle that is no multiple of the period. */
 static void body_work_and_doze(void *unused)
 {
 	const __u64 step = PERIOD * 113 / 400;
 
 	for (;;) {
+		__u64 began = now_ns(), paused;
+
 		spin_a(3 * step);
+		paused = now_ns();
 		doze(7 * step);
+		__atomic_add_fetch(&time_worked, paused - began, __ATOMIC_RELAXED);
+		__atomic_add_fetch(&time_dozed, now_ns() - paused, __ATOMIC_RELAXED);
 	}
 }
 
@@ -141,17 +149,20 @@ TEST_F(wall, each_threads_samples_sum_to_the_wall_time)
 {
 	struct thread worker, sleeper;
 	struct account *accounts;
+	double work;
 
 	start(self, 0);
 	thread_start(&sleeper, body_hibernate, NULL);
 	thread_start(&worker, body_work_and_doze, NULL);
 	sleep_ns(3 * DURATION);
+	work = 100.0 * time_worked / (time_worked + time_dozed);
 	accounts = settle(self, worker.tid, sleeper.tid);
 
 	EXPECT_NEAR(accounts[0].total, self->elapsed, 3);
-	EXPECT_WITHIN(100.0 * accounts[0].working / self->elapsed, 27, 33);
-	EXPECT_WITHIN(100.0 * accounts[0].dozing / self->elapsed, 67, 73);
-	EXPECT_WITHIN(100.0 * accounts[0].in_state[PMUTAP_THREAD_BLOCKED] / self->elapsed, 67, 73);
+	EXPECT_WITHIN(work, 25, 35);
+	EXPECT_WITHIN(100.0 * accounts[0].working / self->elapsed, work - 3, work + 3);
+	EXPECT_WITHIN(100.0 * accounts[0].dozing / self->elapsed, 97 - work, 103 - work);
+	EXPECT_WITHIN(100.0 * accounts[0].in_state[PMUTAP_THREAD_BLOCKED] / self->elapsed, 97 - work, 103 - work);
 	EXPECT_NEAR(accounts[1].hibernating, self->elapsed, 3);
 	EXPECT_NEAR(accounts[1].in_state[PMUTAP_THREAD_BLOCKED], self->elapsed, 3);
 }
