@@ -21,6 +21,9 @@ record() {
 
 test_stock_programs_from_their_first_instruction() {
 	head -c 40K /usr/bin/python3 >input
+	# A guest lacks the bytecode that Debian caches; compiling would be most of the run, and deep.
+	export PYTHONPYCACHEPREFIX=$PWD/bytecode
+	python3 -Sc 'import re'
 	record -e cpu-clock -g -- sh -c "xz -1 -T1 input; sqlite3 :memory: '$QUERY'; python3 -Sc 'import re'
 		for i in 1 2 3 4 5 6 7 8; do ls / | sort; done"
 	expect_between 99 100 "$(whole_share)"

@@ -34,7 +34,8 @@ test_the_plt_of_every_linker() {
 		profile
 		expect_only 'abs[@$]plt$' "$MAIN;calls;abs[@\$]plt"
 		expect_match 'without the module.* costs more' "$(<log)"
-		LD_BIND_NOT=1 profile
+		# The loader works for up to a millisecond before main(), which must be well under the 1%.
+		RUN_MS=500 LD_BIND_NOT=1 profile
 		expect_between 99 100 "$(share "$MAIN" stacks)"
 		profile --call-graph dwarf,1024
 		expect_only 'abs[@$]plt$' "$MAIN;calls;abs[@\$]plt"
