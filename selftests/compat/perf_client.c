@@ -244,7 +244,7 @@ static void irqs_off(char **names)
 	sampler_attach(&sampler, &attr, must(perf_event_open(&attr, -1, -1)), RING_PAGES);
 	event_enable(sampler.fd);
 	give_way();
-	run_irqs_off(150);
+	run_irqs_off(300);
 	printf("%.0f\n", tally_irqs_off(&sampler).off);
 }
 

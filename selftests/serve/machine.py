@@ -38,18 +38,19 @@ class Machine(Served):
         subprocess.run(["deep", "1", "50"])
         date = time.time_ns()
         first = self.started(PROFILE + "?seconds=3")
-        Path("/sys/fs/cgroup" + CGROUP).mkdir(parents=True)
+        Path("/sys/fs/cgroup" + CGROUP).mkdir(parents=True, exist_ok=True)
         load = self.spawn("sh", "-c", f"echo 0 >/sys/fs/cgroup{CGROUP}/cgroup.procs; exec setpriv --reuid=1000 shares 200")
         load.wait()
         second = self.started(PROFILE + "?seconds=4")
-        subprocess.run(["deep", "1", "100"])
+        # In one piece: at each switch to another task, a period may go to the wrong one of the two.
+        subprocess.run(["chrt", "-f", "1", "deep", "1", "100"])
         first, second = self.profile(first), self.profile(second)
 
         labels = {"comm": "shares", "pid": load.pid, "cgroup": CGROUP, "container": CONTAINER,
                   "systemd_unit": CGROUP.split("/")[-1]}
-        self.assertAlmostEqual(first.seconds("^_start;.*;main;sixty", **labels), 0.120, delta=0.005)
-        self.assertAlmostEqual(first.seconds(";descend", cgroup="/"), 0.100, delta=0.005)
-        self.assertAlmostEqual(second.seconds(";descend"), 0.100, delta=0.005)
+        self.assertAlmostEqual(first.seconds("^_start;.*;main;sixty$", **labels), 0.120, delta=0.005)
+        self.assertAlmostEqual(first.seconds(";descend$", cgroup="/"), 0.100, delta=0.005)
+        self.assertAlmostEqual(second.seconds(";descend$"), 0.100, delta=0.005)
         self.assertEqual(second.seconds(comm="shares") + first.seconds(comm="swapper"), 0)
         self.assertGreater(first.seconds("entry_SYSCALL_64_after_hwframe;do_syscall_64;"), 0)
         self.assertEqual((first.kind, first.duration, first.comment), ("cpu", 3 * 10**9, "cpu-clock:I"))
