@@ -284,10 +284,16 @@ static void expire_precisely(struct pmutap_meter *meter, struct perf_sample_data
 }
 #endif
 
-/* More than a period is to pass before the next sample, because the event is throttled. */
+/*
+ * More than a period is to pass before the next sample, because the event is throttled or
+ * spent.  A period that perf has begun cannot be cut short, so a spent event, which may be
+ * refreshed at any time, keeps its usual one.
+ */
 static noinline void steer_through_pause(struct pmutap_meter *meter, struct hw_perf_event *hw)
 {
-	hw->sample_period = max_t(s64, meter->left - local64_read(&hw->period_left), meter->period);
+	s64 pause = meter->left - local64_read(&hw->period_left);
+
+	hw->sample_period = pause > (s64)meter->period && pause < PMUTAP_MAX_PERIOD / 2 ? pause : meter->period;
 	meter->link.aligned = false;
 }
 
