@@ -175,6 +175,39 @@ TEST_F(shared, a_frequency_is_kept)
 	EXPECT_TRUE(sampler_balances(&sampler));
 }
 
+/* A task's first period is cut short, which must not pass for a higher rate. */
+TEST_F(shared, new_tasks_keep_the_frequency)
+{
+	struct perf_event_attr attr = user_cycles(2000);
+	int fd;
+
+	attr.freq = 1;
+	attr.inherit = 1;
+	fd = open_shared(&attr, 0, -1, 0);
+	event_enable(fd);
+	spin(WORK);
+	for (int i = 0; i < 40; i++)
+		run_in_thread(body_spin, INSTRUCTIONS(WORK / 5));
+	event_disable(fd);
+	EXPECT_NEAR(event_stats(fd).triggers, event_read(fd).running * 2000 / SEC, 8);
+}
+
+/* The kernel's counter runs on between the two. */
+TEST_F(shared, a_spent_event_can_be_refreshed)
+{
+	struct perf_event_attr attr = user_cycles(PERIOD);
+	struct sampler sampler;
+
+	sample_shared(&sampler, &attr, -1, 0, 0);
+	for (int round = 1; round <= 3; round++) {
+		must(ioctl(sampler.fd, PERF_EVENT_IOC_REFRESH, 3));
+		spin(WORK);
+		sampler_drain(&sampler);
+		EXPECT_EQ(3 * round, sampler.samples);
+	}
+	EXPECT_TRUE(sampler_balances(&sampler));
+}
+
 TEST_F(shared, a_new_period_takes_effect_at_once)
 {
 	struct perf_event_attr attr = user_cycles(1000 * SEC);

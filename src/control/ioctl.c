@@ -30,7 +30,7 @@ static void reset(struct pmutap_counter *counter, u64 unused)
 	u64 now = local_clock();
 
 	pmutap_counter_refresh(counter, now);
-	WRITE_ONCE(counter->meter.count, 0);
+	pmutap_period_reset_count(counter);
 	pmutap_user_page_update(counter, now);
 }
 

@@ -43,6 +43,12 @@ void pmutap_period_set(struct pmutap_counter *counter, u64 period)
 	counter->period.pending = 0;
 }
 
+void pmutap_period_reset_count(struct pmutap_counter *counter)
+{
+	counter->period.sampled_count -= counter->meter.count;
+	WRITE_ONCE(counter->meter.count, 0);
+}
+
 /* A throttled counter takes no part in this, as its "left" holds its pause too. */
 void pmutap_period_take_over(struct pmutap_counter *counter)
 {
@@ -58,7 +64,7 @@ void pmutap_period_take_over(struct pmutap_counter *counter)
 	meter->weight = phase->weight;
 	meter->left = phase->left;
 	counter->period.sampled_at = counter->time_running - phase->since_sample;
-	counter->period.unsampled = phase->unsampled;
+	counter->period.sampled_count = meter->count - phase->counted;
 	counter->period.slowed = phase->slowed;
 }
 
@@ -72,7 +78,7 @@ void pmutap_period_hand_on(struct pmutap_counter *counter)
 		.weight		= counter->meter.weight,
 		.left		= counter->meter.left,
 		.since_sample	= counter->time_running - counter->period.sampled_at,
-		.unsampled	= counter->period.unsampled,
+		.counted	= counter->meter.count - counter->period.sampled_count,
 		.slowed		= counter->period.slowed,
 	};
 }
@@ -113,18 +119,21 @@ u64 pmutap_period_initial(struct pmutap_event *event)
  * Frequency mode.  The time is the counter's running time, so a task's sleep is
  * no part of it.  A CPU's idle time is, and so is a lull in a rare event: a
  * sudden fall is believed only when the next sample confirms it, and a rise at once.
+ *
+ * The events are those that were really counted in that time.  A sample's weight can
+ * be far from that: periods may be skipped, cut short, or begun before a late sample.
  */
-static void tune(struct pmutap_counter *counter, u64 counted, u64 now)
+static void tune(struct pmutap_counter *counter, u64 now)
 {
 	struct pmutap_meter *meter = &counter->meter;
+	u64 counted = meter->count - counter->period.sampled_count;
 	u64 elapsed, ideal;
 	bool fell;
 
 	pmutap_counter_advance_time(counter, pmutap_context_time(counter->ctx, now));
 	elapsed = counter->time_running - counter->period.sampled_at;
 	counter->period.sampled_at = counter->time_running;
-	counted += counter->period.unsampled;
-	counter->period.unsampled = 0;
+	counter->period.sampled_count = meter->count;
 
 	ideal = min(counted, 2 * MAX_TUNED_PERIOD) * READ_ONCE(counter->event->interval) /
 		(elapsed ?: 1);
@@ -163,7 +172,7 @@ u64 __pmutap_period_end(struct pmutap_meter *meter, u64 now)
 	if (counter->event->interval) {
 		weight -= meter->left;
 		meter->left = 0;
-		tune(counter, weight, now);
+		tune(counter, now);
 	}
 
 	late = advance(counter);
@@ -179,33 +188,15 @@ static void count_pending(struct pmutap_counter *counter)
 	counter->period.pending = 0;
 }
 
-/* The time that a pause took says nothing of the next sample's. */
-static void restart_tuning(struct pmutap_counter *counter, u64 now)
-{
-	if (!counter->event->interval)
-		return;
-	pmutap_counter_advance_time(counter, pmutap_context_time(counter->ctx, now));
-	counter->period.sampled_at = counter->time_running;
-	counter->period.unsampled = 0;
-}
-
 void pmutap_period_skip(struct pmutap_meter *meter, enum pmutap_outcome cause)
 {
 	struct pmutap_counter *counter = container_of(meter, struct pmutap_counter, meter);
 
 	pmutap_assert_context_owner(counter->ctx);
 	count_pending(counter);
-	if (counter->event->interval && cause == PMUTAP_SKIPPED_BUSY) {
-		/*
-		 * A source may notice this only at its next sample, so the time now says nothing
-		 * of when the period ended.  Its events go into that sample's rate instead.  As
-		 * there, the overshoot is one with the period, which may still be a first guess.
-		 */
-		counter->period.unsampled += meter->weight - meter->left;
+	/* As for a sample, the overshoot is one with its period, which may still be a first guess. */
+	if (counter->event->interval && cause == PMUTAP_SKIPPED_BUSY)
 		meter->left = 0;
-	} else {
-		restart_tuning(counter, local_clock());
-	}
 	pmutap_tally_count(&counter->tally, cause, 1 + advance(counter));
 }
 
@@ -214,8 +205,13 @@ void pmutap_period_halt(struct pmutap_meter *meter, bool halted, u64 counting)
 	struct pmutap_counter *counter = container_of(meter, struct pmutap_counter, meter);
 
 	pmutap_assert_ring_writer(counter->event);
-	restart_tuning(counter, local_clock());
-	counter->period.sampled_at -= counting;
+	/* Of a halt, only the time after counting resumed says anything of the rate. */
+	if (counter->event->interval) {
+		pmutap_counter_advance_time(counter, pmutap_context_time(counter->ctx, local_clock()));
+		counter->period.sampled_at = counter->time_running - counting;
+		if (halted)
+			counter->period.sampled_count = meter->count;
+	}
 	/* The reader has been told, if the budget has throttled it too. */
 	if (counter->throttled)
 		return;
@@ -231,6 +227,7 @@ void pmutap_throttle(struct pmutap_counter *counter, u64 pause, u64 now)
 	u64 triggers = pmutap_tally_triggers(&counter->tally);
 	u64 periods = triggers - counter->period.checked_triggers;
 	u64 elapsed = now - counter->period.checked_at;
+	u64 interval = READ_ONCE(counter->event->interval);
 
 	counter->period.checked_triggers = triggers;
 	counter->period.checked_at = now;
@@ -241,6 +238,9 @@ void pmutap_throttle(struct pmutap_counter *counter, u64 pause, u64 now)
 		periods = pause / meter->period;
 	else
 		periods = pause * min_t(u64, periods, U32_MAX) / (elapsed ?: 1);
+	/* The sample that begins a pause may have tuned the period to far longer than those. */
+	if (interval && !counter->throttled)
+		periods = min(periods, pause / interval);
 	periods = min(periods, PMUTAP_MAX_PERIOD / meter->period);
 	if (!periods)
 		return;

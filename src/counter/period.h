@@ -15,7 +15,7 @@ struct pmutap_event;
  * struct pmutap_period - what frequency mode and throttling remember of a counter
  * @slowed: the last sample found the event much rarer than before
  * @sampled_at: the counter's running time at that sample
- * @unsampled: the events since then whose periods ended while the CPU was busy
+ * @sampled_count: its meter's count then
  * @checked_at: local_clock() when the budget was last consulted
  * @checked_triggers: how many periods had ended by then
  * @pending: periods that the current throttling covers, not yet counted as skipped
@@ -23,7 +23,7 @@ struct pmutap_event;
 struct pmutap_period {
 	bool slowed;
 	u64 sampled_at;
-	u64 unsampled;
+	u64 sampled_count;
 	u64 checked_at, checked_triggers;
 	u64 pending;
 };
@@ -33,6 +33,9 @@ u64 pmutap_period_initial(struct pmutap_event *event);
 
 /* Starts afresh with @period, or with none if that is zero.  The counter is not running. */
 void pmutap_period_set(struct pmutap_counter *counter, u64 period);
+
+/* Sets the meter's count to zero, which disturbs neither its period nor its tuning. */
+void pmutap_period_reset_count(struct pmutap_counter *counter);
 
 /* Cuts a new counter's first period short, if its event asks for that. */
 void pmutap_period_stagger(struct pmutap_counter *counter);

@@ -15,7 +15,7 @@
  * @weight: as in its meter
  * @left: as in its meter
  * @since_sample: running time since the last sample
- * @unsampled: frequency mode: the events in that time whose periods had no sample
+ * @counted: the events in that time
  * @slowed: frequency mode: that sample found the event much rarer than before
  */
 struct pmutap_phase {
@@ -23,7 +23,7 @@ struct pmutap_phase {
 	u64 weight;
 	s64 left;
 	u64 since_sample;
-	u64 unsampled;
+	u64 counted;
 	bool slowed;
 };
 
