@@ -163,6 +163,9 @@ static noinline void begin_halt(struct pmutap_meter *meter, struct perf_event *c
 	link->period_time = 0;
 	if (counted >= meter->weight)
 		link->period_time = mul_u64_u64_div_u64(now - link->stamp, meter->weight, counted);
+	/* The period that perf has begun may hold a whole pause of ours. */
+	if (!link->aligned)
+		link->period_time *= max_t(s64, local64_read(&counter->hw.period_left) / (s64)meter->period, 1);
 	note_stall(meter, counter, now);
 	link->halted_at = now;
 	link->next_tick = now + TICK_NSEC - pmutap_monotonic_at(now) % TICK_NSEC;

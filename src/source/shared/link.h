@@ -16,7 +16,7 @@ struct perf_event;
  * @waited: its time off the PMU, as of @stamp
  * @stamp: local_clock() when its times were last read
  * @count: what it had counted by then
- * @period_time: while it is @halted, how long each of its last periods took, or zero
+ * @period_time: while it is @halted, how long its next period will take to count, or zero
  * @halted_at: when that began
  * @next_tick: the first after that, at which perf is expected to restart it
  * @inheritable: the generation of kernel counters that its task's children are known to get
