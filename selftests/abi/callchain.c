@@ -136,10 +136,11 @@ TEST_F(chain, crosses_an_exception_in_the_kernel)
 
 	must(read(zero, pages, size));
 	start(self, 0);
-	/* With 16K pages only a quarter of the samples fall in a fault, give or take chance. */
+	/* A byte of each, or filling 16K pages would take most of the time. */
 	while (cpu_time_ns() < end) {
 		must(madvise(pages, size, MADV_DONTNEED));
-		must(read(zero, pages, size));
+		for (size_t at = 0; at < size; at += page_size())
+			must(read(zero, pages + at, 1));
 	}
 	event_disable(self->sampler.fd);
 	for_each_sample(&self->sampler, sample) {
@@ -151,7 +152,7 @@ TEST_F(chain, crosses_an_exception_in_the_kernel)
 		EXPECT_EQ(1, frames_within(kernel, vfs_read.start, vfs_read.end));
 		EXPECT_EQ(kernel.nr, frames_within(kernel, 1ULL << 63, PERF_CONTEXT_MAX));
 	}
-	EXPECT_GE(in_fault, 20);
+	EXPECT_GE(in_fault, 80);
 }
 
 TEST_F(chain, either_half_can_be_left_out)
